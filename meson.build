@@ -1,0 +1,32 @@
+project('elsewise', 'c',
+  version: '1.0.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=false',
+                    'b_lundef=true', 'b_asneeded=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-fvisibility=hidden', '-ffunction-sections', '-fdata-sections',
+  '-fno-math-errno', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  language: 'c',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+
+maths = cc.find_library('m')
+threads = dependency('threads')
+openblas = dependency('openblas')
+lapacke = dependency('lapacke')
+yaml = dependency('yaml-0.1')
+jansson = dependency('jansson')
+xxhash = dependency('libxxhash')
+zlib = dependency('zlib')
+libzip = dependency('libzip')
+
+public_headers = include_directories('include')
+plugin_folder = get_option('libdir') / 'elsewise'
+
+subdir('sdk')
+subdir('plugins')
+subdir('core')
+subdir('tests')

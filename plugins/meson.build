@@ -1,0 +1,27 @@
+# One shared object for each name, all built into one folder.
+plugin_sources = {}
+
+# Datasets
+
+# Models: baselines
+
+# Models: hidden confounders
+
+# Models: uncertainty-aware networks
+
+# Models: trees and bridges
+
+# Samplers
+
+# Policies
+
+plugins = []
+foreach name, sources : plugin_sources
+  plugins += shared_module(name, sources,
+    name_prefix: '',
+    dependencies: sdk,
+    link_args: get_option('b_sanitize') == 'none' ? ['-Wl,-z,defs'] : [],
+    install: true,
+    install_dir: plugin_folder,
+  )
+endforeach
