@@ -14,6 +14,11 @@ plugin_sources = {}
 # Samplers
 
 # Policies
+plugin_sources += {'epistemic': files('policies/epistemic.c')}
+plugin_sources += {'predictive': files('policies/predictive.c')}
+plugin_sources += {'propensity_quantiles': files('policies/propensity_quantiles.c')}
+plugin_sources += {'propensity_trimming': files('policies/propensity_trimming.c')}
+plugin_sources += {'random': files('policies/random.c')}
 
 plugins = []
 foreach name, sources : plugin_sources
