@@ -2,6 +2,8 @@
 plugin_sources = {}
 
 # Datasets
+plugin_sources += {'synthetic': files('datasets/synthetic/synthetic.c', 'datasets/synthetic/oracle.c')}
+plugin_sources += {'recsim': files('datasets/recsim.c')}
 
 # Models: baselines
 

@@ -6,6 +6,8 @@ sdk_sources += files('basics/builder.c', 'basics/random.c', 'basics/rows.c', 'ba
                      'basics/text.c')
 
 sdk_sources += files('withholding/contrast.c')
+sdk_sources += files('worlds/population.c')
+
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
 sdk_library = static_library('elsewise', sdk_sources,
