@@ -12,6 +12,7 @@ plugin_sources += {'recsim': files('datasets/recsim.c')}
 # Models: uncertainty-aware networks
 
 # Models: trees and bridges
+plugin_sources += {'bart': files('models/bart/bart.c', 'models/bart/forest.c', 'models/bart/noise.c', 'models/bart/sampler.c', 'models/bart/tree.c')}
 
 # Samplers
 

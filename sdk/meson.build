@@ -8,6 +8,7 @@ sdk_sources += files('basics/builder.c', 'basics/random.c', 'basics/rows.c', 'ba
 sdk_sources += files('withholding/contrast.c')
 sdk_sources += files('worlds/population.c')
 
+sdk_sources += files('trees/bins.c', 'trees/kernels.c')
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
 sdk_library = static_library('elsewise', sdk_sources,
