@@ -9,9 +9,26 @@ sdk_sources += files('withholding/contrast.c')
 sdk_sources += files('worlds/population.c')
 
 sdk_sources += files('trees/bins.c', 'trees/kernels.c')
+sdk_sources += files('nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c')
+sdk_sources += files('nn/layers.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c')
+sdk_sources += files('nn/prediction.c', 'nn/processor.c', 'nn/product_portable.c')
+sdk_sources += files('nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c')
+
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
+
+# Only these files may use AVX2. nn/processor.c calls them if the processor has it.
+avx2_kernels = []
+if host_machine.cpu_family() == 'x86_64'
+  avx2_kernels = static_library('avx2-kernels', files('nn/kernels.c', 'nn/product_avx2.c'),
+    c_args: ['-DEW_AVX2', '-mavx2', '-mfma', '-ffp-contract=fast'],
+    include_directories: sdk_headers,
+    pic: true,
+  )
+endif
+
 sdk_library = static_library('elsewise', sdk_sources,
+  link_whole: avx2_kernels,
   include_directories: sdk_headers,
   dependencies: sdk_libraries,
   pic: true,

@@ -28,14 +28,18 @@ typedef void ew_backward(const ew_tensor *result);
 struct ew_tensor {
     ew_tape *tape;
     int64_t rows, columns;
-    float *values;   /* like all tape memory, aligned and padded to 64 bytes */
+    float *values;   /* like all tape memory, aligned to 64 bytes and followed by slack */
     float *gradient; /* NULL until the backward pass reaches it */
     int32_t needs_gradient;
 
     ew_backward *backward;
     const ew_tensor *inputs[EW_MOST_INPUTS];
     const void *saved; /* for the operator's own use, often from ew_scratch */
+
+    /* The library's own */
     ew_tensor *previous;
+    int32_t lasting;                  /* it was made before the first draw */
+    const struct ew_thinned *thinned; /* the same values without the columns that a draw dropped */
 };
 
 /* A tensor whose values the caller fills, or NULL if an input is NULL or memory ran out. It needs a

@@ -1,0 +1,64 @@
+/* Layers, as the files of this folder see them. */
+#ifndef SDK_NN_NETWORK_H
+#define SDK_NN_NETWORK_H
+
+#include "nn/tape.h"
+
+typedef enum { EW_LAYER_DENSE, EW_LAYER_CONVOLUTION, EW_LAYER_PARAMETERS } ew_layer_kind;
+
+typedef struct ew_layer ew_layer;
+
+struct ew_layer {
+    ew_layer_kind kind;
+    int64_t inputs, outputs; /* columns of its tensors */
+    int64_t units;           /* biases, and so places in a dropout mask */
+    int64_t weight_count;
+    int64_t weights, biases; /* where they start in the flat vector */
+    int32_t linear, part;
+    float dropout, l2;
+    double weight_sd, first_bias;
+    ew_convolution_plan convolution;
+    ew_layer *next; /* in the network */
+};
+
+struct ew_layers {
+    const ew_layer *first;
+    int64_t count, outputs;
+};
+
+struct ew_network {
+    ew_layer *first, *last;
+    int64_t size;
+    float *values;
+    ew_status status;
+};
+
+static inline int32_t ew_in_parts(const ew_layer *layer, uint32_t parts) {
+    return (parts >> layer->part & 1) != 0;
+}
+
+static inline float ew_survivor_scale(float dropout) {
+    return 1 / (1 - dropout);
+}
+
+/* One layer with its activation, and with dropout by row at `rate`. */
+ew_tensor *ew_layer_forward(const ew_layer *layer, const ew_tensor *input, float rate);
+
+/* Layers under the masks of the tape's current draw. */
+const ew_tensor *ew_draw_layers(const ew_layers *layers, const ew_tensor *input);
+
+/* Fills `mask` with 0 for each dropped unit of a layer, and the survivors' scale for the rest. */
+void ew_fill_mask(const ew_layer *layer, ew_random *random, float *mask);
+
+/* A convolution's linear part, and its gradients. Either gradient may be NULL; both are added to.
+ */
+void ew_convolve(const ew_layer *layer, const ew_tensor *input, float *output);
+void ew_convolve_backward(const ew_layer *layer, const ew_tensor *input,
+                          const float *output_gradient, float *weight_gradient,
+                          float *input_gradient);
+
+static inline int64_t ew_strided(int64_t length, int64_t stride) {
+    return (length + stride - 1) / stride;
+}
+
+#endif
