@@ -8,5 +8,8 @@ test_sources = {}
 test_sources += {'nn': files('nn/kernels.c', 'nn/plain.c')}
 
 foreach name, sources : test_sources
-  test(name, executable('test-' + name, sources, dependencies: [criterion, sdk]), timeout: 600)
+  # Criterion finds its tests in a section that nothing refers to, so the linker must keep it.
+  program = executable('test-' + name, sources, dependencies: [criterion, sdk],
+                       link_args: '-Wl,--no-gc-sections')
+  test(name, program, timeout: 600)
 endforeach

@@ -165,7 +165,8 @@ Test(kernels, functions_hold_over_their_whole_range) {
         for (int step = -8000; step <= 8000; step++) {
             const float x = formula == EW_LN ? expf(step * 0.01F) : step * 0.01F;
             const double wanted = evaluate(&plain_kernels, formula, x);
-            worst = fmax(worst, fabs(evaluate(kernels, formula, x) - wanted) / (wanted + 1e-40));
+            worst =
+                fmax(worst, fabs(evaluate(kernels, formula, x) - wanted) / (fabs(wanted) + 1e-40));
         }
         cr_expect_lt(worst, 5e-7, "formula %d is off by %g", formula, worst);
         cr_expect(isnan(evaluate(kernels, formula, NAN)));
