@@ -6,6 +6,7 @@ plugin_sources += {'synthetic': files('datasets/synthetic/synthetic.c', 'dataset
 plugin_sources += {'recsim': files('datasets/recsim.c')}
 
 # Models: baselines
+plugin_sources += {'mlp': files('models/mlp.c')}
 
 # Models: hidden confounders
 
