@@ -7,6 +7,13 @@ sdk_sources += files('basics/builder.c', 'basics/random.c', 'basics/rows.c', 'ba
 
 sdk_sources += files('withholding/contrast.c')
 sdk_sources += files('worlds/population.c')
+sdk_sources += files('arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c')
+sdk_sources += files('basics/folder.c', 'basics/gzip.c')
+sdk_sources += files('table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c')
+sdk_sources += files('table/layout.c', 'table/levels.c', 'table/marks.c', 'table/number.c')
+sdk_sources += files('table/observations.c', 'table/profile.c', 'table/read.c', 'table/records.c')
+sdk_sources += files('table/screen.c', 'table/source.c', 'table/store.c', 'table/study.c')
+sdk_sources += files('table/table.c', 'table/words.c')
 
 sdk_sources += files('trees/bins.c', 'trees/kernels.c')
 sdk_sources += files('nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c')
@@ -16,6 +23,7 @@ sdk_sources += files('nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c'
 
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
+sdk_libraries += cc.find_library('csv', has_headers: 'csv.h')
 
 # Only these files may use AVX2. nn/processor.c calls them if the processor has it.
 avx2_kernels = []

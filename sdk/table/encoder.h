@@ -1,0 +1,23 @@
+/* Turning a table's rows into a schema's features. Training and prediction share this, so a row is
+ * encoded the same way in both. */
+#ifndef SDK_TABLE_ENCODER_H
+#define SDK_TABLE_ENCODER_H
+
+#include <elsewise/data.h>
+
+#include "table/table.h"
+
+typedef struct ew_encoder ew_encoder;
+
+/* Refuses a table that lacks one of the schema's columns. */
+ew_status ew_encoder_new(const ew_host *host, const ew_table *table, const ew_schema *schema,
+                         ew_encoder **encoder);
+
+/* If `doubt` is not NULL, it is set to why the row is unlike all training rows, or left alone. */
+ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, float *features,
+                        const char **doubt);
+
+/* Warns of each column that held what training never saw. `rows` is as in "held-out rows". */
+void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, const char *rows);
+
+#endif

@@ -1,0 +1,125 @@
+#include "table/features.h"
+
+#include <float.h>
+
+#include "basics/text.h"
+
+typedef struct {
+    const ew_host *host;
+    const uint8_t *training;
+    ew_feature *items;
+    int64_t count, room;
+} feature_list;
+
+static int keeps_case(const ew_column *column) {
+    return column->keeping == EW_LABELS;
+}
+
+ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, const uint8_t *chosen,
+                               ew_covariate *covariate) {
+    *covariate = (ew_covariate){column, EW_NUMBERS, .profile = ew_profile_column(column, chosen)};
+    const ew_profile *profile = &covariate->profile;
+    if (profile->words == 0 && column->keeping != EW_LABELS)
+        return EW_OK;
+    const ew_levels *levels = &covariate->levels;
+    EW_TRY(ew_count_levels(host, column, chosen, keeps_case(column), &covariate->levels));
+    const int many_numbers =
+        levels->count > EW_FEW_NUMBERS && !isnan(levels->items[EW_FEW_NUMBERS].number);
+    const int mixed = profile->numbers >= profile->words || many_numbers;
+    covariate->content = mixed && column->keeping != EW_LABELS ? EW_MIXED : EW_CATEGORY;
+    return EW_OK;
+}
+
+static ew_status add(feature_list *list, ew_feature feature) {
+    EW_TRY(ew_reserve(list->host, &list->items, &list->room, list->count + 1, sizeof feature));
+    list->items[list->count++] = feature;
+    return EW_OK;
+}
+
+static ew_status add_indicator(feature_list *list, const ew_column *column, int64_t missing) {
+    return missing > 0 ? add(list, (ew_feature){column->name, .kind = EW_FEATURE_MISSING}) : EW_OK;
+}
+
+/* Models see floats, which have seven digits and a narrower range than the file's numbers. */
+static ew_status check_precision(const ew_host *host, const ew_column *column,
+                                 const ew_profile *profile) {
+    const double size = fmax(-profile->low, profile->high);
+    const ew_excerpt name = ew_excerpt_of(column->name);
+    if (profile->low >= profile->high || size > FLT_MAX) /* the encoder names such a cell */
+        return EW_OK;
+    if (size < 1e-30)
+        return EW_REFUSE(host,
+                         "%s: no number in column '%s' is as large as 1e-30; use smaller units",
+                         column->table->path, name.text);
+    if (size * FLT_EPSILON > 0.01 * profile->deviation && !(profile->whole && size <= 0x1p24))
+        return EW_REFUSE(host,
+                         "%s: column '%s' varies by only %.3g around %.15g, which single precision "
+                         "cannot hold; subtract %.15g from it, or exclude it",
+                         column->table->path, name.text, profile->deviation, profile->mean,
+                         profile->low);
+    return EW_OK;
+}
+
+static ew_status add_numbers(feature_list *list, const ew_column *column) {
+    const ew_profile profile = ew_profile_column(column, list->training);
+    EW_TRY(check_precision(list->host, column, &profile));
+    const int flag = ew_is_flag(&profile);
+    const double mean = fabs(profile.mean) <= FLT_MAX ? profile.mean : 0;
+    EW_TRY(add(list, (ew_feature){column->name, .fill = flag ? round(mean) : mean,
+                                  .kind = flag ? EW_FEATURE_FLAG : EW_FEATURE_NUMBER}));
+    return add_indicator(list, column, profile.missing);
+}
+
+static ew_status add_category(feature_list *list, const ew_covariate *covariate) {
+    const ew_column *column = covariate->column;
+    const char *path = column->table->path;
+    const ew_excerpt name = ew_excerpt_of(column->name);
+    if (covariate->levels.count > EW_MOST_LEVELS)
+        return EW_REFUSE(list->host,
+                         "%s: column %ld, '%s', has more than 1,000 levels, the limit for a "
+                         "category; list it under `exclude`, or group its values",
+                         path, column->position, name.text);
+    if (covariate->levels.merged_from)
+        ew_log(list->host, EW_LOG_WARNING,
+               "%s: in column '%s', '%s' is read as '%s', since only their case differs; list the "
+               "column under `categorical` to keep such values apart",
+               path, name.text, ew_excerpt_of(covariate->levels.merged_from).text,
+               ew_excerpt_of(covariate->levels.merged_into).text);
+    ew_levels levels;
+    EW_TRY(ew_count_levels(list->host, column, list->training, keeps_case(column), &levels));
+    int64_t commonest = 0;
+    for (int64_t k = 0; k < levels.count; k++)
+        commonest = levels.items[k].count > levels.items[commonest].count ? k : commonest;
+    for (int64_t k = 0; k < levels.count; k++)
+        EW_TRY(add(list, (ew_feature){column->name, levels.items[k].name,
+                                      .fill = k == commonest && levels.missing == 0,
+                                      .kind = EW_FEATURE_LEVEL}));
+    return add_indicator(list, column, levels.missing);
+}
+
+ew_status ew_fit_features(const ew_host *host, const ew_covariate *covariates, int64_t count,
+                          const uint8_t *training, ew_schema *schema) {
+    feature_list list = {host, training, .items = EW_NEW(host, ew_feature, count), .room = count};
+    if (!list.items)
+        return EW_FAILED;
+    for (int64_t k = 0; k < count; k++) {
+        const ew_covariate *covariate = &covariates[k];
+        const ew_column *column = covariate->column;
+        if (covariate->content == EW_MIXED)
+            return ew_refuse_cell(host, column, covariate->profile.first_word_row,
+                                  ", but other rows hold numbers; correct or empty the cell, or "
+                                  "list the column under `categorical` or `exclude`");
+        EW_TRY(covariate->content == EW_NUMBERS ? add_numbers(&list, column)
+                                                : add_category(&list, covariate));
+        if (list.count > EW_MOST_FEATURES)
+            return EW_REFUSE(host,
+                             "%s: with column %ld, '%s', the covariates pass the limit of 10,000 "
+                             "encoded columns; choose fewer with `covariates` or `exclude`",
+                             column->table->path, column->position,
+                             ew_excerpt_of(column->name).text);
+    }
+    schema->feature_stride = sizeof(ew_feature);
+    schema->feature_count = list.count;
+    schema->features = list.items;
+    return EW_OK;
+}

@@ -1,0 +1,24 @@
+/* Dividing a table's rows between training and testing, and building the data set from them. */
+#ifndef SDK_TABLE_HOLDOUT_H
+#define SDK_TABLE_HOLDOUT_H
+
+#include <elsewise/dataset.h>
+
+#include "table/table.h"
+
+/* Marks the rows to train on: those of `usable` (NULL for all) but for `test_fraction` of each arm.
+ * Every arm keeps two training rows, if it has them. `rows` needs only treatments. */
+ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *usable,
+                      double test_fraction, uint64_t seed, uint8_t **training);
+
+typedef struct {
+    ew_table *table; /* the covariates; its rows are freed as they are encoded */
+    ew_rows rows;    /* the schema, and a treatment and an outcome for each row of the table */
+    const uint8_t *usable, *training;
+    const double *truth; /* rows x arms, or NULL */
+} ew_table_data;
+
+/* Both splits keep the file's order. */
+ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, const ew_data **data);
+
+#endif

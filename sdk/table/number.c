@@ -1,0 +1,200 @@
+#include "table/number.h"
+
+#include <float.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXACT_POWERS = 22, DIGITS_IN_64_BITS = 19, MOST_DIGITS = 800, LONGEST_FORMATTED = 64 };
+
+static const double powers[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static int is_digit(char letter) {
+    return (unsigned char)(letter - '0') < 10;
+}
+
+static int is_mark(char letter) {
+    return letter == '.' || letter == ',';
+}
+
+static const char *read_digits(const char *text, uint64_t *digits) {
+    uint64_t sum = *digits;
+    for (; is_digit(*text); text++)
+        sum = sum * 10 + (uint64_t)(*text - '0');
+    *digits = sum;
+    return text;
+}
+
+/* Gives NULL if `text` has no digits. */
+static const char *read_exponent(const char *text, int64_t *exponent) {
+    const int negative = *text == '-';
+    text += negative || *text == '+';
+    if (!is_digit(*text))
+        return NULL;
+    int64_t size = 0;
+    for (; is_digit(*text); text++)
+        size = size < INT32_MAX ? size * 10 + (*text - '0') : size;
+    *exponent += negative ? -size : size;
+    return text;
+}
+
+/* One operation on exact operands rounds correctly (Clinger 1990). A long double takes all 64 bits,
+ * but rounds twice, so it serves only away from the midpoint of two doubles. */
+static int scale_quickly(uint64_t digits, int64_t exponent, double *value) {
+    if (llabs(exponent) > EXACT_POWERS)
+        return 0;
+    const double power = powers[llabs(exponent)];
+    if (digits >> DBL_MANT_DIG == 0) {
+        *value = exponent < 0 ? (double)digits / power : (double)digits * power;
+        return 1;
+    }
+    const long double wide =
+        exponent < 0 ? (long double)digits / power : (long double)digits * power;
+    *value = (double)(wide * (1 + 2 * LDBL_EPSILON));
+    return *value == (double)(wide * (1 - 2 * LDBL_EPSILON));
+}
+
+/* Without its mark, strtod reads a number the same in every locale. */
+static double scale_slowly(const char *text, const char *end, int64_t exponent) {
+    char digits[MOST_DIGITS + 32] = "0";
+    int count = 1;
+    for (; text < end; text++) {
+        if (is_mark(*text) || (count == 1 && *text == '0'))
+            continue;
+        if (count < MOST_DIGITS)
+            digits[count++] = *text;
+        else
+            exponent++;
+    }
+    snprintf(digits + count, sizeof digits - count, "e%ld", exponent);
+    return strtod(digits, NULL);
+}
+
+ew_spelling ew_parse_plain_number(const char *text, double *value) {
+    const int negative = *text == '-';
+    text += negative | (*text == '+');
+    uint64_t digits = 0;
+    const char *mark = read_digits(text, &digits);
+    const int marked = is_mark(*mark);
+    const char *end = marked ? read_digits(mark + 1, &digits) : mark, *rest = end;
+    const int64_t whole = mark - text, decimals = end - mark - marked;
+    int64_t exponent = -decimals;
+    if (*end == 'e' || *end == 'E')
+        rest = read_exponent(end + 1, &exponent);
+    if (!rest || *rest || whole + decimals == 0)
+        return EW_NOT_A_NUMBER;
+
+    int64_t significant = whole + decimals;
+    for (const char *at = text; significant > DIGITS_IN_64_BITS && (*at == '0' || at == mark); at++)
+        significant -= *at == '0';
+    double size;
+    if (significant > DIGITS_IN_64_BITS || !scale_quickly(digits, exponent, &size))
+        size = scale_slowly(text, end, exponent);
+    *value = size * (1 - 2 * negative) + 0.0; /* the sum turns -0 into 0 */
+
+    if (!marked)
+        return EW_NO_MARK;
+    if (decimals == 3 && whole >= 1 && whole <= 3 && *text != '0' && rest == end)
+        return *mark == '.' ? EW_MAYBE_POINT : EW_MAYBE_COMMA;
+    return *mark == '.' ? EW_POINT : EW_COMMA;
+}
+
+static const char *const minus_signs[] = {"-", "\u2212", "\u2013", NULL};
+static const char *const currencies[] = {"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9", NULL};
+static const char *const spaces[] = {" ", "\u00A0", "\u202F", "\u2009", NULL};
+static const char *const group_marks[] = {",",      ".",      "'",      "\u2019", " ",
+                                          "\u00A0", "\u202F", "\u2009", NULL};
+
+/* Steps over one of `symbols`, and gives it, or NULL if `text` starts with none. */
+static const char *take(const char **text, const char *const *symbols) {
+    for (; *symbols; symbols++) {
+        if (**text == **symbols && strncmp(*text, *symbols, strlen(*symbols)) == 0) {
+            *text += strlen(*symbols);
+            return *symbols;
+        }
+    }
+    return NULL;
+}
+
+static size_t digit_run(const char *text) {
+    return strspn(text, "0123456789");
+}
+
+static char *copy_run(char *out, const char **text, size_t length) {
+    memcpy(out, *text, length);
+    *text += length;
+    return out + length;
+}
+
+/* Copies digits and decimals, without the marks between thousands. Gives that mark, or 0. A lone
+ * point or comma stays, since it may be the decimal mark. */
+static char copy_ungrouped(const char **text, char **out) {
+    const size_t first = digit_run(*text);
+    const int may_group = first >= 1 && first <= 3 && **text != '0';
+    const char *group_mark = NULL;
+    *out = copy_run(*out, text, first);
+    for (const char *next = *text; may_group; next = *text) {
+        const char *mark = take(&next, group_marks);
+        if (!mark || digit_run(next) != 3 || (group_mark && mark != group_mark) ||
+            (!group_mark && is_mark(*mark) && !is_mark(next[3])))
+            break;
+        group_mark = mark;
+        *text = next;
+        *out = copy_run(*out, text, 3);
+    }
+    if (is_mark(**text) && (!group_mark || **text != *group_mark))
+        *out = copy_run(*out, text, 1 + digit_run(*text + 1));
+    return group_mark ? *group_mark : 0;
+}
+
+static ew_spelling parse_formatted(const char *text, double *value) {
+    char plain[LONGEST_FORMATTED + 8], *out = plain;
+    if (strnlen(text, LONGEST_FORMATTED) == LONGEST_FORMATTED)
+        return EW_NOT_A_NUMBER;
+    const int bracketed = *text == '(';
+    text += bracketed || *text == '+';
+    int negative = bracketed || take(&text, minus_signs);
+    if (take(&text, currencies)) {
+        take(&text, spaces);
+        negative = negative || take(&text, minus_signs);
+    }
+    *out++ = negative ? '-' : '+';
+    const char group_mark = copy_ungrouped(&text, &out);
+    if (*text == 'e' || *text == 'E')
+        out = copy_run(out, &text, 1 + strspn(text + 1, "+-0123456789"));
+    take(&text, spaces);
+    const int percent = *text == '%';
+    text += percent;
+    take(&text, currencies);
+    if (strcmp(text, bracketed ? ")" : "") != 0)
+        return EW_NOT_A_NUMBER;
+    strcpy(out, percent ? "e-2" : ""); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    const ew_spelling spelling = ew_parse_plain_number(plain, value);
+    if (spelling == EW_NOT_A_NUMBER || !is_mark(group_mark))
+        return spelling;
+    return group_mark == ',' ? EW_POINT : EW_COMMA;
+}
+
+ew_spelling ew_parse_number(const char *text, double *value) {
+    const ew_spelling spelling = ew_parse_plain_number(text, value);
+    if (spelling != EW_NOT_A_NUMBER || (*text >= 'A' && *text <= 'z'))
+        return spelling;
+    return parse_formatted(text, value);
+}
+
+ew_number_text ew_spell_number(double value) {
+    ew_number_text number;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(number.text, sizeof number.text, "%.*g", digits, value);
+        double read;
+        if (ew_parse_plain_number(number.text, &read) && read == value)
+            break;
+    }
+    char *comma = strchr(number.text, ',');
+    if (comma)
+        *comma = '.';
+    return number;
+}

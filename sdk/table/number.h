@@ -1,0 +1,29 @@
+/* Numbers as people write them, whatever the locale. */
+#ifndef SDK_TABLE_NUMBER_H
+#define SDK_TABLE_NUMBER_H
+
+/* What a number's spelling shows about the decimal mark. */
+typedef enum {
+    EW_NOT_A_NUMBER,
+    EW_NO_MARK,     /* 12 */
+    EW_POINT,       /* 1.5 and 1,234,567 */
+    EW_COMMA,       /* 1,5 and 1.234.567 */
+    EW_MAYBE_POINT, /* 1.234, which may be a thousand times its value as a decimal */
+    EW_MAYBE_COMMA, /* 1,234 */
+} ew_spelling;
+
+/* A sign, digits, one mark and an exponent. The value is correctly rounded, and may be infinite. */
+ew_spelling ew_parse_plain_number(const char *text, double *value);
+
+/* The same as a spreadsheet shows it: with thousands set apart, a currency, a percent sign (which
+ * divides by 100), or brackets for a minus. */
+ew_spelling ew_parse_number(const char *text, double *value);
+
+typedef struct {
+    char text[32];
+} ew_number_text;
+
+/* The shortest text that is read back as `value`. */
+ew_number_text ew_spell_number(double value);
+
+#endif

@@ -1,0 +1,85 @@
+#include "table/observations.h"
+
+#include "basics/text.h"
+#include "table/levels.h"
+
+/* Sums of squares of anything smaller stay finite. */
+static const double largest_outcome = 1e100;
+
+static const char *const zero_and_one[] = {"0", "1"};
+
+/* Writes which of `names` each row holds, `stride` apart. With `open`, any other value gives -1. */
+static ew_status read_choices(const ew_host *host, const ew_column *column, ew_texts names,
+                              int open, const uint8_t *chosen, int32_t *choices, int64_t stride) {
+    ew_matcher *matcher;
+    EW_TRY(ew_matcher_new(host, column, names.items, names.count, &matcher));
+    for (int64_t i = 0; i < column->table->row_count; i++) {
+        if (chosen && !chosen[i])
+            continue;
+        choices[i * stride] = (int32_t)ew_match(matcher, i);
+        if (choices[i * stride] >= 0 || (open && !ew_cell_is_empty(ew_cell(column, i))))
+            continue;
+        const char *known = ew_join(host, names.items, names.count, "' or '");
+        const char *rest = known ? ew_format(host, ", but must be %s'%s'; correct the cell",
+                                             open ? "a value such as " : "", known)
+                                 : NULL;
+        return rest ? ew_refuse_cell(host, column, i, rest) : EW_FAILED;
+    }
+    return EW_OK;
+}
+
+ew_status ew_read_treatments(const ew_host *host, const ew_table *table, const ew_schema *schema,
+                             const uint8_t *chosen, const int32_t **treatments) {
+    const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
+    const int64_t width = ew_treatment_width(schema);
+    const ew_texts values = bundle ? (ew_texts){2, zero_and_one}
+                                   : (ew_texts){schema->treatment_count, schema->treatment_names};
+    int32_t *read = EW_NEW(host, int32_t, table->row_count * width);
+    if (!read)
+        return EW_FAILED;
+    for (int64_t k = 0; k < width; k++) {
+        const char *name = bundle ? schema->treatment_names[k] : schema->treatment_column;
+        ew_column *column;
+        EW_TRY(ew_table_column(host, table, name, "for the treatment", &column));
+        EW_TRY(read_choices(host, column, values, 0, chosen, read + k, width));
+    }
+    *treatments = read;
+    return EW_OK;
+}
+
+static ew_status read_binary(const ew_host *host, const ew_column *column, const ew_schema *schema,
+                             const uint8_t *chosen, double *outcomes) {
+    const int named = schema->outcome_positive != NULL;
+    const char *const names[] = {named ? schema->outcome_positive : "1",
+                                 named ? schema->outcome_negative : "0"};
+    int32_t *choices = EW_NEW(host, int32_t, column->table->row_count);
+    if (!choices)
+        return EW_FAILED;
+    EW_TRY(read_choices(host, column, (ew_texts){names[1] ? 2 : 1, names}, !names[1], chosen,
+                        choices, 1));
+    for (int64_t i = 0; i < column->table->row_count; i++)
+        outcomes[i] = (!chosen || chosen[i]) && choices[i] == 0;
+    host->release(host, choices);
+    return EW_OK;
+}
+
+ew_status ew_read_outcomes(const ew_host *host, const ew_table *table, const ew_schema *schema,
+                           const uint8_t *chosen, const double **outcomes) {
+    ew_column *column;
+    EW_TRY(ew_table_column(host, table, schema->outcome_column, "for the outcome", &column));
+    double *read = EW_NEW(host, double, table->row_count);
+    if (!read)
+        return EW_FAILED;
+    *outcomes = read;
+    if (schema->outcome_kind == EW_OUTCOME_BINARY)
+        return read_binary(host, column, schema, chosen, read);
+    for (int64_t i = 0; i < table->row_count; i++) {
+        if (chosen && !chosen[i])
+            continue;
+        EW_TRY(ew_require_number(host, column, i, &read[i]));
+        if (fabs(read[i]) > largest_outcome)
+            return ew_refuse_cell(host, column, i,
+                                  ", beyond the limit of 1e100; correct it, or use larger units");
+    }
+    return EW_OK;
+}

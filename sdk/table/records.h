@@ -1,0 +1,30 @@
+/* Splitting text into records of fields, with libcsv. */
+#ifndef SDK_TABLE_RECORDS_H
+#define SDK_TABLE_RECORDS_H
+
+#include <elsewise/host.h>
+
+enum { EW_LONGEST_FIELD = 1 << 20, EW_MOST_FIELDS = 100000 };
+
+typedef struct {
+    int64_t line;        /* where it starts, from 1 */
+    int64_t count;       /* of fields */
+    int64_t extent;      /* the same, without the empty ones at the end */
+    char *const *fields; /* without quotes or padding */
+} ew_record;
+
+/* Takes each record that is not blank. Any status but EW_OK ends the splitting. */
+typedef ew_status ew_record_sink(void *context, const ew_record *record);
+
+typedef struct ew_splitter ew_splitter;
+
+/* A space as the delimiter means any run of spaces. With no `path`, the splitter does not tell the
+ * user why it refuses the text. Gives NULL if there is no memory. */
+ew_splitter *ew_splitter_new(const ew_host *host, const char *path, char delimiter,
+                             ew_record_sink *sink, void *context);
+void ew_splitter_free(ew_splitter *splitter);
+
+/* Takes text as ew_source gives it. A length of 0 marks the end. */
+ew_status ew_split_text(ew_splitter *splitter, const char *text, int64_t length);
+
+#endif

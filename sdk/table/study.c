@@ -1,0 +1,281 @@
+#include "table/study.h"
+
+#include "table/observations.h"
+#include "table/profile.h"
+
+enum { MOST_ARMS = 100 };
+
+ew_status ew_study_names(const ew_host *host, const ew_study_plan *plan, ew_texts *names) {
+    const char **items = EW_NEW(host, const char *, plan->treatment.count + 2);
+    if (!items)
+        return EW_FAILED;
+    for (int64_t k = 0; k < plan->treatment.count; k++)
+        items[k] = plan->treatment.items[k];
+    items[plan->treatment.count] = plan->outcome;
+    *names = (ew_texts){plan->treatment.count + 1, items};
+    return EW_OK;
+}
+
+/* The plan's `k`th column: those of the treatment, then the outcome. */
+static ew_status plan_column(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
+                             int64_t k, ew_column **column) {
+    if (k == plan->treatment.count)
+        return ew_table_column(host, table, plan->outcome, "for the outcome", column);
+    return ew_table_column(host, table, plan->treatment.items[k], "for the treatment", column);
+}
+
+ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_plan *plan) {
+    if (plan->treatment.count == 0)
+        return EW_REFUSE(host, "`treatment` is empty; name a column of %s", table->path);
+    for (int64_t k = 0; k <= plan->treatment.count; k++) {
+        ew_column *column;
+        EW_TRY(plan_column(host, table, plan, k, &column));
+        if (column->keeping != EW_SKIPPED)
+            return EW_REFUSE(host,
+                             "%s: column '%s' is named twice as treatment or outcome; give each "
+                             "its own column",
+                             table->path, column->name);
+        column->keeping = k < plan->treatment.count || plan->positive ? EW_LABELS : EW_EXACT;
+    }
+    return EW_OK;
+}
+
+static int64_t leave_out_gaps(const ew_column *column, int as_numbers, uint8_t *usable) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < column->table->row_count; i++) {
+        const int gap =
+            as_numbers ? isnan(ew_cell_number(column, i)) : ew_cell_is_empty(ew_cell(column, i));
+        count += gap && usable[i];
+        usable[i] &= !gap;
+    }
+    return count;
+}
+
+static ew_status find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+    const ew_table *table = study->table;
+    memset(study->usable, 1, table->row_count);
+    int64_t untreated = 0, unobserved = 0;
+    for (int64_t k = 0; k <= plan->treatment.count; k++) {
+        ew_column *column;
+        EW_TRY(plan_column(host, table, plan, k, &column));
+        if (k < plan->treatment.count)
+            untreated += leave_out_gaps(column, 0, study->usable);
+        else
+            unobserved = leave_out_gaps(
+                column, !plan->positive && ew_profile_column(column, study->usable).words == 0,
+                study->usable);
+    }
+    study->usable_count = table->row_count - untreated - unobserved;
+    if (study->usable_count == 0)
+        return EW_REFUSE(host,
+                         "%s: no row has both a treatment and an outcome (%ld lack the first, %ld "
+                         "the second); check the columns' names",
+                         table->path, untreated, unobserved);
+    if (untreated + unobserved > 0)
+        ew_log(host, EW_LOG_WARNING,
+               "%s: left out %ld of %ld rows: %ld without a treatment and %ld without an outcome "
+               "('%s')",
+               table->path, untreated + unobserved, table->row_count, untreated, unobserved,
+               ew_excerpt_of(plan->outcome).text);
+    return EW_OK;
+}
+
+static ew_status count_values(const ew_host *host, const ew_study *study, const ew_column *column,
+                              ew_levels *levels) {
+    EW_TRY(ew_count_levels(host, column, study->usable, 0, levels));
+    if (levels->merged_from)
+        ew_log(host, EW_LOG_NOTE, "%s: in column '%s', '%s' is read as '%s'", study->table->path,
+               column->name, ew_excerpt_of(levels->merged_from).text,
+               ew_excerpt_of(levels->merged_into).text);
+    return EW_OK;
+}
+
+/* The level that the option called `option` names. */
+static ew_status find_level(const ew_host *host, const ew_column *column, const ew_levels *levels,
+                            const char *option, const char *value, int64_t *level) {
+    ew_matcher *matcher;
+    EW_TRY(ew_matcher_of_levels(host, column, levels, &matcher));
+    EW_TRY(ew_match_text(host, matcher, value, level));
+    if (*level < 0)
+        return EW_REFUSE(host, "%s: `%s` is '%s', but column '%s' never holds that; choose from %s",
+                         column->table->path, option, value, column->name,
+                         ew_list_levels(levels).text);
+    return EW_OK;
+}
+
+/* 2 if the name means "no treatment", 1 if it starts or ends as if it did, and otherwise 0. */
+static int likeness_to_control(const char *name) {
+    static const char *const controls =
+        "false|no|n|none|control|controls|ctrl|ctl|placebo|sham|untreated|unexposed|baseline|"
+        "holdout|usual|standard|off|not|non|without";
+    if (ew_is_one_of(name, controls))
+        return 2;
+    ew_excerpt words = ew_excerpt_of(name);
+    char *rest;
+    for (const char *word = strtok_r(words.text, " _-", &rest); word;
+         word = strtok_r(NULL, " _-", &rest))
+        if (strlen(word) > 1 && ew_is_one_of(word, controls))
+            return 1;
+    return 0;
+}
+
+static int64_t usual_control(const ew_levels *arms) {
+    int64_t control = 0;
+    for (int64_t k = 0; k < arms->count && arms->items[0].number != 0; k++)
+        if (likeness_to_control(arms->items[k].name) >
+            likeness_to_control(arms->items[control].name))
+            control = k;
+    return control;
+}
+
+static ew_status check_arms(const ew_host *host, const ew_column *column, const ew_levels *arms,
+                            int64_t smallest_arm) {
+    const ew_table *table = column->table;
+    if (arms->count > MOST_ARMS)
+        return EW_REFUSE(host,
+                         "%s: the treatment '%s' has more than %d different values; group them "
+                         "into a few arms",
+                         table->path, column->name, MOST_ARMS);
+    if (arms->count < 2)
+        return EW_REFUSE(host,
+                         "%s: the treatment '%s' has only one arm, %s; an effect needs rows of "
+                         "another arm to compare with",
+                         table->path, column->name, ew_list_levels(arms).text);
+    for (const ew_level *arm = arms->items; arm < arms->items + arms->count; arm++)
+        if (arm->count < smallest_arm)
+            return EW_REFUSE(host,
+                             "%s:%ld: arm '%s' of the treatment '%s' is too small to split: it has "
+                             "%ld of the %ld rows that it needs. The arms are %s; add rows, or "
+                             "correct, merge or remove that arm",
+                             table->path, ew_table_line(table, arm->first_row),
+                             ew_excerpt_of(arm->name).text, column->name, arm->count, smallest_arm,
+                             ew_list_levels(arms).text);
+    return EW_OK;
+}
+
+static ew_status code_arms(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+    ew_column *column;
+    ew_levels *arms = &study->arms;
+    EW_TRY(plan_column(host, study->table, plan, 0, &column));
+    EW_TRY(count_values(host, study, column, arms));
+    EW_TRY(check_arms(host, column, arms, plan->smallest_arm));
+    int64_t control = usual_control(arms);
+    if (plan->control)
+        EW_TRY(find_level(host, column, arms, "control", plan->control, &control));
+    const ew_level first = arms->items[control];
+    memmove(arms->items + 1, arms->items, control * sizeof first);
+    arms->items[0] = first;
+
+    const char **names = EW_NEW(host, const char *, arms->count);
+    if (!names)
+        return EW_FAILED;
+    for (int64_t k = 0; k < arms->count; k++)
+        names[k] = arms->items[k].name;
+    study->schema->treatment_count = arms->count;
+    study->schema->treatment_names = names;
+    study->schema->treatment_column = column->name;
+    ew_log(host, EW_LOG_NOTE, "the treatment '%s' has arms %s; the control is '%s'%s", column->name,
+           ew_list_levels(arms).text, ew_excerpt_of(first.name).text,
+           plan->control || !isnan(first.number) ? "" : " (set `control` to choose another)");
+    return EW_OK;
+}
+
+static ew_status code_bundle(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+    if (plan->control)
+        return EW_REFUSE(host, "`control` is for a treatment with arms; remove it, since the "
+                               "control of a bundle is the empty bundle");
+    if (study->usable_count < 2 * plan->smallest_arm)
+        return EW_REFUSE(host, "%s has only %ld usable rows of the %ld that it needs; add rows",
+                         study->table->path, study->usable_count, 2 * plan->smallest_arm);
+    const char **names = EW_NEW(host, const char *, plan->treatment.count);
+    if (!names)
+        return EW_FAILED;
+    for (int64_t k = 0; k < plan->treatment.count; k++) {
+        ew_column *column;
+        ew_levels values;
+        EW_TRY(plan_column(host, study->table, plan, k, &column));
+        EW_TRY(ew_count_levels(host, column, study->usable, 0, &values));
+        names[k] = column->name;
+        if (values.count == 1)
+            ew_log(host, EW_LOG_WARNING,
+                   "%s: the treatment '%s' is constant, so its effect cannot be learned",
+                   study->table->path, column->name);
+    }
+    study->schema->treatment_kind = EW_TREATMENT_BUNDLE;
+    study->schema->treatment_count = plan->treatment.count;
+    study->schema->treatment_names = names;
+    return EW_OK;
+}
+
+/* Yes if it is there, and otherwise the rarer value, since an event is usually the exception. */
+static int64_t likely_positive(const ew_levels *values) {
+    int64_t rarest = 0;
+    for (int64_t k = 0; k < values->count; k++) {
+        if (ew_truth_of(values->items[k].name) == 1)
+            return k;
+        if (ew_truth_of(values->items[rarest].name) == 0 ||
+            (values->items[k].count <= values->items[rarest].count &&
+             ew_truth_of(values->items[k].name) != 0))
+            rarest = k;
+    }
+    return rarest;
+}
+
+static ew_status code_text_outcome(const ew_host *host, const ew_study_plan *plan,
+                                   const ew_column *column, ew_study *study) {
+    ew_levels values;
+    EW_TRY(count_values(host, study, column, &values));
+    int64_t positive = likely_positive(&values);
+    if (values.count > EW_MOST_LEVELS)
+        return EW_REFUSE(host,
+                         "%s: the outcome '%s' has more than 1,000 different values; give one "
+                         "with a few, or numbers without `positive`",
+                         study->table->path, column->name);
+    if (plan->positive)
+        EW_TRY(find_level(host, column, &values, "positive", plan->positive, &positive));
+    else if (!plan->guess_positive)
+        return EW_REFUSE(host,
+                         "%s: the outcome '%s' is text; set `positive` to the value that counts as "
+                         "1, from %s",
+                         study->table->path, column->name, ew_list_levels(&values).text);
+    study->schema->outcome_kind = EW_OUTCOME_BINARY;
+    study->schema->outcome_positive = values.items[positive].name;
+    study->schema->outcome_negative = values.count == 2 ? values.items[!positive].name : NULL;
+    ew_log(host, values.count > 2 ? EW_LOG_WARNING : EW_LOG_NOTE,
+           "the outcome '%s' holds %s; '%s' counts as 1, and the rest as 0", column->name,
+           ew_list_levels(&values).text, ew_excerpt_of(values.items[positive].name).text);
+    return EW_OK;
+}
+
+static ew_status code_outcome(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+    ew_column *column;
+    EW_TRY(plan_column(host, study->table, plan, plan->treatment.count, &column));
+    study->schema->outcome_column = column->name;
+    const ew_profile profile = ew_profile_column(column, study->usable);
+    if (plan->positive || profile.words > profile.numbers)
+        return code_text_outcome(host, plan, column, study);
+    double number;
+    if (profile.words > 0)
+        return ew_require_number(host, column, profile.first_word_row, &number);
+    if (ew_is_flag(&profile))
+        study->schema->outcome_kind = EW_OUTCOME_BINARY;
+    if (profile.low == profile.high)
+        ew_log(host, EW_LOG_WARNING, "%s: the outcome '%s' is constant, so every effect is 0",
+               study->table->path, column->name);
+    return EW_OK;
+}
+
+ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
+                        ew_study *study) {
+    *study = (ew_study){table, EW_NEW(host, ew_schema, 1),
+                        .usable = EW_NEW(host, uint8_t, table->row_count)};
+    if (!study->schema || !study->usable)
+        return EW_FAILED;
+    study->schema->size = sizeof(ew_schema);
+    EW_TRY(find_usable_rows(host, plan, study));
+    EW_TRY(plan->treatment.count == 1 ? code_arms(host, plan, study)
+                                      : code_bundle(host, plan, study));
+    EW_TRY(code_outcome(host, plan, study));
+    EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, &study->treatments));
+    return ew_read_outcomes(host, table, study->schema, study->usable, &study->outcomes);
+}

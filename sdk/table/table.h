@@ -1,0 +1,152 @@
+/* A delimited text file, read once into columns of numbers and words. */
+#ifndef SDK_TABLE_TABLE_H
+#define SDK_TABLE_TABLE_H
+
+#include <elsewise/plugin.h>
+#include <math.h>
+#include <string.h>
+
+#include "table/number.h"
+#include "table/words.h"
+
+/* How a column is kept. */
+typedef enum {
+    EW_SKIPPED,
+    EW_COMPACT, /* numbers may be rounded to floats, where that loses nothing that a model sees */
+    EW_EXACT,
+    EW_LABELS, /* exact, and only plain numbers are numbers: 10% stays a word */
+} ew_keeping;
+
+/* What a word stands for in a column of numbers. */
+typedef enum { EW_WORD_STRAY, EW_WORD_GAP, EW_WORD_FALSE, EW_WORD_TRUE } ew_word_sense;
+
+/* A column with more different numbers than this is never taken for a category unasked. */
+enum { EW_FEW_NUMBERS = 20 };
+
+typedef struct ew_table ew_table;
+
+typedef struct {
+    void *cells;
+    int wide; /* doubles, not floats */
+} ew_chunk;
+
+typedef struct {
+    const ew_table *table;
+    const char *name; /* empty if the header gives none */
+    int64_t position; /* from 1 */
+    ew_keeping keeping;
+    ew_words words;
+    uint8_t *senses; /* an ew_word_sense for each word */
+
+    ew_chunk *chunks; /* one for each block of the table */
+    int block_shift;
+    int64_t chunk_room, sense_room;
+} ew_column;
+
+typedef struct {
+    int64_t row, line;
+} ew_line_mark;
+
+struct ew_table {
+    const char *path;
+    int64_t row_count, column_count;
+    ew_column *columns;
+    const char **names;
+    ew_index index;
+
+    void **blocks; /* the memory of each 2^block_shift rows */
+    int block_shift;
+    int64_t block_count, block_room, blocks_dropped;
+    ew_line_mark *marks; /* wherever a row is not on the line after the last */
+    int64_t mark_count, mark_room;
+};
+
+enum { EW_DECIMAL_AUTO, EW_DECIMAL_POINT, EW_DECIMAL_COMMA };
+
+typedef struct {
+    const char *path;
+    ew_texts needed; /* names that the header should hold, which help to find it */
+    ew_texts names;  /* of every column, if the file has no header */
+    int32_t decimal;
+
+    /* Called once the header is known, to set each column's keeping, which starts as EW_SKIPPED.
+     * Without it, every column is EW_EXACT. */
+    ew_status (*choose)(const ew_host *host, ew_table *table, void *context);
+    void *context;
+} ew_table_request;
+
+/* Refuses a table without rows. */
+ew_status ew_table_read(const ew_host *host, const ew_table_request *request, ew_table **table);
+
+/* Refuses a name that no column has, or that two have. `purpose` is as in "for the outcome". */
+ew_status ew_table_column(const ew_host *host, const ew_table *table, const char *name,
+                          const char *purpose, ew_column **column);
+
+/* Frees the rows before `row`, as far as whole blocks allow. */
+void ew_table_drop_before(const ew_host *host, ew_table *table, int64_t row);
+
+int64_t ew_table_line(const ew_table *table, int64_t row);
+
+/* numpy writes "# " before the first name. */
+static inline const char *ew_header_name(const char *field, int64_t index) {
+    return index == 0 && field[0] == '#' && field[1] == ' ' ? field + 2 : field;
+}
+
+/* A cell is a number, or a NaN whose payload is 0 if it is empty and else its word's number + 1. */
+static const uint64_t ew_wide_nan = 0x7FF8000000000000U;
+static const uint32_t ew_narrow_nan = 0x7FC00000U;
+
+static inline double ew_word_cell(int64_t word) {
+    const uint64_t bits = ew_wide_nan | (uint64_t)(word + 1);
+    double cell;
+    memcpy(&cell, &bits, sizeof cell);
+    return cell;
+}
+
+/* The number of a cell's word, or -1 if the cell is empty. The cell must not be a number. */
+static inline int64_t ew_cell_word(double cell) {
+    uint64_t bits;
+    memcpy(&bits, &cell, sizeof bits);
+    return (int64_t)(bits ^ ew_wide_nan) - 1;
+}
+
+static inline int ew_cell_is_empty(double cell) {
+    return isnan(cell) && ew_cell_word(cell) < 0;
+}
+
+static inline double ew_cell(const ew_column *column, int64_t row) {
+    const ew_chunk *chunk = &column->chunks[row >> column->block_shift];
+    const int64_t at = row & ((1 << column->block_shift) - 1);
+    if (chunk->wide)
+        return ((const double *)chunk->cells)[at];
+    const float narrow = ((const float *)chunk->cells)[at];
+    uint32_t bits;
+    memcpy(&bits, &narrow, sizeof bits);
+    return isnan(narrow) ? ew_word_cell((int64_t)(bits ^ ew_narrow_nan) - 1) : narrow;
+}
+
+/* A cell in a column of numbers: NaN if it is missing, and infinite if it is a stray word. */
+static inline double ew_cell_number(const ew_column *column, int64_t row) {
+    static const double by_sense[] = {INFINITY, NAN, 0, 1};
+    const double cell = ew_cell(column, row);
+    return isnan(cell) && ew_cell_word(cell) >= 0 ? by_sense[column->senses[ew_cell_word(cell)]]
+                                                  : cell;
+}
+
+typedef struct {
+    char text[64];
+} ew_excerpt;
+
+/* The start of a user's text, on one line, for a message. */
+ew_excerpt ew_excerpt_of(const char *text);
+ew_excerpt ew_cell_text(const ew_column *column, int64_t row);
+
+/* Refuses with "FILE:LINE: column 3, 'age', holds 'old'" and then `rest`. */
+ew_status ew_refuse_cell(const ew_host *host, const ew_column *column, int64_t row,
+                         const char *rest);
+
+/* A cell that must be a finite number. */
+ew_status ew_require_number(const ew_host *host, const ew_column *column, int64_t row,
+                            double *value);
+
+#endif
