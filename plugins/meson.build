@@ -2,6 +2,10 @@
 plugin_sources = {}
 
 # Datasets
+plugin_sources += {'csv': files('datasets/csv.c')}
+plugin_sources += {'ihdp': files('datasets/ihdp.c')}
+plugin_sources += {'acic2016': files('datasets/acic2016.c')}
+plugin_sources += {'cemnist': files('datasets/cemnist.c')}
 plugin_sources += {'synthetic': files('datasets/synthetic/synthetic.c', 'datasets/synthetic/oracle.c')}
 plugin_sources += {'recsim': files('datasets/recsim.c')}
 
