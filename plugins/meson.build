@@ -18,6 +18,7 @@ plugin_sources += {'mlp': files('models/mlp.c')}
 
 # Models: trees and bridges
 plugin_sources += {'bart': files('models/bart/bart.c', 'models/bart/forest.c', 'models/bart/noise.c', 'models/bart/sampler.c', 'models/bart/tree.c')}
+plugin_sources += {'boosting': files('models/boosting/boosting.c', 'models/boosting/grow.c', 'models/boosting/start.c')}
 
 # Samplers
 

@@ -116,7 +116,7 @@ ew_status ew_cuts_load(const ew_host *host, const ew_archive *archive, const cha
     EW_TRY(archive->read(archive, counts.text, EW_I32, cuts->width, cuts->counts));
     for (int64_t j = 0; j < cuts->width; j++)
         if (cuts->counts[j] < 0 || cuts->counts[j] > cuts->limit)
-            return EW_REFUSE(host, "the model's cut points are damaged; fit it again");
+            return ew_refuse_damaged_trees(host);
     return archive->read(archive, points.text, EW_F32, cuts->width * cuts->limit, cuts->points);
 }
 

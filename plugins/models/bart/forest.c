@@ -9,22 +9,18 @@ ew_status forest_record_new(const ew_host *host, int64_t tree_count, forest_reco
     return made ? EW_OK : EW_FAILED;
 }
 
-static ew_status damaged(const ew_host *host) {
-    return EW_REFUSE(host, "the model's trees are damaged; fit it again");
-}
-
 static ew_status find_shapes(const ew_host *host, forest_layout layout, forest *grown) {
     const forest_record *record = &grown->record;
     const int64_t slots = record->draw_count * layout.tree_count;
     int64_t count = 0, split_count = 0;
     for (int64_t slot = 0; slot < slots; slot++) {
         if (slot < layout.tree_count && record->leaf_counts[slot] == 0)
-            return damaged(host);
+            return ew_refuse_damaged_trees(host);
         count += record->leaf_counts[slot] > 0;
         split_count += record->leaf_counts[slot] ? record->leaf_counts[slot] - 1 : 0;
     }
     if (slots == 0 || count > INT32_MAX || split_count != record->split_count)
-        return damaged(host);
+        return ew_refuse_damaged_trees(host);
 
     grown->shapes = EW_NEW(host, shape, count);
     grown->shape_of = EW_NEW(host, int32_t, slots);
@@ -40,7 +36,7 @@ static ew_status find_shapes(const ew_host *host, forest_layout layout, forest *
             continue;
         }
         if (!ew_splits_are_sound(splits, found.leaf_count - 1, layout.width))
-            return damaged(host);
+            return ew_refuse_damaged_trees(host);
         for (int32_t k = 1; k < found.leaf_count; k++)
             found.treated |= (splits++)->column >= layout.first_treatment;
         found.tree = (int32_t)(slot % layout.tree_count);
@@ -66,12 +62,12 @@ ew_status forest_index(const ew_host *host, forest_layout layout, forest *grown)
         for (int64_t t = 0; t < layout.tree_count; t++) {
             const shape *held = &grown->shapes[grown->shape_of[draw * layout.tree_count + t]];
             if (next + held->leaf_count > record->value_count)
-                return damaged(host);
+                return ew_refuse_damaged_trees(host);
             for (int32_t leaf = 0; leaf < held->leaf_count; leaf++)
                 held->mean_values[leaf] += share * record->values[next++];
         }
     }
-    return next == record->value_count ? EW_OK : damaged(host);
+    return next == record->value_count ? EW_OK : ew_refuse_damaged_trees(host);
 }
 
 enum { LEAF_COUNTS, SPLITS, VALUES, NOISE, PART_COUNT };
@@ -110,7 +106,7 @@ ew_status forest_load(const ew_host *host, const ew_archive *archive, const char
         arrays[which] = ew_name_array(name, part_names[which]);
         counts[which] = archive->count(archive, arrays[which].text);
         if (counts[which] < 0)
-            return damaged(host);
+            return ew_refuse_damaged_trees(host);
     }
     grown->record = (forest_record){.draw_count = counts[LEAF_COUNTS] / layout.tree_count,
                                     .split_count = counts[SPLITS] / EW_SPLIT_FIELDS,

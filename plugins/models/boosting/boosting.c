@@ -1,0 +1,223 @@
+/* Histogram gradient boosting (Friedman 2001), with the treatment as a column.
+ *
+ *     E[y] or log odds = smooth additive start + shallow trees
+ *
+ * Trees alone need many rows to follow a smooth trend, and what they miss of a confounder biases an
+ * effect. So a penalised additive model goes first, and trees are added only while they help on
+ * held-out rows. With nothing to learn, both parts shrink to a constant. */
+#include "grow.h"
+#include "start.h"
+
+#include <elsewise/model.h>
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/scaling.h>
+#include <string.h>
+
+static const ew_option options[] = {
+    {"rounds", EW_INTEGER(growth_settings, rounds), .fallback = "300", .low = 0, .high = 10000,
+     .help = "The most rounds of boosting; 0 leaves only the additive start"},
+    {"learning_rate", EW_REAL(growth_settings, learning_rate), .fallback = "0.2", .low = 0.001,
+     .high = 1, .help = "The share of each tree's fit that is taken"},
+    {"depth", EW_INTEGER(growth_settings, depth), .fallback = "0", .low = 0, .high = 6,
+     .help = "Levels of splits in a tree; 0 chooses by the number of rows"},
+    {"leaf_rows", EW_INTEGER(growth_settings, leaf_rows), .fallback = "10", .low = 1, .high = 10000,
+     .help = "The fewest rows in a leaf"},
+    {"patience", EW_INTEGER(growth_settings, patience), .fallback = "8", .low = 1, .high = 10000,
+     .help = "Rounds without a gain on held-out rows before boosting stops"},
+};
+
+/* Columns are the features, then the treatment's dummies. */
+typedef struct {
+    const ew_schema *schema;
+    ew_scaling *scaling;
+    ew_cuts cuts;
+    smooth_start start;
+    tree_list trees;
+    double noise;
+} boosting;
+
+static ew_status new_boosting(const ew_host *host, const ew_schema *schema, boosting **model) {
+    *model = EW_NEW(host, boosting, 1);
+    if (!*model)
+        return EW_FAILED;
+    (*model)->schema = schema;
+    const int64_t width = schema->feature_count + ew_dummy_count(schema);
+    return ew_cuts_new(host, width, EW_MAX_CUTS, &(*model)->cuts);
+}
+
+/* Bins the rows and scales their outcomes, in a random order. */
+static ew_status prepare(const ew_host *host, const boosting *model, const ew_rows *rows,
+                         uint64_t seed, const ew_bins *bins, float *outcomes) {
+    const ew_schema *schema = rows->schema;
+    const ew_cuts *cuts = &model->cuts;
+    const int64_t features = schema->feature_count;
+    EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_QUANTILE, 0, features, rows->covariates));
+    for (int64_t d = 0; d < ew_dummy_count(schema); d++) {
+        float *dummy = outcomes;
+        ew_dummy_column(schema, rows->treatments, ew_treatment_width(schema), d, rows->count,
+                        dummy);
+        EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_QUANTILE, features + d, 1, dummy));
+    }
+
+    int64_t *order = EW_NEW(host, int64_t, rows->count);
+    uint8_t *unshuffled = EW_NEW(host, uint8_t, rows->count);
+    if (!order || !unshuffled)
+        return EW_FAILED;
+    ew_random random = ew_random_from(seed);
+    ew_random_order(&random, order, rows->count);
+    for (int64_t j = 0; j < cuts->width; j++) {
+        uint8_t *column = ew_bins_column(bins, j);
+        memcpy(unshuffled, column, rows->count);
+        for (int64_t i = 0; i < rows->count; i++)
+            column[i] = unshuffled[order[i]];
+    }
+    for (int64_t i = 0; i < rows->count; i++)
+        outcomes[i] = ew_scale_outcome(model->scaling, rows->outcomes[order[i]]);
+    host->release(host, order);
+    host->release(host, unshuffled);
+    return EW_OK;
+}
+
+static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
+                     void **state) {
+    boosting *model;
+    ew_bins bins;
+    EW_TRY(new_boosting(host, rows->schema, &model));
+    EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
+    EW_TRY(ew_bins_new(host, model->cuts.width, rows->count, &bins));
+    float *outcomes = EW_NEW(host, float, 2 * bins.stride);
+    if (!outcomes)
+        return EW_FAILED;
+    float *scores = outcomes + bins.stride;
+    EW_TRY(prepare(host, model, rows, seed, &bins, outcomes));
+
+    const training data = {&model->cuts, &bins, rows->schema->feature_count, outcomes,
+                           rows->schema->outcome_kind == EW_OUTCOME_BINARY};
+    double squared_error;
+    EW_TRY(start_fit(host, &data, &model->start));
+    start_predict(&model->start, &bins, data.first_dummy, model->cuts.width, scores);
+    EW_TRY(grow_trees(host, &data, settings, scores, &model->trees, &squared_error));
+    model->noise = sqrt(squared_error);
+    host->release(host, bins.columns);
+    host->release(host, outcomes);
+    *state = model;
+    return EW_OK;
+}
+
+static void add_trees(const tree_list *trees, const ew_bins *bins, uint8_t *leaves, float *scores) {
+    const ew_tree_kernels *kernels = ew_best_tree_kernels();
+    for (int64_t t = 0, first = 0; t < trees->tree_count; first += trees->split_counts[t++]) {
+        const int64_t count = trees->split_counts[t];
+        kernels->route(trees->splits + first, count, bins, 0, bins->count, leaves);
+        kernels->add(trees->values + first + t, count + 1, leaves, bins->count, scores);
+    }
+}
+
+static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws) {
+    const boosting *model = state;
+    const int64_t features = model->schema->feature_count;
+    const int binary = model->schema->outcome_kind == EW_OUTCOME_BINARY;
+    ew_bins bins;
+    EW_TRY(ew_bins_new(host, model->cuts.width, query->rows->count, &bins));
+    float *scores = EW_NEW(host, float, bins.stride);
+    uint8_t *leaves = EW_NEW(host, uint8_t, bins.stride);
+    if (!scores || !leaves)
+        return EW_FAILED;
+    ew_bins_fill(&bins, &model->cuts, 0, features, query->rows->covariates);
+    for (int64_t asked = 0; asked < query->asked; asked++) {
+        ew_bins_ask(&bins, &model->cuts, query, asked);
+        start_predict(&model->start, &bins, features, model->cuts.width, scores);
+        add_trees(&model->trees, &bins, leaves, scores);
+        for (int64_t i = 0; i < bins.count; i++) {
+            const int64_t at = ew_draw_index(query, i, asked);
+            draws->mean[at] = binary ? probability_of(scores[i]) : scores[i];
+            draws->noise[at] = model->noise;
+        }
+    }
+    ew_unscale_draws(model->scaling, query, draws);
+    return EW_OK;
+}
+
+/* Writes or reads the arrays, whose sizes are already known. */
+static ew_status transfer(const boosting *model, const ew_archive *archive, int reading) {
+    const tree_list *trees = &model->trees;
+    const struct {
+        const char *name;
+        uint32_t type;
+        int64_t count;
+        const void *values;
+    } arrays[] = {
+        {"noise", EW_F64, 1, &model->noise},
+        {"intercept", EW_F32, 1, &model->start.intercept},
+        {"tables", EW_F32, model->start.layer_count * model->cuts.width * BINS,
+         model->start.tables},
+        {"split_counts", EW_U8, trees->tree_count, trees->split_counts},
+        {"splits", EW_I32, trees->split_count * EW_SPLIT_FIELDS, trees->splits},
+        {"values", EW_F32, trees->tree_count + trees->split_count, trees->values},
+    };
+    for (int64_t k = 0; k < EW_COUNT(arrays); k++)
+        EW_TRY(reading ? archive->read(archive, arrays[k].name, arrays[k].type, arrays[k].count,
+                                       (void *)arrays[k].values)
+                       : archive->write(archive, arrays[k].name, arrays[k].type, arrays[k].count,
+                                        arrays[k].values));
+    return EW_OK;
+}
+
+static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
+    (void)host;
+    const boosting *model = state;
+    EW_TRY(ew_scaling_save(model->scaling, archive));
+    EW_TRY(ew_cuts_save(&model->cuts, archive, "cuts"));
+    return transfer(model, archive, 0);
+}
+
+static int trees_are_sound(const tree_list *trees, int64_t width) {
+    int64_t first = 0;
+    for (int64_t t = 0; t < trees->tree_count; first += trees->split_counts[t++])
+        if (first + trees->split_counts[t] > trees->split_count ||
+            !ew_splits_are_sound(trees->splits + first, trees->split_counts[t], width))
+            return 0;
+    return first == trees->split_count;
+}
+
+static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
+                      const ew_archive *archive, void **state) {
+    (void)settings;
+    boosting *model;
+    EW_TRY(new_boosting(host, schema, &model));
+    EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
+    EW_TRY(ew_cuts_load(host, archive, "cuts", &model->cuts));
+
+    const int64_t layer = model->cuts.width * BINS;
+    tree_list *trees = &model->trees;
+    model->start.layer_count = layer ? archive->count(archive, "tables") / layer : 0;
+    trees->tree_count = archive->count(archive, "split_counts");
+    trees->split_count = archive->count(archive, "splits") / EW_SPLIT_FIELDS;
+    if (trees->tree_count < 0 || model->start.layer_count > 1 + ew_dummy_count(schema))
+        return ew_refuse_damaged_trees(host);
+    EW_TRY(tree_list_new(host, trees->tree_count, trees->split_count, trees));
+    model->start.tables = EW_NEW(host, float, model->start.layer_count *layer);
+    if (!model->start.tables)
+        return EW_FAILED;
+    EW_TRY(transfer(model, archive, 1));
+    if (!trees_are_sound(trees, model->cuts.width))
+        return ew_refuse_damaged_trees(host);
+    *state = model;
+    return EW_OK;
+}
+
+static const ew_model vtable = {
+    .size = sizeof(ew_model),
+    .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME,
+    .fit = fit,
+    .predict = predict,
+    .save = save,
+    .load = load,
+};
+
+EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "boosting",
+          .summary = "Gradient-boosted trees on a smooth additive start; fast, without draws",
+          .vtable = &vtable, EW_OPTIONS(growth_settings, options))
