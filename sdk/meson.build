@@ -21,6 +21,7 @@ sdk_sources += files('nn/layers.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c'
 sdk_sources += files('nn/prediction.c', 'nn/processor.c', 'nn/product_portable.c')
 sdk_sources += files('nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c')
 
+sdk_sources += files('bridge/bridge.c', 'bridge/child.c')
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
 sdk_libraries += cc.find_library('csv', has_headers: 'csv.h')

@@ -1,5 +1,6 @@
 #include "trees/bins.h"
 
+#include "basics/dummy.h"
 #include <elsewise/sdk/rows.h>
 #include <string.h>
 
@@ -157,15 +158,10 @@ ew_status ew_bins_learn(const ew_host *host, const ew_bins *bins, const ew_cuts 
     return EW_OK;
 }
 
-static int dummy_of(const ew_schema *schema, const int32_t *treatment, int64_t dummy) {
-    return schema->treatment_kind == EW_TREATMENT_BUNDLE ? treatment[dummy]
-                                                         : *treatment == dummy + 1;
-}
-
 void ew_dummy_column(const ew_schema *schema, const int32_t *treatments, int64_t step,
                      int64_t dummy, int64_t count, float *column) {
     for (int64_t i = 0; i < count; i++)
-        column[i] = (float)dummy_of(schema, treatments + i * step, dummy);
+        column[i] = (float)ew_dummy_of(schema, treatments + i * step, dummy);
 }
 
 void ew_bins_ask(const ew_bins *bins, const ew_cuts *cuts, const ew_query *query, int64_t asked) {
@@ -176,7 +172,7 @@ void ew_bins_ask(const ew_bins *bins, const ew_cuts *cuts, const ew_query *query
         for (int64_t i = 0; i < bins->count; i++) {
             const int32_t *treatment = query->treatments + (i * query->asked + asked) * width;
             ew_bins_column(bins, column)[i] =
-                dummy_of(schema, treatment, d) ? cuts->counts[column] : 0;
+                ew_dummy_of(schema, treatment, d) ? cuts->counts[column] : 0;
         }
     }
 }

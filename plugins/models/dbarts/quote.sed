@@ -1,0 +1,3 @@
+# Turns each line into a C string.
+s/[\\"]/\\&/g
+s/.*/"&\\n"/

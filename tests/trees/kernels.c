@@ -1,0 +1,88 @@
+#include "trees/kernels.h"
+#include "../support/support.h"
+
+#include <elsewise/sdk/random.h>
+#include <float.h>
+#include <math.h>
+
+enum { ROWS = 333, PADDED = 352, WIDTH = 3 };
+
+typedef struct {
+    uint8_t leaves[PADDED];
+    float sums[PADDED];
+    ew_tally tallies[EW_MAX_LEAVES];
+} passes;
+
+static passes run_passes(const ew_tree_kernels *kernels, int32_t leaf_count) {
+    ew_random random = ew_random_from(leaf_count);
+    uint8_t columns[WIDTH * PADDED];
+    ew_tree_split splits[EW_MAX_LEAVES];
+    float values[EW_MAX_LEAVES + EW_LEAF_SLACK] = {0};
+    passes result = {0};
+    for (int64_t i = 0; i < EW_COUNT(columns); i++)
+        columns[i] = (uint8_t)ew_random_bits(&random);
+    for (int32_t k = 0; k < leaf_count; k++) {
+        splits[k] = (ew_tree_split){k % WIDTH, (int32_t)ew_random_below(&random, EW_MAX_CUTS),
+                                    k / 2, k + 1};
+        values[k] = (float)ew_random_normal(&random);
+    }
+    for (int64_t i = 0; i < PADDED; i++)
+        result.sums[i] = (float)ew_random_normal(&random);
+    kernels->route(splits, leaf_count - 1, &(ew_bins){ROWS, PADDED, columns}, 0, ROWS,
+                   result.leaves);
+    kernels->add(values, leaf_count, result.leaves, ROWS, result.sums);
+    kernels->tally(result.sums, result.leaves, ROWS, leaf_count / 3, leaf_count, result.tallies);
+    return result;
+}
+
+Test(kernels, agree_with_their_plain_twins) {
+    for (int32_t leaf_count = 1; leaf_count <= EW_MAX_LEAVES; leaf_count++) {
+        const passes plain = run_passes(&ew_plain_tree_kernels, leaf_count);
+        const passes best = run_passes(ew_best_tree_kernels(), leaf_count);
+        cr_assert_arr_eq(plain.leaves, best.leaves, ROWS);
+        cr_assert_arr_eq(plain.sums, best.sums, ROWS * sizeof(float));
+        for (int32_t leaf = 0; leaf < EW_MAX_LEAVES; leaf++) {
+            cr_assert_eq(plain.tallies[leaf].count, best.tallies[leaf].count);
+            cr_assert_float_eq(plain.tallies[leaf].sum, best.tallies[leaf].sum, 1e-3);
+        }
+    }
+}
+
+Test(kernels, splits_that_leave_their_tree_are_unsound) {
+    cr_assert(ew_splits_are_sound(&(ew_tree_split){2, 254, 0, 1}, 1, 3));
+    const ew_tree_split unsound[] = {
+        {3, 0, 0, 1}, {-1, 0, 0, 1}, {0, 255, 0, 1}, {0, 0, 0, 2}, {0, 0, 0, -1}};
+    for (int64_t k = 0; k < EW_COUNT(unsound); k++)
+        cr_assert_not(ew_splits_are_sound(&unsound[k], 1, 3));
+}
+
+static const uint8_t *bins_of(const float *values, int64_t count, int32_t spacing, int64_t limit) {
+    ew_cuts cuts;
+    ew_bins bins;
+    cr_assert_eq(ew_cuts_new(test_host(), 1, limit, &cuts), EW_OK);
+    cr_assert_eq(ew_bins_new(test_host(), 1, count, &bins), EW_OK);
+    cr_assert_eq(ew_bins_learn(test_host(), &bins, &cuts, spacing, 0, 1, values), EW_OK);
+    return bins.columns;
+}
+
+Test(bins, follow_the_range_or_the_ranks) {
+    const float values[] = {100, -3, 1, 60, 0, 2, -2, 3};
+    cr_assert_arr_eq(bins_of(values, 8, EW_SPACING_UNIFORM, 3),
+                     ((uint8_t[]){3, 0, 0, 2, 0, 0, 0, 0}), 8);
+    cr_assert_arr_eq(bins_of(values, 8, EW_SPACING_QUANTILE, 3),
+                     ((uint8_t[]){3, 0, 1, 3, 1, 2, 0, 2}), 8);
+}
+
+Test(bins, part_the_nearest_and_the_farthest_floats) {
+    const float values[] = {-FLT_MAX, nextafterf(1, 0), 1, FLT_MAX};
+    cr_assert_arr_eq(bins_of(values, 4, EW_SPACING_QUANTILE, 9), ((uint8_t[]){0, 1, 2, 3}), 4);
+    cr_assert_arr_eq(bins_of(values + 1, 2, EW_SPACING_UNIFORM, 9), ((uint8_t[]){0, 9}), 2);
+}
+
+Test(bins, keep_a_flag_that_one_row_in_many_has) {
+    enum { MANY = 200000 };
+    float *values = EW_NEW(test_host(), float, MANY);
+    values[777] = values[778] = 1;
+    const uint8_t *bins = bins_of(values, MANY, EW_SPACING_QUANTILE, 255);
+    cr_assert(bins[777] == 1 && bins[779] == 0);
+}

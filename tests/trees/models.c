@@ -1,0 +1,165 @@
+/* What `bart` and `boosting` learn. */
+#include "world.h"
+
+#include <math.h>
+
+static double logistic(double log_odds) {
+    return 1 / (1 + exp(-log_odds));
+}
+
+static double three_arms(const float *x, const int32_t *arm) {
+    return sin(2.0 * x[0]) + (*arm == 1) * (1.0 + x[1]) - (*arm == 2) * 2.0 * (x[0] > 0);
+}
+
+static double three_flags(const float *x, const int32_t *flags) {
+    return x[0] + 2.0 * flags[0] * flags[1] - flags[2] * (x[1] > 0);
+}
+
+static double risk(const float *x, const int32_t *arm) {
+    return logistic(x[0] - 0.5 * x[1] * x[1] + 1.5 * *arm);
+}
+
+static double smooth_and_skewed(const float *x, const int32_t *arm) {
+    return x[0] + 0.5 * x[1] * x[1] + logf(x[2]) + *arm;
+}
+
+static double separated(const float *x, const int32_t *arm) {
+    (void)arm;
+    return x[0] > 0.5 && x[2] < 1;
+}
+
+static double flat(const float *x, const int32_t *arm) {
+    (void)x;
+    (void)arm;
+    return 0.4;
+}
+
+static const world arms = {
+    .rows = 1000, .features = 4, .treatments = 3, .mean = three_arms, .noise = 0.5};
+static const char *const quick = "{trees: 50, kept: 200}";
+
+static double error_after(const char *use, const char *options, world design) {
+    return error_of(fit_model(use, options, simulate(design), 1), design);
+}
+
+static void assert_both_learn(world design, double limit) {
+    const double errors[] = {error_after("bart", quick, design),
+                             error_after("boosting", "{}", design)};
+    cr_assert(errors[0] < limit && errors[1] < limit, "bart %g, boosting %g", errors[0], errors[1]);
+}
+
+Test(both, learn_several_arms) {
+    assert_both_learn(arms, 0.3);
+}
+
+Test(both, learn_bundles) {
+    assert_both_learn((world){1000, 4, 3, .bundle = 1, .mean = three_flags, .noise = 0.5}, 0.25);
+}
+
+Test(both, learn_probabilities) {
+    assert_both_learn((world){2000, 4, 2, .binary = 1, .mean = risk}, 0.07);
+}
+
+Test(both, find_total_separation) {
+    assert_both_learn((world){2000, 4, 1, .binary = 1, .mean = separated}, 0.09);
+}
+
+Test(both, give_a_constant_outcome_back) {
+    assert_both_learn((world){5, 0, 1, .mean = flat}, 1e-12);
+    assert_both_learn((world){12, 30, 2, .mean = flat}, 1e-12);
+}
+
+static void assert_only_units_change(const char *use, const char *options) {
+    const ew_rows *rows = simulate(arms);
+    ew_rows scaled = *rows;
+    double *outcomes = EW_NEW(test_host(), double, rows->count);
+    for (int64_t i = 0; i < rows->count; i++)
+        outcomes[i] = 1e6 * rows->outcomes[i];
+    scaled.outcomes = outcomes;
+    const double *small = predict_arms(fit_model(use, options, rows, 1), rows, 1);
+    const double *large = predict_arms(fit_model(use, options, &scaled, 1), rows, 1);
+    for (int64_t i = 0; i < 3 * rows->count; i++)
+        cr_assert_float_eq(large[i] / 1e6, small[i], 1e-9);
+}
+
+Test(both, ignore_the_outcomes_units) {
+    assert_only_units_change("bart", quick);
+    assert_only_units_change("boosting", "{}");
+}
+
+Test(bart, few_draws_have_the_mean_of_all) {
+    const ew_rows *rows = simulate(arms);
+    const ew_fit *fit = fit_model("bart", quick, rows, 1);
+    const double *best = predict_arms(fit, rows, 1), *draws = predict_arms(fit, rows, 2);
+    for (int64_t i = 0; i < 3 * rows->count; i++) {
+        cr_assert_float_eq((draws[2 * i] + draws[2 * i + 1]) / 2, best[i], 1e-9);
+        cr_assert_neq(draws[2 * i], draws[2 * i + 1]);
+    }
+}
+
+Test(bart, chains_are_pooled_and_differ) {
+    const ew_rows *rows = simulate(arms);
+    ew_draws one, two;
+    try_predict(fit_model("bart", "{trees: 20, kept: 5}", rows, 1), rows, 5, &one);
+    try_predict(fit_model("bart", "{trees: 20, kept: 5, chains: 2}", rows, 1), rows, 10, &two);
+    for (int j = 0; j < 5; j++) {
+        cr_assert_eq(two.noise[j], one.noise[j]);
+        cr_assert_neq(two.noise[5 + j], one.noise[j]);
+        cr_assert_float_eq(two.mean[j] - two.mean[0], one.mean[j] - one.mean[0], 1e-5);
+    }
+}
+
+Test(bart, quantile_cuts_suit_a_skewed_covariate) {
+    const world design = {1000, 3, 2, .mean = smooth_and_skewed, .noise = 0.5};
+    cr_assert_lt(error_after("bart", "{trees: 50, kept: 200, spacing: quantile}", design),
+                 0.7 * error_after("bart", quick, design));
+}
+
+/* Treatment and outcome both follow the sum of many covariates, and the treatment does nothing. */
+static double bias_under_confounding(const char *options) {
+    enum { ROWS = 500, FEATURES = 20 };
+    ew_rows rows = *simulate((world){ROWS, FEATURES, 2, .mean = flat, .noise = 1});
+    int32_t treatments[ROWS];
+    double outcomes[ROWS], bias = 0;
+    for (int64_t i = 0; i < ROWS; i++) {
+        double sum = 0;
+        for (int64_t j = 4; j < FEATURES; j++)
+            sum += rows.covariates[i * FEATURES + j] / 4;
+        treatments[i] = sum + 0.7 * sin(1000.0 * i) > 0;
+        outcomes[i] = rows.outcomes[i] + 3 * sum;
+    }
+    rows.treatments = treatments;
+    rows.outcomes = outcomes;
+    const double *means = predict_arms(fit_model("bart", options, &rows, 1), &rows, 1);
+    for (int64_t i = 0; i < ROWS; i++)
+        bias += (means[2 * i + 1] - means[2 * i]) / ROWS;
+    return fabs(bias);
+}
+
+Test(bart, the_propensity_column_lessens_confounding) {
+    const double with = bias_under_confounding("{kept: 300, propensity: on}");
+    const double without = bias_under_confounding("{kept: 300}");
+    cr_assert_lt(with, 0.7 * without, "%g against %g", with, without);
+}
+
+Test(boosting, shrinks_to_a_constant_in_a_randomised_trial) {
+    double total = 0;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        const world trial = {445, 8, 1, .binary = 1, .mean = flat, .seed = seed};
+        const double error = error_after("boosting", "{}", trial);
+        cr_assert_lt(error, 0.09);
+        total += error;
+    }
+    cr_assert_lt(total / 20, 0.045, "%g", total / 20); /* the sample's own mean errs by 0.02 */
+}
+
+Test(boosting, follows_smooth_trends_on_few_rows) {
+    const world design = {500, 5, 2, .mean = smooth_and_skewed, .noise = 1};
+    cr_assert_lt(error_after("boosting", "{}", design), 0.3);
+}
+
+Test(boosting, trees_find_what_the_start_cannot_among_many_rows) {
+    const world design = {90001, 3, 3, .bundle = 1, .mean = three_flags, .noise = 0.5};
+    cr_assert_gt(error_after("boosting", "{rounds: 0}", design), 0.1);
+    cr_assert_lt(error_after("boosting", "{rounds: 30}", design), 0.05);
+}
