@@ -29,4 +29,8 @@ plugin_folder = get_option('libdir') / 'elsewise'
 subdir('sdk')
 subdir('plugins')
 subdir('core')
+
+# It stands at the top of the build tree, beside the plugins folder.
+elsewise = executable('elsewise', 'core/main.c', dependencies: core, install: true)
+
 subdir('tests')

@@ -1,0 +1,29 @@
+core_sources = []
+core_sources += files('base/csv.c', 'base/digest.c', 'base/files.c', 'base/json.c',
+  'base/parallel.c', 'base/scope.c', 'base/statistics.c')
+core_sources += files('host/fits.c', 'host/loader.c')
+core_sources += files('pipeline/component.c', 'pipeline/options.c', 'pipeline/override.c',
+  'pipeline/pipeline.c', 'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c')
+core_sources += files('store/schema.c', 'store/tensors.c')
+core_sources += files('run/blocks.c', 'run/data.c', 'run/evaluate.c', 'run/metrics.c',
+  'run/model_file.c', 'run/predictions.c', 'run/predictor.c', 'run/probes.c', 'run/propensity.c',
+  'run/record.c', 'run/run.c', 'run/shared.c', 'run/validate.c')
+core_sources += files('study/folder.c', 'study/plan.c', 'study/progress.c', 'study/study.c',
+  'study/workers.c')
+core_sources += files('results/compare.c', 'results/gather.c', 'results/grid.c',
+  'results/tables.c', 'results/terminal.c')
+core_sources += files('commands/arguments.c', 'commands/export.c', 'commands/plugins.c',
+  'commands/predict.c', 'commands/run.c')
+
+core_arguments = [
+  '-DELSEWISE_VERSION="@0@"'.format(meson.project_version()),
+  '-DPLUGINS_FROM_PROGRAM="../@0@"'.format(plugin_folder),
+]
+core_libraries = [sdk, yaml, jansson, xxhash, threads, dependency('dl')]
+core = declare_dependency(
+  link_with: static_library('core', core_sources, c_args: core_arguments,
+                            dependencies: core_libraries),
+  compile_args: core_arguments,
+  include_directories: include_directories('.'),
+  dependencies: core_libraries,
+)

@@ -10,6 +10,8 @@ plugin_sources += {'synthetic': files('datasets/synthetic/synthetic.c', 'dataset
 plugin_sources += {'recsim': files('datasets/recsim.c')}
 
 # Models: baselines
+plugin_sources += {'constant': files('models/constant.c')}
+plugin_sources += {'linear': files('models/linear.c')}
 plugin_sources += {'mlp': files('models/mlp.c')}
 
 # Models: hidden confounders
@@ -23,6 +25,10 @@ plugin_sources += {'process': files('models/process.c')}
 plugin_sources += {'dbarts': [files('models/dbarts/dbarts.c'), custom_target(input: ['models/dbarts/quote.sed', 'models/dbarts/bridge.R'], output: 'dbarts_script.h', command: ['sed', '-f', '@INPUT@'], capture: true)]}
 
 # Samplers
+plugin_sources += {'bootstrap': files('samplers/bootstrap.c')}
+plugin_sources += {'ensemble': files('samplers/ensemble.c')}
+plugin_sources += {'monte_carlo': files('samplers/monte_carlo.c')}
+plugin_sources += {'point': files('samplers/point.c')}
 
 # Policies
 plugin_sources += {'epistemic': files('policies/epistemic.c')}
@@ -41,3 +47,6 @@ foreach name, sources : plugin_sources
     install_dir: plugin_folder,
   )
 endforeach
+
+configure_file(input: 'defaults.yaml', output: 'defaults.yaml', copy: true,
+               install_dir: plugin_folder)

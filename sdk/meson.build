@@ -22,6 +22,8 @@ sdk_sources += files('nn/prediction.c', 'nn/processor.c', 'nn/product_portable.c
 sdk_sources += files('nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c')
 
 sdk_sources += files('bridge/bridge.c', 'bridge/child.c')
+sdk_sources += files('regression/regression.c', 'regression/surface.c', 'sampling/pool.c')
+
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
 sdk_libraries += cc.find_library('csv', has_headers: 'csv.h')

@@ -7,9 +7,18 @@ endif
 test_sources = {}
 test_sources += {'nn': files('nn/kernels.c', 'nn/plain.c')}
 
+support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+                     '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]
+support = declare_dependency(
+  link_with: static_library('support', 'support/plugins.c', 'support/program.c',
+                            c_args: support_arguments, dependencies: [criterion, core]),
+  include_directories: include_directories('.', 'support'),
+  dependencies: [criterion, core],
+)
+
 foreach name, sources : test_sources
   # Criterion finds its tests in a section that nothing refers to, so the linker must keep it.
-  program = executable('test-' + name, sources, dependencies: [criterion, sdk],
+  program = executable('test-' + name, sources, dependencies: support,
                        link_args: '-Wl,--no-gc-sections')
-  test(name, program, timeout: 600)
+  test(name, program, depends: [elsewise, plugins], timeout: 600)
 endforeach

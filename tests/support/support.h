@@ -7,6 +7,7 @@
 #include <elsewise/dataset.h>
 #include <elsewise/model.h>
 #include <string.h>
+#include <sys/types.h>
 
 /* Files */
 
@@ -29,12 +30,24 @@ typedef struct {
 outcome run_program(const char *const *words); /* ends with NULL; searches PATH */
 #define ELSEWISE(...) run_program((const char *const[]){build_path("elsewise"), __VA_ARGS__, NULL})
 
+/* The same in two steps, for a test that acts while the program runs. */
+typedef struct {
+    pid_t pid;
+    const char *out, *err; /* paths */
+} running_program;
+
+running_program start_program(const char *const *words);
+outcome finish_program(running_program program);
+
 /* Runs a pipeline, written to scratch, which must succeed. Gives its results folder. */
 const char *run_pipeline(const char *yaml);
 
 /* The mean value over the lines of metrics.csv that match, or NAN if none does. `pattern` is the
  * first seven columns, where `*` matches any value: "fohl,*,*,out,none,*,rmse". */
 double metric(const char *results, const char *pattern);
+
+/* The same for any table: the value in the column after those that `pattern` gives. */
+double table_value(const char *path, const char *pattern);
 
 #define assert_contains(haystack, needle)                                                          \
     cr_assert(strstr((haystack), (needle)), "'%s' is not in: %s", (needle), (haystack))

@@ -1,0 +1,142 @@
+#include "base/files.h"
+
+#include "base/scope.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_join(const ew_host *host, const char *folder, const char *name) {
+    const size_t length = strlen(folder);
+    if (name[0] == '/' || length == 0)
+        return scope_format(host, "%s", name);
+    return scope_format(host, "%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", name);
+}
+
+const char *path_folder(const ew_host *host, const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : scope_format(host, "%.*s", (int)(slash - path), path);
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_absolute(const ew_host *host, const char *path) {
+    char real[PATH_MAX];
+    if (path_is_folder(path) && realpath(path, real))
+        return scope_format(host, "%s", real);
+    /* A file keeps its own name: a program behind a link may depend on it. */
+    if (realpath(path_folder(host, path), real))
+        return path_join(host, real, path_name(path));
+    return getcwd(real, sizeof real) ? path_join(host, real, path) : path;
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+const char **folder_list(const ew_host *host, const char *folder, int64_t *count) {
+    struct dirent **entries = NULL;
+    const int found = scandir(folder, &entries, is_visible, alphasort);
+    *count = found > 0 ? found : 0;
+    const char **names = NEW(host, const char *, *count);
+    for (int64_t i = 0; i < *count; i++) {
+        names[i] = scope_format(host, "%s", entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
+}
+
+ew_status fail_to_write(const ew_host *host, const char *path) {
+    const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return EW_FAIL(host, "cannot write %s: %s; %s", path, strerror(errno),
+                   full ? "make room and run again" : "choose a folder that you may write to");
+}
+
+ew_status folder_make(const ew_host *host, const char *path) {
+    if (path_is_folder(path))
+        return EW_OK;
+    const char *parent = path_folder(host, path);
+    if (!path_exists(parent) && strcmp(parent, path) != 0)
+        EW_TRY(folder_make(host, parent));
+    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && path_is_folder(path)))
+        return fail_to_write(host, path);
+    return EW_OK;
+}
+
+/* Grows as it goes, since a pipe has no size. */
+static bool read_stream(const ew_host *host, FILE *file, int64_t limit, char **content,
+                        int64_t *size) {
+    struct stat status;
+    int64_t room = fstat(fileno(file), &status) == 0 && status.st_size > 0 ? status.st_size : 4096;
+    room = (room < limit ? room : limit) + 1;
+    *content = NEW(host, char, room + 1);
+    *size = (int64_t)fread(*content, 1, room, file);
+    while (*size == room && *size <= limit) {
+        char *grown = NEW(host, char, 2 * room + 1);
+        memcpy(grown, *content, room);
+        host->release(host, *content);
+        *content = grown;
+        *size += (int64_t)fread(grown + room, 1, room, file);
+        room *= 2;
+    }
+    return !ferror(file);
+}
+
+ew_status file_read(const ew_host *host, const char *path, int64_t limit, char **content,
+                    int64_t *size) {
+    FILE *file = fopen(path, "rbe");
+    const bool read = file && read_stream(host, file, limit, content, size);
+    const int cause = errno;
+    if (file)
+        fclose(file);
+    if (!read)
+        return EW_REFUSE(host, "%s: cannot read it: %s; check the path", path, strerror(cause));
+    if (*size > limit)
+        return EW_REFUSE(host, "%s: it is larger than the limit of %ld MiB; is it the right file?",
+                         path, (long)(limit >> 20));
+    return EW_OK;
+}
+
+ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
+                     const void *context) {
+    FILE *file = fopen(path, "wbe");
+    if (!file)
+        return fail_to_write(host, path);
+    ew_status status = writer(host, file, context);
+    if (status == EW_OK && (fflush(file) != 0 || ferror(file) || fdatasync(fileno(file)) != 0))
+        status = fail_to_write(host, path);
+    if (fclose(file) != 0 && status == EW_OK)
+        status = fail_to_write(host, path);
+    if (status != EW_OK)
+        unlink(path);
+    return status;
+}
+
+ew_status write_string(const ew_host *host, FILE *file, const void *text) {
+    (void)host;
+    fputs(text, file);
+    return EW_OK;
+}
+
+ew_status file_move(const ew_host *host, const char *from, const char *to) {
+    return rename(from, to) == 0 ? EW_OK : fail_to_write(host, to);
+}

@@ -1,0 +1,56 @@
+#include "base/json.h"
+
+#include "base/files.h"
+#include "base/scope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+json_t *json_text(const char *text) {
+    json_t *json = text ? json_string(text) : json_null();
+    char *copy = json ? NULL : strdup(text);
+    if (!copy)
+        return json;
+    for (char *c = copy; *c; c++)
+        if ((unsigned char)*c >= 0x80)
+            *c = '?';
+    json = json_string(copy);
+    free(copy);
+    return json;
+}
+
+const char *json_text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double json_number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+bool json_append_distinct(json_t *array, json_t *item) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return false;
+    return json_array_append(array, item) == 0;
+}
+
+const char *json_print(const ew_host *host, const json_t *json, size_t flags) {
+    const size_t length = json_dumpb(json, NULL, 0, flags | JSON_ENCODE_ANY);
+    char *text = NEW(host, char, (int64_t)length + 1);
+    json_dumpb(json, text, length, flags | JSON_ENCODE_ANY);
+    return text;
+}
+
+ew_status json_read(const ew_host *host, const char *path, json_t **json) {
+    char *text;
+    int64_t size;
+    EW_TRY(file_read(host, path, INT32_MAX, &text, &size));
+    json_error_t error;
+    *json = scope_keep(host, json_loadb(text, size, 0, &error));
+    host->release(host, text);
+    if (!json_is_object(*json))
+        return EW_REFUSE(host, "%s:%d: the file is damaged (%s); delete it and run again", path,
+                         error.line, *json ? "not a JSON object" : error.text);
+    return EW_OK;
+}

@@ -1,0 +1,90 @@
+#include "pipeline/tree.h"
+
+#include "base/json.h"
+#include "base/scope.h"
+#include "basics/text.h"
+
+#include <string.h>
+
+const node *tree_scalar(const ew_host *host, const char *place, const char *text) {
+    node *scalar = NEW(host, node, 1);
+    *scalar = (node){.kind = NODE_SCALAR, .place = place, .text = text};
+    return scalar;
+}
+
+static node *new_collection(const ew_host *host, node_kind kind, const char *place, int64_t room) {
+    node *built = NEW(host, node, 1);
+    *built = (node){.kind = kind,
+                    .place = place,
+                    .keys = NEW(host, const node *, room),
+                    .items = NEW(host, const node *, room)};
+    return built;
+}
+
+const node *tree_from_json(const ew_host *host, const char *place, json_t *json) {
+    if (!json || json_is_null(json))
+        return new_collection(host, NODE_NULL, place, 0);
+    if (json_is_string(json))
+        return tree_scalar(host, place, scope_format(host, "%s", json_string_value(json)));
+    if (json_is_array(json)) {
+        node *list = new_collection(host, NODE_LIST, place, (int64_t)json_array_size(json));
+        for (size_t i = 0; i < json_array_size(json); i++)
+            list->items[list->count++] = tree_from_json(host, place, json_array_get(json, i));
+        return list;
+    }
+    if (!json_is_object(json))
+        return tree_scalar(host, place, json_print(host, json, 0));
+    node *map = new_collection(host, NODE_MAP, place, (int64_t)json_object_size(json));
+    const char *key;
+    json_t *value;
+    json_object_foreach (json, key, value) {
+        map->keys[map->count] = tree_scalar(host, place, scope_format(host, "%s", key));
+        map->items[map->count++] = tree_from_json(host, place, value);
+    }
+    return map;
+}
+
+const node *tree_get(const node *map, const char *key) {
+    for (int64_t i = 0; map && map->kind == NODE_MAP && i < map->count; i++)
+        if (strcmp(map->keys[i]->text, key) == 0)
+            return map->items[i]->kind == NODE_NULL ? NULL : map->items[i];
+    return NULL;
+}
+
+const node *tree_with(const ew_host *host, const node *map, const node *key, const node *value) {
+    const int64_t count = map && map->kind == NODE_MAP ? map->count : 0;
+    node *copy = new_collection(host, NODE_MAP, map ? map->place : key->place, count + 1);
+    bool placed = false;
+    for (int64_t i = 0; i <= count; i++) {
+        const bool here = i < count ? strcmp(map->keys[i]->text, key->text) == 0 : !placed;
+        const node *item = here ? value : i < count ? map->items[i] : NULL;
+        placed |= here;
+        if (item) {
+            copy->keys[copy->count] = i < count ? map->keys[i] : key;
+            copy->items[copy->count++] = item;
+        }
+    }
+    return copy;
+}
+
+ew_status tree_check_keys(const ew_host *host, const node *map, const char *const *known,
+                          int64_t count, const char *owner, const char *noun) {
+    if (map && map->kind != NODE_MAP)
+        return EW_REFUSE(host, "%s: %s takes each %s as `name: value`", map->place, owner, noun);
+    for (int64_t i = 0; map && i < map->count; i++) {
+        const node *key = map->keys[i];
+        bool found = false;
+        for (int64_t j = 0; j < count; j++)
+            found |= strcmp(key->text, known[j]) == 0;
+        if (found)
+            continue;
+        const char *closest = ew_closest(key->text, known, count);
+        const char *remedy =
+            closest ? scope_format(host, "did you mean '%s'?", closest)
+            : count ? scope_format(host, "it has: %s", ew_join(host, known, count, ", "))
+                    : "it has none";
+        return EW_REFUSE(host, "%s: %s has no %s '%s'; %s", key->place, owner, noun, key->text,
+                         remedy);
+    }
+    return EW_OK;
+}

@@ -1,0 +1,30 @@
+/* A safetensors file: named one-dimensional arrays, a JSON description and a checksum. */
+#ifndef CORE_STORE_TENSORS_H
+#define CORE_STORE_TENSORS_H
+
+#include <elsewise/archive.h>
+#include <jansson.h>
+
+enum { MODEL_FILE_VERSION = 1 };
+
+typedef struct tensor_file tensor_file;
+
+tensor_file *tensors_new(const ew_host *host);
+ew_status tensors_read(const ew_host *host, const char *path, tensor_file **file);
+
+/* The file refers to `bytes` from then on. `name` is for messages. */
+ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes, int64_t size,
+                        tensor_file **file);
+
+/* A file_writer whose context is a tensor_file. */
+ew_status tensors_write(const ew_host *host, FILE *stream, const void *file);
+
+/* An object to add to before writing, or to look into after reading. */
+json_t *tensors_description(const tensor_file *file);
+
+const ew_archive *tensors_archive(const tensor_file *file);
+
+/* The arrays of `archive` whose names begin with "<name>/". */
+const ew_archive *archive_part(const ew_host *host, const ew_archive *archive, const char *name);
+
+#endif

@@ -1,0 +1,172 @@
+#include "study/workers.h"
+
+#include "base/parallel.h"
+#include "base/scope.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Shared with a worker. It needs no disk, so even a full one is reported. */
+typedef struct {
+    _Atomic double progress;
+    bool finished;
+    ew_status status;
+    char cause[MESSAGE_SIZE];
+} mailbox;
+
+typedef struct {
+    pid_t pid; /* 0 when free */
+    int64_t task;
+    double started;
+    bool timed_out;
+    mailbox *mail;
+} slot;
+
+typedef struct {
+    const worker_plan *plan;
+    slot *slots;
+    int64_t slot_count, started, running;
+    sigset_t watched, original;
+} pool;
+
+static _Noreturn void be_worker(const pool *workers, const slot *place, pid_t parent) {
+    const worker_plan *plan = workers->plan;
+    /* A group of its own lets the parent end whatever programs a bridge has started. */
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EW_FAILED);
+    pthread_sigmask(SIG_SETMASK, &workers->original, NULL);
+    signal(SIGTTOU, SIG_IGN);
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plugin prints is no result */
+    set_thread_limit(plan->cores / workers->slot_count);
+
+    const ew_host *host = scope_open_root(NULL);
+    mailbox *mail = place->mail;
+    journal_of(host)->progress = &mail->progress;
+    mail->status = plan->work(host, plan->context, place->task);
+    memcpy(mail->cause, journal_of(host)->error, sizeof mail->cause);
+    scope_close(host);
+    mail->finished = true;
+    _exit(EW_OK);
+}
+
+static ew_status start(const ew_host *host, pool *workers, slot *place) {
+    const pid_t parent = getpid();
+    *place = (slot){.task = workers->started, .started = seconds_now(), .mail = place->mail};
+    memset(place->mail, 0, sizeof *place->mail);
+    fflush(NULL);
+    const pid_t pid = fork();
+    if (pid < 0)
+        return EW_FAIL(host, "cannot start a worker: %s; use fewer --jobs", strerror(errno));
+    if (pid == 0)
+        be_worker(workers, place, parent);
+    setpgid(pid, pid);
+    place->pid = pid;
+    workers->started++;
+    workers->running++;
+    return EW_OK;
+}
+
+/* Ends the worker's group while its unreaped leader still holds the group's number. */
+static int reap(pool *workers, slot *place) {
+    int status = 0;
+    kill(-place->pid, SIGKILL);
+    waitpid(place->pid, &status, 0);
+    place->pid = 0;
+    workers->running--;
+    return status;
+}
+
+static void explain_death(const pool *workers, const slot *place, int status) {
+    char *cause = place->mail->cause;
+    if (place->timed_out)
+        snprintf(cause, MESSAGE_SIZE,
+                 "it ran past the timeout of %g s; raise `timeout` if it needs longer",
+                 workers->plan->timeout);
+    else if (!WIFSIGNALED(status))
+        snprintf(cause, MESSAGE_SIZE, "a plugin made the worker exit with status %d",
+                 WEXITSTATUS(status));
+    else if (WTERMSIG(status) == SIGKILL)
+        snprintf(
+            cause, MESSAGE_SIZE,
+            "the worker was killed (signal 9), most likely for lack of memory; use fewer --jobs");
+    else
+        snprintf(cause, MESSAGE_SIZE,
+                 "the worker crashed with signal %d (%s); try `elsewise check` on the plugin",
+                 WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+static void look_after(pool *workers, slot *place) {
+    const worker_plan *plan = workers->plan;
+    const double seconds = seconds_now() - place->started;
+    siginfo_t ended = {0};
+    waitid(P_PID, place->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
+    place->timed_out = !ended.si_pid && plan->timeout > 0 && seconds > plan->timeout;
+    if (!ended.si_pid && !place->timed_out)
+        return;
+    const int status = reap(workers, place);
+    mailbox *mail = place->mail;
+    if (!mail->finished)
+        explain_death(workers, place, status);
+    plan->finish(plan->context, &(task_outcome){.index = place->task,
+                                                .status = mail->finished ? mail->status : EW_FAILED,
+                                                .cause = mail->cause,
+                                                .seconds = seconds});
+}
+
+static ew_status supervise(const ew_host *host, pool *workers) {
+    const worker_plan *plan = workers->plan;
+    const struct timespec pause = {.tv_nsec = 100000000};
+    slot *const end = workers->slots + workers->slot_count;
+    while (workers->started < plan->count || workers->running > 0) {
+        for (slot *place = workers->slots; place < end && workers->started < plan->count; place++)
+            if (!place->pid)
+                EW_TRY(start(host, workers, place));
+        const int received = sigtimedwait(&workers->watched, NULL, &pause);
+        if (received == SIGINT || received == SIGTERM)
+            return EW_CANCELLED;
+        double running = 0;
+        for (slot *place = workers->slots; place < end; place++) {
+            if (place->pid)
+                look_after(workers, place);
+            running += place->pid ? place->mail->progress : 0;
+        }
+        if (plan->tick)
+            plan->tick(plan->context, running);
+    }
+    return EW_OK;
+}
+
+ew_status run_workers(const ew_host *host, const worker_plan *plan) {
+    pool workers = {.plan = plan,
+                    .slot_count = plan->count < plan->cores ? plan->count : plan->cores};
+    if (plan->count == 0)
+        return EW_OK;
+    const size_t bytes = workers.slot_count * sizeof(mailbox);
+    mailbox *mail = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (mail == MAP_FAILED)
+        return EW_FAIL(host, "cannot start workers: %s; use fewer --jobs", strerror(errno));
+    workers.slots = NEW(host, slot, workers.slot_count);
+    for (int64_t i = 0; i < workers.slot_count; i++)
+        workers.slots[i].mail = &mail[i];
+
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&workers.watched);
+    sigaddset(&workers.watched, SIGCHLD);
+    sigaddset(&workers.watched, SIGINT);
+    sigaddset(&workers.watched, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &workers.watched, &workers.original);
+    const ew_status status = supervise(host, &workers);
+    for (int64_t i = 0; i < workers.slot_count; i++)
+        if (workers.slots[i].pid)
+            reap(&workers, &workers.slots[i]);
+    pthread_sigmask(SIG_SETMASK, &workers.original, NULL);
+    munmap(mail, bytes);
+    return status;
+}

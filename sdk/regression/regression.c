@@ -1,0 +1,134 @@
+#include "regression/regression.h"
+
+#include <cblas.h>
+#include <elsewise/sdk/random.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+enum { BLOCK = 256, MOST_NEWTON_STEPS = 50 };
+
+typedef struct {
+    double *block, *gradient;
+    double rows, squares; /* rows used, and their squared residuals */
+} workspace;
+
+static ew_status allocate(const ew_host *host, int64_t width, ew_regression *fitted) {
+    *fitted = (ew_regression){.width = width,
+                              .coefficients = EW_NEW(host, double, width),
+                              .factor = EW_NEW(host, double, (width * width))};
+    return fitted->coefficients && fitted->factor ? EW_OK : EW_FAILED;
+}
+
+/* The log posterior's gradient at the present coefficients and, if asked, its curvature. */
+static void accumulate(const ew_regression_problem *problem, ew_regression *fitted,
+                       workspace *space, int with_curvature) {
+    const int width = (int)problem->width;
+    space->rows = space->squares = 0;
+    if (with_curvature)
+        memset(fitted->factor, 0, problem->width * problem->width * sizeof(double));
+    for (int64_t j = 0; j < width; j++) {
+        space->gradient[j] = -problem->penalties[j] * fitted->coefficients[j];
+        if (with_curvature)
+            fitted->factor[j * width + j] = problem->penalties[j];
+    }
+    for (int64_t i = 0, held = 0; i < problem->count; i++) {
+        double *design = memset(space->block + held * width, 0, width * sizeof(double)), target;
+        if (problem->row(problem->context, i, design, &target)) {
+            const double score = cblas_ddot(width, design, 1, fitted->coefficients, 1);
+            const double mean = problem->logistic ? 1 / (1 + exp(-score)) : score;
+            cblas_daxpy(width, target - mean, design, 1, space->gradient, 1);
+            if (problem->logistic)
+                cblas_dscal(width, sqrt(mean * (1 - mean)), design, 1);
+            space->rows++;
+            space->squares += (target - mean) * (target - mean);
+            held += with_curvature;
+        }
+        if (held == BLOCK || (held > 0 && i + 1 == problem->count)) {
+            cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, width, (int)held, 1, space->block,
+                        width, 1, fitted->factor, width);
+            held = 0;
+        }
+    }
+}
+
+ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
+                            ew_regression *fitted) {
+    const int width = (int)problem->width;
+    workspace space = {.block = EW_NEW(host, double, (BLOCK * problem->width)),
+                       .gradient = EW_NEW(host, double, width)};
+    if (!space.block || !space.gradient || allocate(host, width, fitted) != EW_OK)
+        return EW_FAILED;
+
+    /* Newton's method, which is exact in one step for the linear model. */
+    for (int step = 0; step < MOST_NEWTON_STEPS; step++) {
+        accumulate(problem, fitted, &space, 1);
+        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', width, 1, fitted->factor, width,
+                               space.gradient, width) != 0)
+            return EW_FAIL(host, "the regression is singular; raise its penalty");
+        const double largest = fabs(space.gradient[cblas_idamax(width, space.gradient, 1)]);
+        const double stride = problem->logistic && largest > 3 ? 3 / largest : 1;
+        cblas_daxpy(width, stride, space.gradient, 1, fitted->coefficients, 1);
+        if (!problem->logistic || largest < 1e-6)
+            break;
+    }
+    fitted->noise = 1;
+    if (!problem->logistic) {
+        accumulate(problem, fitted, &space, 0);
+        /* With too few rows to tell, the noise stays near the scaled outcome's own spread of 1. */
+        fitted->noise = space.rows >= width + 2 ? sqrt(space.squares / (space.rows - width))
+                                                : sqrt((space.squares + 1) / 2);
+    }
+    host->release(host, space.block);
+    host->release(host, space.gradient);
+    return EW_OK;
+}
+
+double *ew_regression_draw(const ew_host *host, const ew_regression *fitted, int64_t draws,
+                           uint64_t seed) {
+    const int64_t width = fitted->width, pairs = draws / 2;
+    double *drawn = EW_NEW(host, double, (draws * width));
+    if (!drawn)
+        return NULL;
+    ew_random random = ew_random_from(seed);
+    for (int64_t i = 0; i < pairs * width; i++)
+        drawn[i] = ew_random_normal(&random);
+    if (pairs > 0)
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, (int)width,
+                    (int)pairs, fitted->noise, fitted->factor, (int)width, drawn, (int)width);
+    for (int64_t i = 0; i < pairs * width; i++)
+        drawn[pairs * width + i] = -drawn[i];
+    for (int64_t j = 0; j < draws; j++)
+        cblas_daxpy((int)width, 1, fitted->coefficients, 1, drawn + j * width, 1);
+    return drawn;
+}
+
+typedef struct {
+    char coefficients[48], factor[48], noise[48];
+} array_names;
+
+static array_names names_of(int64_t index) {
+    array_names names;
+    snprintf(names.coefficients, sizeof names.coefficients, "coefficients%ld", (long)index);
+    snprintf(names.factor, sizeof names.factor, "factor%ld", (long)index);
+    snprintf(names.noise, sizeof names.noise, "noise%ld", (long)index);
+    return names;
+}
+
+ew_status ew_regression_save(const ew_regression *fitted, const ew_archive *archive,
+                             int64_t index) {
+    const array_names names = names_of(index);
+    const int64_t width = fitted->width;
+    EW_TRY(archive->write(archive, names.coefficients, EW_F64, width, fitted->coefficients));
+    EW_TRY(archive->write(archive, names.factor, EW_F64, width * width, fitted->factor));
+    return archive->write(archive, names.noise, EW_F64, 1, &fitted->noise);
+}
+
+ew_status ew_regression_load(const ew_host *host, const ew_archive *archive, int64_t index,
+                             int64_t width, ew_regression *fitted) {
+    const array_names names = names_of(index);
+    EW_TRY(allocate(host, width, fitted));
+    EW_TRY(archive->read(archive, names.coefficients, EW_F64, width, fitted->coefficients));
+    EW_TRY(archive->read(archive, names.factor, EW_F64, width * width, fitted->factor));
+    return archive->read(archive, names.noise, EW_F64, 1, &fitted->noise);
+}

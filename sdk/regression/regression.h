@@ -1,0 +1,37 @@
+/* Bayesian linear and logistic regression with a Gaussian prior. The logistic posterior is
+ * Laplace's approximation. */
+#ifndef SDK_REGRESSION_REGRESSION_H
+#define SDK_REGRESSION_REGRESSION_H
+
+#include <elsewise/archive.h>
+
+typedef struct {
+    int64_t count, width;
+    int logistic;
+    const double *penalties; /* each coefficient's prior precision, above 0 */
+
+    /* Fills one row of the design, which comes zeroed, and its target. Gives 0 to skip the row. */
+    int (*row)(void *context, int64_t row, double *design, double *target);
+    void *context;
+} ew_regression_problem;
+
+typedef struct {
+    int64_t width;
+    double *coefficients;
+    double *factor; /* the upper Cholesky factor of the precision, in LAPACK's column order */
+    double noise;   /* the residuals' standard deviation; 1 if logistic */
+} ew_regression;
+
+ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
+                            ew_regression *fitted);
+
+/* Draws x width coefficients, in antithetic pairs, so that their mean is the estimate itself. NULL
+ * if there is no memory. */
+double *ew_regression_draw(const ew_host *host, const ew_regression *fitted, int64_t draws,
+                           uint64_t seed);
+
+ew_status ew_regression_save(const ew_regression *fitted, const ew_archive *archive, int64_t index);
+ew_status ew_regression_load(const ew_host *host, const ew_archive *archive, int64_t index,
+                             int64_t width, ew_regression *fitted);
+
+#endif
