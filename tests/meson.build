@@ -5,7 +5,7 @@ endif
 
 # One program for each name, as build/tests/test-NAME.
 test_sources = {}
-test_sources += {'nn': files('nn/kernels.c', 'nn/plain.c')}
+test_sources += {'nn': files('nn/gradients.c', 'nn/kernels.c', 'nn/mlp.c', 'nn/operators.c', 'nn/plain.c', 'nn/training.c')}
 
 support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]
