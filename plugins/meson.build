@@ -15,6 +15,12 @@ plugin_sources += {'linear': files('models/linear.c')}
 plugin_sources += {'mlp': files('models/mlp.c')}
 
 # Models: hidden confounders
+fohl_sources = files('models/fohl/fohl.c', 'models/fohl/decoders.c', 'models/fohl/inference.c')
+plugin_sources += {'fohl': fohl_sources + files('models/fohl/fit.c', 'models/fohl/choices.c')}
+plugin_sources += {'cevae': files('models/cevae.c')}
+plugin_sources += {'deconfounder': files('models/deconfounder.c')}
+plugin_sources += {'dscm': files('models/dscm.c')}
+plugin_sources += {'vcp': files('models/vcp.c')}
 
 # Models: uncertainty-aware networks
 

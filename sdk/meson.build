@@ -7,6 +7,8 @@ sdk_sources += files('basics/builder.c', 'basics/random.c', 'basics/rows.c', 'ba
 
 sdk_sources += files('withholding/contrast.c')
 sdk_sources += files('worlds/population.c')
+sdk_sources += files('latent/belief.c', 'latent/method.c', 'latent/operators.c')
+sdk_sources += files('latent/prediction.c', 'latent/shrinkage.c')
 sdk_sources += files('arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c')
 sdk_sources += files('basics/folder.c', 'basics/gzip.c')
 sdk_sources += files('table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c')

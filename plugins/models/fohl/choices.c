@@ -1,0 +1,87 @@
+/* What the training rows decide: how many confounders there are, and which decoder is better. */
+#include "fohl.h"
+
+#include <elsewise/sdk/rows.h>
+#include <lapacke.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { ROWS_TO_COUNT_ON = 4096, LOSS_SAMPLES = 16 };
+
+/* A direction that tells less than this about a person is not worth its weights. */
+static const double least_information = 0.02;
+
+/* Fills the upper triangle of the covariance of the logits, each in units of its flag's noise. Its
+ * eigenvalues are the information that a bundle holds on each latent direction. */
+static void fill_information(const float *logits, int64_t rows, int64_t flags, double *means,
+                             double *variances, double *information) {
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t k = 0; k < flags; k++) {
+            const double chance = 1 / (1 + exp(-(double)logits[i * flags + k]));
+            means[k] += logits[i * flags + k] / (double)rows;
+            variances[k] += chance * (1 - chance) / rows;
+        }
+    for (const float *row = logits; row < logits + rows * flags; row += flags)
+        for (int64_t k = 0; k < flags; k++)
+            for (int64_t j = 0; j <= k; j++)
+                information[k * flags + j] += (row[k] - means[k]) * (row[j] - means[j]);
+    for (int64_t k = 0; k < flags; k++)
+        for (int64_t j = 0; j <= k; j++)
+            information[k * flags + j] *= sqrt(variances[k] * variances[j]) / rows;
+}
+
+/* Below sqrt(flags / rows), an eigenvalue cannot be told from sampling error (Baik, Ben Arous and
+ * Peche, 2005). */
+ew_status fohl_count_confounders(const ew_host *host, const fohl *model, const ew_rows *rows,
+                                 uint64_t seed, int64_t *count) {
+    const int64_t flags = model->base.flags;
+    const int64_t used = rows->count < ROWS_TO_COUNT_ON ? rows->count : ROWS_TO_COUNT_ON;
+    int64_t indices[ROWS_TO_COUNT_ON];
+    for (int64_t i = 0; i < used; i++)
+        indices[i] = i * rows->count / used;
+    ew_rows some;
+    ew_batch batch;
+    EW_TRY(ew_rows_select(host, rows, indices, used, &some));
+    EW_TRY(ew_batch_new(host, model->base.network, model->base.scaling, &some, seed, &batch));
+    const fohl_view view = fohl_view_of(model, &batch);
+    const ew_belief prior = fohl_prior(&view);
+    const ew_tensor *normals = ew_shared_normal(batch.tape, used, model->base.latent);
+    const ew_tensor *logits = fohl_treatment_logits(&view, ew_unwhiten(&prior, normals));
+    EW_TRY(ew_tape_status(batch.tape));
+
+    double *information = EW_NEW(host, double, (flags + 4) * flags);
+    if (!information)
+        return EW_FAILED;
+    double *eigenvalues = information + flags * flags, *work = eigenvalues + flags;
+    fill_information(ew_values(logits), used, flags, work, work + flags, information);
+    if (LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'N', 'U', flags, information, flags, eigenvalues, work,
+                           3 * flags) != 0)
+        return EW_FAIL(host, "fohl: cannot count the confounders; turn count_latent off");
+    const double threshold = fmax(least_information, sqrt((double)flags / rows->count));
+    *count = 0;
+    for (int64_t k = 0; k < flags; k++)
+        *count += eigenvalues[k] > threshold && *count < model->base.latent;
+    for (int64_t k = flags - 1; getenv("DBG") && k >= 0 && k > flags - 12; k--)
+        fprintf(stderr, "%.3f ", eigenvalues[k]); // DBG
+    host->release(host, information);
+    ew_tape_release(batch.tape);
+    ew_rows_release(host, &some);
+    return EW_OK;
+}
+
+const ew_tensor *fohl_precise_loss(const void *state, const ew_batch *batch) {
+    const fohl_view view = fohl_view_of(state, batch);
+    return fohl_bound(&view, LOSS_SAMPLES);
+}
+
+/* By more than the standard error of the paired differences. */
+int fohl_clearly_lower(const double *losses, const double *others, int64_t count) {
+    double gain = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++)
+        gain += (others[i] - losses[i]) / count;
+    for (int64_t i = 0; i < count; i++)
+        squares += pow(others[i] - losses[i] - gain, 2);
+    if (getenv("DBG"))
+        fprintf(stderr, "gain %.4f se %.4f\n", gain, sqrt(squares / (count - 1) / count)); // DBG
+    return count > 1 && gain > sqrt(squares / (count - 1) / count);
+}

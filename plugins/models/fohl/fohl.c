@@ -1,0 +1,91 @@
+/* Factual Observation based Heterogeneity Learning: Zou, Wang, Xu, Li, Pei, Ye and Cui (CLeaR
+ * 2023).
+ *
+ * Hidden confounders z stand between the covariates x and both the treatment t and the outcome y:
+ *
+ *     z ~ N(mean(x), sd(x)^2)      t_k ~ Bernoulli(g_k(z))      y ~ N(f(z, t), noise^2)
+ *
+ * Training maximises a lower bound on log p(t, y | x). A prediction averages f(z, t') over the
+ * posterior of z for a person with a factual observation, and over its prior for anyone else.
+ *
+ *     decoders.c    the prior, g and f
+ *     inference.c   the posterior and the bound
+ *     fit.c         the stages of training, with choices.c for what the data decide
+ *
+ * `preset: paper` is the paper's method. Each option below is one departure from it. */
+#include "fohl.h"
+
+static const ew_option options[] = {
+    EW_TRAINING_OPTIONS(ew_latent_settings, (100, 3000), (250, 250), (1e-2, 1e-3), (0.2, 0),
+                        (20, 50)),
+    EW_LATENT_OPTION(12, "Latent confounders; with count_latent, the most there may be"),
+    EW_LATENT_NETWORK_OPTIONS(32),
+    {"decoder", EW_CHOICE(fohl_settings, decoder), EW_TUNED_AND_PAPER(auto, network),
+     .choices = "auto|linear|mixed|network",
+     .help = "Linear in z, that plus a network, or networks alone; auto validates the first two"},
+    {"count_latent", EW_SWITCH(fohl_settings, count_latent), EW_TUNED_AND_PAPER(on, off),
+     .help = "Keep only as many confounders as the treatments give evidence of"},
+    {"shrinkage", EW_SWITCH(fohl_settings, shrinkage), EW_TUNED_AND_PAPER(on, off),
+     .help = "Fade out weights that lack evidence, and show their uncertainty in the draws"},
+    {"laplace", EW_SWITCH(fohl_settings, laplace), EW_TUNED_AND_PAPER(on, off),
+     .help = "Find each posterior by Newton steps, with its full covariance, not by an encoder"},
+    {"conditioning", EW_SWITCH(fohl_settings, conditioning), EW_TUNED_AND_PAPER(on, off),
+     .help = "Take a continuous outcome into the posterior in closed form"},
+    {"samples", EW_INTEGER(fohl_settings, samples), EW_TUNED_AND_PAPER(4, 1), .low = 1, .high = 256,
+     .help = "Importance samples a row in training; 1 gives the plain ELBO"},
+    {"cosine_decay", EW_SWITCH(fohl_settings, cosine_decay), EW_TUNED_AND_PAPER(on, off),
+     .help = "Lower the learning rate to 0 over each stage"},
+    {"least_steps", EW_INTEGER(fohl_settings, least_steps), EW_TUNED_AND_PAPER(32, 1), .low = 1,
+     .high = 1e6, .help = "On small data, batches shrink until an epoch has this many steps"},
+};
+
+static ew_status validate(const ew_host *host, const void *given, const ew_schema *schema) {
+    (void)schema;
+    const fohl_settings *settings = given;
+    if (settings->laplace && settings->samples < 2)
+        return EW_REFUSE(host, "fohl: laplace learns from the weights of several samples; raise "
+                               "samples to 2 or more, or turn laplace off");
+    return EW_OK;
+}
+
+static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
+    const fohl *model = state;
+    const int64_t structure[] = {model->base.latent, model->nonlinear};
+    EW_TRY(archive->write(archive, "structure", EW_I64, EW_COUNT(structure), structure));
+    EW_TRY(archive->write(archive, "centres", EW_F32, model->base.features + model->base.flags,
+                          model->centres));
+    return ew_latent_save(host, state, archive);
+}
+
+static ew_status load(const ew_host *host, const void *given, const ew_schema *schema,
+                      const ew_archive *archive, void **state) {
+    const fohl_settings *settings = given;
+    int64_t structure[2];
+    EW_TRY(archive->read(archive, "structure", EW_I64, EW_COUNT(structure), structure));
+    if (structure[0] < (settings->decoder == DECODER_NETWORK) ||
+        structure[0] > settings->shared.latent)
+        return EW_REFUSE(host, "fohl: the saved latent size is out of range; fit the model again");
+    fohl *model = *state = EW_NEW(host, fohl, 1);
+    if (!model)
+        return EW_FAILED;
+    model->base.latent = structure[0];
+    model->nonlinear = structure[1] != 0;
+    EW_TRY(ew_latent_build(host, &fohl_method, settings, schema, &model->base));
+    EW_TRY(archive->read(archive, "centres", EW_F32, model->base.features + model->base.flags,
+                         model->centres));
+    return ew_latent_restore(host, archive, &model->base);
+}
+
+static const ew_model vtable = {
+    .size = sizeof vtable,
+    .abilities = EW_LATENT_ABILITIES | EW_MODEL_DRAWS | EW_MODEL_FACTUAL,
+    .fit = fohl_fit,
+    .predict = ew_latent_predict,
+    .save = save,
+    .load = load,
+    .validate = validate,
+};
+
+EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "fohl",
+          .summary = "Recovers hidden confounders from each person's own treatment and outcome",
+          .vtable = &vtable, EW_OPTIONS(fohl_settings, options), .extension = ew_latent_extension)
