@@ -4,7 +4,6 @@
 #include <elsewise/sdk/rows.h>
 #include <lapacke.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum { ROWS_TO_COUNT_ON = 4096, LOSS_SAMPLES = 16 };
 
@@ -59,10 +58,13 @@ ew_status fohl_count_confounders(const ew_host *host, const fohl *model, const e
         return EW_FAIL(host, "fohl: cannot count the confounders; turn count_latent off");
     const double threshold = fmax(least_information, sqrt((double)flags / rows->count));
     *count = 0;
-    for (int64_t k = 0; k < flags; k++)
-        *count += eigenvalues[k] > threshold && *count < model->base.latent;
-    for (int64_t k = flags - 1; getenv("DBG") && k >= 0 && k > flags - 12; k--)
-        fprintf(stderr, "%.3f ", eigenvalues[k]); // DBG
+    for (long rank = 1; rank <= model->base.latent; rank++) {
+        char label[32];
+        snprintf(label, sizeof label, "%ld", rank);
+        host->record(host, "evidence for each confounder (kept above 1)", label,
+                     fmax(eigenvalues[flags - rank], 0) / threshold);
+        *count += eigenvalues[flags - rank] > threshold;
+    }
     host->release(host, information);
     ew_tape_release(batch.tape);
     ew_rows_release(host, &some);
@@ -74,14 +76,11 @@ const ew_tensor *fohl_precise_loss(const void *state, const ew_batch *batch) {
     return fohl_bound(&view, LOSS_SAMPLES);
 }
 
-/* By more than the standard error of the paired differences. */
-int fohl_clearly_lower(const double *losses, const double *others, int64_t count) {
+double fohl_evidence_of_gain(const double *losses, const double *others, int64_t count) {
     double gain = 0, squares = 0;
     for (int64_t i = 0; i < count; i++)
         gain += (others[i] - losses[i]) / count;
     for (int64_t i = 0; i < count; i++)
         squares += pow(others[i] - losses[i] - gain, 2);
-    if (getenv("DBG"))
-        fprintf(stderr, "gain %.4f se %.4f\n", gain, sqrt(squares / (count - 1) / count)); // DBG
-    return count > 1 && gain > sqrt(squares / (count - 1) / count);
+    return squares > 0 ? gain / sqrt(squares / (count - 1) / count) : 0;
 }

@@ -68,7 +68,6 @@ static ew_status count_confounders(const ew_host *host, const fohl_settings *set
         EW_TRY(train(host, &factors, rows, seed, &counting, 0));
         EW_TRY(fohl_count_confounders(host, &factors, rows, seed, &model->latent));
     }
-    host->record(host, "structure", "confounders", (double)model->latent);
     if (model->latent == most && most < flags)
         ew_log(host, EW_LOG_WARNING,
                "fohl: the treatments may show more than %ld confounders; raise latent", (long)most);
@@ -104,10 +103,11 @@ static ew_status try_nonlinear_terms(const ew_host *host, fohl *model, const ew_
     EW_TRY(train(host, model, rows, seed, &trial, 1));
     EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed,
                               losses + held_out));
-    model->nonlinear = fohl_clearly_lower(losses + held_out, losses, held_out);
+    const double evidence = fohl_evidence_of_gain(losses + held_out, losses, held_out);
+    model->nonlinear = evidence > 1;
     if (!model->nonlinear)
         memcpy(weights, linear_weights, size * sizeof *weights);
-    host->record(host, "structure", "nonlinear", model->nonlinear);
+    host->record(host, "evidence for nonlinear terms (kept above 1)", "validation", evidence);
 
     host->release(host, losses);
     host->release(host, linear_weights);

@@ -92,9 +92,11 @@ static inline int fohl_conditions(const fohl *model) {
 ew_status fohl_count_confounders(const ew_host *host, const fohl *model, const ew_rows *rows,
                                  uint64_t seed, int64_t *count);
 
-/* Each row's loss from more samples than training uses, and whether one set of them is lower. */
+/* Each row's loss from more samples than training uses. */
 const ew_tensor *fohl_precise_loss(const void *state, const ew_batch *batch);
-int fohl_clearly_lower(const double *losses, const double *others, int64_t count);
+
+/* How much lower `losses` are than `others`, in standard errors of the paired differences. */
+double fohl_evidence_of_gain(const double *losses, const double *others, int64_t count);
 
 /* fit.c */
 ew_status fohl_fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
