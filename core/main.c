@@ -24,6 +24,9 @@ static const struct command {
     {"export", command_export, "PIPELINE --out DIR [--replicate N] [--set KEY=VALUE]...",
      "Write a pipeline's data as CSV, with its ground truth"},
     {"plugins", command_plugins, "[NAME]", "List the plugins, or one plugin's options"},
+    {"submit", command_submit,
+     "PIPELINE --out DIR --shards N [--set KEY=VALUE]... [--wait] [-- SBATCH_ARGS]",
+     "Run a pipeline as a Slurm job array"},
 };
 
 enum { EXIT_INTERRUPTED = 128 + SIGINT };

@@ -14,6 +14,7 @@ core_sources += files('results/compare.c', 'results/gather.c', 'results/grid.c',
   'results/tables.c', 'results/terminal.c')
 core_sources += files('commands/arguments.c', 'commands/export.c', 'commands/plugins.c',
   'commands/predict.c', 'commands/run.c')
+core_sources += files('commands/submit.c')
 
 core_arguments = [
   '-DELSEWISE_VERSION="@0@"'.format(meson.project_version()),

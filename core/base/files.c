@@ -38,6 +38,12 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *program_path(const ew_host *host) {
+    char path[PATH_MAX] = "";
+    return readlink("/proc/self/exe", path, sizeof path - 1) < 0 ? "elsewise"
+                                                                 : scope_format(host, "%s", path);
+}
+
 const char *path_absolute(const ew_host *host, const char *path) {
     char real[PATH_MAX];
     if (path_is_folder(path) && realpath(path, real))
@@ -139,4 +145,17 @@ ew_status write_string(const ew_host *host, FILE *file, const void *text) {
 
 ew_status file_move(const ew_host *host, const char *from, const char *to) {
     return rename(from, to) == 0 ? EW_OK : fail_to_write(host, to);
+}
+
+static void close_descriptor(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
+int close_with_scope(const ew_host *host, int descriptor) {
+    if (descriptor >= 0) {
+        int *kept = NEW(host, int, 1);
+        *kept = descriptor;
+        scope_defer(host, close_descriptor, kept);
+    }
+    return descriptor;
 }

@@ -11,6 +11,9 @@ const char *path_join(const ew_host *host, const char *folder, const char *name)
 const char *path_folder(const ew_host *host, const char *path);
 const char *path_name(const char *path);
 
+/* Of the running program. */
+const char *program_path(const ew_host *host);
+
 /* From the root, with no links on the way to its folder. */
 const char *path_absolute(const ew_host *host, const char *path);
 
@@ -32,6 +35,9 @@ ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
 
 /* A file_writer whose context is a string. */
 ew_status write_string(const ew_host *host, FILE *file, const void *text);
+
+/* Gives the descriptor back. -1 passes through. */
+int close_with_scope(const ew_host *host, int descriptor);
 
 ew_status file_move(const ew_host *host, const char *from, const char *to);
 

@@ -44,5 +44,6 @@ command_function command_predict;
 command_function command_report;
 command_function command_export;
 command_function command_plugins;
+command_function command_submit;
 
 #endif

@@ -22,9 +22,11 @@ static void write_covariate(FILE *file, const ew_schema *schema, const float *ro
                             int64_t end) {
     const char *level = "";
     const float *number = NULL;
+    double origin = 0;
     bool missing = false;
     for (int64_t j = first; j < end; j++) {
         const ew_feature *feature = ew_feature_at(schema, j);
+        origin = feature->kind == EW_FEATURE_NUMBER ? feature->origin : origin;
         if (feature->kind == EW_FEATURE_MISSING)
             missing = row[j] != 0;
         else if (feature->kind != EW_FEATURE_LEVEL)
@@ -33,7 +35,7 @@ static void write_covariate(FILE *file, const ew_schema *schema, const float *ro
             level = feature->level;
     }
     if (number && !missing)
-        fprintf(file, "%.9g,", *number);
+        fprintf(file, "%.*g,", origin != 0 ? 17 : 9, origin + *number);
     else
         csv_text(file, missing ? "" : level, ',');
 }

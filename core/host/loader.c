@@ -6,11 +6,9 @@
 #include "basics/text.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static loaded_plugin *registry;
 
@@ -29,10 +27,7 @@ bool is_plugin_path(const char *use) {
 }
 
 const char *installed_plugin_folder(const ew_host *host) {
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return ".";
-    const char *beside = path_folder(host, program);
+    const char *beside = path_folder(host, program_path(host));
     if (path_exists(path_join(host, beside, "plugins/defaults.yaml")))
         return path_join(host, beside, "plugins");
     return path_absolute(host, path_join(host, beside, PLUGINS_FROM_PROGRAM));

@@ -32,7 +32,8 @@ static ew_status check_schema(const ew_host *host, const ew_schema *schema) {
                  (schema->feature_count == 0 || (schema->features && schema->feature_stride));
     for (int64_t j = 0; valid && j < schema->feature_count; j++) {
         const ew_feature *feature = ew_feature_at(schema, j);
-        valid = feature->column && feature->kind <= EW_FEATURE_MISSING && isfinite(feature->fill) &&
+        valid = feature->column && feature->kind <= EW_FEATURE_MISSING &&
+                isfinite(feature->origin + feature->fill) &&
                 (feature->kind != EW_FEATURE_LEVEL || feature->level);
     }
     for (int64_t k = 0; valid && k < schema->treatment_count; k++)

@@ -97,6 +97,13 @@ static void summarise(const ew_host *host, const estimation *job, const row_bloc
     }
 }
 
+/* Keeps about nine digits, so that scores which differ by rounding alone are ties. */
+static double coarsen(double score) {
+    int exponent;
+    const double fraction = frexp(score, &exponent);
+    return ldexp(round(ldexp(fraction, 30)), exponent - 30);
+}
+
 static ew_status score(const ew_host *host, const estimation *job, const row_block *block) {
     const predictor *fitted = job->fitted;
     const ew_rows rows = covariates_only(block->query->rows);
@@ -117,9 +124,11 @@ static ew_status score(const ew_host *host, const estimation *job, const row_blo
         EW_TRY(plugin_status(host, plugin->about.name,
                              plugin->policy.score(host, policy->component->settings, policy->state,
                                                   &evidence, scores)));
-        for (int64_t i = 0; i < rows.count; i++)
+        for (int64_t i = 0; i < rows.count; i++) {
+            scores[i] = coarsen(scores[i]);
             if (!isfinite(scores[i]))
                 return EW_FAIL(host, "%s: a score is not finite", plugin->about.name);
+        }
     }
     return EW_OK;
 }

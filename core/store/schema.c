@@ -22,7 +22,8 @@ static json_t *feature_to_json(const ew_feature *feature) {
     if (feature->kind == EW_FEATURE_LEVEL)
         json_object_set_new(json, "level", json_text(feature->level));
     else if (feature->kind != EW_FEATURE_MISSING)
-        json_object_set_new(json, "fill", json_real(feature->fill));
+        json_object_update_new(
+            json, json_pack("{sf sf}", "origin", feature->origin, "fill", feature->fill));
     return json;
 }
 
@@ -64,6 +65,7 @@ static bool read_features(const ew_host *host, json_t *json, ew_schema *schema) 
         const json_t *item = json_array_get(list, j);
         features[j] = (ew_feature){.column = json_text_at(item, "column"),
                                    .level = json_text_at(item, "level"),
+                                   .origin = json_number_at(item, "origin"),
                                    .fill = json_number_at(item, "fill")};
         if (!read_kind(item, feature_kinds, EW_COUNT(feature_kinds), &features[j].kind))
             return false;

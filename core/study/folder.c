@@ -28,21 +28,15 @@ ew_status folder_prepare(const ew_host *host, const char *out) {
     return EW_OK;
 }
 
-static void close_descriptor(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 /* Each name locks one byte of an empty file. The kernel lets go when its holder dies. */
 static ew_status take_lock(const ew_host *host, const char *out, const char *name, int command) {
     const char *path = scope_format(host, "%s/.elsewise/locks", out);
-    int *descriptor = NEW(host, int, 1);
-    *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*descriptor < 0)
+    const int descriptor = close_with_scope(host, open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (descriptor < 0)
         return fail_to_write(host, path);
-    scope_defer(host, close_descriptor, descriptor);
     struct flock range = {
         .l_type = F_WRLCK, .l_start = (off_t)(digest_text(0, name) >> 2), .l_len = 1};
-    if (fcntl(*descriptor, command, &range) != 0)
+    if (fcntl(descriptor, command, &range) != 0)
         return EW_FAIL(host, "cannot lock %s: %s; choose a folder on a file system with locks",
                        path, strerror(errno));
     return EW_OK;

@@ -16,7 +16,8 @@ enum {
 typedef struct {
     const char *column;
     const char *level; /* for EW_FEATURE_LEVEL */
-    double fill;       /* stands in for a missing number or flag */
+    double origin;     /* taken from a number whose detail a float could not hold, such as a time */
+    double fill;       /* the feature's value where a number or flag is missing */
     uint32_t kind;
     uint32_t reserved;
 } ew_feature;

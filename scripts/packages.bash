@@ -1,0 +1,34 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that the project needs, and how the scripts install them.
+
+BUILD_PACKAGES=(
+    gcc libc6-dev meson ninja-build pkg-config libyaml-dev libopenblas-dev liblapacke-dev
+    libjansson-dev libcsv-dev libzip-dev zlib1g-dev libxxhash-dev librandom123-dev
+)
+TEST_PACKAGES=(libcriterion-dev python3)
+
+install_packages() {
+    if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+        echo "This is not Debian. If the build fails, install your system's versions of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+}
