@@ -8,6 +8,7 @@ plugin_sources += {'acic2016': files('datasets/acic2016.c')}
 plugin_sources += {'cemnist': files('datasets/cemnist.c')}
 plugin_sources += {'synthetic': files('datasets/synthetic/synthetic.c', 'datasets/synthetic/oracle.c')}
 plugin_sources += {'recsim': files('datasets/recsim.c')}
+plugin_sources += {'overlap': files('datasets/overlap.c')}
 
 # Models: baselines
 plugin_sources += {'constant': files('models/constant.c')}
