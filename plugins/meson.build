@@ -24,6 +24,13 @@ plugin_sources += {'dscm': files('models/dscm.c')}
 plugin_sources += {'vcp': files('models/vcp.c')}
 
 # Models: uncertainty-aware networks
+plugin_sources += {'tlearner': files('models/tlearner.c')}
+plugin_sources += {'tarnet': files('models/tarnet.c')}
+plugin_sources += {'cfr': files('models/cfr.c')}
+plugin_sources += {'dragonnet': files('models/dragonnet.c')}
+plugin_sources += {'bcevae': files('models/bcevae/bcevae.c', 'models/bcevae/covariates.c')}
+plugin_sources += {'bnn': files('models/bnn.c')}
+plugin_sources += {'ganite': files('models/ganite.c')}
 
 # Models: trees and bridges
 plugin_sources += {'bart': files('models/bart/bart.c', 'models/bart/forest.c', 'models/bart/noise.c', 'models/bart/sampler.c', 'models/bart/tree.c')}

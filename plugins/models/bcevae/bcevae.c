@@ -1,0 +1,133 @@
+/* The Bayesian CEVAE: Jesson, Mindermann, Shalit and Gal (2020), after Louizos, Shalit, Mooij,
+ * Sontag, Zemel and Welling (2017). A latent z ~ N(0, I) explains covariates, treatment and
+ * outcome.
+ *
+ *     z    ~ q(z | x, t)
+ *     loss = -log p(y | z, t) - log p(t | z) - reconstruction log p(x | z)
+ *            + kl_weight KL(q(z | x, t) || N(0, I))
+ *
+ * Negative sampling gives half of the last term to q(z | x, 1 - t). Nothing else trains an arm's
+ * encoder where that arm was never seen, so there it falls back to the prior.
+ *
+ * To predict, the encoder runs without dropout and the outcome's decoder with it. Every draw
+ * averages over the same samples of z, so that draws differ by their weights alone. */
+#include "covariates.h"
+
+typedef struct {
+    ew_effect_settings effect;
+    int64_t latent, latent_samples;
+    double kl_weight, reconstruction;
+    int32_t negative_sampling;
+} bcevae_settings;
+
+static const ew_option options[] = {
+    EW_EFFECT_OPTIONS((32, 200), (2, 2), (32, 100), (by_arm, by_row)),
+    EW_BAYESIAN_OPTIONS,
+    {"latent", EW_INTEGER(bcevae_settings, latent), EW_TUNED_AND_PAPER(8, 32), .low = 1,
+     .high = 1024, .help = "Dimensions of the latent confounder"},
+    {"negative_sampling", EW_SWITCH(bcevae_settings, negative_sampling), .fallback = "on",
+     .help = "Also pulls the encoder of the arm not taken towards the prior"},
+    {"kl_weight", EW_REAL(bcevae_settings, kl_weight), .fallback = "0.1", .high = 1e6,
+     .help = "Weight of the divergence from the prior"},
+    {"reconstruction", EW_REAL(bcevae_settings, reconstruction), EW_TUNED_AND_PAPER(0.01, 1),
+     .high = 1e6, .help = "Weight of the covariates' likelihood"},
+    {"latent_samples", EW_INTEGER(bcevae_settings, latent_samples), .fallback = "4", .low = 1,
+     .high = 256, .help = "Opposite pairs of latent values that a prediction averages over"},
+};
+
+typedef struct {
+    ew_effect_network effect;
+    const ew_branches *encoder;
+    const ew_layers *treatment_decoder;
+    covariate_decoder covariate_decoder;
+} bcevae;
+
+typedef struct {
+    const ew_tensor *mean, *log_sd;
+} gaussian;
+
+static const bcevae_settings *settings_of(const bcevae *self) {
+    return (const bcevae_settings *)self->effect.settings;
+}
+
+static ew_status build(const ew_host *host, ew_effect_network *effect) {
+    bcevae *self = (bcevae *)effect;
+    const int64_t latent = settings_of(self)->latent, depth = effect->settings->depth;
+    self->encoder = ew_branches_new(
+        host, effect, (ew_branches_plan){EW_COVARIATES, depth, 2 * latent, EW_SHARE_TRUNK});
+    self->treatment_decoder = ew_stack(host, effect->network, ew_effect_plan(effect, latent, 1, 1));
+    if (!self->encoder || !self->treatment_decoder)
+        return EW_FAILED;
+    EW_TRY(add_covariate_decoder(host, effect, latent, &self->covariate_decoder));
+    return ew_outcome_branches(host, effect, latent, depth, EW_SHARE_TRUNK);
+}
+
+static gaussian as_gaussian(const ew_tensor *outputs) {
+    const int64_t latent = ew_column_count(outputs) / 2;
+    return (gaussian){ew_columns(outputs, 0, latent),
+                      ew_ln(ew_positive(ew_columns(outputs, latent, latent)))};
+}
+
+static const ew_tensor *other_arm_divergence(const bcevae *self, const ew_batch *batch,
+                                             const ew_tensor *trunk) {
+    int32_t *other_arms = ew_scratch(batch->tape, batch->count, sizeof *other_arms);
+    if (!other_arms)
+        return NULL;
+    for (int64_t row = 0; row < batch->count; row++)
+        other_arms[row] = 1 - batch->arms[row];
+    ew_batch flipped = *batch;
+    flipped.arms = other_arms;
+    const gaussian q = as_gaussian(ew_head_by_arm(self->encoder, &flipped, trunk));
+    return ew_kl_standard(q.mean, q.log_sd);
+}
+
+static const ew_tensor *loss(const void *state, const ew_batch *batch) {
+    const bcevae *self = state;
+    const bcevae_settings *settings = settings_of(self);
+    const ew_tensor *trunk = ew_trunk(self->encoder, 0, batch->covariates);
+    const gaussian q = as_gaussian(ew_head_by_arm(self->encoder, batch, trunk));
+    if (!batch->training)
+        return ew_factual_pass(&self->effect, batch, q.mean).nll;
+
+    const ew_tensor *latent = ew_reparameterise(q.mean, q.log_sd);
+    const ew_tensor *divergence = ew_kl_standard(q.mean, q.log_sd);
+    if (settings->negative_sampling)
+        divergence =
+            ew_affine(ew_add(divergence, other_arm_divergence(self, batch, trunk)), 0.5, 0);
+
+    const ew_tensor *total =
+        ew_add(ew_factual_pass(&self->effect, batch, latent).nll,
+               ew_bernoulli_nll(batch->treatments, ew_apply(self->treatment_decoder, latent)));
+    total = ew_add_term(total, settings->reconstruction,
+                        covariate_nll(&self->covariate_decoder, batch->covariates, latent));
+    return ew_add_term(total, settings->kl_weight, divergence);
+}
+
+/* Both arms get the same noise, so that it cancels in an effect as far as it can. */
+static void sample_latents(const ew_effect_network *effect, const ew_batch *batch,
+                           const ew_tensor **of_arm) {
+    const bcevae *self = (const bcevae *)effect;
+    const int64_t pairs = settings_of(self)->latent_samples, latent = settings_of(self)->latent;
+    const ew_tensor *half = ew_normal(batch->tape, batch->count * pairs, latent);
+    const ew_tensor *noise =
+        ew_reshape(ew_concat(half, ew_affine(half, -1, 0)), batch->count * 2 * pairs, latent);
+    const ew_tensor *trunk = ew_trunk(self->encoder, 0, batch->covariates);
+    for (int64_t arm = 0; arm < 2; arm++) {
+        const gaussian q = as_gaussian(ew_repeat(ew_head(self->encoder, arm, trunk), 2 * pairs));
+        of_arm[arm] = ew_add(q.mean, ew_multiply(ew_exp(q.log_sd), noise));
+    }
+}
+
+static const ew_effect_design design = {
+    .name = "bcevae",
+    .state_size = sizeof(bcevae),
+    .build = build,
+    .loss = loss,
+    .inputs = sample_latents,
+};
+
+EW_EFFECT_MODEL(design, EW_MODEL_TWO_ARMS | EW_ANY_OUTCOME | EW_MODEL_DRAWS);
+
+EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "bcevae",
+          .summary = "The Bayesian causal effect VAE, with negative sampling", .vtable = &model,
+          EW_OPTIONS(bcevae_settings, options))

@@ -1,0 +1,198 @@
+/* Fitting, saving and loading a network that estimates effects. */
+#include "effect/posterior.h"
+
+#include <elsewise/sdk/random.h>
+#include <math.h>
+
+/* The factors on the penalties that a search tries. */
+static const double strengths[] = {3, 1, 1.0 / 3};
+
+static ew_status new_state(const ew_host *host, const ew_effect_design *design,
+                           const void *settings, const ew_schema *schema, void **state) {
+    ew_effect_network *self = *state = host->allocate(host, 1, design->state_size);
+    if (!self)
+        return EW_FAILED;
+    const int64_t arms = schema->treatment_count;
+    *self = (ew_effect_network){
+        .design = design,
+        .settings = settings,
+        .schema = schema,
+        .covariate_centre = EW_NEW(host, float, schema->feature_count),
+        .arm_centre = EW_NEW(host, float, arms),
+        .arm_spread = EW_NEW(host, float, arms),
+        .arm_rows = EW_NEW(host, double, arms),
+        .strength = 1,
+    };
+    if (!self->covariate_centre || !self->arm_centre || !self->arm_spread || !self->arm_rows)
+        return EW_FAILED;
+    return ew_posterior_new(host, self);
+}
+
+static ew_status build(const ew_host *host, ew_effect_network *self) {
+    self->network = ew_network_new(host);
+    return self->network ? self->design->build(host, self) : EW_FAILED;
+}
+
+/* Scaling has centred the numbers, and left the flags. */
+static void centre_flags(ew_effect_network *self, const ew_rows *rows) {
+    const int64_t width = self->schema->feature_count;
+    for (int64_t j = 0; j < width; j++) {
+        if (ew_feature_at(self->schema, j)->kind == EW_FEATURE_NUMBER)
+            continue;
+        double total = 0;
+        for (int64_t row = 0; row < rows->count; row++)
+            total += rows->covariates[row * width + j];
+        self->covariate_centre[j] = (float)(total / rows->count);
+    }
+}
+
+/* A tenth of a row at the pooled variance keeps the spread of a tiny or constant arm above 0. */
+static void standardise_arm(ew_effect_network *self, const ew_rows *rows, int64_t arm) {
+    const double pooled_rows = 0.1;
+    double count = 0, mean = 0, squares = 0;
+    for (int64_t row = 0; row < rows->count; row++) {
+        if (rows->treatments[row] != arm)
+            continue;
+        const double outcome = ew_scale_outcome(self->scaling, rows->outcomes[row]);
+        const double step = outcome - mean;
+        mean += step / ++count;
+        squares += step * (outcome - mean);
+    }
+    self->arm_centre[arm] = (float)mean;
+    self->arm_spread[arm] = (float)sqrt((squares + pooled_rows) / (count + pooled_rows));
+}
+
+static ew_status fit_scales(const ew_host *host, ew_effect_network *self, const ew_rows *rows) {
+    EW_TRY(ew_scaling_fit(host, rows, &self->scaling));
+    centre_flags(self, rows);
+    for (int64_t arm = 0; arm < self->schema->treatment_count; arm++) {
+        self->arm_spread[arm] = 1;
+        if (self->settings->noise == EW_NOISE_BY_ARM &&
+            self->schema->outcome_kind == EW_OUTCOME_CONTINUOUS)
+            standardise_arm(self, rows, arm);
+    }
+    return EW_OK;
+}
+
+static void count_rows(ew_effect_network *self, const ew_rows *rows, double share) {
+    self->rows = rows->count * share;
+    for (int64_t arm = 0; arm < self->schema->treatment_count; arm++)
+        self->arm_rows[arm] = 0;
+    for (int64_t row = 0; row < rows->count; row++)
+        self->arm_rows[rows->treatments[row]] += share;
+}
+
+static const ew_tensor *penalised_loss(const void *model, const ew_batch *batch) {
+    const ew_effect_network *self = model;
+    const ew_tensor *loss = self->design->loss(model, batch);
+    if (!self->gated || !batch->training)
+        return loss;
+    return ew_add_term(loss, self->strength * self->settings->sparsity / self->rows,
+                       ew_open_gates(self->gated, batch->tape));
+}
+
+static ew_training plan_training(const ew_effect_network *self, const ew_rows *rows,
+                                 uint64_t seed) {
+    ew_training training = {
+        .name = self->design->name,
+        .model = self,
+        .scaling = self->scaling,
+        .settings = self->settings->training,
+        .seed = seed,
+        .objective = {.loss = penalised_loss},
+        .cosine_decay = self->settings->training.preset == EW_PRESET_TUNED,
+        .progress_to = 1,
+    };
+    const double steps_an_epoch = ceil((double)rows->count / training.settings.batch_size);
+    if (self->settings->steps > 0)
+        training.settings.epochs =
+            fmin(training.settings.epochs, ceil(self->settings->steps / steps_an_epoch));
+    return training;
+}
+
+/* Weight decay is part of a layer, so each fit builds its layers afresh. */
+static ew_status train(const ew_host *host, ew_effect_network *self, ew_training training,
+                       const ew_rows *rows, ew_training_result *result) {
+    count_rows(self, rows, 1 - training.settings.validation);
+    EW_TRY(build(host, self));
+    EW_TRY(ew_network_start(host, self->network, ew_seed_part(training.seed, 0)));
+    training.network = self->network;
+    return (self->design->train ? self->design->train : ew_train)(host, &training, rows, result);
+}
+
+/* Weakens the penalties for as long as the held-out rows gain by it. */
+static ew_status search_and_refit(const ew_host *host, ew_effect_network *self,
+                                  ew_training training, const ew_rows *rows) {
+    const double share = 1.0 / (EW_COUNT(strengths) + 1);
+    ew_training_result best = {0}, result;
+    double best_strength = 1;
+    for (int64_t k = 0; k < EW_COUNT(strengths); k++) {
+        ew_training trial = training;
+        trial.progress_from = k * share;
+        trial.progress_to = (k + 1) * share;
+        trial.unrecorded = 1;
+        self->strength = strengths[k];
+        EW_TRY(train(host, self, trial, rows, &result));
+        if (k > 0 && result.loss >= best.loss)
+            break;
+        best = result;
+        best_strength = self->strength;
+    }
+    self->strength = best_strength;
+    training.settings.validation = 0;
+    training.settings.epochs = fmin(training.settings.epochs, 2 * best.best_epoch + 10);
+    training.progress_from = 1 - share;
+    return train(host, self, training, rows, &result);
+}
+
+ew_status ew_effect_fit(const ew_host *host, const ew_effect_design *design, const void *settings,
+                        const ew_rows *rows, uint64_t seed, void **state) {
+    EW_TRY(new_state(host, design, settings, rows->schema, state));
+    ew_effect_network *self = *state;
+    EW_TRY(fit_scales(host, self, rows));
+
+    /* On images one fit is costly enough. */
+    const ew_training training = plan_training(self, rows, seed);
+    ew_training_result result;
+    if (self->settings->search && training.settings.validation > 0 && !self->schema->image_height)
+        EW_TRY(search_and_refit(host, self, training, rows));
+    else
+        EW_TRY(train(host, self, training, rows, &result));
+    return ew_posterior_fit(host, self, rows, seed);
+}
+
+/* Copies the arrays that are not the network's to an archive, or from it. */
+static ew_status exchange(const ew_effect_network *self, const ew_archive *archive, int saving) {
+    const int64_t arms = self->schema->treatment_count;
+#define EXCHANGE(...)                                                                              \
+    EW_TRY(saving ? archive->write(archive, __VA_ARGS__) : archive->read(archive, __VA_ARGS__))
+    EXCHANGE("covariate_centre", EW_F32, self->schema->feature_count, self->covariate_centre);
+    EXCHANGE("arm_centre", EW_F32, arms, self->arm_centre);
+    EXCHANGE("arm_spread", EW_F32, arms, self->arm_spread);
+    for (long arm = 0; self->laplace && arm < arms; arm++) {
+        const ew_laplace *laplace = self->laplace[arm];
+        char name[32];
+        snprintf(name, sizeof name, "laplace.%ld", arm);
+        EXCHANGE(name, EW_F64, laplace->width * laplace->width, laplace->matrix);
+    }
+#undef EXCHANGE
+    return EW_OK;
+}
+
+ew_status ew_effect_save(const ew_host *host, const void *state, const ew_archive *archive) {
+    (void)host;
+    const ew_effect_network *self = state;
+    EW_TRY(ew_scaling_save(self->scaling, archive));
+    EW_TRY(ew_network_save(self->network, archive, "network"));
+    return exchange(self, archive, 1);
+}
+
+ew_status ew_effect_load(const ew_host *host, const ew_effect_design *design, const void *settings,
+                         const ew_schema *schema, const ew_archive *archive, void **state) {
+    EW_TRY(new_state(host, design, settings, schema, state));
+    ew_effect_network *self = *state;
+    EW_TRY(ew_scaling_load(host, schema, archive, &self->scaling));
+    EW_TRY(build(host, self));
+    EW_TRY(ew_network_load(host, self->network, archive, "network"));
+    return exchange(self, archive, 0);
+}

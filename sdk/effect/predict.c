@@ -1,0 +1,90 @@
+/* Monte Carlo dropout: each draw is one pass with the masks left on. */
+#include "effect/posterior.h"
+
+#include <math.h>
+
+typedef struct {
+    const ew_effect_network *network;
+    const ew_query *query;
+    const ew_draws *draws;
+    ew_batch batch;
+    const double **offsets; /* of each arm, from the Laplace posterior; or NULL */
+} prediction;
+
+typedef struct {
+    double mean, noise;
+} moments;
+
+/* Over a row's samples, whose spread counts as noise: it would remain with endless data. */
+static moments row_moments(const prediction *self, const ew_tensor *outputs, const ew_tensor *noise,
+                           int64_t row, double offset) {
+    const int64_t samples = ew_row_count(outputs) / self->batch.count;
+    const int64_t columns = ew_column_count(outputs), noise_step = ew_row_count(noise) > 1;
+    double mean = 0, squares = 0;
+    for (int64_t k = 0; k < samples; k++) {
+        const int64_t at = row * samples + k;
+        const double output = ew_values(outputs)[at * columns] + offset;
+        const double value = noise ? output : 1 / (1 + exp(-output));
+        const double scale = noise ? ew_values(noise)[at * noise_step] : 0, step = value - mean;
+        mean += step / (k + 1);
+        squares += step * (value - mean) + scale * scale;
+    }
+    return (moments){mean, sqrt(squares / samples)};
+}
+
+static void store_arm(const prediction *self, int64_t arm, int64_t draw, const ew_tensor *trunk) {
+    const ew_effect_network *network = self->network;
+    const ew_query *query = self->query;
+    const int continuous = network->schema->outcome_kind == EW_OUTCOME_CONTINUOUS;
+    const ew_tensor *outputs = ew_head(network->outcome, arm, trunk);
+    const ew_tensor *noise =
+        continuous ? ew_arm_noise(network, self->batch.tape, arm, outputs) : NULL;
+    if (!outputs || (continuous && !noise))
+        return;
+    for (int64_t row = 0; row < self->batch.count; row++) {
+        const double offset = self->offsets ? self->offsets[arm][row * query->draws + draw] : 0;
+        const moments outcome = row_moments(self, outputs, noise, row, offset);
+        for (int64_t asked = 0; asked < query->asked; asked++) {
+            if (query->treatments[row * query->asked + asked] != arm)
+                continue;
+            const int64_t at = ew_draw_index(query, row, asked) + draw;
+            self->draws->mean[at] =
+                network->arm_centre[arm] + network->arm_spread[arm] * outcome.mean;
+            self->draws->noise[at] = network->arm_spread[arm] * outcome.noise;
+        }
+    }
+}
+
+static void draw_offsets(prediction *self, const ew_tensor *const *inputs) {
+    const ew_effect_network *network = self->network;
+    const ew_tensor **trunks = ew_arm_trunks(network, self->batch.tape, inputs);
+    self->offsets = ew_scratch(self->batch.tape, network->outcome->arms, sizeof *self->offsets);
+    for (int64_t arm = 0; trunks && self->offsets && arm < network->outcome->arms; arm++)
+        self->offsets[arm] =
+            ew_posterior_offsets(network, &self->batch, self->query, arm, trunks[arm]);
+}
+
+ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_query *query,
+                            const ew_draws *draws) {
+    const ew_effect_network *network = state;
+    if (query->rows->count == 0)
+        return EW_OK;
+    prediction self = {.network = network, .query = query, .draws = draws};
+    EW_TRY(ew_batch_new(host, network->network, network->scaling, query->rows, query->seed,
+                        &self.batch));
+    ew_tape *tape = self.batch.tape;
+    const ew_tensor **inputs = ew_arm_inputs(network, &self.batch);
+    if (network->laplace && query->draws > 1)
+        draw_offsets(&self, inputs);
+    EW_TRY(ew_tape_status(tape));
+
+    for (int64_t draw = 0; draw < query->draws; draw++) {
+        ew_begin_draw(tape, draw, query->draws);
+        const ew_tensor **trunks = ew_arm_trunks(network, tape, inputs);
+        for (int64_t arm = 0; trunks && arm < network->outcome->arms; arm++)
+            store_arm(&self, arm, draw, trunks[arm]);
+        EW_TRY(ew_tape_status(tape));
+    }
+    ew_unscale_draws(network->scaling, query, draws);
+    return EW_OK;
+}
