@@ -38,6 +38,13 @@ plugin_sources += {'boosting': files('models/boosting/boosting.c', 'models/boost
 plugin_sources += {'process': files('models/process.c')}
 plugin_sources += {'dbarts': [files('models/dbarts/dbarts.c'), custom_target(input: ['models/dbarts/quote.sed', 'models/dbarts/bridge.R'], output: 'dbarts_script.h', command: ['sed', '-f', '@INPUT@'], capture: true)]}
 
+# Models: the default
+gp_sources = files('models/gp/archive.c', 'models/gp/basis.c', 'models/gp/columns.c',
+                   'models/gp/index.c', 'models/gp/inducing.c', 'models/gp/lengths.c',
+                   'models/gp/minimise.c', 'models/gp/posterior.c', 'models/gp/predict.c',
+                   'models/gp/search.c', 'models/gp/surface.c', 'models/gp/training.c')
+plugin_sources += {'gp': [files('models/gp/gp.c'), gp_sources]}
+
 # Samplers
 plugin_sources += {'bootstrap': files('samplers/bootstrap.c')}
 plugin_sources += {'ensemble': files('samplers/ensemble.c')}

@@ -1,0 +1,198 @@
+/* The posterior of the coefficients, and the variances that maximise the marginal likelihood, by
+ * the fixed-point updates of MacKay (1992), "Bayesian interpolation". */
+#include "training.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+static const double least_noise = 1e-6, least_variance = 1e-9, most_variance = 1e6;
+
+/* Adds one arm's sums, which cover only the terms that it has, to the model's. */
+static void scatter(gp_training *training, const double *gram) {
+    const gp_block *block = &training->block;
+    for (int64_t j = 0; j < block->width; j++)
+        for (int64_t i = j; i < block->width; i++)
+            training->gram[block->positions[j] * training->model->width + block->positions[i]] +=
+                gram[j * block->width + i];
+}
+
+ew_status gp_gather(gp_training *training) {
+    EW_TRY(training->host->progress(training->host, training->done));
+    EW_TRY(gp_make_room(training));
+    const int64_t width = training->model->width;
+    const gp_block *block = &training->block;
+    memset(training->gram, 0, width * width * sizeof(double));
+    memset(training->moments, 0, width * sizeof(double));
+    training->squares = 0;
+    training->counted = 0;
+    for (gp_pass pass = {0}; gp_next_block(training, &pass);) {
+        double response[GP_BLOCK];
+        gp_weighted_design(training, &pass, response);
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, block->width, block->count, 1,
+                    block->basis, GP_BLOCK, pass.next > GP_BLOCK, training->covariance,
+                    block->width);
+        if (pass.ends_arm)
+            scatter(training, training->covariance);
+        for (int64_t i = 0; i < block->width; i++)
+            training->moments[block->positions[i]] +=
+                cblas_ddot(block->count, block->basis + i * GP_BLOCK, 1, response, 1);
+        training->squares += cblas_ddot(block->count, response, 1, response, 1);
+        training->counted += block->count;
+    }
+    return EW_OK;
+}
+
+static double size_of(const gp_model *model, const gp_term *term) {
+    const double *coefficients = model->coefficients + term->start;
+    return cblas_ddot(term->width, coefficients, 1, coefficients, 1) / term->variance;
+}
+
+ew_status gp_solve(gp_training *training) {
+    const gp_model *model = training->model;
+    const gp_term *end = model->terms + model->term_count;
+    const int64_t width = model->width;
+    double *factor = model->factor;
+    for (int64_t j = 0; j < width; j++) {
+        model->coefficients[j] = training->moments[j] / training->noise;
+        for (int64_t i = j; i < width; i++)
+            factor[j * width + i] = training->gram[j * width + i] / training->noise;
+    }
+    /* Terms overlap, so without noise only the jitter outweighs the rounding in the sums. */
+    for (const gp_term *term = model->terms; term < end; term++)
+        for (int64_t i = term->start; i < term->start + term->width; i++)
+            factor[i * width + i] += 1 / term->variance + 1e-11 * factor[i * width + i];
+    if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', width, 1, factor, width, model->coefficients,
+                           width))
+        return EW_FAIL(training->host, "gp's posterior precision is not positive definite");
+
+    training->complexity = 0;
+    for (int64_t i = 0; i < width; i++)
+        training->complexity += log(factor[i * width + i]);
+    for (const gp_term *term = model->terms; term < end; term++)
+        training->complexity += (term->width * log(term->variance) + size_of(model, term)) / 2;
+    memcpy(training->covariance, factor, width * width * sizeof(double));
+    if (LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', width, training->covariance, width))
+        return EW_FAIL(training->host, "gp's posterior precision is singular");
+    return EW_OK;
+}
+
+double gp_residual_squares(const gp_training *training) {
+    const gp_model *model = training->model;
+    double explained = cblas_ddot(model->width, model->coefficients, 1, training->moments, 1);
+    for (int64_t i = 0; i < model->term_count; i++)
+        explained += training->noise * size_of(model, &model->terms[i]);
+    return fmax(training->squares - explained, least_noise * training->counted);
+}
+
+gp_usage gp_usage_of(const gp_training *training, const gp_term *term) {
+    const int64_t width = training->model->width;
+    double determined = term->width;
+    for (int64_t i = term->start; i < term->start + term->width; i++)
+        determined -= training->covariance[i * width + i] / term->variance;
+    return (gp_usage){fmax(determined, 1e-9), size_of(training->model, term)};
+}
+
+/* The Savage-Dickey ratio: the prior's density at zero over the posterior's. */
+static double gain_of(const gp_training *training, const gp_term *term) {
+    const gp_model *model = training->model;
+    double factor[GP_BINS * GP_BINS], whitened[GP_BINS];
+    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'L', term->width, term->width,
+                        training->covariance + term->start * (model->width + 1), model->width,
+                        factor, GP_BINS);
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', term->width, factor, GP_BINS))
+        return term->gain;
+    memcpy(whitened, model->coefficients + term->start, term->width * sizeof(double));
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, term->width, factor, GP_BINS,
+                whitened, 1);
+    double gain = 0;
+    for (int64_t i = 0; i < term->width; i++)
+        gain += whitened[i] * whitened[i] / 2 + log(factor[i * GP_BINS + i] / sqrt(term->variance));
+    return gain;
+}
+
+/* A term of all the columns has a half-Cauchy prior on its standard deviation, whose logarithm is
+ * what is optimised. It then never vanishes, and intervals allow for what is too faint to find. */
+static double next_variance(const gp_term *term, gp_usage usage) {
+    if (term->kind == GP_CONSTANT || term->kind == GP_TILT)
+        return term->variance;
+    if (!gp_is_optional(term)) {
+        usage.size += 1;
+        usage.determined += 2 * term->variance / (1 + term->variance);
+    }
+    return fmax(least_variance,
+                fmin(term->variance * usage.size / usage.determined, most_variance));
+}
+
+static void update_variances(gp_training *training) {
+    gp_model *model = training->model;
+    const double squares = gp_residual_squares(training);
+    double freedom = training->counted;
+    for (gp_term *term = model->terms; term < model->terms + model->term_count; term++) {
+        const gp_usage usage = gp_usage_of(training, term);
+        freedom -= usage.determined;
+        if (gp_is_optional(term))
+            term->gain = gain_of(training, term);
+        term->variance = next_variance(term, usage);
+    }
+    /* The small addition keeps a model of a handful of rows from claiming that it has no noise. */
+    if (!gp_is_binary(model))
+        training->noise = (squares + 1.0 / training->counted) / fmax(freedom, 1);
+}
+
+static int overlap(const gp_term *a, const gp_term *b) {
+    return a->column == b->column || a->column == b->partner || a->partner == b->column ||
+           a->partner == b->partner;
+}
+
+/* Two terms on one column can each make the other look idle, so only the weaker goes at a time. */
+static int is_idle(const gp_model *model, const gp_term *term) {
+    if (!gp_is_optional(term) || term->gain >= GP_PRICE)
+        return 0;
+    if (term->gain < 0.1 && term->variance < 1e-5)
+        return 1;
+    for (const gp_term *other = model->terms; other < model->terms + model->term_count; other++)
+        if (gp_is_optional(other) && overlap(term, other) &&
+            (other->gain < term->gain || (other->gain == term->gain && other < term)))
+            return 0;
+    return 1;
+}
+
+/* Drops idle terms, and their part of the sums. */
+static void prune(gp_training *training) {
+    gp_model *model = training->model;
+    int idle[GP_TERM_LIMIT];
+    const int64_t term_count = model->term_count, old_width = model->width;
+    for (int64_t i = 0; i < term_count; i++)
+        idle[i] = is_idle(model, &model->terms[i]);
+
+    int64_t *sources = training->block.positions, width = 0;
+    model->term_count = 0;
+    for (int64_t i = 0; i < term_count; i++) {
+        if (idle[i])
+            continue;
+        for (int64_t k = 0; k < model->terms[i].width; k++)
+            sources[width++] = model->terms[i].start + k;
+        model->terms[model->term_count++] = model->terms[i];
+    }
+    gp_lay_out(model);
+    for (int64_t j = 0; j < width; j++) {
+        training->moments[j] = training->moments[sources[j]];
+        for (int64_t i = j; i < width; i++)
+            training->gram[j * width + i] = training->gram[sources[j] * old_width + sources[i]];
+    }
+}
+
+ew_status gp_tune(gp_training *training, int64_t steps) {
+    EW_TRY(gp_gather(training));
+    EW_TRY(gp_solve(training));
+    for (int64_t step = 0; step < steps; step++) {
+        update_variances(training);
+        if (step > 0)
+            prune(training);
+        EW_TRY(gp_solve(training));
+    }
+    gp_observe(training);
+    return EW_OK;
+}
