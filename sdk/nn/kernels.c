@@ -3,14 +3,19 @@
 #include "nn/vector.h"
 
 static void activate(float *values, int64_t count, float rate, float scale, uint64_t key) {
+    if (scale == 1) {
+        for (int64_t i = 0; i < count; i += LANES)
+            store(values + i, elu(load(values + i), 1));
+        return;
+    }
     if (rate == 0) {
         for (int64_t i = 0; i < count; i += LANES)
-            store(values + i, elu(load(values + i)) * scale);
+            store(values + i, elu(load(values + i), scale));
         return;
     }
     for (int64_t i = 0; i < count; i += LANES) {
         const ints dropped = random_uniform(key, i) < rate;
-        store(values + i, choose(dropped, splat(-0.0F), elu(load(values + i)) * scale));
+        store(values + i, choose(dropped, splat(-0.0F), elu(load(values + i), scale)));
     }
 }
 

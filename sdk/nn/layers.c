@@ -29,14 +29,23 @@ static void dense_backward(const ew_layer *layer, const ew_tensor *result, float
                                              .b = result->gradient,
                                              .c = weight_gradient,
                                              .accumulate = 1});
+
+    /* Of a latent vector joined to data, only the latent columns need a gradient. */
+    const float *weights = tape->parameters + layer->weights;
+    while (input->backward == ew_concat_backward &&
+           input->inputs[0]->needs_gradient != input->inputs[1]->needs_gradient) {
+        const int side = input->inputs[1]->needs_gradient;
+        weights += side * input->inputs[0]->columns * layer->outputs;
+        input = input->inputs[side];
+    }
     int32_t already_written;
     float *input_gradient = ew_raw_gradient(input, &already_written);
     if (input_gradient)
         tape->kernels->product(&(ew_product){.rows = input->rows,
-                                             .columns = layer->inputs,
+                                             .columns = input->columns,
                                              .depth = layer->outputs,
                                              .a = result->gradient,
-                                             .b = tape->parameters + layer->weights,
+                                             .b = weights,
                                              .b_transposed = 1,
                                              .c = input_gradient,
                                              .accumulate = already_written});

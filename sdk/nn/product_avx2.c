@@ -7,6 +7,8 @@
 #include "nn/kernels.h"
 #include "nn/vector.h"
 
+#include <string.h>
+
 enum {
     BLOCK_DEPTH = 256,
     BLOCK_ROWS = 288,
@@ -25,6 +27,8 @@ typedef struct {
     int64_t c_row;
 } block;
 
+static const float zeros[MOST_VECTORS * LANES];
+
 INLINE int64_t smaller(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -37,6 +41,13 @@ INLINE void tile(const block *p, int64_t first, const int rows, const int vector
 #pragma GCC unroll 3
         for (int v = 0; v < vectors; v++)
             sums[i][v] = load(p->start + (first + i) * p->start_row + v * LANES);
+
+            /* The next tile would otherwise begin and end by waiting for its part of `c`. */
+#pragma GCC unroll 8
+    for (int i = rows; i < 2 * rows; i++) {
+        __builtin_prefetch(p->c + (first + i) * p->c_row);
+        __builtin_prefetch(p->c + (first + i) * p->c_row + vectors * LANES - 1);
+    }
 
     const float *a = p->a + first * p->a_row, *b = p->b;
 #pragma GCC unroll 2
@@ -61,7 +72,6 @@ INLINE void tile(const block *p, int64_t first, const int rows, const int vector
 }
 
 INLINE void tiles(block p, const int rows, const int vectors) {
-    static const float zeros[MOST_VECTORS * LANES];
     p.start = p.start ? p.start : zeros;
     int64_t i = 0;
     for (; i + rows <= p.rows; i += rows)
@@ -101,9 +111,15 @@ INLINE void transpose(const float *from, int64_t from_stride, float *to, int64_t
 static void packed_panel(block p) {
     _Alignas(64) float packed[LANES * MOST_VECTORS * BLOCK_DEPTH];
     if (p.b_column == 1) {
-        for (int64_t k = 0; k < p.depth; k++)
-            for (int64_t j = 0; j < p.columns; j += LANES)
-                store(packed + k * p.columns + j, load(p.b + k * p.b_depth + j));
+        for (int64_t k = 0; k < p.depth; k++) {
+            const float *row = p.b + k * p.b_depth;
+            __builtin_prefetch(row + 8 * p.b_depth);
+            __builtin_prefetch(row + 8 * p.b_depth + p.columns - 1);
+#pragma GCC unroll 3
+            for (int64_t v = 0; v < MOST_VECTORS; v++)
+                if (v * LANES < p.columns)
+                    store(packed + k * p.columns + v * LANES, load(row + v * LANES));
+        }
     } else {
         for (int64_t j = 0; j < p.columns; j += LANES)
             for (int64_t k = 0; k < p.depth; k += 4)
@@ -115,11 +131,6 @@ static void packed_panel(block p) {
     panel(&p);
 }
 
-INLINE void finish(const block *p, int64_t row, int64_t column, float sum) {
-    const float start = p->start ? p->start[row * p->start_row + column] : 0;
-    p->c[row * p->c_row + column] = start + sum;
-}
-
 /* Lane i is the sum of the lanes of x[i]. */
 INLINE floats sums_of_eight(const floats *x) {
     const floats low = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));
@@ -127,37 +138,49 @@ INLINE floats sums_of_eight(const floats *x) {
     return _mm256_blend_ps(low, high, 0xF0) + _mm256_permute2f128_ps(low, high, 0x21);
 }
 
-/* One or two columns, as dot products along the rows of `a`, four rows at a time. */
-static void narrow_panel(block p) {
+/* Dot products of `rows` rows of `a` with `columns` packed columns: at most eight in all. */
+INLINE void narrow_tile(const block *p, float (*packed)[BLOCK_DEPTH + LANES], int64_t first,
+                        const int rows, const int columns) {
+    const int64_t whole = p->depth / LANES * LANES;
+    const ints inside = lane_numbers() < (int32_t)(p->depth - whole);
+    const float *a = p->a + first * p->a_row;
+    floats sums[8] = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < rows * columns; i++)
+        sums[i] = only_where(inside, load(a + i / columns * p->a_row + whole)) *
+                  load(packed[i % columns] + whole);
+    for (int64_t k = 0; k < whole; k += LANES)
+#pragma GCC unroll 8
+        for (int i = 0; i < rows * columns; i++)
+            sums[i] = _mm256_fmadd_ps(load(a + i / columns * p->a_row + k),
+                                      load(packed[i % columns] + k), sums[i]);
+    float totals[2 * LANES];
+    store(totals, sums_of_eight(sums));
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < rows; i++) {
+        typedef float pair __attribute__((vector_size(8)));
+        pair sum = {0}, start = {0};
+        memcpy(&sum, totals + i * columns, columns * sizeof(float));
+        memcpy(&start, p->start + (first + i) * p->start_row, columns * sizeof(float));
+        sum += start;
+        memcpy(p->c + (first + i) * p->c_row, &sum, columns * sizeof(float));
+    }
+}
+
+/* One or two columns. Vectors run along the depth, since they cannot be filled across. */
+INLINE void narrow_panel(block p, const int columns) {
     _Alignas(64) float packed[2][BLOCK_DEPTH + LANES];
-    for (int64_t j = 0; j < 2; j++) {
-        const float *column = p.b + smaller(j, p.columns - 1) * p.b_column;
+    for (int64_t j = 0; j < columns; j++) {
         for (int64_t k = 0; k < p.depth; k++)
-            packed[j][k] = column[k * p.b_depth];
+            packed[j][k] = p.b[j * p.b_column + k * p.b_depth];
         store(packed[j] + p.depth, splat(0));
     }
-    const int64_t whole = p.depth / LANES * LANES;
-    const ints inside = lane_numbers() < (int32_t)(p.depth - whole);
-    for (int64_t first = 0; first < p.rows; first += 4) {
-        const float *a[4];
-        floats sums[8];
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < 4; i++) {
-            a[i] = p.a + smaller(first + i, p.rows - 1) * p.a_row;
-            const floats tail = only_where(inside, load(a[i] + whole));
-            sums[2 * i] = tail * load(packed[0] + whole);
-            sums[2 * i + 1] = tail * load(packed[1] + whole);
-        }
-        for (int64_t k = 0; k < whole; k += LANES)
-#pragma GCC unroll 8
-            for (int i = 0; i < 8; i++)
-                sums[i] = _mm256_fmadd_ps(load(a[i / 2] + k), load(packed[i % 2] + k), sums[i]);
-        const floats totals = sums_of_eight(sums);
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++)
-            if (first + i / 2 < p.rows && i % 2 < p.columns)
-                finish(&p, first + i / 2, i % 2, totals[i]);
-    }
+    p.start = p.start ? p.start : zeros;
+    int64_t i = 0;
+    for (; i + 8 / columns <= p.rows; i += 8 / columns)
+        narrow_tile(&p, packed, i, 8 / columns, columns);
+    for (; i < p.rows; i++)
+        narrow_tile(&p, packed, i, 1, columns);
 }
 
 /* With `a` transposed its rows lie across a vector, so the factors change places. */
@@ -175,9 +198,10 @@ static void narrow_transposed_panel(block p) {
                        .b_depth = p.a_depth,
                        .c = sums[0],
                        .c_row = MOST_VECTORS * LANES});
-        for (int64_t i = 0; i < rows; i++)
-            for (int64_t j = 0; j < p.columns; j++)
-                finish(&p, first + i, j, sums[j][i]);
+        for (int64_t j = 0; j < p.columns; j++)
+            for (int64_t i = first; i < first + rows; i++)
+                p.c[i * p.c_row + j] =
+                    sums[j][i - first] + (p.start ? p.start[i * p.start_row + j] : 0);
     }
 }
 
@@ -187,9 +211,12 @@ static void multiply_block(block p) {
         if (vectors > 0) {
             p.columns = LANES * (vectors == 4 ? 2 : smaller(vectors, MOST_VECTORS));
             packed_panel(p);
+        } else if (p.a_depth == 1 && left > 1) {
+            p.columns = 2;
+            narrow_panel(p, 2);
         } else if (p.a_depth == 1) {
-            p.columns = smaller(left, 2);
-            narrow_panel(p);
+            p.columns = 1;
+            narrow_panel(p, 1);
         } else {
             p.columns = left;
             narrow_transposed_panel(p);
@@ -214,7 +241,8 @@ void ew_avx2_product(const ew_product *whole) {
                .b_column = whole->b_transposed ? whole->depth : 1,
                .c_row = whole->columns};
     const int64_t rows = piece_size(whole->rows, BLOCK_ROWS);
-    const int64_t depth = piece_size(whole->depth, BLOCK_DEPTH);
+    /* A transposed `a` takes a cache line for each step of the depth, beside the panel's. */
+    const int64_t depth = piece_size(whole->depth, BLOCK_DEPTH / (whole->a_transposed ? 2 : 1));
     for (int64_t i = 0; i < whole->rows; i += rows)
         for (int64_t k = 0; k == 0 || k < whole->depth; k += depth) {
             const int continues = whole->accumulate || k > 0;

@@ -28,7 +28,7 @@ static void pass_back(const ew_tensor *input, const float *block, int64_t stride
             block, stride, input->rows, input->columns, gradient, input->columns);
 }
 
-static void concat_backward(const ew_tensor *result) {
+void ew_concat_backward(const ew_tensor *result) {
     pass_back(result->inputs[0], result->gradient, result->columns);
     pass_back(result->inputs[1], result->gradient + result->inputs[0]->columns, result->columns);
 }
@@ -41,7 +41,7 @@ const ew_tensor *ew_concat(const ew_tensor *left, const ew_tensor *right) {
     if (left->columns == 0 || right->columns == 0)
         return left->columns == 0 ? right : left;
     const int64_t rows = left->rows, columns = left->columns + right->columns;
-    ew_tensor *result = EW_RESULT(rows, columns, concat_backward, left, right);
+    ew_tensor *result = EW_RESULT(rows, columns, ew_concat_backward, left, right);
     if (!result)
         return NULL;
     const ew_kernels *kernels = left->tape->kernels;

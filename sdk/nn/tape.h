@@ -60,6 +60,9 @@ void ew_backpropagate(const ew_tensor *loss);
 /* As ew_gradient, but leaves the memory unset if the caller is the first to write, and says so. */
 float *ew_raw_gradient(const ew_tensor *input, int32_t *already_written);
 
+/* Marks the result of ew_concat, which a dense layer sees through. */
+ew_backward ew_concat_backward;
+
 #define EW_SCRATCH(tape, type, count) ((type *)ew_scratch((tape), (count), (int64_t)sizeof(type)))
 
 #endif

@@ -104,16 +104,28 @@ INLINE float sum_of_lanes(floats x) {
     return sum;
 }
 
-/* For x from -87 to 88: 2^n times a polynomial in x - n ln 2. */
-INLINE floats exp_in_range(floats x) {
-    const float rounder = 0x1.8p23F + 127; /* leaves n + 127 in the low bits */
-    const floats shifted = x * 1.44269504F + rounder, n = shifted - rounder;
-    const floats r = x - n * 0.693359375F + n * 2.12194440e-4F;
+/* Exponentials are 2^n times a polynomial in x - n ln 2. Adding this rounds a float to the whole
+ * number n, and leaves n in its low bits. */
+#define ROUNDER 0x1.8p23F
+
+/* For r within ln 2 / 2 of 0. */
+INLINE floats exp_near_zero(floats r) {
     floats sum = r * 8.2903e-3F + 4.189776e-2F;
     sum = sum * r + 0.16667636F;
     sum = sum * r + 0.4999915F;
     sum = sum * r + 0.9999997F;
-    return (sum * r + 1) * (floats)((bits)shifted << 23);
+    return sum * r + 1;
+}
+
+INLINE floats times_power_of_two(float x, floats rounded) {
+    return (floats)(((bits)rounded << 23) + (bits)splat(x));
+}
+
+/* For x from -87 to 88. */
+INLINE floats exp_in_range(floats x) {
+    const floats rounded = x * (float)M_LOG2E + ROUNDER, n = rounded - ROUNDER;
+    const floats r = x - n * 0.693359375F + n * 2.12194440e-4F; /* ln 2, in two parts */
+    return exp_near_zero(r) * times_power_of_two(1, rounded);
 }
 
 INLINE floats exponential(floats x) {
@@ -147,8 +159,12 @@ INLINE floats softplus(floats x, floats *sigmoid) {
     return at_least(0, x) + log_ratio(small / (2 + small));
 }
 
-INLINE floats elu(floats x) {
-    return choose(x <= 0, exp_in_range(at_least(-87, x)) - 1, x);
+/* Times `scale`, which is at least 1. It is never -0. */
+INLINE floats elu(floats x, float scale) {
+    const floats low = at_least(-20, x), rounded = low * (float)M_LOG2E + ROUNDER;
+    const floats r = low - (rounded - ROUNDER) * (float)M_LN2;
+    const floats curve = exp_near_zero(r) * times_power_of_two(scale, rounded) - scale;
+    return choose((ints)x < 0, curve, x * scale);
 }
 
 /* Random bits for the elements from `first`: a keyed hash of each one's index, with the rounds of

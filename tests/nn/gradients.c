@@ -89,6 +89,11 @@ static const ew_tensor *apply_twice(const void *layers, tensors x) {
     return ew_multiply(ew_apply(layers, x[0]), ew_apply_without_dropout(layers, x[0]));
 }
 
+static const ew_tensor *apply_between_data(const void *layers, tensors x) {
+    const ew_tensor *data = ew_normal(x[0]->tape, 5, 1);
+    return ew_apply(layers, ew_concat(ew_concat(data, x[0]), data));
+}
+
 static const ew_tensor *apply_by_arm(const void *heads, tensors x) {
     return ew_apply_by_arm(heads, 4, x[0], arms);
 }
@@ -107,6 +112,8 @@ Test(gradients, dense_layers) {
     const ew_layers *parameters = ew_parameters(host, network, 3, 0.5, 0);
     expect_right("a stack", (ew_gradient_case){apply, heads[0], network, .shapes = {{5, 3}}});
     expect_right("reuse", (ew_gradient_case){apply_twice, heads[0], network, .shapes = {{5, 3}}});
+    expect_right("a stack on joined columns",
+                 (ew_gradient_case){apply_between_data, heads[0], network, .shapes = {{5, 1}}});
     expect_right("heads", (ew_gradient_case){apply_by_arm, heads, network, .shapes = {{5, 3}}});
     expect_right("free parameters",
                  (ew_gradient_case){times_parameters, parameters, network, .shapes = {{5, 3}}});
