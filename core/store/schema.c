@@ -21,7 +21,7 @@ static json_t *feature_to_json(const ew_feature *feature) {
                              feature_kinds[feature->kind]);
     if (feature->kind == EW_FEATURE_LEVEL)
         json_object_set_new(json, "level", json_text(feature->level));
-    else if (feature->kind != EW_FEATURE_MISSING)
+    if (feature->kind != EW_FEATURE_MISSING)
         json_object_update_new(
             json, json_pack("{sf sf}", "origin", feature->origin, "fill", feature->fill));
     return json;
