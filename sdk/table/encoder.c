@@ -88,6 +88,7 @@ static ew_status read_number(const ew_host *host, source *from, int64_t row, dou
             return ew_refuse_cell(host, column, row,
                                   ", but it held numbers in training; correct or empty the cell");
     }
+    *number -= from->value->origin;
     if (fabs(*number) > FLT_MAX)
         return ew_refuse_cell(host, column, row,
                               ", beyond the limit of 3.4e38; correct it, or use larger units");
@@ -124,10 +125,10 @@ ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, f
                         const char **doubt) {
     for (int64_t s = 0; s < encoder->count; s++) {
         source *from = &encoder->sources[s];
-        const double cell = ew_cell(from->column, row);
-        if (from->count == 1 && from->value && from->value->kind == EW_FEATURE_NUMBER &&
-            fabs(cell) <= FLT_MAX)
-            features[from->first] = (float)cell; /* the common case, kept short for speed */
+        const int plain = from->count == 1 && from->value && from->value->kind == EW_FEATURE_NUMBER;
+        const double number = plain ? ew_cell(from->column, row) - from->value->origin : NAN;
+        if (fabs(number) <= FLT_MAX)
+            features[from->first] = (float)number; /* the common case, kept short for speed */
         else
             EW_TRY(encode_cell(host, encoder->schema, from, row, features, doubt));
     }

@@ -25,7 +25,8 @@ static ew_status list_wants(const ew_host *host, const ew_schema *schema, unsign
         return EW_FAILED;
     for (int64_t j = 0; parts & EW_READ_COVARIATES && j < schema->feature_count; j++) {
         const ew_feature *feature = ew_feature_at(schema, j);
-        want(wanted, feature->column, feature->kind == EW_FEATURE_LEVEL ? EW_LABELS : EW_COMPACT);
+        const ew_keeping as_numbers = feature->origin != 0 ? EW_EXACT : EW_COMPACT;
+        want(wanted, feature->column, feature->kind == EW_FEATURE_LEVEL ? EW_LABELS : as_numbers);
     }
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
     for (int64_t k = 0; parts & EW_READ_TREATMENTS && k < ew_treatment_width(schema); k++)

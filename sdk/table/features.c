@@ -25,7 +25,8 @@ ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, con
     EW_TRY(ew_count_levels(host, column, chosen, keeps_case(column), &covariate->levels));
     const int many_numbers =
         levels->count > EW_FEW_NUMBERS && !isnan(levels->items[EW_FEW_NUMBERS].number);
-    const int mixed = profile->numbers >= profile->words || many_numbers;
+    const int64_t gap_words = profile->missing - levels->missing; /* such as "none" */
+    const int mixed = profile->numbers >= profile->words + gap_words || many_numbers;
     covariate->content = mixed && column->keeping != EW_LABELS ? EW_MIXED : EW_CATEGORY;
     return EW_OK;
 }
@@ -40,32 +41,22 @@ static ew_status add_indicator(feature_list *list, const ew_column *column, int6
     return missing > 0 ? add(list, (ew_feature){column->name, .kind = EW_FEATURE_MISSING}) : EW_OK;
 }
 
-/* Models see floats, which have seven digits and a narrower range than the file's numbers. */
-static ew_status check_precision(const ew_host *host, const ew_column *column,
-                                 const ew_profile *profile) {
-    const double size = fmax(-profile->low, profile->high);
-    const ew_excerpt name = ew_excerpt_of(column->name);
-    if (profile->low >= profile->high || size > FLT_MAX) /* the encoder names such a cell */
-        return EW_OK;
-    if (size < 1e-30)
-        return EW_REFUSE(host,
-                         "%s: no number in column '%s' is as large as 1e-30; use smaller units",
-                         column->table->path, name.text);
-    if (size * FLT_EPSILON > 0.01 * profile->deviation && !(profile->whole && size <= 0x1p24))
-        return EW_REFUSE(host,
-                         "%s: column '%s' varies by only %.3g around %.15g, which single precision "
-                         "cannot hold; subtract %.15g from it, or exclude it",
-                         column->table->path, name.text, profile->deviation, profile->mean,
-                         profile->low);
-    return EW_OK;
+/* Models see floats, whose seven digits would lose the detail of a number such as a timestamp. */
+static double origin_of(const ew_profile *profile, double size) {
+    const int exact = profile->whole && size <= 1 << FLT_MANT_DIG;
+    return !exact && size > 1000 * profile->deviation && size <= FLT_MAX ? profile->low : 0;
 }
 
 static ew_status add_numbers(feature_list *list, const ew_column *column) {
     const ew_profile profile = ew_profile_column(column, list->training);
-    EW_TRY(check_precision(list->host, column, &profile));
+    const double size = fmax(-profile.low, profile.high), origin = origin_of(&profile, size);
+    if (size > 0 && size < 1e-30)
+        return EW_REFUSE(list->host,
+                         "%s: no number in column '%s' is as large as 1e-30; use smaller units",
+                         column->table->path, ew_excerpt_of(column->name).text);
     const int flag = ew_is_flag(&profile);
-    const double mean = fabs(profile.mean) <= FLT_MAX ? profile.mean : 0;
-    EW_TRY(add(list, (ew_feature){column->name, .fill = flag ? round(mean) : mean,
+    const double mean = size <= FLT_MAX ? profile.mean - origin : 0; /* else the encoder refuses */
+    EW_TRY(add(list, (ew_feature){column->name, .fill = flag ? round(mean) : mean, .origin = origin,
                                   .kind = flag ? EW_FEATURE_FLAG : EW_FEATURE_NUMBER}));
     return add_indicator(list, column, profile.missing);
 }

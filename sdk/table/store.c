@@ -9,6 +9,7 @@
 
 enum {
     CELLS_IN_BLOCK = 1 << 17,
+    SLAB_DOUBLES = 1 << 20,
     LONGEST_BLOCK_SHIFT = 12,
     STAGGER = 8, /* keeps the columns off each other's cache lines */
     WORDS_IN_A_FLOAT = (1 << 22) - 1,
@@ -24,6 +25,7 @@ struct ew_store {
     ew_marks *marks;
     double *staged; /* count x stride */
     int64_t stride, staged_rows, next_line;
+    int64_t slab_size, slab_used;
 };
 
 ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal, char delimiter) {
@@ -93,6 +95,27 @@ static void narrow(const double *cells, int64_t count, float *floats) {
     }
 }
 
+/* Blocks of a large file share slabs, since only a large allocation goes back to the system when it
+ * is freed. A slab belongs to its last block. */
+static ew_status add_block(ew_store *store, int64_t size, double **memory) {
+    ew_table *table = store->table;
+    const int64_t block = table->block_count++;
+    EW_TRY(ew_reserve(store->host, &table->blocks, &table->block_room, block + 1, sizeof(void *)));
+    if (block == 0 || store->slab_used + size > store->slab_size) {
+        store->slab_size = block < 2 || size > SLAB_DOUBLES ? size : SLAB_DOUBLES;
+        store->slab_used = 0;
+        table->blocks[block] = EW_NEW(store->host, double, store->slab_size);
+        if (!table->blocks[block])
+            return EW_FAILED;
+    } else {
+        table->blocks[block] = table->blocks[block - 1];
+        table->blocks[block - 1] = NULL;
+    }
+    *memory = (double *)table->blocks[block] + store->slab_used;
+    store->slab_used += size;
+    return EW_OK;
+}
+
 static ew_status pack_block(ew_store *store) {
     const ew_host *host = store->host;
     ew_table *table = store->table;
@@ -104,11 +127,8 @@ static ew_status pack_block(ew_store *store) {
         column->chunks[block].wide = !fits_floats(column, store->staged + k * store->stride, rows);
         size += column->chunks[block].wide ? rows : pairs;
     }
-    EW_TRY(ew_reserve(host, &table->blocks, &table->block_room, block + 1, sizeof(void *)));
-    double *memory = EW_NEW(host, double, size);
-    if (!memory)
-        return EW_FAILED;
-    table->blocks[table->block_count++] = memory;
+    double *memory;
+    EW_TRY(add_block(store, size, &memory));
     for (int64_t k = 0; k < store->count; k++) {
         ew_chunk *chunk = &store->columns[k]->chunks[block];
         const double *cells = store->staged + k * store->stride;

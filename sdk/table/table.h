@@ -54,7 +54,7 @@ struct ew_table {
     const char **names;
     ew_index index;
 
-    void **blocks; /* the memory of each 2^block_shift rows */
+    void **blocks; /* for each 2^block_shift rows, the memory to free once they are done */
     int block_shift;
     int64_t block_count, block_room, blocks_dropped;
     ew_line_mark *marks; /* wherever a row is not on the line after the last */

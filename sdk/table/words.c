@@ -82,6 +82,8 @@ static void lower_two_byte_letters(char *word) {
 char *ew_fold(const ew_host *host, const char *word) {
     int64_t length = (int64_t)strlen(word);
     word = ew_trim(word, &length);
+    if (length > 1 && word[0] == '\'' && strchr("=+-@", word[1]))
+        word++, length--; /* the apostrophe that stops a spreadsheet from running a cell */
     char *folded = EW_NEW(host, char, length + 1);
     int beyond_ascii = 0;
     for (int64_t i = 0; folded && i < length; i++) {
