@@ -34,3 +34,4 @@ subdir('core')
 elsewise = executable('elsewise', 'core/main.c', dependencies: core, install: true)
 
 subdir('tests')
+subdir('tests/fuzz')

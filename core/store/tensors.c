@@ -44,6 +44,13 @@ struct tensor_file {
 
 enum { LONGEST_NAME = 1024 };
 
+/* A fuzzer could never get past the checksum to the code behind it. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+static const bool checksums_count = false;
+#else
+static const bool checksums_count = true;
+#endif
+
 static int64_t size_of(const tensor *array) {
     return array->count * types[array->type].bytes;
 }
@@ -232,7 +239,8 @@ ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes
     const char *description = json_text_at(metadata, "description");
     file->description = scope_keep(host, json_loads(description, 0, NULL));
     if (!json_is_object(file->description) ||
-        strcmp(checksum(host, file, description), json_text_at(metadata, "checksum")) != 0)
+        (strcmp(checksum(host, file, description), json_text_at(metadata, "checksum")) != 0 &&
+         checksums_count))
         return refuse_damage(host, name, "the file is damaged: its checksum does not match");
     return EW_OK;
 }

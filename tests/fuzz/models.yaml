@@ -1,0 +1,14 @@
+# scripts/fuzz runs this for the model target's seeds, so that they are always of today's format.
+version: 1
+dataset:
+  use: csv
+  with: {path: study.csv, treatment: t, outcome: y}
+models:
+  linear: {use: linear}
+  pooled: {use: constant, sampler: {use: bootstrap, with: {members: 2}}}
+  trees: {use: bart, with: {trees: 2, burn_in: 5, kept: 3}, sampler: {use: monte_carlo, with: {draws: 3}}}
+policies:
+  uncertain: {use: epistemic}
+  trimmed: {use: propensity_trimming}
+propensity: {use: linear}
+aipw: off
