@@ -8,7 +8,6 @@ test_sources = {}
 test_sources += {'nn': files('nn/gradients.c', 'nn/kernels.c', 'nn/mlp.c', 'nn/operators.c', 'nn/plain.c', 'nn/training.c')}
 test_sources += {'fohl': files('fohl/worlds.c', 'fohl/operators.c')}
 test_sources += {'uncertainty': files('uncertainty/policies.c')}
-test_sources += {'nn': files('nn/kernels.c', 'nn/plain.c')}
 test_sources += {'readers': files('readers/arrays.c', 'readers/csv.c', 'readers/dialects.c', 'readers/new_rows.c', 'readers/numbers.c', 'readers/published.c', 'readers/samples.c')}
 
 support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
