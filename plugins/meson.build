@@ -34,7 +34,7 @@ plugin_sources += {'ganite': files('models/ganite.c')}
 
 # Models: trees and bridges
 plugin_sources += {'bart': files('models/bart/bart.c', 'models/bart/forest.c', 'models/bart/noise.c', 'models/bart/sampler.c', 'models/bart/tree.c')}
-plugin_sources += {'boosting': files('models/boosting/boosting.c', 'models/boosting/grow.c', 'models/boosting/start.c')}
+plugin_sources += {'boosting': files('models/boosting/boosting.c', 'models/boosting/grow.c', 'models/boosting/start.c', 'models/boosting/terms.c')}
 plugin_sources += {'process': files('models/process.c')}
 plugin_sources += {'dbarts': [files('models/dbarts/dbarts.c'), custom_target(input: ['models/dbarts/quote.sed', 'models/dbarts/bridge.R'], output: 'dbarts_script.h', command: ['sed', '-f', '@INPUT@'], capture: true)]}
 

@@ -13,9 +13,11 @@ static const char *study(const char *model, int rows) {
     for (int i = 0; i < rows; i++)
         fprintf(file, "%d,%d,%d\n", i % 21 - 10, i % 2, 7 + 2 * (i % 21 > 10) + 3 * (i % 2));
     fclose(file);
-    return write_text("study.yaml",
-                      text("version: 1\naipw: off\nmodels: {mine: %s}\ndataset:\n  use: csv\n  with: "
-                           "{path: study.csv, treatment: t, outcome: y, test_fraction: 0}\n", model));
+    return write_text(
+        "study.yaml",
+        text("version: 1\naipw: off\nmodels: {mine: %s}\ndataset:\n  use: csv\n  with: "
+             "{path: study.csv, treatment: t, outcome: y, test_fraction: 0}\n",
+             model));
 }
 
 static outcome run_study(const char *model, int rows) {
@@ -51,12 +53,14 @@ static int assert_all_ended(void) {
 
 /* Predicts from the saved model at x = 5, and checks the control's mean and the effect. */
 static void assert_saved_model_gives(double control, double effect, double tolerance) {
-    const outcome predicted = ELSEWISE("predict", scratch("results"), write_text("new.csv", "x\n5\n"));
+    const outcome predicted =
+        ELSEWISE("predict", scratch("results"), write_text("new.csv", "x\n5\n"));
     cr_assert_eq(predicted.status, 0, "%s", predicted.err);
     char *next = strstr(predicted.out, "\n1,1,");
     cr_assert(next, "%s", predicted.out);
-    cr_assert_float_eq(strtod(next + 5, &next), control, tolerance, "%s", predicted.out);
-    cr_assert_float_eq(strtod(next + 1, &next), control + effect, tolerance, "%s", predicted.out);
+    const double without = strtod(next + 5, &next), with = strtod(next + 1, NULL);
+    cr_assert_float_eq(without, control, tolerance, "%s", predicted.out);
+    cr_assert_float_eq(with, control + effect, tolerance, "%s", predicted.out);
 }
 
 Test(process, fits_saves_and_predicts_with_one_child_each) {
@@ -69,7 +73,8 @@ Test(process, fits_saves_and_predicts_with_one_child_each) {
     cr_assert_eq(assert_all_ended(), 2);
 }
 
-static void assert_fault_says(const char *fault, double timeout, const char *ours, const char *its) {
+static void assert_fault_says(const char *fault, double timeout, const char *ours,
+                              const char *its) {
     const outcome ran = run_study(faulty(fault, timeout), 20000); /* more than a pipe holds */
     cr_assert_eq(ran.status, 1, "%s: %s", fault, ran.err);
     assert_contains(ran.err, ours);
@@ -117,13 +122,15 @@ Test(process, runs_the_scikit_learn_example) {
     require("/usr/bin/python3 -c 'import importlib.util as u; exit(not u.find_spec(\"sklearn\"))'",
             "python3-sklearn");
     const outcome ran = run_study(text("{use: process, with: {command: [/usr/bin/python3, '%s']}}",
-                                       source_path("examples/process/forest.py")), 300);
+                                       source_path("examples/process/forest.py")),
+                                  300);
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     assert_saved_model_gives(9, 3, 0.1);
 }
 
 static void require_dbarts(void) {
-    require("Rscript -e 'quit(status = !nzchar(system.file(package = \"dbarts\")))'", "R with dbarts");
+    require("Rscript -e 'quit(status = !nzchar(system.file(package = \"dbarts\")))'",
+            "R with dbarts");
 }
 
 Test(dbarts, says_what_to_install_without_r) {
@@ -146,7 +153,8 @@ Test(dbarts, fits_saves_and_predicts_and_leaves_no_files) {
     const char *temporary = scratch("temporary");
     cr_assert_eq(mkdir(temporary, 0700), 0);
     setenv("TMPDIR", temporary, 1);
-    const outcome ran = run_study("{use: dbarts, with: {trees: 20, kept: 50, chains: 2, thin: 2}}", 300);
+    const outcome ran =
+        run_study("{use: dbarts, with: {trees: 20, kept: 50, chains: 2, thin: 2}}", 300);
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     assert_saved_model_gives(9, 3, 0.1);
     cr_assert_eq(rmdir(temporary), 0, "files were left in it");

@@ -1,5 +1,5 @@
 #include "trees/kernels.h"
-#include "../support/support.h"
+#include "support.h"
 
 #include <elsewise/sdk/random.h>
 #include <float.h>

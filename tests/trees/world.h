@@ -2,7 +2,7 @@
 #ifndef TESTS_TREES_WORLD_H
 #define TESTS_TREES_WORLD_H
 
-#include "../support/support.h"
+#include "support.h"
 
 /* The expected outcome. The first two covariates are normal, and the third is log-normal. */
 typedef double surface(const float *x, const int32_t *treatment);

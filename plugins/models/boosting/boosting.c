@@ -1,9 +1,9 @@
 /* Histogram gradient boosting (Friedman 2001), with the treatment as a column.
  *
- *     E[y] or log odds = smooth additive start + shallow trees
+ *     E[y] or log odds = smooth start + shallow trees
  *
  * Trees alone need many rows to follow a smooth trend, and what they miss of a confounder biases an
- * effect. So a penalised additive model goes first, and trees are added only while they help on
+ * effect. So a penalised regression goes first, and trees are added only while they help on
  * held-out rows. With nothing to learn, both parts shrink to a constant. */
 #include "grow.h"
 #include "start.h"
@@ -16,7 +16,7 @@
 
 static const ew_option options[] = {
     {"rounds", EW_INTEGER(growth_settings, rounds), .fallback = "300", .low = 0, .high = 10000,
-     .help = "The most rounds of boosting; 0 leaves only the additive start"},
+     .help = "The most rounds of boosting; 0 leaves only the smooth start"},
     {"learning_rate", EW_REAL(growth_settings, learning_rate), .fallback = "0.2", .low = 0.001,
      .high = 1, .help = "The share of each tree's fit that is taken"},
     {"depth", EW_INTEGER(growth_settings, depth), .fallback = "0", .low = 0, .high = 6,
@@ -79,6 +79,35 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
     return EW_OK;
 }
 
+static ew_status learn(const ew_host *host, const training *data, const growth_settings *settings,
+                       float *scores, boosting *model) {
+    double loss, freedom;
+    EW_TRY(start_fit(host, data, &model->start, &freedom));
+    start_predict(&model->start, data->bins, scores);
+    EW_TRY(grow_trees(host, data, settings, scores, &model->trees, &loss));
+
+    /* The start saw the held-out rows, so their loss is too low by Akaike's term. */
+    loss += 2 * freedom * (data->binary ? 1 : loss) / data->bins->count;
+    model->noise = sqrt(loss);
+    if (model->trees.tree_count == 0)
+        return EW_OK;
+
+    /* Where the truth is made of steps, trees do better alone than at undoing a smooth start. */
+    smooth_start flat;
+    tree_list alone;
+    double loss_alone;
+    EW_TRY(start_new(host, model->cuts.width, 0, &flat));
+    flat.intercept = constant_score(data);
+    start_predict(&flat, data->bins, scores);
+    EW_TRY(grow_trees(host, data, settings, scores, &alone, &loss_alone));
+    if (loss_alone < loss) {
+        model->start = flat;
+        model->trees = alone;
+        model->noise = sqrt(loss_alone);
+    }
+    return EW_OK;
+}
+
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
                      void **state) {
     boosting *model;
@@ -92,13 +121,13 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     float *scores = outcomes + bins.stride;
     EW_TRY(prepare(host, model, rows, seed, &bins, outcomes));
 
-    const training data = {&model->cuts, &bins, rows->schema->feature_count, outcomes,
-                           rows->schema->outcome_kind == EW_OUTCOME_BINARY};
-    double squared_error;
-    EW_TRY(start_fit(host, &data, &model->start));
-    start_predict(&model->start, &bins, data.first_dummy, model->cuts.width, scores);
-    EW_TRY(grow_trees(host, &data, settings, scores, &model->trees, &squared_error));
-    model->noise = sqrt(squared_error);
+    const training data = {&model->cuts,
+                           &bins,
+                           rows->schema->feature_count,
+                           outcomes,
+                           rows->schema->outcome_kind == EW_OUTCOME_BINARY,
+                           rows->schema->treatment_kind == EW_TREATMENT_BUNDLE};
+    EW_TRY(learn(host, &data, settings, scores, model));
     host->release(host, bins.columns);
     host->release(host, outcomes);
     *state = model;
@@ -128,7 +157,7 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     ew_bins_fill(&bins, &model->cuts, 0, features, query->rows->covariates);
     for (int64_t asked = 0; asked < query->asked; asked++) {
         ew_bins_ask(&bins, &model->cuts, query, asked);
-        start_predict(&model->start, &bins, features, model->cuts.width, scores);
+        start_predict(&model->start, &bins, scores);
         add_trees(&model->trees, &bins, leaves, scores);
         for (int64_t i = 0; i < bins.count; i++) {
             const int64_t at = ew_draw_index(query, i, asked);
@@ -142,6 +171,7 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
 
 /* Writes or reads the arrays, whose sizes are already known. */
 static ew_status transfer(const boosting *model, const ew_archive *archive, int reading) {
+    const smooth_start *start = &model->start;
     const tree_list *trees = &model->trees;
     const struct {
         const char *name;
@@ -150,9 +180,11 @@ static ew_status transfer(const boosting *model, const ew_archive *archive, int 
         const void *values;
     } arrays[] = {
         {"noise", EW_F64, 1, &model->noise},
-        {"intercept", EW_F32, 1, &model->start.intercept},
-        {"tables", EW_F32, model->start.layer_count * model->cuts.width * BINS,
-         model->start.tables},
+        {"intercept", EW_F32, 1, &start->intercept},
+        {"effects", EW_F32, start->width * BINS, start->effects},
+        {"lines", EW_F32, start->width * BINS, start->lines},
+        {"pairs", EW_I32, 2 * start->pair_count, start->pairs},
+        {"weights", EW_F32, start->pair_count, start->weights},
         {"split_counts", EW_U8, trees->tree_count, trees->split_counts},
         {"splits", EW_I32, trees->split_count * EW_SPLIT_FIELDS, trees->splits},
         {"values", EW_F32, trees->tree_count + trees->split_count, trees->values},
@@ -173,11 +205,15 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
     return transfer(model, archive, 0);
 }
 
-static int trees_are_sound(const tree_list *trees, int64_t width) {
+static int is_sound(const boosting *model) {
+    for (int64_t k = 0; k < 2 * model->start.pair_count; k++)
+        if (model->start.pairs[k] < 0 || model->start.pairs[k] >= model->start.width)
+            return 0;
+    const tree_list *trees = &model->trees;
     int64_t first = 0;
     for (int64_t t = 0; t < trees->tree_count; first += trees->split_counts[t++])
         if (first + trees->split_counts[t] > trees->split_count ||
-            !ew_splits_are_sound(trees->splits + first, trees->split_counts[t], width))
+            !ew_splits_are_sound(trees->splits + first, trees->split_counts[t], model->cuts.width))
             return 0;
     return first == trees->split_count;
 }
@@ -190,19 +226,16 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
     EW_TRY(ew_cuts_load(host, archive, "cuts", &model->cuts));
 
-    const int64_t layer = model->cuts.width * BINS;
     tree_list *trees = &model->trees;
-    model->start.layer_count = layer ? archive->count(archive, "tables") / layer : 0;
+    const int64_t pair_count = archive->count(archive, "weights");
     trees->tree_count = archive->count(archive, "split_counts");
     trees->split_count = archive->count(archive, "splits") / EW_SPLIT_FIELDS;
-    if (trees->tree_count < 0 || model->start.layer_count > 1 + ew_dummy_count(schema))
+    if (pair_count < 0 || trees->tree_count < 0)
         return ew_refuse_damaged_trees(host);
+    EW_TRY(start_new(host, model->cuts.width, pair_count, &model->start));
     EW_TRY(tree_list_new(host, trees->tree_count, trees->split_count, trees));
-    model->start.tables = EW_NEW(host, float, model->start.layer_count *layer);
-    if (!model->start.tables)
-        return EW_FAILED;
     EW_TRY(transfer(model, archive, 1));
-    if (!trees_are_sound(trees, model->cuts.width))
+    if (!is_sound(model))
         return ew_refuse_damaged_trees(host);
     *state = model;
     return EW_OK;
@@ -219,5 +252,5 @@ static const ew_model vtable = {
 };
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "boosting",
-          .summary = "Gradient-boosted trees on a smooth additive start; fast, without draws",
+          .summary = "Gradient-boosted trees on a smooth start; fast, without draws",
           .vtable = &vtable, EW_OPTIONS(growth_settings, options))

@@ -206,7 +206,7 @@ static ew_status new_grower(const ew_host *host, const training *data,
 /* Each fold boosts on the rows outside it. They advance together, and are averaged at the round
  * where their held-out loss was least. */
 ew_status grow_trees(const ew_host *host, const training *data, const growth_settings *settings,
-                     const float *scores, tree_list *list, double *squared_error) {
+                     const float *scores, tree_list *list, double *mean_loss) {
     const int64_t count = data->bins->count, stride = data->bins->stride;
     const int64_t folds = count <= FOLDED_ROWS ? FOLDS : 1;
     const stretch judged = {0, folds > 1 ? count : least(ew_padded(count / 8), WINDOW)};
@@ -236,12 +236,11 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
             best_loss = loss;
             best = round + 1;
         }
-        host->record(host, "validation loss", NULL, loss / judged.end);
         EW_TRY(host->progress(host, (double)round / settings->rounds));
     }
     const int helped =
         first_loss - best_loss > least_gain * (data->binary ? 1 : best_loss / judged.end);
-    *squared_error = (helped ? best_loss : first_loss) / judged.end;
+    *mean_loss = (helped ? best_loss : first_loss) / judged.end;
     EW_TRY(keep_trees(host, &grown, helped ? best * folds : 0, folds, list));
 
     const void *const spent[] = {work.rows,    work.leaves,  fold_scores,

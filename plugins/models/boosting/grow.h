@@ -19,8 +19,8 @@ typedef struct {
 
 ew_status tree_list_new(const ew_host *host, int64_t trees, int64_t splits, tree_list *list);
 
-/* `scores` are the start's. Gives the mean squared error on held-out rows, if not binary. */
+/* `scores` are the start's. Gives the mean squared error, or deviance, of held-out rows. */
 ew_status grow_trees(const ew_host *host, const training *data, const growth_settings *settings,
-                     const float *scores, tree_list *list, double *squared_error);
+                     const float *scores, tree_list *list, double *mean_loss);
 
 #endif

@@ -1,167 +1,36 @@
-/* Each column has a line and, if it is not a flag, three curves of its rank, which no skew or
- * outlier can upset. Lines may differ by treatment. Each kind of term has a ridge penalty of its
- * own, set by marginal likelihood (MacKay 1992), so a kind that explains nothing vanishes. */
-#include "start.h"
+/* Ridge regression on the terms of terms.h. Penalties are set by marginal likelihood (MacKay 1992),
+ * so a kind of term that explains nothing vanishes. */
+#include "terms.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
 
-enum {
-    MOST_ROWS = 1 << 16,
-    MOST_COLUMNS = 1000,
-    MOST_TERMS = 300, /* curves and interactions are left out if they would pass this */
-    CURVES = 3,
-    ROUNDS = 8,
-    BLOCK = 256,
-};
+enum { MOST_ROWS = 1 << 16, MOST_COLUMNS = 1000, BLOCK = 256 };
 
-enum { FIXED, LINE, CURVE, INTERACTION, KIND_COUNT };
+/* Rounds of fitting and of updating the penalties: without the pairs, and then with them. */
+enum { ADDITIVE_ROUNDS = 4, FULL_ROUNDS = 4 };
 
-typedef struct {
-    int32_t kind, column, layer;
-    float values[BINS];
-} term;
-
-/* The coefficients are the intercept's, then the terms'. */
 typedef struct {
     const training *data;
-    int64_t rows, term_count;
-    term *terms;
+    term_list list;
     float *block;
-    double *coefficients, *prior_variances;
-    double *products; /* the upper triangle for the intercept, the terms and the working outcome */
-    double *inverse;
-    double noise;
+    double *products; /* the upper triangle for the terms and then the working outcome */
+    double *inverse, *coefficients;
+    double freedom;
+    double noise, variances[KIND_COUNT]; /* the latter are the coefficients' priors */
 } regression;
 
-static double inner(const double *shares, const float *a, const float *b, int32_t bins) {
-    double sum = 0;
-    for (int32_t bin = 0; bin < bins; bin++)
-        sum += shares[bin] * a[bin] * b[bin];
-    return sum;
-}
-
-static void centre(const double *shares, int32_t bins, float *values) {
-    double mean = 0;
-    for (int32_t bin = 0; bin < bins; bin++)
-        mean += shares[bin] * values[bin];
-    for (int32_t bin = 0; bin < bins; bin++)
-        values[bin] -= (float)mean;
-}
-
-/* A bin's standard score, held within 4. A flag counts as if it were balanced, which lets the
- * penalty bear on rare levels. */
-static void draw_line(const float *points, const double *shares, int32_t bins, float *values) {
-    values[0] = -1;
-    values[1] = 1;
-    if (bins > 2) {
-        double middles[BINS], mean = 0, variance = 0;
-        for (int32_t bin = 1; bin < bins - 1; bin++)
-            middles[bin] = ((double)points[bin - 1] + points[bin]) / 2;
-        middles[0] = 2.0 * points[0] - middles[1];
-        middles[bins - 1] = 2.0 * points[bins - 2] - middles[bins - 2];
-        for (int32_t bin = 0; bin < bins; bin++)
-            mean += shares[bin] * middles[bin];
-        for (int32_t bin = 0; bin < bins; bin++)
-            variance += shares[bin] * (middles[bin] - mean) * (middles[bin] - mean);
-        const double scale = variance > 0 ? 1 / sqrt(variance) : 0;
-        for (int32_t bin = 0; bin < bins; bin++) {
-            const double score = (middles[bin] - mean) * scale;
-            values[bin] = (float)(score < -4 ? -4 : score > 4 ? 4 : score);
-        }
-    }
-    centre(shares, bins, values);
-}
-
-/* The normal score of the rank, its square, and the rank itself: each less what `line` and the
- * curves before it already say. The curves follow `line`. */
-static void draw_curves(const double *shares, int32_t bins, term *line) {
-    double below = 0;
-    for (int32_t bin = 0; bin < bins; below += shares[bin++]) {
-        const float rank = (float)(0.001 + 0.998 * (below + shares[bin] / 2));
-        /* Tukey's lambda distribution at 1/8 is close to the normal. */
-        const float score = 5.35F * (sqrtf(sqrtf(sqrtf(rank))) - sqrtf(sqrtf(sqrtf(1 - rank))));
-        line[1].values[bin] = 2 * score;
-        line[2].values[bin] = score * score * (float)M_SQRT1_2;
-        line[3].values[bin] = 10 * rank;
-    }
-    for (term *curve = line + 1; curve <= line + CURVES; curve++) {
-        curve->kind = CURVE;
-        curve->column = line->column;
-        centre(shares, bins, curve->values);
-        for (const term *earlier = line; earlier < curve; earlier++) {
-            const double overlap = inner(shares, curve->values, earlier->values, bins) /
-                                   (inner(shares, earlier->values, earlier->values, bins) + 0.01);
-            cblas_saxpy(bins, (float)-overlap, earlier->values, 1, curve->values, 1);
-        }
-    }
-}
-
-static void add_column(regression *fit, int32_t column, int curved) {
-    const training *data = fit->data;
-    const int32_t bins = data->cuts->counts[column] + 1;
-    if (bins == 1)
-        return;
-    double shares[BINS] = {0};
-    const double share = 1.0 / fit->rows;
-    for (int64_t i = 0; i < fit->rows; i++)
-        shares[ew_bins_column(data->bins, column)[i]] += share;
-    term *line = &fit->terms[fit->term_count++];
-    line->kind = column < data->first_dummy ? LINE : FIXED;
-    line->column = column;
-    draw_line(data->cuts->points + column * data->cuts->limit, shares, bins, line->values);
-    if (curved && bins > 2) {
-        draw_curves(shares, bins, line);
-        fit->term_count += CURVES;
-    }
-}
-
-static ew_status choose_terms(const ew_host *host, regression *fit, smooth_start *start) {
-    const training *data = fit->data;
-    const int64_t width = data->cuts->width, dummies = width - data->first_dummy;
-    int64_t curves = 0;
-    for (int64_t j = 0; j < width; j++)
-        curves += data->cuts->counts[j] > 1 ? CURVES : 0;
-    curves = width + curves <= MOST_TERMS ? curves : 0;
-    const int interacting = width + curves + dummies * data->first_dummy <= MOST_TERMS;
-    start->layer_count = width > MOST_COLUMNS ? 0 : 1 + interacting * dummies;
-    start->tables = EW_NEW(host, float, start->layer_count *width *BINS);
-    fit->terms = EW_NEW(host, term, start->layer_count * width + curves);
-    if (!start->tables || !fit->terms)
+ew_status start_new(const ew_host *host, int64_t columns, int64_t pair_count, smooth_start *start) {
+    *start =
+        (smooth_start){.width = columns > MOST_COLUMNS ? 0 : columns, .pair_count = pair_count};
+    start->effects = EW_NEW(host, float, 2 * start->width * BINS + pair_count);
+    start->pairs = EW_NEW(host, int32_t, 2 * pair_count);
+    if (!start->effects || !start->pairs)
         return EW_FAILED;
-
-    for (int32_t j = 0; start->layer_count && j < width; j++)
-        add_column(fit, j, curves > 0);
-    const int64_t main_terms = fit->term_count;
-    for (int32_t layer = 1; layer < start->layer_count; layer++)
-        for (int64_t k = 0; k < main_terms; k++)
-            if (fit->terms[k].kind == LINE) {
-                term *interaction = &fit->terms[fit->term_count++];
-                *interaction = fit->terms[k];
-                interaction->kind = INTERACTION;
-                interaction->layer = layer;
-            }
+    start->lines = start->effects + start->width * BINS;
+    start->weights = start->lines + start->width * BINS;
     return EW_OK;
-}
-
-/* Lays out some rows, a column of BLOCK for each coefficient. */
-static void fill_block(const regression *fit, int64_t first, int64_t count) {
-    const training *data = fit->data;
-    for (int64_t i = 0; i < count; i++)
-        fit->block[i] = 1;
-    for (int64_t k = 0; k < fit->term_count; k++) {
-        const term *own = &fit->terms[k];
-        const uint8_t *bins = ew_bins_column(data->bins, own->column) + first;
-        float *column = fit->block + (k + 1) * BLOCK;
-        for (int64_t i = 0; i < count; i++)
-            column[i] = own->values[bins[i]];
-        if (own->layer == 0)
-            continue;
-        bins = ew_bins_column(data->bins, data->first_dummy + own->layer - 1) + first;
-        for (int64_t i = 0; i < count; i++)
-            column[i] *= bins[i];
-    }
 }
 
 static void scale_block(float *restrict column, const float *restrict weights) {
@@ -172,7 +41,7 @@ static void scale_block(float *restrict column, const float *restrict weights) {
 /* Turns a block into the least squares problem of one Newton step of logistic regression. The
  * floor on the weights keeps a step from running away where the classes separate. */
 static void reweight_block(const regression *fit, int64_t count, float *outcomes) {
-    const int64_t size = fit->term_count + 1;
+    const int64_t size = fit->list.count;
     float scores[BLOCK] = {0}, roots[BLOCK] = {0};
     for (int64_t k = 0; k < size; k++)
         cblas_saxpy((int)count, (float)fit->coefficients[k], fit->block + k * BLOCK, 1, scores, 1);
@@ -187,12 +56,13 @@ static void reweight_block(const regression *fit, int64_t count, float *outcomes
 }
 
 static void find_products(const regression *fit) {
-    const int64_t side = fit->term_count + 2;
+    const int64_t side = fit->list.count + 1;
     float *outcomes = fit->block + (side - 1) * BLOCK;
     double *wide = fit->products + side * side;
-    for (int64_t first = 0; first < fit->rows; first += BLOCK) {
-        const int64_t count = fit->rows - first < BLOCK ? fit->rows - first : BLOCK;
-        fill_block(fit, first, count);
+    for (int64_t first = 0; first < fit->list.rows; first += BLOCK) {
+        const int64_t count = fit->list.rows - first < BLOCK ? fit->list.rows - first : BLOCK;
+        for (int64_t k = 0; k < fit->list.count; k++)
+            term_values(&fit->list.terms[k], fit->data->bins, first, count, fit->block + k * BLOCK);
         memcpy(outcomes, fit->data->outcomes + first, count * sizeof *outcomes);
         if (fit->data->binary)
             reweight_block(fit, count, outcomes);
@@ -206,10 +76,10 @@ static void find_products(const regression *fit) {
 
 /* Finds the coefficients, and leaves the Cholesky factor of the penalised products in `inverse`. */
 static ew_status solve(const ew_host *host, const regression *fit) {
-    const int64_t size = fit->term_count + 1, side = size + 1;
+    const int64_t size = fit->list.count, side = size + 1;
     memcpy(fit->inverse, fit->products, side * side * sizeof(double));
     for (int64_t k = 0; k < size; k++)
-        fit->inverse[k * (side + 1)] += fit->noise / fit->prior_variances[k];
+        fit->inverse[k * (side + 1)] += fit->noise / fit->variances[fit->list.terms[k].kind];
     memcpy(fit->coefficients, fit->products + size * side, size * sizeof(double));
     if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', (int)size, 1, fit->inverse, (int)side,
                            fit->coefficients, (int)size))
@@ -217,79 +87,110 @@ static ew_status solve(const ew_host *host, const regression *fit) {
     return EW_OK;
 }
 
-/* Each variance becomes a sum of squares over the degrees of freedom that it accounts for. */
+/* A kind's variance is its sum of squares over the degrees of freedom that it accounts for. */
 static void update_variances(regression *fit) {
-    const int64_t size = fit->term_count + 1, side = size + 1;
+    const int64_t size = fit->list.count, side = size + 1;
     LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', (int)size, fit->inverse, (int)side);
     double squares[KIND_COUNT] = {0}, freedom[KIND_COUNT] = {0}, used = 0;
     double unexplained = fit->products[side * side - 1];
     for (int64_t k = 0; k < size; k++) {
+        const int32_t kind = fit->list.terms[k].kind;
         const double *row = fit->inverse + k * (side + 1), value = fit->coefficients[k];
-        const double penalty = fit->noise / fit->prior_variances[k];
+        const double penalty = fit->noise / fit->variances[kind];
         const double own =
             1 - penalty * cblas_ddot((int)(size - k), row, (int)side, row, (int)side);
-        const int kind = k ? fit->terms[k - 1].kind : FIXED;
         squares[kind] += value * value;
         freedom[kind] += own;
         used += own;
         unexplained -= value * (fit->products[size * side + k] + penalty * value);
     }
-    for (int64_t k = 1; k < size; k++) {
-        const int kind = fit->terms[k - 1].kind;
-        if (kind != FIXED)
-            fit->prior_variances[k] = fmin(fmax(squares[kind] / (freedom[kind] + 1e-6), 1e-10), 25);
-    }
+    for (int kind = LINE; kind < KIND_COUNT; kind++)
+        if (freedom[kind] > 0)
+            fit->variances[kind] = fmin(fmax(squares[kind] / freedom[kind], 1e-10), 25);
+    fit->freedom = used;
     if (!fit->data->binary)
-        fit->noise = fmax(unexplained / fmax(fit->rows - used, 1), 1e-4);
+        fit->noise = fmax(unexplained / fmax(fit->list.rows - used, 1), 1e-4);
 }
 
-ew_status start_fit(const ew_host *host, const training *data, smooth_start *start) {
-    regression fit = {.data = data, .noise = 1};
-    fit.rows = data->bins->count < MOST_ROWS ? data->bins->count : MOST_ROWS;
-    EW_TRY(choose_terms(host, &fit, start));
-    const int64_t size = fit.term_count + 1, side = size + 1;
+static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
+    for (int round = 0; round < rounds; round++) {
+        if (round > 0)
+            update_variances(fit);
+        if (round == 0 || fit->data->binary)
+            find_products(fit);
+        EW_TRY(solve(host, fit));
+    }
+    return EW_OK;
+}
+
+static void tabulate(const regression *fit, smooth_start *start) {
+    start->intercept = (float)fit->coefficients[0];
+    start->pair_count = 0;
+    for (int64_t k = 1; k < fit->list.count; k++) {
+        const term *own = &fit->list.terms[k];
+        const float weight = (float)fit->coefficients[k];
+        if (!own->partner) {
+            cblas_saxpy(BINS, weight, own->values, 1, start->effects + own->column * BINS, 1);
+            continue;
+        }
+        start->pairs[2 * start->pair_count] = (int32_t)own->column;
+        start->pairs[2 * start->pair_count + 1] = (int32_t)own->partner->column;
+        start->weights[start->pair_count++] = weight;
+    }
+}
+
+float constant_score(const training *data) {
+    const int64_t count = data->bins->count;
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += data->outcomes[i];
+    return (float)(data->binary ? log((sum + 0.5) / (count - sum + 0.5)) : sum / count);
+}
+
+ew_status start_fit(const ew_host *host, const training *data, smooth_start *start,
+                    double *freedom) {
+    const int64_t rows = data->bins->count < MOST_ROWS ? data->bins->count : MOST_ROWS;
+    regression fit = {.data = data, .noise = 1, .variances = {[INTERCEPT] = 100, [DUMMY] = 1}};
+    for (int kind = LINE; kind < KIND_COUNT; kind++)
+        fit.variances[kind] = 0.01;
+    EW_TRY(start_new(host, data->cuts->width, MOST_PAIRS, start));
+    EW_TRY(terms_new(host, data, rows, start, &fit.list));
+    const int64_t side = fit.list.capacity + 1;
     fit.block = EW_NEW(host, float, side *BLOCK);
-    fit.coefficients = EW_NEW(host, double, 2 * size + side * (2 * side + BLOCK));
+    fit.coefficients = EW_NEW(host, double, side *(1 + 2 * side + BLOCK));
     if (!fit.block || !fit.coefficients)
         return EW_FAILED;
-    fit.prior_variances = fit.coefficients + size;
-    fit.inverse = fit.prior_variances + size;
+    fit.inverse = fit.coefficients + side;
     fit.products = fit.inverse + side * side;
 
-    const double ones = cblas_sasum((int)fit.rows, data->outcomes, 1);
-    fit.coefficients[0] = data->binary ? log((ones + 0.5) / (fit.rows - ones + 0.5)) : 0;
-    for (int64_t k = 0; k < size; k++)
-        fit.prior_variances[k] = k == 0 ? 100 : fit.terms[k - 1].kind == FIXED ? 1 : 0.01;
-    for (int round = 0; round < ROUNDS; round++) {
-        if (round == 0 || data->binary)
-            find_products(&fit);
-        EW_TRY(solve(host, &fit));
-        if (round + 1 < ROUNDS)
-            update_variances(&fit);
-    }
-
-    start->intercept = (float)fit.coefficients[0];
-    for (int64_t k = 0; k < fit.term_count; k++) {
-        const term *own = &fit.terms[k];
-        float *table = start->tables + (own->layer * data->cuts->width + own->column) * BINS;
-        cblas_saxpy(BINS, (float)fit.coefficients[k + 1], own->values, 1, table, 1);
-    }
-    host->release(host, fit.terms);
+    fit.coefficients[0] = constant_score(data);
+    EW_TRY(iterate(host, &fit, ADDITIVE_ROUNDS));
+    update_variances(&fit);
+    EW_TRY(terms_add_pairs(host, data, fit.coefficients, &fit.list));
+    EW_TRY(iterate(host, &fit, FULL_ROUNDS));
+    tabulate(&fit, start);
+    *freedom = fit.freedom;
+    host->release(host, fit.list.terms);
+    host->release(host, fit.list.curves);
     host->release(host, fit.block);
     host->release(host, fit.coefficients);
     return EW_OK;
 }
 
-void start_predict(const smooth_start *start, const ew_bins *bins, int64_t first_dummy,
-                   int64_t width, float *scores) {
+void start_predict(const smooth_start *start, const ew_bins *bins, float *scores) {
     for (int64_t i = 0; i < bins->count; i++)
         scores[i] = start->intercept;
-    for (int64_t layer = 0; layer < start->layer_count; layer++)
-        for (int64_t j = 0; j < width; j++) {
-            const float *table = start->tables + (layer * width + j) * BINS;
-            const uint8_t *column = ew_bins_column(bins, j);
-            const uint8_t *dummy = layer ? ew_bins_column(bins, first_dummy + layer - 1) : NULL;
-            for (int64_t i = 0; i < bins->count; i++)
-                scores[i] += table[column[i]] * (dummy ? dummy[i] : 1);
-        }
+    for (int64_t j = 0; j < start->width; j++) {
+        const uint8_t *column = ew_bins_column(bins, j);
+        for (int64_t i = 0; i < bins->count; i++)
+            scores[i] += start->effects[j * BINS + column[i]];
+    }
+    for (int64_t k = 0; k < start->pair_count; k++) {
+        const int64_t a = start->pairs[2 * k], b = start->pairs[2 * k + 1];
+        const uint8_t *first = ew_bins_column(bins, a), *second = ew_bins_column(bins, b);
+        const float weight = start->weights[k];
+        for (int64_t i = 0; i < bins->count; i++)
+            scores[i] +=
+                weight * start->lines[a * BINS + first[i]] * start->lines[b * BINS + second[i]];
+    }
 }

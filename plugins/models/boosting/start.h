@@ -1,5 +1,5 @@
-/* The smooth fit that boosting starts from: a penalised additive model, kept as a value for each
- * bin of each column. */
+/* The smooth fit that boosting starts from: a penalised additive model with products of pairs of
+ * columns, kept as values for each bin of each column. */
 #ifndef BOOSTING_START_H
 #define BOOSTING_START_H
 
@@ -9,16 +9,24 @@ enum { BINS = EW_MAX_CUTS + 1 };
 
 typedef struct {
     float intercept;
-    /* Layer 0 counts for every row, and layer 1 + d for rows whose dummy d is 1. Data too wide for
-     * a regression has no layer. */
-    int64_t layer_count;
-    float *tables; /* layers x columns x BINS */
+    int64_t width;          /* 0 for data too wide for a regression */
+    float *effects, *lines; /* width x BINS */
+
+    /* Each pair of columns adds the product of their lines and its weight. */
+    int64_t pair_count;
+    int32_t *pairs; /* pair_count x 2 */
+    float *weights;
 } smooth_start;
 
-ew_status start_fit(const ew_host *host, const training *data, smooth_start *start);
+ew_status start_new(const ew_host *host, int64_t columns, int64_t pair_count, smooth_start *start);
+/* Also gives the degrees of freedom that it spent. */
+ew_status start_fit(const ew_host *host, const training *data, smooth_start *start,
+                    double *freedom);
+
+/* The score that suits all rows best. */
+float constant_score(const training *data);
 
 /* Sets each row's score. */
-void start_predict(const smooth_start *start, const ew_bins *bins, int64_t first_dummy,
-                   int64_t width, float *scores);
+void start_predict(const smooth_start *start, const ew_bins *bins, float *scores);
 
 #endif

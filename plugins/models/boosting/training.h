@@ -11,7 +11,7 @@ typedef struct {
     const ew_bins *bins;
     int64_t first_dummy;
     const float *outcomes; /* standardised, or 0 and 1 */
-    int binary;
+    int binary, bundle;
 } training;
 
 /* Log odds stop here, so that a probability is never quite 0 or 1. */

@@ -1,0 +1,163 @@
+#include "terms.h"
+
+#include <cblas.h>
+#include <stdlib.h>
+
+enum {
+    CURVES = 3,
+    MOST_ADDITIVE_TERMS = 400, /* curves are left out if they would pass this */
+    ROWS_FOR_A_PAIR = 10,
+};
+
+static double inner(const double *shares, const float *a, const float *b, int32_t bins) {
+    double sum = 0;
+    for (int32_t bin = 0; bin < bins; bin++)
+        sum += shares[bin] * a[bin] * b[bin];
+    return sum;
+}
+
+static void centre(const double *shares, int32_t bins, float *values) {
+    double mean = 0;
+    for (int32_t bin = 0; bin < bins; bin++)
+        mean += shares[bin] * values[bin];
+    for (int32_t bin = 0; bin < bins; bin++)
+        values[bin] -= (float)mean;
+}
+
+/* A bin's standard score, held within 4. A flag counts as if it were balanced, which lets the
+ * penalty bear on rare levels. */
+static void draw_line(const float *points, const double *shares, int32_t bins, float *values) {
+    values[0] = -1;
+    values[1] = 1;
+    if (bins > 2) {
+        double middles[BINS], mean = 0, variance = 0;
+        for (int32_t bin = 1; bin < bins - 1; bin++)
+            middles[bin] = ((double)points[bin - 1] + points[bin]) / 2;
+        middles[0] = 2.0 * points[0] - middles[1];
+        middles[bins - 1] = 2.0 * points[bins - 2] - middles[bins - 2];
+        for (int32_t bin = 0; bin < bins; bin++)
+            mean += shares[bin] * middles[bin];
+        for (int32_t bin = 0; bin < bins; bin++)
+            variance += shares[bin] * (middles[bin] - mean) * (middles[bin] - mean);
+        const double scale = variance > 0 ? 1 / sqrt(variance) : 0;
+        for (int32_t bin = 0; bin < bins; bin++) {
+            const double score = (middles[bin] - mean) * scale;
+            values[bin] = (float)(score < -4 ? -4 : score > 4 ? 4 : score);
+        }
+    }
+    centre(shares, bins, values);
+}
+
+/* The normal score of the rank, its square, and the rank itself: each less what the line and the
+ * curves before it already say. */
+static void draw_curves(const double *shares, int32_t bins, const float *line, float *curves) {
+    double below = 0;
+    for (int32_t bin = 0; bin < bins; below += shares[bin++]) {
+        const float rank = (float)(0.001 + 0.998 * (below + shares[bin] / 2));
+        /* Tukey's lambda distribution at 1/8 is close to the normal. */
+        const float score = 5.35F * (sqrtf(sqrtf(sqrtf(rank))) - sqrtf(sqrtf(sqrtf(1 - rank))));
+        const float heights[CURVES] = {2 * score, score * score * (float)M_SQRT1_2, 10 * rank};
+        for (int64_t k = 0; k < CURVES; k++)
+            curves[k * BINS + bin] = heights[k];
+    }
+    for (int64_t k = 0; k < CURVES; k++) {
+        float *curve = curves + k * BINS;
+        centre(shares, bins, curve);
+        for (int64_t before = -1; before < k; before++) {
+            const float *earlier = before < 0 ? line : curves + before * BINS;
+            const double overlap = inner(shares, curve, earlier, bins) /
+                                   (inner(shares, earlier, earlier, bins) + 0.01);
+            cblas_saxpy(bins, (float)-overlap, earlier, 1, curve, 1);
+        }
+    }
+}
+
+static void add_term(term_list *list, int32_t kind, int64_t column, const float *values,
+                     const term *partner) {
+    list->terms[list->count++] = (term){kind, column, values, partner};
+}
+
+ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
+                    const smooth_start *start, term_list *list) {
+    const int64_t width = start->width, possible_pairs = width * (width - 1) / 2;
+    int64_t curve_count = 0;
+    for (int64_t j = 0; j < width; j++)
+        curve_count += data->cuts->counts[j] > 1 ? CURVES : 0;
+    curve_count = width + curve_count <= MOST_ADDITIVE_TERMS ? curve_count : 0;
+    *list = (term_list){.rows = rows, .capacity = 1 + width + curve_count};
+    list->capacity += possible_pairs < MOST_PAIRS ? possible_pairs : MOST_PAIRS;
+    list->terms = EW_NEW(host, term, list->capacity);
+    float *curves = list->curves = EW_NEW(host, float, curve_count *BINS);
+    if (!list->terms || !curves)
+        return EW_FAILED;
+
+    add_term(list, INTERCEPT, 0, NULL, NULL);
+    for (int64_t j = 0; j < width; j++) {
+        const int32_t bins = data->cuts->counts[j] + 1;
+        if (bins == 1)
+            continue;
+        double shares[BINS] = {0};
+        const double share = 1.0 / rows;
+        for (int64_t i = 0; i < rows; i++)
+            shares[ew_bins_column(data->bins, j)[i]] += share;
+        float *line = start->lines + j * BINS;
+        draw_line(data->cuts->points + j * data->cuts->limit, shares, bins, line);
+        add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line, NULL);
+        if (curve_count == 0 || bins == 2)
+            continue;
+        draw_curves(shares, bins, line, curves);
+        for (int k = 0; k < CURVES; k++, curves += BINS)
+            add_term(list, CURVE, j, curves, NULL);
+    }
+    return EW_OK;
+}
+
+typedef struct {
+    const term *line;
+    double strength;
+} ranked;
+
+static int strongest_first(const void *first, const void *second) {
+    const ranked *a = first, *b = second;
+    if (a->strength != b->strength)
+        return a->strength < b->strength ? 1 : -1;
+    return a->line < b->line ? -1 : 1;
+}
+
+ew_status terms_add_pairs(const ew_host *host, const training *data, const double *coefficients,
+                          term_list *list) {
+    ranked *order = EW_NEW(host, ranked, list->count);
+    if (!order)
+        return EW_FAILED;
+    int64_t count = 0;
+    for (int64_t k = 1; k < list->count; k++) {
+        if (list->terms[k].kind != CURVE)
+            order[count++].line = &list->terms[k];
+        order[count - 1].strength += coefficients[k] * coefficients[k];
+    }
+    qsort(order, count, sizeof *order, strongest_first);
+
+    const int64_t affordable = list->rows / ROWS_FOR_A_PAIR;
+    const int64_t limit = affordable < PAIRS_OF_A_KIND ? affordable : PAIRS_OF_A_KIND;
+    int64_t made[KIND_COUNT] = {0};
+    for (int64_t weaker = 1; weaker < count; weaker++)
+        for (int64_t stronger = 0; stronger < weaker; stronger++) {
+            const term *a = order[stronger].line, *b = order[weaker].line;
+            const int kind = COVARIATE_PAIR + (a->kind == DUMMY) + (b->kind == DUMMY);
+            if ((kind != FLAG_PAIR || data->bundle) && made[kind]++ < limit)
+                add_term(list, kind, a->column, a->values, b);
+        }
+    host->release(host, order);
+    return EW_OK;
+}
+
+void term_values(const term *own, const ew_bins *bins, int64_t first, int64_t count,
+                 float *values) {
+    for (int64_t i = 0; i < count; i++)
+        values[i] = 1;
+    for (; own && own->values; own = own->partner) {
+        const uint8_t *column = ew_bins_column(bins, own->column) + first;
+        for (int64_t i = 0; i < count; i++)
+            values[i] *= own->values[column[i]];
+    }
+}

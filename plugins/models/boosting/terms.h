@@ -1,0 +1,38 @@
+/* The terms of the smooth start. Each column has a line and, unless it is a flag, three curves of
+ * its rank, which no skew or outlier can upset. Products of lines follow, since trees are slow to
+ * find an interaction once its main effects are gone. */
+#ifndef BOOSTING_TERMS_H
+#define BOOSTING_TERMS_H
+
+#include "start.h"
+
+/* Pairs of two covariates, of a covariate and a dummy, and of two flags of a bundle. */
+enum { PAIRS_OF_A_KIND = 105, MOST_PAIRS = 3 * PAIRS_OF_A_KIND };
+
+/* Kinds from LINE on have their penalties learned. The others are all but free. */
+enum { INTERCEPT, DUMMY, LINE, CURVE, COVARIATE_PAIR, MIXED_PAIR, FLAG_PAIR, KIND_COUNT };
+
+typedef struct term {
+    int32_t kind;
+    int64_t column;
+    const float *values;        /* by bin; NULL for the intercept, which comes first */
+    const struct term *partner; /* the other line of a pair */
+} term;
+
+typedef struct {
+    int64_t rows, count, capacity;
+    term *terms;
+    float *curves;
+} term_list;
+
+/* Makes all terms but the pairs from the first `rows` rows, and fills `start->lines`. */
+ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
+                    const smooth_start *start, term_list *list);
+
+/* Pairs the columns whose coefficients are largest so far. */
+ew_status terms_add_pairs(const ew_host *host, const training *data, const double *coefficients,
+                          term_list *list);
+
+void term_values(const term *own, const ew_bins *bins, int64_t first, int64_t count, float *values);
+
+#endif
