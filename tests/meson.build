@@ -5,6 +5,11 @@ endif
 
 # One program for each name, as build/tests/test-NAME.
 test_sources = {}
+test_sources += {'core': files('core/fixtures.c', 'core/pipeline.c', 'core/predict.c',
+                               'core/scoring.c', 'core/study.c')}
+foreach name : ['faulty', 'no_plugin']
+  plugins += shared_module(name, 'core/plugins' / name + '.c', name_prefix: '', dependencies: sdk)
+endforeach
 test_sources += {'nn': files('nn/gradients.c', 'nn/kernels.c', 'nn/mlp.c', 'nn/operators.c', 'nn/plain.c', 'nn/training.c')}
 test_sources += {'fohl': files('fohl/worlds.c', 'fohl/operators.c')}
 test_sources += {'uncertainty': files('uncertainty/policies.c')}
