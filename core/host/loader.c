@@ -26,7 +26,8 @@ bool is_plugin_path(const char *use) {
     return strchr(use, '/') || has_plugin_suffix(use);
 }
 
-const char *installed_plugin_folder(const ew_host *host) {
+/* In the build tree, or under the installation's prefix. */
+static const char *installed_plugin_folder(const ew_host *host) {
     const char *beside = path_folder(host, program_path(host));
     if (path_exists(path_join(host, beside, "plugins/defaults.yaml")))
         return path_join(host, beside, "plugins");
@@ -42,6 +43,15 @@ static const char **search_folders(const ew_host *host, int64_t *count) {
         folders[(*count)++] = folder;
     folders[(*count)++] = installed_plugin_folder(host);
     return folders;
+}
+
+const char *plugin_defaults_path(const ew_host *host) {
+    int64_t count;
+    const char **folders = search_folders(host, &count);
+    for (int64_t i = count - 1; i >= 0; i--)
+        if (path_exists(path_join(host, folders[i], "defaults.yaml")))
+            return path_join(host, folders[i], "defaults.yaml");
+    return path_join(host, folders[count - 1], "defaults.yaml");
 }
 
 const char **plugin_names(const ew_host *host, int64_t *count) {

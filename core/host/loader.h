@@ -32,8 +32,8 @@ ew_status plugin_load(const ew_host *host, const char *use, const loaded_plugin 
 /* NULL if the plugin lacks it. */
 const void *plugin_extension(const loaded_plugin *plugin, const char *name);
 
-/* The folder of the plugins that ship: in the build tree, or under the installation's prefix. */
-const char *installed_plugin_folder(const ew_host *host);
+/* The defaults.yaml beside the plugins that ship or, failing that, on ELSEWISE_PLUGIN_PATH. */
+const char *plugin_defaults_path(const ew_host *host);
 
 /* Every name that plugin_load would find, sorted within each folder. */
 const char **plugin_names(const ew_host *host, int64_t *count);

@@ -236,8 +236,7 @@ static ew_status read_helper(const reader *in, const char *key, const ew_compone
 }
 
 ew_status defaults_read(const ew_host *host, const node **defaults) {
-    return tree_read(host, path_join(host, installed_plugin_folder(host), "defaults.yaml"),
-                     defaults);
+    return tree_read(host, plugin_defaults_path(host), defaults);
 }
 
 ew_status pipeline_from_tree(const ew_host *host, const char *path, const node *root,
