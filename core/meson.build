@@ -8,6 +8,9 @@ core_sources += files('store/schema.c', 'store/tensors.c')
 core_sources += files('run/blocks.c', 'run/data.c', 'run/evaluate.c', 'run/metrics.c',
   'run/model_file.c', 'run/predictions.c', 'run/predictor.c', 'run/probes.c', 'run/propensity.c',
   'run/record.c', 'run/run.c', 'run/shared.c', 'run/validate.c')
+core_sources += files('analysis/aipw.c', 'analysis/crossfit.c', 'analysis/drivers.c')
+core_sources += files('analysis/figures.c', 'analysis/held_out.c', 'analysis/overlap.c')
+core_sources += files('analysis/plots.c', 'analysis/ranking.c', 'analysis/subgroups.c')
 core_sources += files('study/folder.c', 'study/plan.c', 'study/progress.c', 'study/study.c',
   'study/workers.c')
 core_sources += files('results/compare.c', 'results/gather.c', 'results/grid.c',

@@ -1,5 +1,10 @@
 #include "run/evaluate.h"
 
+#include "analysis/aipw.h"
+#include "analysis/drivers.h"
+#include "analysis/held_out.h"
+#include "analysis/plots.h"
+#include "analysis/ranking.h"
 #include "base/json.h"
 #include "base/scope.h"
 #include "base/statistics.h"
@@ -82,10 +87,12 @@ static json_t *add_metrics(json_t *record, const char *split, const char *policy
 }
 
 static ew_status score_split(const ew_host *host, const run_job *job, const predictor *fitted,
-                             const scored_split *scored, json_t *record) {
+                             const scored_split *scored, const aipw_result *aipw, json_t *record) {
     const pipeline *study = job->pipeline;
     json_t *plain = add_metrics(record, scored->name, "none", 0,
                                 measure_groups(host, job->data, scored, (selection){0}));
+    if (scored->robust_scores)
+        judge_held_out(host, scored, aipw->training_means, plain, json_object_get(record, "plots"));
     if (oracle_of(job) && scored->split->truth) {
         const tensor_file *floors;
         EW_TRY(once_a_replicate(host, job, "floor", 0, make_floors, &floors));
@@ -135,11 +142,31 @@ static void add_model_effects(const ew_host *host, const predictor *fitted,
     }
 }
 
+static ew_status add_plots(const ew_host *host, const predictor *fitted, const scored_split *scored,
+                           json_t *plots) {
+    const bool vary = effects_vary(scored);
+    json_object_update_new(plots, json_pack("{ss sb so so}", "split", scored->name, "effects_vary",
+                                            vary, "effects", plot_effects(host, scored),
+                                            "rejection", plot_rejection(fitted, scored)));
+    /* Drivers cost further predictions, which a benchmark has no use for. */
+    const bool benchmark = scored->split->truth && !scored->robust_scores;
+    if (!vary || benchmark || is_bundle(fitted->schema) || fitted->schema->image_height > 0 ||
+        predictor_can(fitted, EW_MODEL_NEEDS_FACTUAL))
+        return EW_OK;
+    return find_drivers(host, fitted, scored, plots);
+}
+
 ew_status evaluation_score(const ew_host *host, const run_job *job, const predictor *fitted,
                            evaluation *predicted, json_t *record) {
-    json_object_update_new(record, json_pack("{s[] s[]}", "metrics", "effects"));
+    aipw_result aipw;
+    EW_TRY(aipw_estimate(host, job, &aipw));
+    predicted->splits[1].robust_scores = aipw.test_scores;
+    json_object_update_new(record, json_pack("{s[] s[] sO* s{}}", "metrics", "effects", "aipw",
+                                             aipw.summary, "plots"));
     for (int s = 0; s < predicted->count; s++)
-        EW_TRY(score_split(host, job, fitted, &predicted->splits[s], record));
+        EW_TRY(score_split(host, job, fitted, &predicted->splits[s], &aipw, record));
+    json_array_extend(json_object_get(record, "effects"), aipw.effects);
     add_model_effects(host, fitted, predicted, json_object_get(record, "effects"));
-    return EW_OK;
+    return add_plots(host, fitted, &predicted->splits[predicted->count - 1],
+                     json_object_get(record, "plots"));
 }

@@ -14,7 +14,7 @@ typedef struct {
 ew_status evaluation_predict(const ew_host *host, const ew_data *data, predictor *fitted,
                              evaluation *result);
 
-/* Adds "metrics" and "effects" to `record`. */
+/* Adds "metrics", "effects", "aipw" and "plots" to `record`. */
 ew_status evaluation_score(const ew_host *host, const run_job *job, const predictor *fitted,
                            evaluation *predicted, json_t *record);
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     double rows, kept;
-    double outcome_error, effect_error, factual_error; /* sums of squares */
+    double outcome_error, effect_error, factual_error, robust_error; /* sums of squares */
     double covered, width, wrong;
 } totals;
 
@@ -27,6 +27,13 @@ static double outcome_error(const ew_schema *schema, const double *means, const 
     for (int64_t a = first; a < asked; a++)
         sum += square(means[a] - truth[a]);
     return sum / (asked - first);
+}
+
+static double effect_error(int64_t asked, const double *means, const double *target) {
+    double sum = 0;
+    for (int64_t a = 1; a < asked; a++)
+        sum += square(means[a] - means[0] - (target[a] - target[0]));
+    return sum / (asked - 1);
 }
 
 double truth_rmse(const ew_split *split, const double *means) {
@@ -54,6 +61,8 @@ static void add_row(const scored_split *scored, int64_t row, totals *sum) {
     sum->kept++;
     if (scored->factual_mean)
         sum->factual_error += square(scored->factual_mean[row] - rows->outcomes[row]);
+    if (scored->robust_scores)
+        sum->robust_error += effect_error(asked, mean, scored->robust_scores + row * asked);
     for (int64_t a = 1; from->low && a < asked; a++) {
         const double low = from->low[row * effects + a - 1],
                      high = from->high[row * effects + a - 1];
@@ -64,8 +73,7 @@ static void add_row(const scored_split *scored, int64_t row, totals *sum) {
     if (!truth)
         return;
     sum->outcome_error += outcome_error(rows->schema, mean, truth);
-    for (int64_t a = 1; a < asked; a++)
-        sum->effect_error += square(mean[a] - mean[0] - (truth[a] - truth[0])) / effects;
+    sum->effect_error += effect_error(asked, mean, truth);
     sum->wrong += truth[best_treatment(rows->schema, mean, asked)] !=
                   truth[best_treatment(rows->schema, truth, asked)];
 }
@@ -109,6 +117,8 @@ json_t *measure(const scored_split *scored, selection chosen) {
         set_metric(values, "interval_width", sum.width / sum.kept);
     if (scored->factual_mean)
         set_metric(values, "factual_rmse", sqrt(sum.factual_error / sum.kept));
+    if (scored->robust_scores)
+        set_metric(values, "dr_loss", sum.robust_error / sum.kept);
     if (chosen.scores)
         set_metric(values, "rejected", (sum.rows - sum.kept) / sum.rows);
     return values;

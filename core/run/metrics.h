@@ -8,7 +8,8 @@ typedef struct {
     const char *name; /* "within" or "out" */
     const ew_split *split;
     estimates estimated;
-    const double *factual_mean; /* for each row's own treatment; NULL if its outcome was shown */
+    const double *factual_mean;  /* for each row's own treatment; NULL if its outcome was shown */
+    const double *robust_scores; /* AIPW's, rows x arms; NULL unless the rows are held out */
 } scored_split;
 
 /* The rows that a metric is about. */

@@ -118,8 +118,10 @@ static ew_status work(const ew_host *host, run_job *job, const char *staging) {
     lap(record, "write", &clock);
     lap(record, "total", &start);
     record_end(host, record);
-    return file_write(host, path_join(host, staging, RECORD_FILE), write_string,
-                      scope_format(host, "%s\n", json_print(host, record, JSON_INDENT(1))));
+    return file_write(
+        host, path_join(host, staging, RECORD_FILE), write_string,
+        scope_format(host, "%s\n",
+                     json_print(host, record, JSON_INDENT(1) | JSON_REAL_PRECISION(15))));
 }
 
 ew_status run_perform(const ew_host *host, run_job job) {
