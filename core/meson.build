@@ -5,6 +5,10 @@ core_sources += files('host/fits.c', 'host/loader.c')
 core_sources += files('pipeline/component.c', 'pipeline/options.c', 'pipeline/override.c',
   'pipeline/pipeline.c', 'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c')
 core_sources += files('store/schema.c', 'store/tensors.c')
+core_sources += files('check/allocations.c', 'check/answer.c', 'check/description.c')
+core_sources += files('check/independence.c', 'check/instance.c', 'check/outputs.c')
+core_sources += files('check/questions.c', 'check/sample.c', 'check/saving.c', 'check/stand_in.c')
+core_sources += files('check/suite.c', 'check/symbols.c', 'check/trial.c', 'commands/check.c')
 core_sources += files('run/blocks.c', 'run/data.c', 'run/evaluate.c', 'run/metrics.c',
   'run/model_file.c', 'run/predictions.c', 'run/predictor.c', 'run/probes.c', 'run/propensity.c',
   'run/record.c', 'run/run.c', 'run/shared.c', 'run/validate.c')

@@ -44,6 +44,7 @@ command_function command_predict;
 command_function command_report;
 command_function command_export;
 command_function command_plugins;
+command_function command_check;
 command_function command_submit;
 
 #endif

@@ -1,0 +1,43 @@
+/* The cases of `elsewise check`. Each runs in a process of its own, and gives EW_OK, CHECK_SKIPPED
+ * or a failure. */
+#ifndef CORE_CHECK_CASES_H
+#define CORE_CHECK_CASES_H
+
+#include "check/instance.h"
+
+enum { STEP_SIZE = 256 };
+
+typedef struct {
+    const ew_host *host;
+    const loaded_plugin *plugin;
+    const node *with;              /* the options that `component` was given */
+    const ew_component *component; /* NULL in the cases that only read the plugin's file */
+    sample_shape shape;            /* the case's own, or else the first that the plugin serves */
+    char *step;                    /* see announce */
+} trial;
+
+typedef ew_status check_case(const trial *test);
+
+/* Says what the case is doing, for the message if it fails, crashes or hangs. */
+__attribute__((format(printf, 2, 3))) void announce(const trial *test, const char *format, ...);
+
+/* The plugin with the options `with`. */
+ew_status configure(const ew_host *host, const loaded_plugin *plugin, const node *with,
+                    const ew_component **component);
+
+recipe recipe_for(const trial *test, uint64_t seed);
+
+/* Starts an instance, and asks it about every row. */
+ew_status start_and_ask(const ew_host *host, const recipe *made, instance *started, answer *result);
+
+/* Parts of several cases. `expected` is the instance's answer about every row. */
+ew_status expect_rows_apart(const ew_host *host, const instance *asked, const answer *expected);
+ew_status expect_reloadable(const ew_host *host, const instance *saved, const answer *expected);
+
+check_case check_description, check_exports, check_imports, check_option_table, check_option_bounds,
+    check_silence;
+check_case check_overruns, check_unwritten, check_finite, check_draws, check_data, check_rows;
+check_case check_repeatability, check_threads, check_interleaving, check_batches, check_inputs;
+check_case check_reloading, check_truncation, check_missing_arrays, check_allocations;
+
+#endif
