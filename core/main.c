@@ -21,6 +21,10 @@ static const struct command {
      "[--factual] [--policy LABEL --reject-rate R] [--jobs N]",
      "Print a saved model's predictions as CSV"},
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
+    {"init", command_init,
+     "DATA.csv --treatment COL [--treatment COL]... --outcome COL [--control ARM] [--positive "
+     "VALUE]",
+     "Print a commented pipeline that suits your file"},
     {"export", command_export, "PIPELINE --out DIR [--replicate N] [--set KEY=VALUE]...",
      "Write a pipeline's data as CSV, with its ground truth"},
     {"plugins", command_plugins, "[NAME]", "List the plugins, or one plugin's options"},

@@ -22,6 +22,7 @@ core_sources += files('results/compare.c', 'results/gather.c', 'results/grid.c',
 core_sources += files('commands/arguments.c', 'commands/export.c', 'commands/plugins.c',
   'commands/predict.c', 'commands/run.c')
 core_sources += files('commands/submit.c')
+core_sources += files('commands/init.c')
 
 core_arguments = [
   '-DELSEWISE_VERSION="@0@"'.format(meson.project_version()),

@@ -8,5 +8,6 @@ aipw:
 
 # What `elsewise init` proposes.
 suggested:
+  dataset: csv
   models: [auto, linear, constant]
   policies: [epistemic]

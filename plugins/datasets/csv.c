@@ -37,9 +37,6 @@ static const ew_option options[] = {
      .help = "The decimal mark, if the file leaves it in doubt"},
 };
 
-/* A held-out row and a row for each of the usual five folds need about this many. */
-enum { SMALLEST_ARM_TO_SPLIT = 5, SMALLEST_ARM = 2 };
-
 typedef struct {
     const settings *set;
     ew_study_plan plan;
@@ -227,9 +224,10 @@ static ew_status fit_features(const ew_host *host, const selection *chosen, cons
 static ew_status load(const ew_host *host, const void *given, const ew_replicate *replicate,
                       const ew_data **data) {
     const settings *set = given;
-    selection chosen = {set, .plan = {set->treatment, set->outcome, set->control, set->positive,
-                                      .smallest_arm = set->test_fraction > 0 ? SMALLEST_ARM_TO_SPLIT
-                                                                             : SMALLEST_ARM}};
+    selection chosen = {set,
+                        .plan = {set->treatment, set->outcome, set->control, set->positive,
+                                 .smallest_arm = set->test_fraction > 0 ? EW_SMALLEST_ARM_TO_SPLIT
+                                                                        : EW_SMALLEST_ARM}};
     ew_table_request request = {set->path, .names = set->columns, .decimal = set->decimal,
                                 .choose = choose_columns, .context = &chosen};
     ew_table *table;

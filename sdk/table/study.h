@@ -6,6 +6,9 @@
 
 #include "table/levels.h"
 
+/* In rows. With five, each of the usual five folds has one. */
+enum { EW_SMALLEST_ARM = 2, EW_SMALLEST_ARM_TO_SPLIT = 5 };
+
 typedef struct {
     ew_texts treatment; /* one column of arms, or the flags of a bundle */
     const char *outcome;

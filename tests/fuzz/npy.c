@@ -11,8 +11,9 @@ ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {
     int64_t last = 0;
     for (int axis = 0; axis < array.axes && array.count > 0; axis++)
         last += (array.shape[axis] - 1) * array.strides[axis];
-    volatile double sum = 0;
+    volatile double value = 0;
     for (int64_t i = 0; i < array.count; i++)
-        sum += ew_array_value(&array, last - i);
+        value = ew_array_value(&array, last - i);
+    (void)value;
     return EW_OK;
 }

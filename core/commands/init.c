@@ -1,0 +1,252 @@
+/* `elsewise init`: a commented pipeline that suits a user's file and runs as it is. */
+#include "base/files.h"
+#include "base/scope.h"
+#include "commands/commands.h"
+#include "host/loader.h"
+#include "pipeline/pipeline.h"
+#include "table/screen.h"
+
+/* A word that recurs among a few numbers, as "3+" does among 0, 1 and 2, is no slip. */
+enum { FEWEST_DELIBERATE_WORDS = 5 };
+
+typedef struct {
+    const char *name;
+    const char *excluded, *categorical; /* why, or NULL */
+    int64_t features;
+    bool may_be_labels;
+} advice;
+
+typedef struct {
+    ew_study_plan plan;
+    ew_study study;
+    ew_column **columns; /* the candidates for covariates */
+    advice *advice;
+    int64_t count;
+} draft;
+
+/* The length of the character at `text` if YAML forbids it or ends a line at it, and otherwise 0.
+ */
+static int unprintable(const unsigned char *text, unsigned *code) {
+    *code = text[0];
+    if (text[0] < ' ' || text[0] == 0x7F)
+        return 1;
+    if (text[0] == 0xC2 && text[1] >= 0x80 && text[1] < 0xA0) {
+        *code = text[1];
+        return 2;
+    }
+    if (text[0] < 0xE0 || text[0] > 0xEF || !text[1] || !text[2])
+        return 0;
+    *code = (text[0] & 0x0FU) << 12 | (text[1] & 0x3FU) << 6 | (text[2] & 0x3FU);
+    return *code == 0x2028 || *code == 0x2029 || *code == 0xFEFF || *code >= 0xFFFE ? 3 : 0;
+}
+
+/* A user's text as a YAML scalar on one line, which makes it safe in a comment too. */
+static const char *yaml_text(const ew_host *host, const char *text) {
+    static const char *const plain = "0123456789abcdefghijklmnopqrstuvwxyz"
+                                     "ABCDEFGHIJKLMNOPQRSTUVWXYZ_/.-";
+    if (*text && !text[strspn(text, plain)] && !strchr("0123456789.-", *text) &&
+        !ew_is_one_of(text, "y|n|yes|no|on|off|true|false|null"))
+        return text;
+    char *quoted = NEW(host, char, 6 * (int64_t)strlen(text) + 3), *out = quoted;
+    *out++ = '"';
+    while (*text) {
+        unsigned code;
+        const int length = unprintable((const unsigned char *)text, &code);
+        if (length > 0)
+            out += sprintf(out, "\\u%04X", code);
+        else
+            out += sprintf(out, strchr("\"\\", *text) ? "\\%c" : "%c", *text);
+        text += length > 0 ? length : 1;
+    }
+    *out = '"';
+    return quoted;
+}
+
+static const char *yaml_excerpt(const ew_host *host, const char *text) {
+    return yaml_text(host, scope_format(host, "%s", ew_excerpt_of(text).text));
+}
+
+static ew_status keep_every_column(const ew_host *host, ew_table *table, void *context) {
+    draft *made = context;
+    EW_TRY(ew_study_keep(host, table, &made->plan));
+    made->columns = NEW(host, ew_column *, table->column_count);
+    for (int64_t j = 0; j < table->column_count; j++) {
+        ew_column *column = &table->columns[j];
+        if (column->keeping == EW_SKIPPED && *column->name) {
+            column->keeping = EW_COMPACT;
+            made->columns[made->count++] = column;
+        }
+    }
+    return EW_OK;
+}
+
+static void advise_on_mixture(const ew_host *host, const ew_covariate *covariate, advice *given) {
+    const ew_profile *profile = &covariate->profile;
+    const ew_column *column = covariate->column;
+    const char *word = yaml_excerpt(host, ew_cell_text(column, profile->first_word_row).text);
+    if (profile->words >= FEWEST_DELIBERATE_WORDS && covariate->levels.count <= EW_FEW_NUMBERS) {
+        given->categorical = scope_format(host, "mixes numbers with text such as %s", word);
+        return;
+    }
+    given->excluded =
+        scope_format(host, "holds %s on line %ld, among numbers: correct that to use it", word,
+                     ew_table_line(column->table, profile->first_word_row));
+    ew_log(host, EW_LOG_WARNING, "%s: column '%s' is excluded for now, since it %s",
+           column->table->path, ew_excerpt_of(column->name).text, given->excluded);
+}
+
+static ew_status advise(const ew_host *host, const ew_study *study, const ew_column *column,
+                        advice *given) {
+    ew_covariate covariate;
+    ew_flaw flaw;
+    int64_t position;
+    *given = (advice){.name = column->name};
+    EW_TRY(ew_index_find(host, &study->table->index, column->name, &position));
+    if (position == EW_AMBIGUOUS) {
+        given->excluded = "is the name of more than one column: rename them to use them";
+        return EW_OK;
+    }
+    EW_TRY(ew_inspect_covariate(host, column, study->usable, &covariate));
+    EW_TRY(ew_screen_covariate(host, study, &covariate, &flaw));
+    const ew_profile *profile = &covariate.profile;
+    given->excluded = flaw.reason;
+    given->features =
+        (profile->missing > 0) + (covariate.content == EW_NUMBERS ? 1 : covariate.levels.count);
+    given->may_be_labels = covariate.content == EW_NUMBERS && profile->whole &&
+                           profile->high - profile->low >= 2 && profile->high - profile->low < 10;
+    if (covariate.content == EW_MIXED)
+        advise_on_mixture(host, &covariate, given);
+    return EW_OK;
+}
+
+static void print_columns(const ew_host *host, const draft *made, bool excluded) {
+    const char *key = excluded ? "exclude" : "categorical";
+    bool any = false;
+    for (const advice *given = made->advice; given < made->advice + made->count; given++) {
+        const char *why = excluded ? given->excluded : given->categorical;
+        if (!why)
+            continue;
+        if (!any)
+            printf("    %s:\n", key);
+        printf("      - %s  # %s\n", yaml_text(host, given->name), why);
+        any = true;
+    }
+    if (!any)
+        printf("    %s: []\n", key);
+}
+
+enum { COMMENT_WIDTH = 96 };
+
+/* Lists covariates in comment lines: all of them, or those that may be labels. */
+static void print_covariates(const ew_host *host, const draft *made, bool labels_only) {
+    int width = 0;
+    for (const advice *given = made->advice; given < made->advice + made->count; given++) {
+        if (given->excluded || (labels_only && !given->may_be_labels))
+            continue;
+        const char *name = yaml_excerpt(host, given->name);
+        if (width == 0 || width + strlen(name) > COMMENT_WIDTH)
+            width = printf("%s    #   %s", width ? ",\n" : "", name);
+        else
+            width += printf(", %s", name);
+    }
+    puts(width ? "" : "    #   (none)");
+}
+
+static void print_treatment(const ew_host *host, const ew_study *study) {
+    const ew_schema *schema = study->schema;
+    if (schema->treatment_kind == EW_TREATMENT_BUNDLE) {
+        puts("    treatment:  # a bundle of 0/1 flags, whose control is the empty bundle");
+        for (int64_t k = 0; k < schema->treatment_count; k++)
+            printf("      - %s\n", yaml_text(host, schema->treatment_names[k]));
+        return;
+    }
+    printf("    treatment: %s  # rows in each arm:", yaml_text(host, schema->treatment_column));
+    for (int64_t k = 0; k < study->arms.count; k++)
+        printf("%s %ld of %s", k ? "," : "", study->arms.items[k].count,
+               yaml_excerpt(host, study->arms.items[k].name));
+    printf("\n    control: %s  # the arm that the others are compared with\n",
+           yaml_text(host, schema->treatment_names[0]));
+}
+
+static void print_dataset(const ew_host *host, const draft *made, const char *reader) {
+    const ew_study *study = &made->study;
+    const ew_schema *schema = study->schema;
+    printf("dataset:\n  use: %s\n  with:\n    path: %s\n", reader,
+           yaml_text(host, path_absolute(host, study->table->path)));
+    print_treatment(host, study);
+    printf("    outcome: %s  # %s\n", yaml_text(host, schema->outcome_column),
+           schema->outcome_kind == EW_OUTCOME_BINARY
+               ? "binary, so effects are changes in probability"
+               : "continuous, so effects are in its own units");
+    if (schema->outcome_positive)
+        printf("    positive: %s  # CHECK: the value that counts as 1\n",
+               yaml_text(host, schema->outcome_positive));
+    puts(
+        "    better: higher  # CHECK: write lower if the outcome is something to avoid\n"
+        "    test_fraction: 0.2  # held out, to rank the models\n\n"
+        "    # CHECK: exclude every column that was measured after treatment, since adjusting for\n"
+        "    # one distorts the effect. The file cannot show which they are. The covariates now:");
+    print_covariates(host, made, false);
+    print_columns(host, made, true);
+    puts("\n    # Text is categorical already. List any numbers that are labels, not amounts. "
+         "These\n"
+         "    # columns hold a few whole numbers:");
+    print_covariates(host, made, true);
+    print_columns(host, made, false);
+}
+
+static ew_status print_components(const ew_host *host, const node *suggested, const char *key) {
+    const node *names = tree_get(suggested, key);
+    printf("\n%s:\n", key);
+    for (int64_t k = 0; names && k < names->count; k++) {
+        const loaded_plugin *plugin;
+        const char *name = names->items[k]->text ? names->items[k]->text : "";
+        TRY_AT(host, plugin_load(host, name, &plugin), "%s", names->items[k]->place);
+        printf("  %s: {use: %s}  # %s\n", name, name, plugin->about.summary);
+    }
+    return EW_OK;
+}
+
+static ew_status print_pipeline(const ew_host *host, const draft *made) {
+    const node *defaults;
+    EW_TRY(defaults_read(host, &defaults));
+    const node *suggested = tree_get(defaults, "suggested"),
+               *reader = tree_get(suggested, "dataset");
+    if (!reader || !reader->text)
+        return EW_FAIL(host, "%s: no dataset is suggested; restore the file", defaults->place);
+    printf("# Settle the lines marked CHECK, save this as study.yaml, and run:\n"
+           "#   elsewise run study.yaml --out results/study\n"
+           "# Of the file's %ld rows, %ld have both a treatment and an outcome.\n"
+           "version: %d\nseed: 1\n\n",
+           made->study.table->row_count, made->study.usable_count, PIPELINE_VERSION);
+    print_dataset(host, made, reader->text);
+    EW_TRY(print_components(host, suggested, "models"));
+    return print_components(host, suggested, "policies");
+}
+
+ew_status command_init(const ew_host *host, const command_line *line) {
+    draft made = {.plan = {.guess_positive = 1, .smallest_arm = EW_SMALLEST_ARM_TO_SPLIT}};
+    ew_table_request request = {.path = "", .choose = keep_every_column, .context = &made};
+    word_list treatment = {0};
+    const flag flags[] = {{"--treatment", .values = &treatment, .required = true},
+                          {"--outcome", .value = &made.plan.outcome, .required = true},
+                          {"--control", .value = &made.plan.control},
+                          {"--positive", .value = &made.plan.positive}};
+    EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &request.path, 1, 1));
+    made.plan.treatment = (ew_texts){treatment.count, treatment.items};
+
+    ew_table *table;
+    EW_TRY(ew_study_names(host, &made.plan, &request.needed));
+    EW_TRY(ew_table_read(host, &request, &table));
+    EW_TRY(ew_study_read(host, table, &made.plan, &made.study));
+    made.advice = NEW(host, advice, made.count);
+    int64_t features = 0;
+    for (int64_t k = 0; k < made.count; k++) {
+        advice *given = &made.advice[k];
+        EW_TRY(advise(host, &made.study, made.columns[k], given));
+        if (!given->excluded && features + given->features > EW_MOST_FEATURES)
+            given->excluded = "would pass the limit of 10,000 encoded columns";
+        features += given->excluded ? 0 : given->features;
+    }
+    return print_pipeline(host, &made);
+}
