@@ -75,7 +75,7 @@ ew_status parse_arguments(const ew_host *host, const command_line *line, const f
         }
     }
     for (int64_t i = 0; i < flag_count; i++)
-        if (flags[i].required && !*flags[i].value)
+        if (flags[i].required && (flags[i].values ? !flags[i].values->count : !*flags[i].value))
             return refuse(host, line, scope_format(host, "%s needs %s", line->name, flags[i].name));
     return count < least ? refuse(host, line, "an argument is missing") : EW_OK;
 }
