@@ -10,7 +10,7 @@
 enum { FEWEST_DELIBERATE_WORDS = 5 };
 
 typedef struct {
-    const char *name;
+    const ew_column *column;
     const char *excluded, *categorical; /* why, or NULL */
     int64_t features;
     bool may_be_labels;
@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     ew_study_plan plan;
     ew_study study;
-    ew_column **columns; /* the candidates for covariates */
-    advice *advice;
+    word_list exclude;
+    advice *advice; /* for each column that could be a covariate */
     int64_t count;
 } draft;
 
@@ -69,54 +69,57 @@ static const char *yaml_excerpt(const ew_host *host, const char *text) {
 static ew_status keep_every_column(const ew_host *host, ew_table *table, void *context) {
     draft *made = context;
     EW_TRY(ew_study_keep(host, table, &made->plan));
-    made->columns = NEW(host, ew_column *, table->column_count);
+    bool *unwanted = NEW(host, bool, table->column_count);
+    for (int64_t k = 0; k < made->exclude.count; k++) {
+        ew_column *column;
+        EW_TRY(ew_table_column(host, table, made->exclude.items[k], "to exclude", &column));
+        unwanted[column->position - 1] = true;
+    }
+    made->advice = NEW(host, advice, table->column_count);
     for (int64_t j = 0; j < table->column_count; j++) {
         ew_column *column = &table->columns[j];
-        if (column->keeping == EW_SKIPPED && *column->name) {
-            column->keeping = EW_COMPACT;
-            made->columns[made->count++] = column;
-        }
+        if (column->keeping != EW_SKIPPED || !*column->name)
+            continue;
+        column->keeping = unwanted[j] ? EW_SKIPPED : EW_COMPACT;
+        made->advice[made->count++] = (advice){column, .excluded = unwanted[j] ? "as asked" : NULL};
     }
     return EW_OK;
 }
 
-static void advise_on_mixture(const ew_host *host, const ew_covariate *covariate, advice *given) {
-    const ew_profile *profile = &covariate->profile;
+static ew_status advise_on_mixture(const ew_host *host, const ew_covariate *covariate,
+                                   advice *given) {
     const ew_column *column = covariate->column;
-    const char *word = yaml_excerpt(host, ew_cell_text(column, profile->first_word_row).text);
-    if (profile->words >= FEWEST_DELIBERATE_WORDS && covariate->levels.count <= EW_FEW_NUMBERS) {
-        given->categorical = scope_format(host, "mixes numbers with text such as %s", word);
-        return;
-    }
-    given->excluded =
-        scope_format(host, "holds %s on line %ld, among numbers: correct that to use it", word,
-                     ew_table_line(column->table, profile->first_word_row));
-    ew_log(host, EW_LOG_WARNING, "%s: column '%s' is excluded for now, since it %s",
-           column->table->path, ew_excerpt_of(column->name).text, given->excluded);
+    const int64_t row = covariate->profile.first_word_row;
+    if (covariate->profile.words < FEWEST_DELIBERATE_WORDS)
+        return ew_refuse_cell(host, column, row,
+                              ", but other rows hold numbers; correct or empty the cell, or name "
+                              "the column with --exclude");
+    const char *why = scope_format(host, "mixes numbers with text, such as %s on line %ld",
+                                   yaml_excerpt(host, ew_cell_text(column, row).text),
+                                   ew_table_line(column->table, row));
+    *(covariate->levels.count <= EW_FEW_NUMBERS ? &given->categorical : &given->excluded) = why;
+    return EW_OK;
 }
 
-static ew_status advise(const ew_host *host, const ew_study *study, const ew_column *column,
-                        advice *given) {
+static ew_status advise(const ew_host *host, const ew_study *study, advice *given) {
+    const ew_column *column = given->column;
     ew_covariate covariate;
     ew_flaw flaw;
     int64_t position;
-    *given = (advice){.name = column->name};
     EW_TRY(ew_index_find(host, &study->table->index, column->name, &position));
-    if (position == EW_AMBIGUOUS) {
-        given->excluded = "is the name of more than one column: rename them to use them";
+    if (position == EW_AMBIGUOUS)
+        given->excluded = "is the name of more than one column";
+    if (given->excluded)
         return EW_OK;
-    }
     EW_TRY(ew_inspect_covariate(host, column, study->usable, &covariate));
     EW_TRY(ew_screen_covariate(host, study, &covariate, &flaw));
     const ew_profile *profile = &covariate.profile;
+    const bool numbers = covariate.content == EW_NUMBERS;
+    const double range = profile->high - profile->low;
     given->excluded = flaw.reason;
-    given->features =
-        (profile->missing > 0) + (covariate.content == EW_NUMBERS ? 1 : covariate.levels.count);
-    given->may_be_labels = covariate.content == EW_NUMBERS && profile->whole &&
-                           profile->high - profile->low >= 2 && profile->high - profile->low < 10;
-    if (covariate.content == EW_MIXED)
-        advise_on_mixture(host, &covariate, given);
-    return EW_OK;
+    given->features = (profile->missing > 0) + (numbers ? 1 : covariate.levels.count);
+    given->may_be_labels = numbers && profile->whole && range >= 2 && range < 10;
+    return covariate.content == EW_MIXED ? advise_on_mixture(host, &covariate, given) : EW_OK;
 }
 
 static void print_columns(const ew_host *host, const draft *made, bool excluded) {
@@ -128,7 +131,7 @@ static void print_columns(const ew_host *host, const draft *made, bool excluded)
             continue;
         if (!any)
             printf("    %s:\n", key);
-        printf("      - %s  # %s\n", yaml_text(host, given->name), why);
+        printf("      - %s  # %s\n", yaml_text(host, given->column->name), why);
         any = true;
     }
     if (!any)
@@ -143,7 +146,7 @@ static void print_covariates(const ew_host *host, const draft *made, bool labels
     for (const advice *given = made->advice; given < made->advice + made->count; given++) {
         if (given->excluded || (labels_only && !given->may_be_labels))
             continue;
-        const char *name = yaml_excerpt(host, given->name);
+        const char *name = yaml_excerpt(host, given->column->name);
         if (width == 0 || width + strlen(name) > COMMENT_WIDTH)
             width = printf("%s    #   %s", width ? ",\n" : "", name);
         else
@@ -195,16 +198,17 @@ static void print_dataset(const ew_host *host, const draft *made, const char *re
     print_columns(host, made, false);
 }
 
-static ew_status print_components(const ew_host *host, const node *suggested, const char *key) {
+static void print_components(const ew_host *host, const node *suggested, const char *key) {
     const node *names = tree_get(suggested, key);
     printf("\n%s:\n", key);
     for (int64_t k = 0; names && k < names->count; k++) {
         const loaded_plugin *plugin;
         const char *name = names->items[k]->text ? names->items[k]->text : "";
-        TRY_AT(host, plugin_load(host, name, &plugin), "%s", names->items[k]->place);
-        printf("  %s: {use: %s}  # %s\n", name, name, plugin->about.summary);
+        if (plugin_load(host, name, &plugin) == EW_OK)
+            printf("  %s: {use: %s}  # %s\n", name, name, plugin->about.summary);
+        else
+            ew_log(host, EW_LOG_WARNING, "%s is left out: %s", name, journal_of(host)->error);
     }
-    return EW_OK;
 }
 
 static ew_status print_pipeline(const ew_host *host, const draft *made) {
@@ -220,8 +224,9 @@ static ew_status print_pipeline(const ew_host *host, const draft *made) {
            "version: %d\nseed: 1\n\n",
            made->study.table->row_count, made->study.usable_count, PIPELINE_VERSION);
     print_dataset(host, made, reader->text);
-    EW_TRY(print_components(host, suggested, "models"));
-    return print_components(host, suggested, "policies");
+    print_components(host, suggested, "models");
+    print_components(host, suggested, "policies");
+    return EW_OK;
 }
 
 ew_status command_init(const ew_host *host, const command_line *line) {
@@ -230,6 +235,7 @@ ew_status command_init(const ew_host *host, const command_line *line) {
     word_list treatment = {0};
     const flag flags[] = {{"--treatment", .values = &treatment, .required = true},
                           {"--outcome", .value = &made.plan.outcome, .required = true},
+                          {"--exclude", .values = &made.exclude},
                           {"--control", .value = &made.plan.control},
                           {"--positive", .value = &made.plan.positive}};
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &request.path, 1, 1));
@@ -239,14 +245,16 @@ ew_status command_init(const ew_host *host, const command_line *line) {
     EW_TRY(ew_study_names(host, &made.plan, &request.needed));
     EW_TRY(ew_table_read(host, &request, &table));
     EW_TRY(ew_study_read(host, table, &made.plan, &made.study));
-    made.advice = NEW(host, advice, made.count);
     int64_t features = 0;
     for (int64_t k = 0; k < made.count; k++) {
         advice *given = &made.advice[k];
-        EW_TRY(advise(host, &made.study, made.columns[k], given));
+        EW_TRY(advise(host, &made.study, given));
         if (!given->excluded && features + given->features > EW_MOST_FEATURES)
             given->excluded = "would pass the limit of 10,000 encoded columns";
         features += given->excluded ? 0 : given->features;
+        if (given->excluded)
+            ew_log(host, EW_LOG_NOTE, "excluding column '%s': %s",
+                   ew_excerpt_of(given->column->name).text, given->excluded);
     }
     return print_pipeline(host, &made);
 }
