@@ -18,6 +18,7 @@ sdk_sources += files('table/layout.c', 'table/levels.c', 'table/marks.c', 'table
 sdk_sources += files('table/observations.c', 'table/profile.c', 'table/read.c', 'table/records.c')
 sdk_sources += files('table/screen.c', 'table/source.c', 'table/store.c', 'table/study.c')
 sdk_sources += files('table/table.c', 'table/words.c')
+sdk_sources += files('table/pairs.c')
 
 sdk_sources += files('trees/bins.c', 'trees/kernels.c')
 sdk_sources += files('nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c')

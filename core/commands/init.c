@@ -10,9 +10,8 @@
 enum { FEWEST_DELIBERATE_WORDS = 5 };
 
 typedef struct {
-    const ew_column *column;
+    ew_column *column;
     const char *excluded, *categorical; /* why, or NULL */
-    int64_t features;
     bool may_be_labels;
 } advice;
 
@@ -66,6 +65,15 @@ static const char *yaml_excerpt(const ew_host *host, const char *text) {
     return yaml_text(host, scope_format(host, "%s", ew_excerpt_of(text).text));
 }
 
+/* For a comment that may quote the user. */
+static const char *on_one_line(const ew_host *host, const char *text) {
+    char *line = scope_format(host, "%s", text);
+    unsigned code;
+    for (char *at = line; *at; at++)
+        memset(at, ' ', unprintable((const unsigned char *)at, &code));
+    return line;
+}
+
 static ew_status keep_every_column(const ew_host *host, ew_table *table, void *context) {
     draft *made = context;
     EW_TRY(ew_study_keep(host, table, &made->plan));
@@ -76,12 +84,16 @@ static ew_status keep_every_column(const ew_host *host, ew_table *table, void *c
         unwanted[column->position - 1] = true;
     }
     made->advice = NEW(host, advice, table->column_count);
-    for (int64_t j = 0; j < table->column_count; j++) {
+    for (int64_t j = 0, position; j < table->column_count; j++) {
         ew_column *column = &table->columns[j];
         if (column->keeping != EW_SKIPPED || !*column->name)
             continue;
-        column->keeping = unwanted[j] ? EW_SKIPPED : EW_COMPACT;
-        made->advice[made->count++] = (advice){column, .excluded = unwanted[j] ? "as asked" : NULL};
+        EW_TRY(ew_index_find(host, &table->index, column->name, &position));
+        const char *excluded = unwanted[j]                ? "as asked"
+                               : position == EW_AMBIGUOUS ? "is the name of more than one column"
+                                                          : NULL;
+        column->keeping = excluded ? EW_SKIPPED : EW_COMPACT;
+        made->advice[made->count++] = (advice){column, .excluded = excluded};
     }
     return EW_OK;
 }
@@ -101,25 +113,41 @@ static ew_status advise_on_mixture(const ew_host *host, const ew_covariate *cova
     return EW_OK;
 }
 
-static ew_status advise(const ew_host *host, const ew_study *study, advice *given) {
-    const ew_column *column = given->column;
-    ew_covariate covariate;
-    ew_flaw flaw;
-    int64_t position;
-    EW_TRY(ew_index_find(host, &study->table->index, column->name, &position));
-    if (position == EW_AMBIGUOUS)
-        given->excluded = "is the name of more than one column";
-    if (given->excluded)
-        return EW_OK;
-    EW_TRY(ew_inspect_covariate(host, column, study->usable, &covariate));
-    EW_TRY(ew_screen_covariate(host, study, &covariate, &flaw));
-    const ew_profile *profile = &covariate.profile;
-    const bool numbers = covariate.content == EW_NUMBERS;
+static ew_status advise_on_column(const ew_host *host, const ew_covariate *covariate,
+                                  int64_t *features, advice *given) {
+    const ew_profile *profile = &covariate->profile;
+    const bool numbers = covariate->content == EW_NUMBERS;
     const double range = profile->high - profile->low;
-    given->excluded = flaw.reason;
-    given->features = (profile->missing > 0) + (numbers ? 1 : covariate.levels.count);
+    const int64_t width = (profile->missing > 0) + (numbers ? 1 : covariate->levels.count);
     given->may_be_labels = numbers && profile->whole && range >= 2 && range < 10;
-    return covariate.content == EW_MIXED ? advise_on_mixture(host, &covariate, given) : EW_OK;
+    if (covariate->content == EW_MIXED)
+        EW_TRY(advise_on_mixture(host, covariate, given));
+    if (!given->excluded && *features + width > EW_MOST_FEATURES)
+        given->excluded = "would pass the limit of 10,000 encoded columns";
+    if (given->excluded)
+        ew_log(host, EW_LOG_WARNING, "column '%s' %s; it is excluded",
+               ew_excerpt_of(given->column->name).text, given->excluded);
+    else
+        *features += width;
+    return EW_OK;
+}
+
+static ew_status advise(const ew_host *host, const draft *made) {
+    ew_column **columns = NEW(host, ew_column *, made->count);
+    int64_t count = 0, features = 0;
+    for (int64_t k = 0; k < made->count; k++)
+        if (!made->advice[k].excluded)
+            columns[count++] = made->advice[k].column;
+    ew_covariate *covariate;
+    ew_flaw *flaw;
+    EW_TRY(ew_screen(host, &made->study, columns, count, &covariate, &flaw));
+    for (advice *given = made->advice; given < made->advice + made->count; given++) {
+        if (given->excluded)
+            continue;
+        given->excluded = flaw++->reason;
+        EW_TRY(advise_on_column(host, covariate++, &features, given));
+    }
+    return EW_OK;
 }
 
 static void print_columns(const ew_host *host, const draft *made, bool excluded) {
@@ -131,7 +159,7 @@ static void print_columns(const ew_host *host, const draft *made, bool excluded)
             continue;
         if (!any)
             printf("    %s:\n", key);
-        printf("      - %s  # %s\n", yaml_text(host, given->column->name), why);
+        printf("      - %s  # %s\n", yaml_text(host, given->column->name), on_one_line(host, why));
         any = true;
     }
     if (!any)
@@ -245,16 +273,6 @@ ew_status command_init(const ew_host *host, const command_line *line) {
     EW_TRY(ew_study_names(host, &made.plan, &request.needed));
     EW_TRY(ew_table_read(host, &request, &table));
     EW_TRY(ew_study_read(host, table, &made.plan, &made.study));
-    int64_t features = 0;
-    for (int64_t k = 0; k < made.count; k++) {
-        advice *given = &made.advice[k];
-        EW_TRY(advise(host, &made.study, given));
-        if (!given->excluded && features + given->features > EW_MOST_FEATURES)
-            given->excluded = "would pass the limit of 10,000 encoded columns";
-        features += given->excluded ? 0 : given->features;
-        if (given->excluded)
-            ew_log(host, EW_LOG_NOTE, "excluding column '%s': %s",
-                   ew_excerpt_of(given->column->name).text, given->excluded);
-    }
+    EW_TRY(advise(host, &made));
     return print_pipeline(host, &made);
 }

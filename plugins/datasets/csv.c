@@ -124,21 +124,20 @@ static ew_status choose_columns(const ew_host *host, ew_table *table, void *cont
 
 /* Warns of each flawed column. A useless one is left out, unless the user asked for it. */
 static ew_status screen(const ew_host *host, const selection *chosen, const ew_study *study,
-                        ew_covariate *covariates, int64_t *count) {
+                        ew_covariate **covariates, int64_t *count) {
+    ew_flaw *flaws;
+    EW_TRY(ew_screen(host, study, chosen->covariates, chosen->covariate_count, covariates, &flaws));
     *count = 0;
     for (int64_t k = 0; k < chosen->covariate_count; k++) {
-        const ew_column *column = chosen->covariates[k];
-        ew_flaw flaw;
-        EW_TRY(ew_inspect_covariate(host, column, study->usable, &covariates[*count]));
-        EW_TRY(ew_screen_covariate(host, study, &covariates[*count], &flaw));
-        const int listed = lists_covariates(chosen->set), left_out = flaw.useless && !listed;
-        if (flaw.reason)
+        const int listed = lists_covariates(chosen->set), left_out = flaws[k].useless && !listed;
+        if (flaws[k].reason)
             ew_log(host, EW_LOG_WARNING, "%s: column '%s' %s; %s", study->table->path,
-                   ew_excerpt_of(column->name).text, flaw.reason,
+                   ew_excerpt_of(chosen->covariates[k]->name).text, flaws[k].reason,
                    left_out ? "it is left out"
                    : listed ? "unless it belongs, remove it from `covariates`"
                             : "unless it belongs, list it under `exclude`");
-        *count += !left_out;
+        if (!left_out)
+            (*covariates)[(*count)++] = (*covariates)[k];
     }
     return EW_OK;
 }
@@ -211,9 +210,9 @@ static ew_status read_truth(const ew_host *host, const selection *chosen, const 
 
 static ew_status fit_features(const ew_host *host, const selection *chosen, const ew_study *study,
                               const uint8_t *training) {
-    ew_covariate *covariates = EW_NEW(host, ew_covariate, chosen->covariate_count);
+    ew_covariate *covariates;
     int64_t count;
-    EW_TRY(covariates ? screen(host, chosen, study, covariates, &count) : EW_FAILED);
+    EW_TRY(screen(host, chosen, study, &covariates, &count));
     EW_TRY(ew_fit_features(host, covariates, count, training, study->schema));
     if (count == 0)
         ew_log(host, EW_LOG_WARNING, "%s: there are no covariates, so nothing is adjusted for",

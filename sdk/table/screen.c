@@ -187,9 +187,8 @@ static ew_status find_give_away(const ew_host *host, const ew_study *study,
     return EW_OK;
 }
 
-ew_status ew_screen_covariate(const ew_host *host, const ew_study *study,
-                              const ew_covariate *covariate, ew_flaw *flaw) {
-    *flaw = (ew_flaw){0};
+static ew_status find_flaw(const ew_host *host, const ew_study *study,
+                           const ew_covariate *covariate, ew_flaw *flaw) {
     if (is_constant(covariate)) {
         const int empty = covariate->profile.missing == study->usable_count;
         *flaw = (ew_flaw){empty ? "is empty, and so constant" : "is constant", 1};
@@ -201,4 +200,17 @@ ew_status ew_screen_covariate(const ew_host *host, const ew_study *study,
     else
         EW_TRY(find_numeric_id(host, study, covariate, flaw));
     return flaw->reason ? EW_OK : find_give_away(host, study, covariate, flaw);
+}
+
+ew_status ew_screen(const ew_host *host, const ew_study *study, ew_column *const *columns,
+                    int64_t count, ew_covariate **covariates, ew_flaw **flaws) {
+    *covariates = EW_NEW(host, ew_covariate, count);
+    *flaws = EW_NEW(host, ew_flaw, count);
+    if (!*covariates || !*flaws)
+        return EW_FAILED;
+    for (int64_t k = 0; k < count; k++) {
+        EW_TRY(ew_inspect_covariate(host, columns[k], study->usable, *covariates + k));
+        EW_TRY(find_flaw(host, study, *covariates + k, *flaws + k));
+    }
+    return ew_screen_pairs(host, study, *covariates, count, *flaws);
 }

@@ -10,7 +10,12 @@ typedef struct {
     int useless;        /* beyond doubt, and judged without treatments or outcomes */
 } ew_flaw;
 
-ew_status ew_screen_covariate(const ew_host *host, const ew_study *study,
-                              const ew_covariate *covariate, ew_flaw *flaw);
+/* Inspects each column, and finds its flaw if it has one. Both results are new arrays. */
+ew_status ew_screen(const ew_host *host, const ew_study *study, ew_column *const *columns,
+                    int64_t count, ew_covariate **covariates, ew_flaw **flaws);
+
+/* The part of it that looks at two columns at once. */
+ew_status ew_screen_pairs(const ew_host *host, const ew_study *study,
+                          const ew_covariate *covariates, int64_t count, ew_flaw *flaws);
 
 #endif

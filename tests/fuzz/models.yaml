@@ -9,6 +9,6 @@ models:
   trees: {use: bart, with: {trees: 2, burn_in: 5, kept: 3}, sampler: {use: monte_carlo, with: {draws: 3}}}
 policies:
   uncertain: {use: epistemic}
-  trimmed: {use: propensity_trimming}
+  tails: {use: propensity_quantiles}
 propensity: {use: linear}
 aipw: off

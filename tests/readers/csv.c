@@ -149,6 +149,16 @@ Test(csv, flawed_columns_are_named) {
     cr_assert_null(strstr(messages, "'age'"));
 }
 
+Test(csv, two_columns_may_give_away_the_outcome_together) {
+    const char *content = "t,y,before,after\n";
+    for (int i = 0; i < 40; i++)
+        content = text("%s%d,%d,%d,%d\n", content, i % 2, i * 7 % 11, 60 + i % 13,
+                       60 + i % 13 + i * 7 % 11);
+    all_rows(write_text("change.csv", content), "");
+    assert_contains(all_messages(), "'after' gives away the outcome, together with 'before'");
+    cr_assert_null(strstr(all_messages(), "column 'before'"));
+}
+
 Test(csv, columns_are_chosen_by_name) {
     const char *path = file_of_flaws();
     const ew_schema *schema = all_rows(path, ", covariates: [Same, ' AGE']")->schema;

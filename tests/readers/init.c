@@ -44,7 +44,7 @@ Test(init, suits_the_file) {
 Test(init, keeps_the_users_text_as_text) {
     const char *path = write_study(
         "a: #b \"c\".csv",
-        "null,\"y: [1]\",\"age\nseed: 2\",*a,\"s\\\"\"\u2028x\u0085\",~,\u00E9 #", "\"no\n}\"");
+        "null,\"y: [1]\",\"age\nseed: 2\",*a,\"s\\\"\"\u2028x\302\205\",~,\u00E9 #", "\"no\n}\"");
     const outcome done = ELSEWISE("init", path, "--treatment", "null", "--outcome", "y: [1]");
     cr_assert_eq(done.status, 0, "%s", done.err);
     assert_contains(exported(done.out), "\"age\nseed: 2\",\u00E9 #,null,y: [1]\n");

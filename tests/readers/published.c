@@ -92,9 +92,13 @@ Test(published, real_studies_load_unmodified) {
         "Kevin_Hillstrom_MineThatData_E-MailAnalytics_DataMiningChallenge_2008.03.20.csv",
         "treatment: segment, outcome: visit", 64000, 0.07659);
     assert_difference("rhc.csv", "treatment: swang1, outcome: dth30, positive: Yes", 5735, 0.07364);
-    static const char *const warnings[] = {
-        "left out 63 of 1629 rows", "'seqn' looks like an id", "'rownames' looks like an id",
-        "'data_id' is constant",    "'ptid' looks like an id", "'t3d30' gives away the outcome"};
+    static const char *const warnings[] = {"left out 63 of 1629 rows",
+                                           "'seqn' looks like an id",
+                                           "'wt82' gives away the outcome, together with 'wt71'",
+                                           "'rownames' looks like an id",
+                                           "'data_id' is constant",
+                                           "'ptid' looks like an id",
+                                           "'t3d30' gives away the outcome"};
     for (int64_t k = 0; k < EW_COUNT(warnings); k++)
         assert_contains(all_messages(), warnings[k]);
     assert_contains(
