@@ -2,10 +2,9 @@
 
 usage: networks.py {torch,jax} train {fohl,tarnet,conv}
        networks.py {torch,jax} predict {fohl,tarnet}
-       networks.py peak
 
 `train` gives the time of an epoch. `predict` gives that of 100 draws of both outcomes for 1,000
-rows. Warm-up and compilation are not counted. `peak` gives GFLOP/s on large matrices.
+rows. Warm-up and compilation are not counted.
 
 The peers get the same algorithm wherever it helps them: in a draw all rows share one dropout mask,
 and what does not vary between draws is computed once.
@@ -264,15 +263,7 @@ def time_task(peer: str, task: str, name: str) -> float:
     return statistics.median(milliseconds(work, workload.epochs if task == "train" else 3))
 
 
-def peak_gflops(size: int = 1536) -> float:
-    a, b = np.ones((2, size, size), "f")
-    return 2e-6 * size**3 / min(milliseconds(lambda: (a @ b)[0, 0], 7))
-
-
 if __name__ == "__main__":
-    if sys.argv[1:] == ["peak"]:
-        print(peak_gflops())
-    elif len(sys.argv) == 4:
-        print(time_task(*sys.argv[1:]))
-    else:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
+    print(time_task(*sys.argv[1:]))

@@ -1,10 +1,11 @@
 """Training the shipped fohl and tarnet on one core, against PyTorch and JAX."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 
 from harness import Bench, Row
-from workloads import against_peers, peer_figure, pipeline
+from workloads import against_peers, pipeline
 
 HEAD = 200 * 100 + 100 * 100 + 100 * 2
 TRUNK = 2 * 200 * 200
@@ -35,8 +36,8 @@ def milliseconds_an_epoch(bench: Bench, name: str, epochs: int) -> float:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    bench.require_modules("numpy")
-    peak = max(peer_figure(bench, "peak") for _ in range(bench.repeats))
+    script = bench.root / "bench/peers/matrix_peak.py"
+    peak = max(float(bench.run(sys.executable, script).out) for _ in range(bench.repeats))
     for name, epochs, target, operations in WORKLOADS:
         fit = partial(milliseconds_an_epoch, bench, name, epochs)
         ours, [(best, faster), (other, slower)] = against_peers(bench, fit, "train", name)

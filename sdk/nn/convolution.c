@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Patches are made for a few images at a time, so that they stay in the cache. */
+/* A few images at a time go through every stage, so that they stay in the cache. */
 enum { PATCH_FLOATS = 1 << 16 };
 
 typedef struct {
@@ -102,52 +102,69 @@ typedef struct {
     float *weight_gradient;
 } products;
 
-static void multiply(const geometry *g, const products *p) {
+static void multiply(const geometry *g, const products *p, int64_t first, int64_t count) {
     void (*product)(const ew_product *) = g->tape->kernels->product;
-    for (int64_t first = 0; g->patches && first < g->images; first += g->group) {
-        const int64_t count = first + g->group < g->images ? g->group : g->images - first;
-        const int64_t pixels = count * g->small_pixels, large = first * g->large_size;
-        const int64_t small = first * g->small_pixels * g->small_channels;
-        if (p->new_small || p->weight_gradient)
-            move_patches(g, (float *)p->large + large, count, 1);
-        if (p->new_small)
-            product(&(ew_product){pixels, g->small_channels, g->patch_size, g->patches, p->weights,
-                                  .bias = p->bias, .c = p->new_small + small,
-                                  .accumulate = !p->bias});
-        if (p->weight_gradient)
-            product(&(ew_product){g->patch_size, g->small_channels, pixels, g->patches,
-                                  p->small + small, .c = p->weight_gradient, .a_transposed = 1,
-                                  .accumulate = 1});
-        if (p->new_large) {
-            product(&(ew_product){pixels, g->patch_size, g->small_channels, p->small + small,
-                                  p->weights, .c = g->patches, .b_transposed = 1});
-            move_patches(g, p->new_large + large, count, 0);
-        }
+    const int64_t pixels = count * g->small_pixels, large = first * g->large_size;
+    const int64_t small = first * g->small_pixels * g->small_channels;
+    if (p->new_small || p->weight_gradient)
+        move_patches(g, (float *)p->large + large, count, 1);
+    if (p->new_small)
+        product(&(ew_product){pixels, g->small_channels, g->patch_size, g->patches, p->weights,
+                              .bias = p->bias, .c = p->new_small + small, .accumulate = !p->bias});
+    if (p->weight_gradient)
+        product(&(ew_product){g->patch_size, g->small_channels, pixels, g->patches,
+                              p->small + small, .c = p->weight_gradient, .a_transposed = 1,
+                              .accumulate = 1});
+    if (p->new_large) {
+        product(&(ew_product){pixels, g->patch_size, g->small_channels, p->small + small,
+                              p->weights, .c = g->patches, .b_transposed = 1});
+        move_patches(g, p->new_large + large, count, 0);
     }
 }
 
-void ew_convolve(const ew_layer *layer, const ew_tensor *input, float *output) {
+static int64_t group_from(const geometry *g, int64_t first) {
+    return first + g->group < g->images ? g->group : g->images - first;
+}
+
+void ew_convolve(const ew_layer *layer, const ew_tensor *result) {
+    const ew_tensor *input = result->inputs[0];
     const geometry g = geometry_of(layer, input);
     const float *weights = g.tape->parameters + layer->weights;
     const float *bias = g.tape->parameters + layer->biases;
-    if (!layer->convolution.transposed) {
-        multiply(&g, &(products){weights, bias, .large = input->values, .new_small = output});
-        return;
+    const int transposed = layer->convolution.transposed;
+    const products wanted = {weights,
+                             bias,
+                             .large = input->values,
+                             .small = input->values,
+                             .new_small = transposed ? NULL : result->values,
+                             .new_large = transposed ? result->values : NULL};
+    for (int64_t first = 0; g.patches && first < g.images; first += g.group) {
+        const int64_t count = group_from(&g, first);
+        if (transposed)
+            g.tape->kernels->copy_block(bias, 0, count * g.height * g.width, g.channels,
+                                        result->values + first * result->columns, g.channels);
+        multiply(&g, &wanted, first, count);
+        ew_activate(result, first, count);
     }
-    g.tape->kernels->copy_block(bias, 0, g.images * g.height * g.width, g.channels, output,
-                                g.channels);
-    multiply(&g, &(products){weights, .small = input->values, .new_large = output});
 }
 
-void ew_convolve_backward(const ew_layer *layer, const ew_tensor *input,
-                          const float *output_gradient, float *weight_gradient,
-                          float *input_gradient) {
+void ew_convolve_backward(const ew_layer *layer, const ew_tensor *result, float *weight_gradient) {
+    const ew_tensor *input = result->inputs[0];
+    int32_t already_written;
+    float *gradient = ew_raw_gradient(input, &already_written);
     const geometry g = geometry_of(layer, input);
     const int transposed = layer->convolution.transposed;
-    multiply(&g, &(products){.weights = g.tape->parameters + layer->weights,
-                             .large = transposed ? output_gradient : input->values,
-                             .small = transposed ? input->values : output_gradient,
-                             .new_small = transposed ? input_gradient : NULL,
-                             .new_large = transposed ? NULL : input_gradient,
-                             .weight_gradient = weight_gradient});
+    const products wanted = {.weights = g.tape->parameters + layer->weights,
+                             .large = transposed ? result->gradient : input->values,
+                             .small = transposed ? input->values : result->gradient,
+                             .new_small = transposed ? gradient : NULL,
+                             .new_large = transposed ? NULL : gradient,
+                             .weight_gradient = weight_gradient};
+    for (int64_t first = 0; g.patches && first < g.images; first += g.group) {
+        const int64_t count = group_from(&g, first);
+        ew_activate_backward(result, first, count);
+        if (gradient && !already_written)
+            memset(gradient + first * input->columns, 0, count * input->columns * sizeof *gradient);
+        multiply(&g, &wanted, first, count);
+    }
 }

@@ -1,6 +1,7 @@
 /* Layers in a Monte Carlo draw. All rows share a mask, so a dropped unit is never computed: its
  * column leaves this layer's weights, and its row the next layer's. A layer whose input is the same
- * in every draw is computed once. */
+ * in every draw is computed once, and so are the sums of the layer after it: each draw only takes
+ * away what its dropped units put in. */
 #include "nn/network.h"
 
 /* Activations without their dropped columns. */
@@ -12,23 +13,37 @@ typedef struct ew_thinned {
 struct ew_memo {
     const ew_layer *layer;
     const ew_tensor *input, *output;
+    const ew_tensor *next_sums; /* of the next layer, were no unit dropped */
     ew_memo *next;
 };
 
-static const ew_tensor *remembered(const ew_layer *layer, const ew_tensor *input) {
+/* Past this rate it is cheaper to add what is kept than to take away what is dropped. */
+static int takes_away(const ew_layer *layer) {
+    return layer->kind == EW_LAYER_DENSE && layer->dropout > 0 && layer->dropout < 0.4F;
+}
+
+static const ew_tensor *sums_after(const ew_layer *layer, const ew_tensor *output) {
+    const ew_tensor *scaled = ew_affine(output, ew_survivor_scale(layer->dropout), 0);
+    ew_tensor *sums = scaled ? ew_leaf(scaled->tape, scaled->rows, layer->next->outputs) : NULL;
+    if (sums)
+        ew_dense_sums(sums->tape, layer->next, scaled->values, sums->rows, sums->values);
+    return sums;
+}
+
+static const ew_memo *remembered(const ew_layer *layer, const ew_tensor *input, int with_next) {
     ew_tape *tape = input->tape;
     for (const ew_memo *memo = tape->memos; memo; memo = memo->next)
         if (memo->layer == layer && memo->input == input)
-            return memo->output;
+            return memo;
     tape->arena = &tape->lasting;
     ew_memo *memo = EW_SCRATCH(tape, ew_memo, 1);
     const ew_tensor *output = ew_layer_forward(layer, input, 0);
+    const ew_tensor *next_sums = with_next ? sums_after(layer, output) : NULL;
     tape->arena = &tape->passing;
-    if (memo && output) {
-        *memo = (ew_memo){layer, input, output, tape->memos};
-        tape->memos = memo;
-    }
-    return output;
+    if (tape->status != EW_OK)
+        return NULL;
+    *memo = (ew_memo){layer, input, output, next_sums, tape->memos};
+    return tape->memos = memo;
 }
 
 /* It depends on the draw and the layer alone. */
@@ -40,15 +55,17 @@ static const float *draw_mask(ew_tape *tape, const ew_layer *layer) {
     return mask;
 }
 
-/* A NULL mask keeps every column. */
-static ew_selection select_columns(ew_tape *tape, const float *mask, int64_t columns) {
+/* The units of a layer that survive this draw, or else those that do not. */
+static ew_selection select_units(ew_tape *tape, const ew_layer *layer, int survivors) {
+    const int64_t columns = layer->units;
+    const float *mask = layer->dropout > 0 ? draw_mask(tape, layer) : NULL;
     int32_t *kept = EW_SCRATCH(tape, int32_t, columns + 1);
     int32_t *rank = EW_SCRATCH(tape, int32_t, columns + 1);
     int32_t count = 0;
     for (int32_t j = 0; kept && rank && j <= columns; j++) {
         rank[j] = count;
         kept[count] = j;
-        count += j < columns && (!mask || mask[j] != 0);
+        count += j < columns && (!mask || mask[j] != 0) == survivors;
     }
     return (ew_selection){columns, count, kept, rank};
 }
@@ -65,8 +82,7 @@ static const ew_tensor *masked_channels(const ew_layer *layer, const ew_tensor *
 
 /* A tensor with the shape of a dense layer's output, of which only the thinned form is filled. */
 static ew_tensor *thinned_output(ew_tape *tape, const ew_layer *layer, int64_t rows) {
-    const float *mask = layer->dropout > 0 ? draw_mask(tape, layer) : NULL;
-    const ew_selection selection = select_columns(tape, mask, layer->units);
+    const ew_selection selection = select_units(tape, layer, 1);
     thinned *form = EW_SCRATCH(tape, thinned, 1);
     ew_tensor *output = ew_leaf(tape, rows, selection.count);
     if (!form || !output)
@@ -85,45 +101,62 @@ static const ew_tensor *thin_output(const ew_layer *layer, const ew_tensor *full
     return output;
 }
 
-static const ew_tensor *thinned_dense(const ew_layer *layer, const ew_tensor *input) {
-    ew_tape *tape = input->tape;
-    const ew_selection *from = input->thinned ? &input->thinned->selection : NULL;
+/* Finishes a thinned output from the inputs listed in `from`, or from all if that is NULL. The sums
+ * begin at `start`, whose rows are not thinned, or at the biases if that is NULL. */
+static const ew_tensor *finish_dense(const ew_layer *layer, ew_tensor *output, const float *inputs,
+                                     const ew_selection *from, const float *start) {
+    if (!output)
+        return NULL;
+    ew_tape *tape = output->tape;
+    const ew_selection *to = &output->thinned->selection;
     const int64_t depth = from ? from->count : layer->inputs;
-    ew_tensor *output = thinned_output(tape, layer, input->rows);
-    const ew_selection *to = output ? &output->thinned->selection : NULL;
-    float *weights = to ? EW_SCRATCH(tape, float, (depth + 1) * to->count) : NULL;
+    float *weights = EW_SCRATCH(tape, float, (depth + 1) * to->count);
     if (!weights)
         return NULL;
-
-    const float *all_weights = tape->parameters + layer->weights;
     for (int64_t k = 0; k < depth; k++)
-        tape->kernels->thin(all_weights + (from ? from->kept[k] : k) * layer->units, 1, to, 1,
-                            weights + k * to->count);
+        tape->kernels->thin(tape->parameters + layer->weights +
+                                (from ? from->kept[k] : k) * layer->units,
+                            1, to, 1, weights + k * to->count);
     float *bias = weights + depth * to->count;
-    tape->kernels->thin(tape->parameters + layer->biases, 1, to, 1, bias);
+    if (start)
+        tape->kernels->thin(start, output->rows, to, 1, output->values);
+    else
+        tape->kernels->thin(tape->parameters + layer->biases, 1, to, 1, bias);
 
-    tape->kernels->product(&(ew_product){.rows = input->rows,
-                                         .columns = to->count,
-                                         .depth = depth,
-                                         .a = from ? input->thinned->values : input->values,
-                                         .b = weights,
-                                         .bias = bias,
-                                         .c = output->values});
+    tape->kernels->product(&(ew_product){output->rows, to->count, depth, inputs, weights, bias,
+                                         output->values, .accumulate = start != NULL});
     if (!layer->linear)
-        tape->kernels->activate(output->values, input->rows * to->count, 0,
+        tape->kernels->activate(output->values, output->rows * to->count, 0,
                                 ew_survivor_scale(layer->dropout), 0);
     return output;
 }
 
 static const ew_tensor *draw_layer(const ew_layer *layer, const ew_tensor *input) {
     const int dense = layer->kind == EW_LAYER_DENSE;
-    if (dense && !input->lasting && (layer->dropout > 0 || input->thinned))
-        return thinned_dense(layer, input);
-    const ew_tensor *full =
-        input->lasting ? remembered(layer, input) : ew_layer_forward(layer, input, 0);
+    const thinned *form = input->thinned;
+    if (dense && !input->lasting && (layer->dropout > 0 || form))
+        return finish_dense(layer, thinned_output(input->tape, layer, input->rows),
+                            form ? form->values : input->values, form ? &form->selection : NULL,
+                            NULL);
+    const ew_memo *memo = input->lasting ? remembered(layer, input, 0) : NULL;
+    const ew_tensor *full = memo ? memo->output : ew_layer_forward(layer, input, 0);
     if (layer->dropout == 0)
         return full;
     return dense ? thin_output(layer, full) : masked_channels(layer, full);
+}
+
+/* Two dense layers on an input that lasts. */
+static const ew_tensor *draw_pair(const ew_layer *layer, const ew_tensor *input) {
+    ew_tape *tape = input->tape;
+    const ew_memo *memo = remembered(layer, input, 1);
+    const ew_selection dropped = select_units(tape, layer, 0);
+    float *negated = EW_SCRATCH(tape, float, input->rows *dropped.count);
+    if (!memo || !negated)
+        return NULL;
+    tape->kernels->thin(memo->output->values, input->rows, &dropped,
+                        -ew_survivor_scale(layer->dropout), negated);
+    return finish_dense(layer->next, thinned_output(tape, layer->next, input->rows), negated,
+                        &dropped, memo->next_sums->values);
 }
 
 /* Other operators read every column. A later layer still finds the thinned form. */
@@ -140,7 +173,13 @@ static const ew_tensor *widened(const ew_tensor *x) {
 const ew_tensor *ew_draw_layers(const ew_layers *layers, const ew_tensor *input) {
     const ew_tensor *x = input;
     const ew_layer *layer = layers->first;
-    for (int64_t i = 0; x && i < layers->count; i++, layer = layer->next)
+    int64_t left = layers->count;
+    if (left > 1 && x->lasting && takes_away(layer)) {
+        x = draw_pair(layer, x);
+        layer = layer->next->next;
+        left -= 2;
+    }
+    for (; x && left > 0; left--, layer = layer->next)
         x = draw_layer(layer, x);
     return x && x != input && x->thinned ? widened(x) : x;
 }

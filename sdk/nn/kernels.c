@@ -19,11 +19,17 @@ static void activate(float *values, int64_t count, float rate, float scale, uint
     }
 }
 
+INLINE floats through_activation(floats y, float scale, floats gradient) {
+    return only_where((ints)y != INT32_MIN, gradient * (at_most(0, y) + scale));
+}
+
 static void activate_backward(const float *values, int64_t count, float scale, float *gradient) {
-    for (int64_t i = 0; i < count; i += LANES) {
-        const floats y = load(values + i), slope = at_most(0, y) + scale;
-        store(gradient + i, only_where((ints)y != INT32_MIN, load(gradient + i) * slope));
-    }
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(gradient + i, through_activation(load(values + i), scale, load(gradient + i)));
+    const floats tail = load(gradient + i);
+    store(gradient + i, choose(lane_numbers() < (int32_t)(count - i),
+                               through_activation(load(values + i), scale, tail), tail));
 }
 
 static void mask_rows(const float *from, int64_t rows, int64_t columns, const float *mask,

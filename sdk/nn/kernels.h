@@ -79,7 +79,7 @@ typedef struct {
     void (*product)(const ew_product *product);
 
     /* ELU, then dropout at `rate` with the survivors multiplied by `scale`. A dropped unit becomes
-     * -0, which no survivor can be, so the backward pass needs no mask. Both spill. */
+     * -0, which no survivor can be, so the backward pass needs no mask. Only the first spills. */
     void (*activate)(float *values, int64_t count, float rate, float scale, uint64_t key);
     void (*activate_backward)(const float *values, int64_t count, float scale, float *gradient);
 

@@ -3,9 +3,12 @@
 
 #include <string.h>
 
+enum { BAND_ROWS = 256 };
+
 typedef struct {
     const ew_layer *layer;
     float rate;
+    float *channel_mask; /* room for one image's, if dropout takes whole channels */
 } application;
 
 void ew_fill_mask(const ew_layer *layer, ew_random *random, float *mask) {
@@ -15,6 +18,37 @@ void ew_fill_mask(const ew_layer *layer, ew_random *random, float *mask) {
         bits = j % 2 ? bits >> 32 : ew_random_bits(random);
         mask[j] = (uint32_t)bits < threshold ? 0 : ew_survivor_scale(layer->dropout);
     }
+}
+
+void ew_activate(const ew_tensor *result, int64_t first, int64_t rows) {
+    const application *applied = result->saved;
+    const ew_layer *layer = applied->layer;
+    ew_tape *tape = result->tape;
+    if (layer->linear)
+        return;
+    float *values = result->values + first * result->columns;
+    const float unit_rate = applied->channel_mask ? 0 : applied->rate;
+    tape->kernels->activate(values, rows * result->columns, unit_rate, ew_survivor_scale(unit_rate),
+                            unit_rate > 0 ? ew_random_bits(&tape->random) : 0);
+    for (int64_t i = 0; applied->channel_mask && i < rows; i++, values += result->columns) {
+        ew_fill_mask(layer, &tape->random, applied->channel_mask);
+        tape->kernels->mask_rows(values, result->columns / layer->units, layer->units,
+                                 applied->channel_mask, values);
+    }
+}
+
+void ew_activate_backward(const ew_tensor *result, int64_t first, int64_t rows) {
+    const application *applied = result->saved;
+    const ew_layer *layer = applied->layer;
+    const ew_tape *tape = result->tape;
+    const int64_t start = first * result->columns, count = rows * result->columns;
+    if (!layer->linear)
+        tape->kernels->activate_backward(result->values + start, count,
+                                         ew_survivor_scale(applied->rate),
+                                         result->gradient + start);
+    if (ew_in_parts(layer, tape->learning) && count > 0)
+        tape->kernels->add_column_sums(result->gradient + start, count / layer->units, layer->units,
+                                       tape->parameter_gradient + layer->biases);
 }
 
 static void dense_backward(const ew_layer *layer, const ew_tensor *result, float *weight_gradient) {
@@ -52,71 +86,78 @@ static void dense_backward(const ew_layer *layer, const ew_tensor *result, float
 }
 
 static void layer_backward(const ew_tensor *result) {
-    const application *applied = result->saved;
-    const ew_layer *layer = applied->layer;
+    const ew_layer *layer = ((const application *)result->saved)->layer;
     const ew_tape *tape = result->tape;
-    if (!layer->linear)
-        tape->kernels->activate_backward(result->values, ew_size(result),
-                                         ew_survivor_scale(applied->rate), result->gradient);
-    float *weight_gradient = NULL;
-    if (ew_in_parts(layer, tape->learning) && layer->units > 0) {
-        weight_gradient = tape->parameter_gradient + layer->weights;
-        tape->kernels->add_column_sums(result->gradient, ew_size(result) / layer->units,
-                                       layer->units, tape->parameter_gradient + layer->biases);
+    float *weight_gradient =
+        ew_in_parts(layer, tape->learning) ? tape->parameter_gradient + layer->weights : NULL;
+    if (layer->kind == EW_LAYER_CONVOLUTION) {
+        ew_convolve_backward(layer, result, weight_gradient);
+        return;
     }
+    ew_activate_backward(result, 0, result->rows);
     if (layer->kind == EW_LAYER_DENSE)
         dense_backward(layer, result, weight_gradient);
-    else if (layer->kind == EW_LAYER_CONVOLUTION)
-        ew_convolve_backward(layer, result->inputs[0], result->gradient, weight_gradient,
-                             ew_gradient(result->inputs[0]));
 }
 
 static ew_tensor *record(ew_tensor *result, const ew_layer *layer, float rate) {
     application *applied = result ? EW_SCRATCH(result->tape, application, 1) : NULL;
     if (!applied)
         return NULL;
-    *applied = (application){layer, rate};
+    const int by_channel = layer->kind == EW_LAYER_CONVOLUTION && rate > 0;
+    *applied = (application){layer, rate,
+                             by_channel ? EW_SCRATCH(result->tape, float, layer->units) : NULL};
     result->saved = applied;
     result->backward = layer_backward;
     result->needs_gradient |= ew_in_parts(layer, result->tape->learning);
     return result;
 }
 
-static void drop_channels(const ew_layer *layer, const ew_tensor *images) {
-    ew_tape *tape = images->tape;
-    float *mask = EW_SCRATCH(tape, float, layer->units);
-    for (int64_t i = 0; mask && i < images->rows; i++) {
-        float *image = images->values + i * images->columns;
-        ew_fill_mask(layer, &tape->random, mask);
-        tape->kernels->mask_rows(image, images->columns / layer->units, layer->units, mask, image);
-    }
+void ew_dense_sums(const ew_tape *tape, const ew_layer *layer, const float *input, int64_t rows,
+                   float *output) {
+    tape->kernels->product(&(ew_product){.rows = rows,
+                                         .columns = layer->outputs,
+                                         .depth = layer->inputs,
+                                         .a = input,
+                                         .b = tape->parameters + layer->weights,
+                                         .bias = tape->parameters + layer->biases,
+                                         .c = output});
 }
 
 ew_tensor *ew_layer_forward(const ew_layer *layer, const ew_tensor *input, float rate) {
     ew_tensor *result = record(EW_RESULT(input->rows, layer->outputs, NULL, input), layer, rate);
     if (!result)
         return NULL;
-    ew_tape *tape = result->tape;
-    const int dense = layer->kind == EW_LAYER_DENSE;
-    if (dense)
-        tape->kernels->product(&(ew_product){.rows = input->rows,
-                                             .columns = layer->outputs,
-                                             .depth = layer->inputs,
-                                             .a = input->values,
-                                             .b = tape->parameters + layer->weights,
-                                             .bias = tape->parameters + layer->biases,
-                                             .c = result->values});
-    else
-        ew_convolve(layer, input, result->values);
+    const ew_tape *tape = result->tape;
+    if (layer->kind == EW_LAYER_CONVOLUTION) {
+        ew_convolve(layer, result);
+        return tape->status == EW_OK ? result : NULL;
+    }
+    ew_dense_sums(tape, layer, input->values, input->rows, result->values);
+    ew_activate(result, 0, result->rows);
+    return result;
+}
 
-    const float unit_rate = dense ? rate : 0;
-    if (!layer->linear)
-        tape->kernels->activate(result->values, ew_size(result), unit_rate,
-                                ew_survivor_scale(unit_rate),
-                                unit_rate > 0 ? ew_random_bits(&tape->random) : 0);
-    if (!dense && rate > 0)
-        drop_channels(layer, result);
-    return tape->status == EW_OK ? result : NULL;
+/* With no backward pass to come, a band of rows can cross a whole stack within the cache. */
+static const ew_tensor *stack_in_bands(const ew_layers *layers, const ew_tensor *input) {
+    ew_tape *tape = input->tape;
+    ew_tensor *result = ew_leaf(tape, input->rows, layers->outputs);
+    float *const hidden[] = {EW_SCRATCH(tape, float, BAND_ROWS * layers->first->outputs),
+                             EW_SCRATCH(tape, float, BAND_ROWS * layers->first->outputs)};
+    if (tape->status != EW_OK)
+        return NULL;
+    for (int64_t first = 0; first < input->rows; first += BAND_ROWS) {
+        const int64_t rows = first + BAND_ROWS < input->rows ? BAND_ROWS : input->rows - first;
+        const float *from = input->values + first * input->columns;
+        const ew_layer *layer = layers->first;
+        for (int64_t i = 1; i <= layers->count; i++, layer = layer->next) {
+            float *to = i < layers->count ? hidden[i % 2] : result->values + first * layer->outputs;
+            ew_dense_sums(tape, layer, from, rows, to);
+            if (!layer->linear)
+                tape->kernels->activate(to, rows * layer->outputs, 0, 1, 0);
+            from = to;
+        }
+    }
+    return result;
 }
 
 static const ew_tensor *apply(const ew_layers *layers, const ew_tensor *x, ew_dropout_mode mode) {
@@ -127,6 +168,8 @@ static const ew_tensor *apply(const ew_layers *layers, const ew_tensor *x, ew_dr
     const uint64_t denormals = ew_flush_denormals();
     if (mode == EW_DROPOUT_BY_DRAW)
         x = ew_draw_layers(layers, x);
+    else if (mode == EW_DROPOUT_OFF && !x->tape->learning && layer && layer->kind == EW_LAYER_DENSE)
+        x = stack_in_bands(layers, x);
     else
         for (int64_t i = 0; x && layer && i < layers->count; i++, layer = layer->next)
             x = ew_layer_forward(layer, x, mode == EW_DROPOUT_BY_ROW ? layer->dropout : 0);

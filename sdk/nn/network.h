@@ -44,18 +44,24 @@ static inline float ew_survivor_scale(float dropout) {
 /* One layer with its activation, and with dropout by row at `rate`. */
 ew_tensor *ew_layer_forward(const ew_layer *layer, const ew_tensor *input, float rate);
 
+/* A dense layer before its activation. */
+void ew_dense_sums(const ew_tape *tape, const ew_layer *layer, const float *input, int64_t rows,
+                   float *output);
+
 /* Layers under the masks of the tape's current draw. */
 const ew_tensor *ew_draw_layers(const ew_layers *layers, const ew_tensor *input);
 
 /* Fills `mask` with 0 for each dropped unit of a layer, and the survivors' scale for the rest. */
 void ew_fill_mask(const ew_layer *layer, ew_random *random, float *mask);
 
-/* A convolution's linear part, and its gradients. Either gradient may be NULL; both are added to.
- */
-void ew_convolve(const ew_layer *layer, const ew_tensor *input, float *output);
-void ew_convolve_backward(const ew_layer *layer, const ew_tensor *input,
-                          const float *output_gradient, float *weight_gradient,
-                          float *input_gradient);
+/* The activation and dropout of some rows of a layer's result. Forwards it spills into the next
+ * row. Backwards it also adds the gradient of the biases. */
+void ew_activate(const ew_tensor *result, int64_t first, int64_t rows);
+void ew_activate_backward(const ew_tensor *result, int64_t first, int64_t rows);
+
+/* Both passes of a convolutional layer. `weight_gradient` may be NULL. */
+void ew_convolve(const ew_layer *layer, const ew_tensor *result);
+void ew_convolve_backward(const ew_layer *layer, const ew_tensor *result, float *weight_gradient);
 
 static inline int64_t ew_strided(int64_t length, int64_t stride) {
     return (length + stride - 1) / stride;

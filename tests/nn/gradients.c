@@ -137,6 +137,23 @@ Test(gradients, convolutions) {
     }
 }
 
+/* Many images that vary with three numbers, so that there are few differences to take. */
+static const ew_tensor *apply_to_many(const void *layers, tensors x) {
+    const ew_tensor *images = ew_multiply(ew_repeat(x[0], 333), ew_normal(x[0]->tape, 999, 25));
+    return ew_column_means(ew_apply(layers, images));
+}
+
+Test(gradients, convolutions_in_groups_of_images) {
+    for (int transposed = 0; transposed < 2; transposed++) {
+        const int64_t side = transposed ? 9 : 5;
+        const ew_convolution_plan plan = {side, side, 1, 1, 3, 2, transposed, .dropout = 0.3};
+        ew_network *network = ew_network_new(test_host());
+        const ew_layers *layer = ew_convolution(test_host(), network, plan);
+        expect_right("a convolution of many images",
+                     (ew_gradient_case){apply_to_many, layer, network, {{3, 1}}, .positive = 1});
+    }
+}
+
 static const ew_tensor *half_stopped(const void *context, tensors x) {
     (void)context;
     return ew_add(x[0], ew_stop_gradient(x[0]));

@@ -144,6 +144,17 @@ Test(operators, dropout_by_row_has_its_rate_and_keeps_the_mean) {
     cr_expect_float_eq(ew_mean(means)->values[0], 3, 0.01);
 }
 
+Test(operators, a_stack_gives_the_same_when_no_gradient_is_kept) {
+    ew_network *network = ew_network_new(test_host());
+    const ew_layers *layers =
+        ew_stack(test_host(), network, (ew_stack_plan){3, 10, 3, .outputs = 13});
+    cr_assert_eq(ew_network_start(test_host(), network, 1), EW_OK);
+    ew_tape *tape = ew_tape_new(test_host(), network);
+    const ew_tensor *x = ew_normal(tape, 601, 3), *predicted = ew_apply(layers, x);
+    tape->learning = 1;
+    EXPECT(ew_mean(ew_square(ew_subtract(predicted, ew_apply(layers, x)))), 1, 0);
+}
+
 /* A draw as it is defined: whole layers, each multiplied by its mask. */
 static const ew_tensor *draw_plainly(const ew_layers *layers, const ew_tensor *x) {
     const ew_layer *layer = layers->first;
