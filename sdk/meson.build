@@ -21,6 +21,7 @@ sdk_sources += files('table/table.c', 'table/words.c')
 sdk_sources += files('table/pairs.c')
 
 sdk_sources += files('trees/bins.c', 'trees/kernels.c')
+sdk_sources += files('nn/bands.c')
 sdk_sources += files('nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c')
 sdk_sources += files('nn/layers.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c')
 sdk_sources += files('nn/prediction.c', 'nn/processor.c', 'nn/product_portable.c')

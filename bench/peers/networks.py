@@ -6,8 +6,8 @@ usage: networks.py {torch,jax} train {fohl,tarnet,conv}
 `train` gives the time of an epoch. `predict` gives that of 100 draws of both outcomes for 1,000
 rows. Warm-up and compilation are not counted.
 
-The peers get the same algorithm wherever it helps them: in a draw all rows share one dropout mask,
-and what does not vary between draws is computed once.
+Prediction is written as a careful user would: in a draw all rows share one dropout mask, layers that
+do not vary between draws are computed once, and rows go in blocks that fit the cache.
 """
 
 import os
@@ -29,7 +29,7 @@ Parameters = dict[str, list[list[Array]]]
 
 LATENT = 10
 DRAWS = 100
-BLOCK = 250  # rows predicted at once; larger blocks leave the cache and are slower
+BLOCK = 250  # rows predicted at once
 
 
 @dataclass(frozen=True)

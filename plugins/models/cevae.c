@@ -48,8 +48,8 @@ static const ew_tensor *proxy_nll(const cevae *model, const ew_batch *batch, con
     const int64_t numbers = model->numbers, flags = model->base.features - numbers;
     const ew_tensor *x = ew_pick_columns(batch->covariates, model->columns, numbers + flags);
     const ew_tensor *decoded = ew_apply(model->proxy_decoder, z);
-    const ew_tensor *noise = ew_affine(ew_exp(ew_parameter_row(batch->tape, model->proxy_log_noise)),
-                                       1, least_proxy_noise);
+    const ew_tensor *noise = ew_affine(
+        ew_exp(ew_parameter_row(batch->tape, model->proxy_log_noise)), 1, least_proxy_noise);
     return ew_add(
         ew_gaussian_nll(ew_columns(x, 0, numbers), ew_columns(decoded, 0, numbers), ew_ln(noise)),
         ew_bernoulli_nll(ew_columns(x, numbers, flags), ew_columns(decoded, numbers, flags)));
@@ -95,21 +95,25 @@ static const ew_tensor *imagine(const cevae *model, const ew_batch *batch, int64
 static ew_latent_points sample(const ew_latent_query *query, int64_t count) {
     const cevae *model = query->model;
     const ew_batch *batch = &query->batch;
-    const ew_belief q = ew_diagonal_belief(ew_apply(
-        model->encoder, batch->outcomes ? ew_factual_columns(batch) : imagine(model, batch, count)));
-    return (ew_latent_points){
-        .values = ew_unwhiten(
-            &q, ew_paired_normal(batch->tape, batch->count, count, model->base.latent))};
+    const ew_belief q = ew_diagonal_belief(
+        ew_apply(model->encoder,
+                 batch->outcomes ? ew_factual_columns(batch) : imagine(model, batch, count)));
+    return (ew_latent_points){.values =
+                                  ew_unwhiten(&q, ew_paired_normal(batch->tape, batch->count, count,
+                                                                   model->base.latent))};
 }
 
 static const ew_tensor *decode(const ew_latent_query *query, const ew_tensor *points, int64_t count,
                                const ew_tensor *treatments) {
     const cevae *model = query->model;
-    return ew_apply(model->outcome_decoder, ew_concat(points, ew_repeat(treatments, count)));
+    return ew_apply_joined(model->outcome_decoder, points, treatments, count);
 }
 
-static const ew_latent_method method = {
-    .name = "cevae", .state_size = sizeof(cevae), .build = build, .sample = sample, .decode = decode};
+static const ew_latent_method method = {.name = "cevae",
+                                        .state_size = sizeof(cevae),
+                                        .build = build,
+                                        .sample = sample,
+                                        .decode = decode};
 
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
                      void **state) {

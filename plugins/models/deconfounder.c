@@ -58,7 +58,7 @@ static const ew_tensor *decode(const ew_latent_query *query, const ew_tensor *po
     const deconfounder *model = query->model;
     const ew_tensor *observed =
         ew_concat(treatments, ew_columns(query->batch.covariates, 0, model->features));
-    return ew_apply(model->outcome, ew_concat(points, ew_repeat(observed, count)));
+    return ew_apply_joined(model->outcome, points, observed, count);
 }
 
 static const ew_tensor *outcome_loss(const void *state, const ew_batch *batch) {

@@ -3,8 +3,8 @@
  *
  *     u ~ N(0, I)      y ~ N(f(u, x, t), noise^2)      with an encoder q(u | x, t, y)
  *
- * A known person's u is abducted by the encoder, and a new person's is drawn from the prior. Since u
- * is independent of t, the model takes no account of hidden confounding. */
+ * A known person's u is abducted by the encoder, and a new person's is drawn from the prior. Since
+ * u is independent of t, the model takes no account of hidden confounding. */
 #include "latent/method.h"
 
 static const ew_option options[] = {
@@ -34,7 +34,7 @@ static const ew_tensor *decode(const ew_latent_query *query, const ew_tensor *po
                                const ew_tensor *treatments) {
     const dscm *model = query->model;
     const ew_tensor *parents = ew_concat(query->batch.covariates, treatments);
-    return ew_apply(model->decoder, ew_concat(points, ew_repeat(parents, count)));
+    return ew_apply_joined(model->decoder, points, parents, count);
 }
 
 static const ew_tensor *loss(const void *state, const ew_batch *batch) {

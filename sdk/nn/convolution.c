@@ -122,10 +122,6 @@ static void multiply(const geometry *g, const products *p, int64_t first, int64_
     }
 }
 
-static int64_t group_from(const geometry *g, int64_t first) {
-    return first + g->group < g->images ? g->group : g->images - first;
-}
-
 void ew_convolve(const ew_layer *layer, const ew_tensor *result) {
     const ew_tensor *input = result->inputs[0];
     const geometry g = geometry_of(layer, input);
@@ -139,7 +135,7 @@ void ew_convolve(const ew_layer *layer, const ew_tensor *result) {
                              .new_small = transposed ? NULL : result->values,
                              .new_large = transposed ? result->values : NULL};
     for (int64_t first = 0; g.patches && first < g.images; first += g.group) {
-        const int64_t count = group_from(&g, first);
+        const int64_t count = ew_smaller(g.group, g.images - first);
         if (transposed)
             g.tape->kernels->copy_block(bias, 0, count * g.height * g.width, g.channels,
                                         result->values + first * result->columns, g.channels);
@@ -161,7 +157,7 @@ void ew_convolve_backward(const ew_layer *layer, const ew_tensor *result, float 
                              .new_large = transposed ? NULL : gradient,
                              .weight_gradient = weight_gradient};
     for (int64_t first = 0; g.patches && first < g.images; first += g.group) {
-        const int64_t count = group_from(&g, first);
+        const int64_t count = ew_smaller(g.group, g.images - first);
         ew_activate_backward(result, first, count);
         if (gradient && !already_written)
             memset(gradient + first * input->columns, 0, count * input->columns * sizeof *gradient);

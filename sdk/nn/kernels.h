@@ -15,6 +15,10 @@ static inline int64_t ew_padded(int64_t count) {
     return (count + EW_SLACK + 15) / 16 * 16;
 }
 
+static inline int64_t ew_smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
 /* c = a b, plus the bias in each row or what c held before. At most one factor is transposed. */
 typedef struct {
     int64_t rows, columns, depth;

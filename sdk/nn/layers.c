@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { BAND_ROWS = 256 };
-
 typedef struct {
     const ew_layer *layer;
     float rate;
@@ -137,27 +135,9 @@ ew_tensor *ew_layer_forward(const ew_layer *layer, const ew_tensor *input, float
     return result;
 }
 
-/* With no backward pass to come, a band of rows can cross a whole stack within the cache. */
-static const ew_tensor *stack_in_bands(const ew_layers *layers, const ew_tensor *input) {
-    ew_tape *tape = input->tape;
-    ew_tensor *result = ew_leaf(tape, input->rows, layers->outputs);
-    float *const hidden[] = {EW_SCRATCH(tape, float, BAND_ROWS * layers->first->outputs),
-                             EW_SCRATCH(tape, float, BAND_ROWS * layers->first->outputs)};
-    if (tape->status != EW_OK)
-        return NULL;
-    for (int64_t first = 0; first < input->rows; first += BAND_ROWS) {
-        const int64_t rows = first + BAND_ROWS < input->rows ? BAND_ROWS : input->rows - first;
-        const float *from = input->values + first * input->columns;
-        const ew_layer *layer = layers->first;
-        for (int64_t i = 1; i <= layers->count; i++, layer = layer->next) {
-            float *to = i < layers->count ? hidden[i % 2] : result->values + first * layer->outputs;
-            ew_dense_sums(tape, layer, from, rows, to);
-            if (!layer->linear)
-                tape->kernels->activate(to, rows * layer->outputs, 0, 1, 0);
-            from = to;
-        }
-    }
-    return result;
+static int runs_in_bands(const ew_layers *layers, const ew_tape *tape, ew_dropout_mode mode) {
+    return mode == EW_DROPOUT_OFF && !tape->learning && tape->parameters && layers &&
+           layers->first && layers->first->kind == EW_LAYER_DENSE;
 }
 
 static const ew_tensor *apply(const ew_layers *layers, const ew_tensor *x, ew_dropout_mode mode) {
@@ -168,8 +148,8 @@ static const ew_tensor *apply(const ew_layers *layers, const ew_tensor *x, ew_dr
     const uint64_t denormals = ew_flush_denormals();
     if (mode == EW_DROPOUT_BY_DRAW)
         x = ew_draw_layers(layers, x);
-    else if (mode == EW_DROPOUT_OFF && !x->tape->learning && layer && layer->kind == EW_LAYER_DENSE)
-        x = stack_in_bands(layers, x);
+    else if (runs_in_bands(layers, x->tape, mode))
+        x = ew_stack_in_bands(layers, x, NULL);
     else
         for (int64_t i = 0; x && layer && i < layers->count; i++, layer = layer->next)
             x = ew_layer_forward(layer, x, mode == EW_DROPOUT_BY_ROW ? layer->dropout : 0);
@@ -183,6 +163,19 @@ const ew_tensor *ew_apply(const ew_layers *layers, const ew_tensor *input) {
 
 const ew_tensor *ew_apply_without_dropout(const ew_layers *layers, const ew_tensor *input) {
     return input ? apply(layers, input, EW_DROPOUT_OFF) : NULL;
+}
+
+const ew_tensor *ew_apply_joined(const ew_layers *layers, const ew_tensor *own,
+                                 const ew_tensor *shared, int64_t times) {
+    if (!own || !shared || !runs_in_bands(layers, own->tape, own->tape->dropout))
+        return ew_apply(layers, ew_concat(own, ew_repeat(shared, times)));
+    if (own->rows != shared->rows * times ||
+        own->columns + shared->columns != layers->first->inputs)
+        return ew_misfit(own->tape, __func__);
+    const uint64_t denormals = ew_flush_denormals();
+    const ew_tensor *result = ew_stack_in_bands(layers, own, shared);
+    ew_restore_denormals(denormals);
+    return result;
 }
 
 const ew_tensor *ew_parameter_row(ew_tape *tape, const ew_layers *parameters) {

@@ -48,6 +48,10 @@ ew_tensor *ew_layer_forward(const ew_layer *layer, const ew_tensor *input, float
 void ew_dense_sums(const ew_tape *tape, const ew_layer *layer, const float *input, int64_t rows,
                    float *output);
 
+/* A stack on `own`, joined as by ew_apply_joined to `shared` unless that is NULL. */
+const ew_tensor *ew_stack_in_bands(const ew_layers *layers, const ew_tensor *own,
+                                   const ew_tensor *shared);
+
 /* Layers under the masks of the tape's current draw. */
 const ew_tensor *ew_draw_layers(const ew_layers *layers, const ew_tensor *input);
 

@@ -29,10 +29,6 @@ typedef struct {
 
 static const float zeros[MOST_VECTORS * LANES];
 
-INLINE int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 /* `rows` x `vectors` sums, held in registers. Both counts are constants once this is inlined. */
 INLINE void tile(const block *p, int64_t first, const int rows, const int vectors) {
     floats sums[MOST_ROWS][MOST_VECTORS];
@@ -187,7 +183,7 @@ INLINE void narrow_panel(block p, const int columns) {
 static void narrow_transposed_panel(block p) {
     _Alignas(64) float sums[LANES][MOST_VECTORS * LANES];
     for (int64_t first = 0; first < p.rows; first += MOST_VECTORS * LANES) {
-        const int64_t rows = smaller(p.rows - first, MOST_VECTORS * LANES);
+        const int64_t rows = ew_smaller(p.rows - first, MOST_VECTORS * LANES);
         panel(&(block){.rows = p.columns,
                        .columns = (rows + LANES - 1) / LANES * LANES,
                        .depth = p.depth,
@@ -209,7 +205,7 @@ static void multiply_block(block p) {
     for (int64_t left = p.columns; left > 0; left -= p.columns) {
         const int64_t vectors = left / LANES;
         if (vectors > 0) {
-            p.columns = LANES * (vectors == 4 ? 2 : smaller(vectors, MOST_VECTORS));
+            p.columns = LANES * (vectors == 4 ? 2 : ew_smaller(vectors, MOST_VECTORS));
             packed_panel(p);
         } else if (p.a_depth == 1 && left > 1) {
             p.columns = 2;
@@ -230,7 +226,7 @@ static void multiply_block(block p) {
 /* The size of equal pieces, none above `most`. */
 static int64_t piece_size(int64_t total, int64_t most) {
     const int64_t pieces = (total + most - 1) / most;
-    return pieces > 1 ? smaller(most, (total / pieces + LANES) / LANES * LANES) : most;
+    return pieces > 1 ? ew_smaller(most, (total / pieces + LANES) / LANES * LANES) : most;
 }
 
 void ew_avx2_product(const ew_product *whole) {
@@ -246,8 +242,8 @@ void ew_avx2_product(const ew_product *whole) {
     for (int64_t i = 0; i < whole->rows; i += rows)
         for (int64_t k = 0; k == 0 || k < whole->depth; k += depth) {
             const int continues = whole->accumulate || k > 0;
-            p.rows = smaller(rows, whole->rows - i);
-            p.depth = smaller(depth, whole->depth - k);
+            p.rows = ew_smaller(rows, whole->rows - i);
+            p.depth = ew_smaller(depth, whole->depth - k);
             p.a = whole->a + i * p.a_row + k * p.a_depth;
             p.b = whole->b + k * p.b_depth;
             p.c = whole->c + i * p.c_row;

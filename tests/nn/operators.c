@@ -150,9 +150,12 @@ Test(operators, a_stack_gives_the_same_when_no_gradient_is_kept) {
         ew_stack(test_host(), network, (ew_stack_plan){3, 10, 3, .outputs = 13});
     cr_assert_eq(ew_network_start(test_host(), network, 1), EW_OK);
     ew_tape *tape = ew_tape_new(test_host(), network);
-    const ew_tensor *x = ew_normal(tape, 601, 3), *predicted = ew_apply(layers, x);
+    const ew_tensor *own = ew_normal(tape, 630, 1), *shared = ew_normal(tape, 90, 2);
+    const ew_tensor *x = ew_concat(own, ew_repeat(shared, 7)), *predicted = ew_apply(layers, x);
+    const ew_tensor *joined = ew_apply_joined(layers, own, shared, 7);
     tape->learning = 1;
     EXPECT(ew_mean(ew_square(ew_subtract(predicted, ew_apply(layers, x)))), 1, 0);
+    EXPECT(ew_mean(ew_square(ew_subtract(joined, ew_apply_joined(layers, own, shared, 7)))), 1, 0);
 }
 
 /* A draw as it is defined: whole layers, each multiplied by its mask. */

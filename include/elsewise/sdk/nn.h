@@ -93,6 +93,10 @@ void *ew_scratch(ew_tape *tape, int64_t count, int64_t item_size);
 const ew_tensor *ew_apply(const ew_layers *layers, const ew_tensor *input);
 const ew_tensor *ew_apply_without_dropout(const ew_layers *layers, const ew_tensor *input);
 
+/* The same as applying to ew_concat(own, ew_repeat(shared, times)), and faster in prediction. */
+const ew_tensor *ew_apply_joined(const ew_layers *layers, const ew_tensor *own,
+                                 const ew_tensor *shared, int64_t times);
+
 /* Sends row i through `heads[arms[i]]` alone. The heads have the same number of outputs. */
 const ew_tensor *ew_apply_by_arm(const ew_layers *const *heads, int64_t head_count,
                                  const ew_tensor *input, const int32_t *arms);

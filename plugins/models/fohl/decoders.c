@@ -178,8 +178,7 @@ fohl_response fohl_response_to(const fohl_view *view, const ew_tensor *treatment
 const ew_tensor *fohl_outcome(const fohl_view *view, const fohl_response *response,
                               const ew_tensor *points, int64_t count) {
     if (!has_terms(view->model))
-        return ew_apply(view->model->outcome_decoder,
-                        ew_concat(points, ew_repeat(response->treatments, count)));
+        return ew_apply_joined(view->model->outcome_decoder, points, response->treatments, count);
     const ew_tensor *index =
         ew_add(ew_repeat(response->offset, count),
                ew_row_sums(ew_multiply(points, ew_repeat(response->slopes, count))));
