@@ -30,7 +30,7 @@ static double normalise(gp_training *training) {
 
 static void set_length(gp_index *index, double half_range, double lengths_in_half_range) {
     index->length = half_range / lengths_in_half_range;
-    index->reach = (half_range + 1) / index->length;
+    index->reach = lengths_in_half_range + 1;
 }
 
 /* Gives the length scale of most evidence, as the number of lengths in half the range. */
@@ -64,10 +64,15 @@ static void turn(gp_training *training) {
     gp_model *model = training->model;
     gp_index *index = &model->index;
     const int64_t start = model->terms[--model->term_count].start, columns = model->column_count;
+    /* A step along the direction itself would only stretch the curves, so that part is left out. */
+    const double size = cblas_ddot(columns, index->direction, 1, index->direction, 1) + 1e-100;
+    double along = 0;
+    for (int64_t i = 0; i < columns; i++)
+        along += model->coefficients[start + i] * index->spread[i] * index->direction[i] / size;
     for (int64_t i = 0; i < columns; i++) {
         const double mean = model->coefficients[start + i];
         const double square = mean * mean + training->covariance[(start + i) * (model->width + 1)];
-        index->direction[i] = mean * index->spread[i];
+        index->direction[i] += mean * index->spread[i] - along * index->direction[i];
         index->spread[i] = sqrt(square * index->spread[i] * index->spread[i] + 0.5 / columns);
     }
     cblas_dscal(columns, 1 / cblas_dnrm2(columns, index->spread, 1), index->spread, 1);

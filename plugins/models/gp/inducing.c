@@ -1,73 +1,166 @@
-/* Fitting the surfaces: length scales on a few inducing points, and then as many points as those
- * length scales call for. */
+/* Fitting the surfaces. Inducing points and length scales are chosen in turn, on few points; then
+ * the surfaces get as many points as those length scales call for. */
 #include "lengths.h"
 #include "minimise.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     ROUNDS = 2,         /* of length scales, then the other terms' variances */
     SAMPLE_ROWS = 6000, /* that length scales are fitted on */
 };
 
-/* Points are added until what they leave of a surface's variance is this share of the noise. */
-static const double tolerated_share = 0.002;
+/* No more points are added once what they miss of a surface is this share of the noise. */
+static const double tolerated_share = 0.004;
 
-/* Keeps the rows that a pivoted Cholesky factorisation picks first: each is the one that those
- * before it describe worst. */
-static ew_status choose_points(gp_training *training, const gp_term *term, int64_t limit) {
-    const ew_host *host = training->host;
-    gp_surface *surface = &training->model->surfaces[term->arm + 1], pool;
+/* Columns that already have terms are expected to have short length scales. A search that starts
+ * too long sees only noise, and stays there. */
+static void centre_lengths(const gp_model *model, int own_only, double *centres) {
+    double total = 1;
+    gp_column_gains(model, own_only, centres);
+    for (int64_t i = 0; i < model->column_count; i++)
+        total += sqrt(centres[i]);
+    for (int64_t i = 0; i < model->column_count; i++)
+        centres[i] = log(3 * sqrt(centres[i]) / total + 0.1 / model->column_count) / 2;
+}
+
+ew_status gp_lengths_new(gp_training *training, int64_t site_limit, gp_lengths *lengths) {
+    gp_model *model = training->model;
+    const int64_t columns = model->column_count, before = model->term_count;
+    gp_add_family(model, GP_SURFACE, 0.1, 0.03);
+    const int64_t surfaces = model->term_count - before, count = 2 * columns + 1 + surfaces;
+    *lengths = (gp_lengths){training, surfaces, count, .site_limit = site_limit};
+    lengths->point = EW_NEW(training->host, double, 2 * count + gp_length_scratch(model));
+    lengths->sites = lengths->point ? EW_NEW(training->host, int64_t, surfaces * site_limit) : NULL;
+    if (!lengths->sites)
+        return EW_FAILED;
+    lengths->prior = lengths->point + count;
+    lengths->scratch = lengths->prior + count;
+
+    centre_lengths(model, 0, lengths->prior);
+    centre_lengths(model, 1, lengths->prior + columns);
+    lengths->prior[2 * columns] = log(training->noise);
+    for (int64_t i = 0; i < surfaces; i++)
+        lengths->prior[2 * columns + 1 + i] = log(gp_surface_terms(lengths)[i].variance);
+    memcpy(lengths->point, lengths->prior, count * sizeof(double));
+    return EW_OK;
+}
+
+/* Gives the `which`th surface its length scales, and the listed rows as its points. */
+static void place_points(const gp_lengths *lengths, const double *point, int64_t which,
+                         const int64_t *rows, const gp_surface *surface) {
+    gp_training *training = lengths->training;
     const int64_t columns = training->model->column_count;
-    const int64_t count = fmax(fmin(2 * limit, gp_rows_of(training, term->arm)), 1);
+    for (int64_t column = 0; column < columns; column++)
+        surface->inverse_lengths[column] = exp(fmin(point[(which ? columns : 0) + column], 4));
+    gp_block *block = &training->block;
+    for (int64_t first = 0; first < surface->count; first += GP_BLOCK) {
+        const int64_t count = fmin(surface->count - first, GP_BLOCK);
+        gp_block_read(training->model, training->rows, rows + first, count, block);
+        gp_stretch(surface, columns, block);
+        for (int64_t i = 0; i < columns; i++)
+            memcpy(surface->points + i * surface->count + first, block->stretched + i * GP_BLOCK,
+                   count * sizeof(double));
+    }
+}
+
+static ew_status place_surface(const gp_lengths *lengths, const double *point, int64_t which) {
+    const gp_model *model = lengths->training->model;
+    const gp_surface *surface = &model->surfaces[which];
+    place_points(lengths, point, which, lengths->sites + which * lengths->site_limit, surface);
+    return gp_surface_factor(lengths->training->host, model->column_count, surface);
+}
+
+ew_status gp_lengths_apply(const gp_lengths *lengths, const double *point) {
+    const int64_t columns = lengths->training->model->column_count;
+    lengths->training->noise = exp(point[2 * columns]);
+    for (int64_t i = 0; i < lengths->surface_count; i++) {
+        gp_surface_terms(lengths)[i].variance = exp(point[2 * columns + 1 + i]);
+        EW_TRY(place_surface(lengths, point, i));
+    }
+    return EW_OK;
+}
+
+/* From a random pool of the surface's rows, takes those that a pivoted Cholesky factorisation picks
+ * first: each is the one that those before it describe worst. It stops once none has more than
+ * `tolerance` of its variance undescribed. */
+static ew_status choose_sites(const gp_lengths *lengths, int64_t which, int64_t limit,
+                              double tolerance) {
+    const gp_training *training = lengths->training;
+    const ew_host *host = training->host;
+    const int64_t columns = training->model->column_count,
+                  available = gp_rows_of(training, which - 1);
+    const int64_t *rows =
+        which && available ? training->order + training->starts[which - 1] : training->shuffled;
+    const int64_t count = fmax(fmin(2 * limit, available), 1);
+    gp_surface pool, *surface = &training->model->surfaces[which];
     EW_TRY(gp_surface_new(host, count, columns, &pool));
-    lapack_int *pivots = EW_NEW(host, lapack_int, count);
-    double *workspace = pivots ? EW_NEW(host, double, 2 * count) : NULL;
+    double *workspace = EW_NEW(host, double, 3 * count);
     if (!workspace)
         return EW_FAILED;
-    cblas_dcopy(columns, surface->inverse_lengths, 1, pool.inverse_lengths, 1);
-    gp_sample_points(training, term->arm, &pool);
+    lapack_int rank = 0, *pivots = (lapack_int *)(workspace + 2 * count);
+    place_points(lengths, lengths->point, which, rows, &pool);
     gp_kernel(gp_inducing_points(&pool), gp_inducing_points(&pool), columns, pool.factor);
-
-    const double weight = gp_is_binary(training->model) ? 0.25 : 1;
-    const double tolerance = tolerated_share * training->noise / weight / term->variance;
-    lapack_int rank = 0;
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, pool.factor, count, pivots, &rank,
                         fmax(1e-6, fmin(tolerance, 0.05)), workspace);
+
     gp_surface_release(host, surface);
-    EW_TRY(gp_surface_new(host, rank < limit ? rank : limit, columns, surface));
-    cblas_dcopy(columns, pool.inverse_lengths, 1, surface->inverse_lengths, 1);
+    EW_TRY(gp_surface_new(host, fmin(rank, limit), columns, surface));
     for (int64_t i = 0; i < surface->count; i++)
-        cblas_dcopy(columns, pool.points + pivots[i] - 1, count, surface->points + i,
-                    surface->count);
+        lengths->sites[which * lengths->site_limit + i] = rows[pivots[i] - 1];
     gp_surface_release(host, &pool);
-    host->release(host, pivots);
     host->release(host, workspace);
-    return gp_surface_factor(host, columns, surface);
+    return place_surface(lengths, lengths->point, which);
+}
+
+ew_status gp_choose_sites(const gp_lengths *lengths, int64_t limit) {
+    const gp_training *training = lengths->training;
+    const int64_t arms = training->model->schema->treatment_count;
+    /* A binary outcome tells at best as much as a normal one of variance 4. */
+    const double noise = gp_is_binary(training->model) ? 4 : training->noise;
+    for (int64_t i = 0; i < lengths->surface_count; i++)
+        EW_TRY(choose_sites(lengths, i, i ? (limit + arms - 1) / arms : limit,
+                            tolerated_share * noise / gp_surface_terms(lengths)[i].variance));
+    return EW_OK;
+}
+
+static void scale_pairs(gp_model *model, double factor) {
+    for (gp_term *term = model->terms; term < model->terms + model->term_count; term++)
+        if (term->kind == GP_PAIR)
+            term->variance *= factor;
+}
+
+static ew_status fit_lengths(gp_lengths *lengths, int64_t steps) {
+    gp_training *training = lengths->training;
+    training->share = fmin(1, (double)SAMPLE_ROWS / training->rows->count);
+    EW_TRY(gp_choose_sites(lengths, GP_SEARCH_POINTS));
+    EW_TRY(gp_minimise(training->host, gp_length_loss, lengths, lengths->count, steps,
+                       lengths->point));
+    training->share = 1;
+    return gp_lengths_apply(lengths, lengths->point);
 }
 
 ew_status gp_fit_surfaces(gp_training *training, int64_t steps, int64_t inducing) {
     gp_model *model = training->model;
     gp_lengths lengths;
-    EW_TRY(gp_lengths_new(training, &lengths));
+    EW_TRY(gp_lengths_new(training, fmax(inducing, GP_SEARCH_POINTS), &lengths));
+
     for (int64_t round = 0; round < ROUNDS; round++) {
-        training->share = fmin(1, (double)SAMPLE_ROWS / training->rows->count);
-        EW_TRY(gp_minimise(training->host, gp_length_loss, &lengths, lengths.count, steps / ROUNDS,
-                           lengths.point));
-        training->share = 1;
+        /* Pairs already explain what would draw the surfaces to their columns. So they are muted at
+         * first, and must then earn their place again. */
+        const double muting = round == 0 ? 1e-6 : 1;
+        scale_pairs(model, muting);
+        EW_TRY(fit_lengths(&lengths, steps / ROUNDS));
+        scale_pairs(model, 1 / muting);
         training->done += 0.4 / ROUNDS;
-        EW_TRY(gp_lengths_apply(&lengths, lengths.point));
         EW_TRY(gp_tune(training, 5));
         lengths.point[2 * model->column_count] = log(training->noise);
     }
+    EW_TRY(gp_choose_sites(&lengths, inducing));
     training->host->release(training->host, lengths.point);
-
-    for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++) {
-        const int64_t sharers = term->arm == GP_SHARED ? 1 : model->schema->treatment_count;
-        if (term->kind == GP_SURFACE)
-            EW_TRY(choose_points(training, term, (inducing + sharers - 1) / sharers));
-    }
+    training->host->release(training->host, lengths.sites);
     return gp_tune(training, 4);
 }

@@ -4,26 +4,43 @@
 
 #include "training.h"
 
+enum {
+    GP_SEARCH_POINTS = GP_BLOCK
+}; /* the most that a surface has while length scales are sought */
+
 /* A point holds logarithms: the shared surface's inverse length scales, those that the arms' own
  * surfaces have in common, the noise, and each surface's variance. */
 typedef struct {
     gp_training *training;
     int64_t surface_count, count;
     double *point;
-    double *prior;   /* the centre of a normal prior on the point */
+    double *prior;  /* the centre of a normal prior on the point */
+    int64_t *sites; /* surfaces x site_limit: the rows that serve as inducing points */
+    int64_t site_limit;
     double *scratch; /* room for gp_length_loss */
 } gp_lengths;
 
-/* Adds the surfaces as the model's last terms, with a few inducing points each. */
-ew_status gp_lengths_new(gp_training *training, gp_lengths *lengths);
+/* inducing.c */
+
+/* Adds the surfaces as the model's last terms, as yet without inducing points. */
+ew_status gp_lengths_new(gp_training *training, int64_t site_limit, gp_lengths *lengths);
+
+/* Gives the shared surface up to `limit` points, and the arms' own as many between them. */
+ew_status gp_choose_sites(const gp_lengths *lengths, int64_t limit);
 
 /* Gives the model the hyperparameters in `point`. */
 ew_status gp_lengths_apply(const gp_lengths *lengths, const double *point);
 
+/* lengths.c */
+
+int64_t gp_length_scratch(const gp_model *model);
+
 /* The negative log posterior of `point`, and its gradient: a gp_objective of a gp_lengths. */
 ew_status gp_length_loss(void *context, const double *point, double *value, double *gradient);
 
-/* Fills a surface's points from the first rows of its arm, in their random order. */
-void gp_sample_points(gp_training *training, int64_t arm, const gp_surface *surface);
+static inline gp_term *gp_surface_terms(const gp_lengths *lengths) {
+    gp_model *model = lengths->training->model;
+    return model->terms + model->term_count - lengths->surface_count;
+}
 
 #endif

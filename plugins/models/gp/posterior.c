@@ -146,26 +146,33 @@ static int overlap(const gp_term *a, const gp_term *b) {
            a->partner == b->partner;
 }
 
-/* Two terms on one column can each make the other look idle, so only the weaker goes at a time. */
-static int is_idle(const gp_model *model, const gp_term *term) {
-    if (!gp_is_optional(term) || term->gain >= GP_PRICE)
-        return 0;
-    if (term->gain < 0.1 && term->variance < 1e-5)
-        return 1;
-    for (const gp_term *other = model->terms; other < model->terms + model->term_count; other++)
-        if (gp_is_optional(other) && overlap(term, other) &&
-            (other->gain < term->gain || (other->gain == term->gain && other < term)))
-            return 0;
-    return 1;
+/* Marks the terms that do not pay, weakest first. Two terms on one column can each make the other
+ * look idle, so only one of them goes at a time unless it has all but vanished. */
+static void find_idle(const gp_model *model, int *idle) {
+    int judged[GP_TERM_LIMIT] = {0};
+    for (;;) {
+        const gp_term *weakest = NULL;
+        for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++)
+            if (gp_is_optional(term) && !judged[term - model->terms] &&
+                term->gain < (weakest ? weakest->gain : GP_PRICE))
+                weakest = term;
+        if (!weakest)
+            return;
+        int crowded = 0;
+        for (int64_t i = 0; i < model->term_count; i++)
+            crowded |= idle[i] && overlap(weakest, &model->terms[i]);
+        judged[weakest - model->terms] = 1;
+        idle[weakest - model->terms] =
+            !crowded || (weakest->gain < 0.1 && weakest->variance < 1e-5);
+    }
 }
 
-/* Drops idle terms, and their part of the sums. */
-static void prune(gp_training *training) {
+/* Drops idle terms and their part of the sums, and gives how many there were. */
+static int64_t prune(gp_training *training) {
     gp_model *model = training->model;
-    int idle[GP_TERM_LIMIT];
+    int idle[GP_TERM_LIMIT] = {0};
     const int64_t term_count = model->term_count, old_width = model->width;
-    for (int64_t i = 0; i < term_count; i++)
-        idle[i] = is_idle(model, &model->terms[i]);
+    find_idle(model, idle);
 
     int64_t *sources = training->block.positions, width = 0;
     model->term_count = 0;
@@ -182,15 +189,15 @@ static void prune(gp_training *training) {
         for (int64_t i = j; i < width; i++)
             training->gram[j * width + i] = training->gram[sources[j] * old_width + sources[i]];
     }
+    return term_count - model->term_count;
 }
 
 ew_status gp_tune(gp_training *training, int64_t steps) {
     EW_TRY(gp_gather(training));
     EW_TRY(gp_solve(training));
-    for (int64_t step = 0; step < steps; step++) {
+    for (int64_t step = 0, dropped = 0; step < steps || dropped; step++) {
         update_variances(training);
-        if (step > 0)
-            prune(training);
+        dropped = step > 0 ? prune(training) : 0;
         EW_TRY(gp_solve(training));
     }
     gp_observe(training);

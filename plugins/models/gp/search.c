@@ -29,10 +29,10 @@ typedef struct {
     gp_term admitted[ROUNDS][ADMITTED]; /* best first; a gain of 0 marks an empty place */
 } term_search;
 
-void gp_column_gains(const gp_model *model, double *gains) {
+void gp_column_gains(const gp_model *model, int own_only, double *gains) {
     memset(gains, 0, model->column_count * sizeof(double));
     for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++) {
-        if (!gp_is_optional(term))
+        if (!gp_is_optional(term) || (own_only && term->arm == GP_SHARED))
             continue;
         gains[term->column] += fmax(term->gain, 1);
         if (term->kind == GP_PAIR)
@@ -50,7 +50,7 @@ static void add_shape(term_search *search, int64_t kind, int64_t column, int64_t
 static void add_pairs(term_search *search) {
     const gp_model *model = search->training->model;
     double *gains = search->column_gains;
-    gp_column_gains(model, gains);
+    gp_column_gains(model, 0, gains);
     int64_t leaders[PAIRED];
     for (int64_t i = 0; i < PAIRED && i < model->column_count; i++) {
         int64_t best = 0;
@@ -206,7 +206,7 @@ ew_status gp_search_terms(gp_training *training) {
         sum_products(&search);
         choose_candidates(&search, round);
         if (admit(model, search.admitted[round]))
-            EW_TRY(gp_tune(training, 6));
+            EW_TRY(gp_tune(training, 5));
         if (round > 1 && training->evidence < before + 1)
             break;
     }

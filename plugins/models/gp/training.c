@@ -143,7 +143,7 @@ static double observe_continuous(gp_observation *observation, double noise, doub
     return (log(precision) - precision * residual * residual) / 2;
 }
 
-/* Weighs each arm by the inverse of its noise. The weighted residuals keep their sum of squares. */
+/* Weighs each arm by the inverse of its noise. The residuals keep their size relative to it. */
 static void balance_noise(gp_training *training) {
     const ew_rows *rows = training->rows;
     double squares[GP_ARM_LIMIT] = {0}, total = 0, weighted = 0;
@@ -155,11 +155,12 @@ static void balance_noise(gp_training *training) {
         total += square;
         weighted += square * observation->weight;
     }
+    training->noise *= total / weighted;
     for (int64_t arm = 0; arm < rows->schema->treatment_count; arm++) {
         const int64_t *start = training->starts + arm;
         const double variance = (squares[arm] + pooled_rows * total / rows->count) /
                                 (start[1] - start[0] + pooled_rows);
-        const double weight = weighted / rows->count / variance;
+        const double weight = total / rows->count / variance;
         training->model->noise[arm] = training->noise / weight;
         for (int64_t i = start[0]; i < start[1]; i++)
             training->observations[training->order[i]].weight = weight;

@@ -93,8 +93,8 @@ ew_status gp_tune(gp_training *training, int64_t steps);
 
 ew_status gp_search_terms(gp_training *training);
 
-/* Each column's summed gain in optional terms. */
-void gp_column_gains(const gp_model *model, double *gains);
+/* Each column's summed gain in optional terms, or in those that belong to one arm. */
+void gp_column_gains(const gp_model *model, int own_only, double *gains);
 
 /* Adds curves along an index, starting from the present direction. */
 ew_status gp_fit_index(gp_training *training);
