@@ -1,0 +1,252 @@
+/* A model made of other models. Cross-validation on the observed outcomes gives each member a
+ * weight, those with any are fitted to all the rows, and each supplies that share of the draws.
+ * The estimate is their weighted average, and where they disagree the interval is wider. */
+#include "stacking.h"
+
+#include <elsewise/sdk/random.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    ew_components members, arm_defaults, bundle_defaults;
+    int64_t folds, held_out;
+} settings;
+
+static const ew_option options[] = {
+    {"members", EW_MODELS(settings, members),
+     .help = "The models to combine, in place of the defaults; each must suit the data"},
+    {"arm_defaults", EW_MODELS(settings, arm_defaults), .fallback = "[tarnet, gp, bart, linear]",
+     .help = "Members when the treatment is an arm; any that do not suit the data are skipped"},
+    {"bundle_defaults", EW_MODELS(settings, bundle_defaults), .fallback = "[fohl, linear]",
+     .help = "The same when the treatment is a bundle"},
+    {"folds", EW_INTEGER(settings, folds), .fallback = "4", .low = 2, .high = 100,
+     .help = "Parts that the rows are cut into for cross-validation"},
+    {"held_out", EW_INTEGER(settings, held_out), .fallback = "800", .low = 1, .high = 1e12,
+     .help = "No more folds are run once this many rows have been held out"},
+};
+
+typedef struct {
+    const ew_schema *schema;
+    member_list members;
+    ew_fit *fits[MEMBER_LIMIT]; /* NULL for a member of no weight */
+} ensemble;
+
+static int suits(uint32_t abilities, const ew_schema *schema) {
+    uint32_t needed = schema->outcome_kind == EW_OUTCOME_BINARY ? EW_MODEL_BINARY_OUTCOME
+                                                                : EW_MODEL_CONTINUOUS_OUTCOME;
+    if (schema->treatment_kind == EW_TREATMENT_BUNDLE)
+        needed |= EW_MODEL_BUNDLES;
+    else if (schema->treatment_count == 1)
+        needed |= EW_MODEL_NO_TREATMENT;
+    else
+        needed |= schema->treatment_count == 2 ? EW_MODEL_TWO_ARMS : EW_MODEL_MANY_ARMS;
+    return (abilities & needed) == needed;
+}
+
+static ew_status list_members(const ew_host *host, const settings *chosen, const ew_schema *schema,
+                              int note_skips, member_list *members) {
+    const ew_host_models *models = ew_models(host);
+    const ew_components *listed = &chosen->members;
+    if (!listed->count)
+        listed = schema->treatment_kind == EW_TREATMENT_BUNDLE ? &chosen->bundle_defaults
+                                                               : &chosen->arm_defaults;
+    if (listed->count > MEMBER_LIMIT)
+        return EW_REFUSE(host, "auto takes at most %d members; list fewer", MEMBER_LIMIT);
+    members->count = 0;
+    for (int64_t i = 0; i < listed->count; i++) {
+        const ew_component *model = listed->items[i];
+        if (listed != &chosen->members && !suits(models->abilities(model), schema)) {
+            if (note_skips)
+                ew_log(host, EW_LOG_NOTE,
+                       "auto leaves out %s, which does not take this treatment or outcome",
+                       models->name(model));
+            continue;
+        }
+        EW_TRY(models->validate(host, model, schema));
+        if (models->abilities(model) & EW_MODEL_NEEDS_FACTUAL)
+            return EW_REFUSE(host,
+                             "%s cannot predict for a new person, so auto cannot weigh it; "
+                             "run it as a model of its own",
+                             models->name(model));
+        members->models[members->count++] = model;
+    }
+    if (!members->count)
+        return EW_REFUSE(host, "none of auto's default members suits this data; list some that "
+                               "do under 'members'");
+    return EW_OK;
+}
+
+static ew_status validate(const ew_host *host, const void *chosen, const ew_schema *schema) {
+    member_list members;
+    return list_members(host, chosen, schema, 0, &members);
+}
+
+typedef struct {
+    char text[128];
+} label;
+
+/* The plugin's name, and a number if an earlier member has that name too. */
+static label label_of(const ew_host *host, const member_list *members, int64_t member) {
+    const char *name = ew_models(host)->name(members->models[member]);
+    int number = 1;
+    for (int64_t i = 0; i < member; i++)
+        number += strcmp(name, ew_models(host)->name(members->models[i])) == 0;
+    label made;
+    if (number > 1)
+        snprintf(made.text, sizeof made.text, "%.100s %d", name, number);
+    else
+        snprintf(made.text, sizeof made.text, "%.100s", name);
+    return made;
+}
+
+static label archive_name(int64_t member) {
+    label name;
+    snprintf(name.text, sizeof name.text, "member%d", (int)member);
+    return name;
+}
+
+typedef struct {
+    ensemble *pool;
+    const ew_rows *rows;
+    uint64_t seed;
+} refit;
+
+static ew_status fit_member(const ew_host *host, void *context, int64_t member) {
+    const refit *job = context;
+    if (job->pool->members.weights[member] == 0)
+        return EW_OK;
+    return ew_models(host)->fit(host, job->pool->members.models[member], job->rows,
+                                ew_seed_part(job->seed, member), &job->pool->fits[member]);
+}
+
+static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,
+                     void **state) {
+    const settings *chosen = given;
+    ensemble *pool = EW_NEW(host, ensemble, 1);
+    if (!pool)
+        return EW_FAILED;
+    pool->schema = rows->schema;
+    member_list *members = &pool->members;
+    EW_TRY(list_members(host, chosen, rows->schema, 1, members));
+    EW_TRY(cross_validate(host, rows, chosen->folds, chosen->held_out, ew_seed_part(seed, 0),
+                          members));
+    EW_TRY(host->parallel(host, members->count, fit_member,
+                          &(refit){pool, rows, ew_seed_part(seed, 1)}));
+    for (int64_t member = 0; member < members->count; member++)
+        host->record(host, "member weights", label_of(host, members, member).text,
+                     members->weights[member]);
+    *state = pool;
+    return EW_OK;
+}
+
+/* Gives each draw to the member that is furthest behind its share. */
+static void deal_draws(const member_list *members, int64_t draws, int64_t *owners) {
+    double owed[MEMBER_LIMIT] = {0};
+    for (int64_t draw = 0; draw < draws; draw++) {
+        int64_t next = 0;
+        for (int64_t member = 0; member < members->count; member++)
+            owed[member] += members->weights[member];
+        for (int64_t member = 1; member < members->count; member++)
+            if (owed[member] > owed[next])
+                next = member;
+        owed[next]--;
+        owners[draw] = next;
+    }
+}
+
+static double mean_of(const double *values, int64_t count) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / count;
+}
+
+/* A share of a member's draws has more Monte Carlo error than all of them, so the pooled draws are
+ * moved to the weighted mean of all. Probabilities are scaled towards 0 or 1, to stay in range. */
+static void recentre(double target, int binary, int64_t count, double *values) {
+    const double mean = mean_of(values, count), bound = target < mean ? 0 : 1;
+    for (int64_t i = 0; i < count; i++)
+        if (!binary)
+            values[i] += target - mean;
+        else if (mean != bound)
+            values[i] = fmin(1, bound + (values[i] - bound) * (target - bound) / (mean - bound));
+}
+
+static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws) {
+    const ensemble *pool = state;
+    const int64_t questions = query->rows->count * query->asked, count = query->draws;
+    int64_t *owners = EW_NEW(host, int64_t, count);
+    double *targets = owners ? EW_NEW(host, double, (1 + 2 * count) * questions) : NULL;
+    if (!targets)
+        return EW_FAILED;
+    const ew_draws own = {.size = sizeof own,
+                          .mean = targets + questions,
+                          .noise = targets + (1 + count) * questions};
+    deal_draws(&pool->members, count, owners);
+
+    for (int64_t member = 0; member < pool->members.count; member++) {
+        if (!pool->fits[member])
+            continue;
+        EW_TRY(ew_models(host)->predict(host, pool->fits[member], query, &own));
+        for (int64_t i = 0; i < questions; i++)
+            targets[i] += pool->members.weights[member] * mean_of(own.mean + i * count, count);
+        for (int64_t i = 0; i < questions * count; i++)
+            if (owners[i % count] == member) {
+                draws->mean[i] = own.mean[i];
+                draws->noise[i] = own.noise[i];
+            }
+    }
+    for (int64_t i = 0; i < questions; i++)
+        recentre(targets[i], pool->schema->outcome_kind == EW_OUTCOME_BINARY, count,
+                 draws->mean + i * count);
+    return EW_OK;
+}
+
+static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
+    const ensemble *pool = state;
+    EW_TRY(archive->write(archive, "weights", EW_F64, pool->members.count, pool->members.weights));
+    for (int64_t member = 0; member < pool->members.count; member++)
+        if (pool->fits[member])
+            EW_TRY(ew_models(host)->save(host, pool->fits[member], archive,
+                                         archive_name(member).text));
+    return EW_OK;
+}
+
+static ew_status load(const ew_host *host, const void *chosen, const ew_schema *schema,
+                      const ew_archive *archive, void **state) {
+    ensemble *pool = EW_NEW(host, ensemble, 1);
+    if (!pool)
+        return EW_FAILED;
+    pool->schema = schema;
+    member_list *members = &pool->members;
+    EW_TRY(list_members(host, chosen, schema, 0, members));
+    EW_TRY(archive->read(archive, "weights", EW_F64, members->count, members->weights));
+    double total = 0;
+    for (int64_t member = 0; member < members->count; member++) {
+        total += members->weights[member] >= 0 ? members->weights[member] : NAN;
+        if (members->weights[member] > 0)
+            EW_TRY(ew_models(host)->load(host, members->models[member], schema, archive,
+                                         archive_name(member).text, &pool->fits[member]));
+    }
+    if (!(fabs(total - 1) < 1e-9))
+        return EW_REFUSE(host, "the saved auto model has damaged weights; fit it again");
+    *state = pool;
+    return EW_OK;
+}
+
+static const ew_model model = {
+    .size = sizeof(ew_model),
+    .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
+                 EW_MODEL_FACTUAL,
+    .fit = fit,
+    .predict = predict,
+    .save = save,
+    .load = load,
+    .validate = validate,
+};
+
+EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "auto",
+          .summary = "Several models, weighted by cross-validation, with their draws pooled",
+          .vtable = &model, EW_OPTIONS(settings, options))

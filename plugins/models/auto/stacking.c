@@ -1,0 +1,77 @@
+/* Breiman (1996), "Stacked regressions". */
+#include "stacking.h"
+
+#include <math.h>
+
+enum { SWEEPS = 200 };
+
+/* A member of less weight is not worth its fit. */
+static const double least_weight = 0.05;
+
+static const double outclassed_deviations = 2;
+
+typedef double error_products[MEMBER_LIMIT][MEMBER_LIMIT];
+
+/* Moves weight between each pair of members in turn, as far as lowers the error. */
+static void descend(error_products products, const int *active, member_list *members) {
+    double *weights = members->weights;
+    int64_t active_count = 0;
+    for (int64_t i = 0; i < members->count; i++)
+        active_count += active[i];
+    for (int64_t i = 0; i < members->count; i++)
+        weights[i] = (double)active[i] / active_count;
+
+    for (int64_t sweep = 0; sweep < SWEEPS; sweep++)
+        for (int64_t from = 0; from < members->count; from++)
+            for (int64_t to = 0; to < from; to++) {
+                const double both = products[from][from] + products[to][to];
+                const double curvature = both - 2 * products[from][to];
+                if (!active[from] || !active[to] || curvature <= 1e-12 * both)
+                    continue;
+                double slope = 0;
+                for (int64_t i = 0; i < members->count; i++)
+                    slope += weights[i] * (products[from][i] - products[to][i]);
+                const double moved = fmax(-weights[to], fmin(slope / curvature, weights[from]));
+                weights[from] -= moved;
+                weights[to] += moved;
+            }
+}
+
+void stack(const held_out_errors *held, const int *running, member_list *members) {
+    error_products products = {{0}};
+    for (int64_t row = 0; row < held->count; row++) {
+        const double *errors = held->errors + row * MEMBER_LIMIT;
+        for (int64_t i = 0; i < members->count; i++)
+            for (int64_t j = 0; j < members->count; j++)
+                products[i][j] += held->importance[row] * errors[i] * errors[j];
+    }
+    int active[MEMBER_LIMIT];
+    for (int64_t i = 0; i < members->count; i++)
+        active[i] = running[i];
+    for (;;) {
+        descend(products, active, members);
+        int64_t least = -1;
+        for (int64_t i = 0; i < members->count; i++)
+            if (active[i] && (least < 0 || members->weights[i] <= members->weights[least]))
+                least = i;
+        if (least < 0 || members->weights[least] >= least_weight)
+            return;
+        active[least] = 0;
+    }
+}
+
+/* Absolute errors are compared, since a few huge squares would hide any difference in their own
+ * variance. */
+int is_outclassed(const held_out_errors *held, const member_list *members, int64_t member) {
+    double sum = 0, squares = 0;
+    for (int64_t row = 0; row < held->count; row++) {
+        const double *errors = held->errors + row * MEMBER_LIMIT;
+        double average = 0;
+        for (int64_t i = 0; i < members->count; i++)
+            average += members->weights[i] * errors[i];
+        const double excess = held->importance[row] * (fabs(errors[member]) - fabs(average));
+        sum += excess;
+        squares += excess * excess;
+    }
+    return members->weights[member] == 0 && sum > outclassed_deviations * sqrt(squares);
+}

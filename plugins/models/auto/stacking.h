@@ -1,0 +1,35 @@
+/* Weights for a set of models, from their errors on rows that they were not fitted to. */
+#ifndef AUTO_STACKING_H
+#define AUTO_STACKING_H
+
+#include <elsewise/model.h>
+
+enum { MEMBER_LIMIT = 32 };
+
+typedef struct {
+    int64_t count;
+    const ew_component *models[MEMBER_LIMIT];
+    double weights[MEMBER_LIMIT]; /* none negative, and they sum to 1 */
+} member_list;
+
+typedef struct {
+    int64_t count;
+    double *importance; /* count: how much each row counts */
+    double *errors;     /* count x MEMBER_LIMIT */
+} held_out_errors;
+
+/* stacking.c. Only the members marked in `running` have errors, and only they can get weight. */
+
+/* The weights whose average prediction has the least squared error. None is left tiny. */
+void stack(const held_out_errors *held, const int *running, member_list *members);
+
+/* Whether the member has no weight, and does worse than the average by more than chance. */
+int is_outclassed(const held_out_errors *held, const member_list *members, int64_t member);
+
+/* validation.c */
+
+/* Cuts the rows into `folds`, and holds them out in turn until `enough` rows have been. */
+ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds, int64_t enough,
+                         uint64_t seed, member_list *members);
+
+#endif

@@ -1,0 +1,180 @@
+/* Cross-validation on observed outcomes. Every member runs the first fold; only those that it does
+ * not rule out run the others. */
+#include "stacking.h"
+
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/scaling.h>
+#include <math.h>
+
+/* An arm with fewer rows keeps them all for fitting. */
+enum { LEAST_ARM_ROWS = 4, QUERY_ROWS = 256 };
+
+typedef struct {
+    const ew_rows *rows;
+    const member_list *members;
+    uint64_t seed;
+    double outcome_scale;
+    int64_t *order; /* the `eligible` rows that may be held out, then the others */
+    int64_t eligible, folds, first_fold;
+    int running[MEMBER_LIMIT];
+    held_out_errors held; /* in the order of `order` */
+} validation;
+
+static int64_t fold_start(const validation *plan, int64_t fold) {
+    return plan->eligible * fold / plan->folds;
+}
+
+/* An effect needs both of its arms, so each arm counts equally however few rows it has. */
+static ew_status order_rows(const ew_host *host, validation *plan) {
+    const ew_rows *rows = plan->rows;
+    const int has_arms = rows->schema->treatment_kind == EW_TREATMENT_ARMS;
+    int64_t *shuffled = EW_NEW(host, int64_t, rows->count + rows->schema->treatment_count);
+    if (!shuffled)
+        return EW_FAILED;
+    int64_t *arm_rows = shuffled + rows->count, kept = rows->count;
+    EW_TRY(ew_rows_stratify(host, rows, plan->seed, shuffled));
+    for (int64_t row = 0; row < rows->count; row++)
+        arm_rows[has_arms ? rows->treatments[row] : 0]++;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const int64_t peers = arm_rows[has_arms ? rows->treatments[shuffled[i]] : 0];
+        if (peers >= LEAST_ARM_ROWS)
+            plan->held.importance[plan->eligible] = 1.0 / peers;
+        plan->order[peers >= LEAST_ARM_ROWS ? plan->eligible++ : --kept] = shuffled[i];
+    }
+    host->release(host, shuffled);
+    return EW_OK;
+}
+
+/* Each row's expected outcome under its own treatment. The query is factual if `outcomes` is set.
+ */
+static ew_status expect(const ew_host *host, const validation *plan, const ew_fit *fit,
+                        ew_rows rows, const double *outcomes, double *means) {
+    double noise[QUERY_ROWS];
+    const ew_query query = {.size = sizeof query,
+                            .rows = &rows,
+                            .asked = 1,
+                            .treatments = rows.treatments,
+                            .draws = 1,
+                            .seed = plan->seed};
+    rows.outcomes = outcomes;
+    rows.treatments = outcomes ? rows.treatments : NULL;
+    return ew_models(host)->predict(
+        host, fit, &query, &(ew_draws){.size = sizeof(ew_draws), .mean = means, .noise = noise});
+}
+
+/* A model of hidden confounders predicts what assigning a treatment would do, and would lose to any
+ * confounded regression on people who chose theirs. So it is told the treatment. It must not see
+ * the outcome, and is asked for the one that would not surprise it: the outcome that it would give
+ * back unchanged. That is found from two made-up ones, exactly if they are binary or its latents
+ * normal. */
+static ew_status expect_given_treatment(const ew_host *host, const validation *plan,
+                                        const ew_fit *fit, ew_rows rows, double *means) {
+    const int binary = rows.schema->outcome_kind == EW_OUTCOME_BINARY;
+    double low[QUERY_ROWS], high[QUERY_ROWS], from_low[QUERY_ROWS], from_high[QUERY_ROWS];
+    for (int64_t row = 0; row < rows.count; row++) {
+        low[row] = binary ? 0 : means[row] - plan->outcome_scale / 2;
+        high[row] = binary ? 1 : means[row] + plan->outcome_scale / 2;
+    }
+    EW_TRY(expect(host, plan, fit, rows, low, from_low));
+    EW_TRY(expect(host, plan, fit, rows, high, from_high));
+    for (int64_t row = 0; row < rows.count; row++) {
+        const double pull = (from_high[row] - from_low[row]) / (high[row] - low[row]);
+        if (pull < 0.99)
+            means[row] = low[row] + (from_low[row] - low[row]) / (1 - pull);
+    }
+    return EW_OK;
+}
+
+static ew_status measure_errors(const ew_host *host, const validation *plan, int64_t member,
+                                const ew_fit *fit, int64_t first, int64_t count) {
+    ew_rows rows;
+    double means[QUERY_ROWS];
+    EW_TRY(ew_rows_select(host, plan->rows, plan->order + first, count, &rows));
+    EW_TRY(expect(host, plan, fit, rows, NULL, means));
+    if (ew_models(host)->abilities(plan->members->models[member]) & EW_MODEL_FACTUAL)
+        EW_TRY(expect_given_treatment(host, plan, fit, rows, means));
+    for (int64_t row = 0; row < count; row++)
+        plan->held.errors[(first + row) * MEMBER_LIMIT + member] =
+            (means[row] - rows.outcomes[row]) / plan->outcome_scale;
+    ew_rows_release(host, &rows);
+    return EW_OK;
+}
+
+static ew_status validate_member(const ew_host *host, void *context, int64_t task) {
+    const validation *plan = context;
+    const int64_t member = task % plan->members->count;
+    const int64_t fold = plan->first_fold + task / plan->members->count;
+    const int64_t first = fold_start(plan, fold), end = fold_start(plan, fold + 1);
+    if (!plan->running[member])
+        return EW_OK;
+
+    const int64_t count = plan->rows->count - (end - first);
+    int64_t *indices = EW_NEW(host, int64_t, count);
+    if (!indices)
+        return EW_FAILED;
+    for (int64_t i = 0; i < count; i++)
+        indices[i] = plan->order[i < first ? i : i + end - first];
+    ew_rows training;
+    ew_fit *fit;
+    EW_TRY(ew_rows_select(host, plan->rows, indices, count, &training));
+    EW_TRY(ew_models(host)->fit(host, plan->members->models[member], &training,
+                                ew_seed_part(ew_seed_part(plan->seed, fold), member), &fit));
+    for (int64_t next = first; next < end; next += QUERY_ROWS)
+        EW_TRY(measure_errors(host, plan, member, fit, next, fmin(QUERY_ROWS, end - next)));
+    ew_models(host)->discard(host, fit);
+    ew_rows_release(host, &training);
+    host->release(host, indices);
+    return EW_OK;
+}
+
+/* Runs the folds before `end` that have not run yet, and weighs the members on all so far. */
+static ew_status run_folds(const ew_host *host, validation *plan, int64_t end,
+                           member_list *members) {
+    EW_TRY(host->parallel(host, (end - plan->first_fold) * members->count, validate_member, plan));
+    plan->first_fold = end;
+    plan->held.count = fold_start(plan, end);
+    stack(&plan->held, plan->running, members);
+    return host->progress(host, end > 1 ? 0.7 : 0.4);
+}
+
+static ew_status race(const ew_host *host, validation *plan, int64_t enough, member_list *members) {
+    EW_TRY(run_folds(host, plan, 1, members));
+    int64_t still_running = 0, end = 1;
+    for (int64_t member = 0; member < members->count; member++)
+        still_running += plan->running[member] = !is_outclassed(&plan->held, members, member);
+    while (end < plan->folds && fold_start(plan, end) < enough)
+        end++;
+    return still_running > 1 && end > 1 ? run_folds(host, plan, end, members) : EW_OK;
+}
+
+ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds, int64_t enough,
+                         uint64_t seed, member_list *members) {
+    validation plan = {.rows = rows, .members = members, .seed = seed};
+    for (int64_t member = 0; member < members->count; member++) {
+        plan.running[member] = 1;
+        members->weights[member] = 1.0 / members->count;
+    }
+    if (members->count == 1)
+        return EW_OK;
+
+    ew_scaling *scaling;
+    EW_TRY(ew_scaling_fit(host, rows, &scaling));
+    plan.outcome_scale = ew_outcome_scale(scaling);
+    plan.order = EW_NEW(host, int64_t, rows->count);
+    plan.held.importance =
+        plan.order ? EW_NEW(host, double, (1 + MEMBER_LIMIT) * rows->count) : NULL;
+    if (!plan.held.importance)
+        return EW_FAILED;
+    plan.held.errors = plan.held.importance + rows->count;
+    EW_TRY(order_rows(host, &plan));
+    plan.folds = folds < plan.eligible ? folds : plan.eligible;
+    if (plan.folds)
+        EW_TRY(race(host, &plan, enough, members));
+    else
+        ew_log(host, EW_LOG_WARNING,
+               "auto has too few rows to compare its members, and weighs them equally");
+    host->release(host, plan.order);
+    host->release(host, plan.held.importance);
+    return EW_OK;
+}
