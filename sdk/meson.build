@@ -33,6 +33,7 @@ sdk_sources += files('regression/regression.c', 'regression/surface.c', 'samplin
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
 sdk_libraries += cc.find_library('csv', has_headers: 'csv.h')
+sdk_libraries += dependency('libutf8proc')
 
 # Only these files may use AVX2. nn/processor.c calls them if the processor has it.
 avx2_kernels = []

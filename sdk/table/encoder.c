@@ -121,8 +121,20 @@ static ew_status encode_cell(const ew_host *host, const ew_schema *schema, sourc
     return EW_OK;
 }
 
+static int is_all_missing(const ew_encoder *encoder, int64_t row) {
+    for (int64_t s = 0; s < encoder->count; s++) {
+        const source *from = &encoder->sources[s];
+        if (from->value ? !isnan(ew_cell_number(from->column, row))
+                        : !ew_cell_is_empty(ew_cell(from->column, row)))
+            return 0;
+    }
+    return 1;
+}
+
 ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, float *features,
                         const char **doubt) {
+    if (doubt && encoder->count > 1 && is_all_missing(encoder, row))
+        *doubt = "every covariate is missing";
     for (int64_t s = 0; s < encoder->count; s++) {
         source *from = &encoder->sources[s];
         const int plain = from->count == 1 && from->value && from->value->kind == EW_FEATURE_NUMBER;

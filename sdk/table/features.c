@@ -72,8 +72,8 @@ static ew_status add_category(feature_list *list, const ew_covariate *covariate)
                          path, column->position, name.text);
     if (covariate->levels.merged_from)
         ew_log(list->host, EW_LOG_WARNING,
-               "%s: in column '%s', '%s' is read as '%s', since only their case differs; list the "
-               "column under `categorical` to keep such values apart",
+               "%s: in column '%s', '%s' is read as '%s', since only their case or Unicode form "
+               "differs; where case matters, list the column under `categorical`",
                path, name.text, ew_excerpt_of(covariate->levels.merged_from).text,
                ew_excerpt_of(covariate->levels.merged_into).text);
     ew_levels levels;

@@ -54,9 +54,10 @@ static ew_status add_words(const ew_host *host, const ew_column *column, const t
     for (int64_t w = 0; w < column->words.count && levels->count <= EW_MOST_LEVELS; w++) {
         if (words[w].count == 0)
             continue;
-        const char *name = column->words.items[w], *key = keep_case ? name : ew_fold(host, name);
+        const char *name = column->words.items[w], *key = ew_fold(host, name, keep_case);
         int64_t at;
         EW_TRY(key ? ew_words_add(host, &keys, key, &at) : EW_FAILED);
+        host->release(host, key);
         ew_level *level = &texts[at];
         if (!level->name) {
             *level = (ew_level){name, NAN, words[w].count, words[w].first_row};

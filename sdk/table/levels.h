@@ -16,11 +16,11 @@ typedef struct {
     int64_t count;   /* over EW_MOST_LEVELS if there are too many to list */
     ew_level *items; /* numbers in rising order, then text in alphabetical order */
     int64_t missing; /* empty cells */
-    const char *merged_from, *merged_into; /* one pair that differed only in case, or NULL */
+    const char *merged_from, *merged_into; /* one pair that differed only in form, or NULL */
 } ew_levels;
 
-/* Counts over the rows where `chosen` is not 0. Unless `keep_case`, spellings that differ only in
- * case are one level, under the commonest. */
+/* Counts over the rows where `chosen` is not 0. Spellings that ew_fold makes equal are one level,
+ * under the commonest. */
 ew_status ew_count_levels(const ew_host *host, const ew_column *column, const uint8_t *chosen,
                           int keep_case, ew_levels *levels);
 

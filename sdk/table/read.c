@@ -15,7 +15,7 @@ typedef struct {
     ew_table *table;
     ew_store *store;
     int64_t header_width; /* with the empty fields at its end */
-    int64_t title_lines, repeated_headers;
+    int64_t title_lines, empty_rows, repeated_headers;
     int64_t note_line; /* of the first lone cell since the last row, or 0 */
 } reader;
 
@@ -97,6 +97,7 @@ static ew_status take_row(reader *in, const ew_record *record) {
         return refuse_width(in, in->note_line, 1);
     if (!has_right_width(in, record))
         return refuse_width(in, record->line, record->count);
+    in->empty_rows += record->blanks;
     if (!repeats_header(in->table, record))
         return ew_store_row(in->store, record);
     in->repeated_headers++;
@@ -162,6 +163,9 @@ static void tell_of_skipped_lines(const reader *in) {
         ew_log(in->host, EW_LOG_NOTE,
                "%s: rows have one field more than the header, so the first is taken as a row name",
                path);
+    if (in->empty_rows > 0)
+        ew_log(in->host, EW_LOG_NOTE, "%s: empty rows are skipped, and not numbered (%ld)", path,
+               in->empty_rows);
     if (in->repeated_headers > 0)
         ew_log(in->host, EW_LOG_NOTE, "%s: lines that repeat the header are skipped (%ld)", path,
                in->repeated_headers);

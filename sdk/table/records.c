@@ -19,7 +19,7 @@ struct ew_splitter {
     ew_status status;
 
     /* The record so far. Its fields lie end to end in `text`. */
-    int64_t line, count, extent, used;
+    int64_t line, count, extent, blanks, used;
     int quoted_blank;
     char *text, **fields;
     int64_t *starts;
@@ -92,8 +92,10 @@ static ew_status end_record(ew_splitter *splitter) {
     const int64_t breaks = splitter->used ? ew_count_byte(splitter->text, splitter->used, '\n') : 0;
     if (breaks > 0)
         EW_TRY(check_quotes(splitter));
-    const ew_record record = {splitter->line, splitter->count, splitter->extent, splitter->fields};
+    const ew_record record = {splitter->line, splitter->count, splitter->extent, splitter->blanks,
+                              splitter->fields};
     const int blank = record.extent == 0 && !(record.count == 1 && splitter->quoted_blank);
+    splitter->blanks = blank ? splitter->blanks + 1 : 0;
     splitter->line += 1 + breaks;
     splitter->count = splitter->extent = splitter->used = 0;
     return blank ? EW_OK : splitter->sink(splitter->context, &record);

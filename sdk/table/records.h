@@ -10,6 +10,7 @@ typedef struct {
     int64_t line;        /* where it starts, from 1 */
     int64_t count;       /* of fields */
     int64_t extent;      /* the same, without the empty ones at the end */
+    int64_t blanks;      /* blank records just above it */
     char *const *fields; /* without quotes or padding */
 } ew_record;
 

@@ -1,8 +1,7 @@
 #include "table/words.h"
 
-#include <locale.h>
 #include <string.h>
-#include <wctype.h>
+#include <utf8proc.h>
 
 #include "basics/text.h"
 
@@ -59,40 +58,24 @@ ew_status ew_words_add(const ew_host *host, ew_words *words, const char *word, i
     return EW_OK;
 }
 
-static char lower_ascii(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
-}
-
-/* Accented Latin, Greek and Cyrillic letters take two bytes in either case. */
-static void lower_two_byte_letters(char *word) {
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    for (; unicode && *word; word++) {
-        if ((word[0] & 0xE0) != 0xC0 || !word[1])
-            continue;
-        const wint_t lower = towlower_l((word[0] & 0x1F) << 6 | (word[1] & 0x3F), unicode);
-        if (lower >= 0x80 && lower < 0x800) {
-            word[0] = (char)(0xC0 | lower >> 6);
-            word[1] = (char)(0x80 | (lower & 0x3F));
-        }
-    }
-    if (unicode)
-        freelocale(unicode);
-}
-
-char *ew_fold(const ew_host *host, const char *word) {
+char *ew_fold(const ew_host *host, const char *word, int keep_case) {
     int64_t length = (int64_t)strlen(word);
     word = ew_trim(word, &length);
     if (length > 1 && word[0] == '\'' && strchr("=+-@", word[1]))
         word++, length--; /* the apostrophe that stops a spreadsheet from running a cell */
-    char *folded = EW_NEW(host, char, length + 1);
-    int beyond_ascii = 0;
-    for (int64_t i = 0; folded && i < length; i++) {
-        folded[i] = lower_ascii(word[i]);
-        beyond_ascii |= word[i] & 0x80;
+
+    const utf8proc_option_t options =
+        UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE | (keep_case ? 0 : UTF8PROC_CASEFOLD);
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)word;
+    const int64_t count = utf8proc_decompose(bytes, length, NULL, 0, options);
+    if (count < 0) /* not UTF-8, which only a name from the command line can be */
+        return ew_format(host, "%s", word);
+    utf8proc_int32_t *letters = EW_NEW(host, utf8proc_int32_t, count + 1);
+    if (letters) {
+        utf8proc_decompose(bytes, length, letters, count, options);
+        utf8proc_reencode(letters, count, options);
     }
-    if (beyond_ascii)
-        lower_two_byte_letters(folded);
-    return folded;
+    return (char *)letters;
 }
 
 static ew_status enter(const ew_host *host, ew_words *words, int64_t *positions, const char *name,
@@ -111,7 +94,7 @@ ew_status ew_index_new(const ew_host *host, const char *const *names, int64_t co
     if (!index->by_exact || !index->by_folded)
         return EW_FAILED;
     for (int64_t i = 0; i < count; i++) {
-        const char *folded = ew_fold(host, names[i]);
+        const char *folded = ew_fold(host, names[i], 0);
         if (!folded)
             return EW_FAILED;
         EW_TRY(enter(host, &index->exact, index->by_exact, names[i], i));
@@ -128,13 +111,17 @@ ew_status ew_index_find(const ew_host *host, const ew_index *index, const char *
         *position = index->by_exact[number];
         return EW_OK;
     }
-    const char *folded = ew_fold(host, name);
+    const char *folded = ew_fold(host, name, 0);
     if (!folded)
         return EW_FAILED;
     number = ew_words_find(&index->folded, folded);
     *position = number >= 0 ? index->by_folded[number] : EW_ABSENT;
     host->release(host, folded);
     return EW_OK;
+}
+
+static char lower_ascii(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
 }
 
 int ew_is_one_of(const char *word, const char *list) {

@@ -31,8 +31,9 @@ ew_status ew_index_new(const ew_host *host, const char *const *names, int64_t co
 ew_status ew_index_find(const ew_host *host, const ew_index *index, const char *name,
                         int64_t *position);
 
-/* A new copy in lower case, without outer spaces. NULL if there is no memory. */
-char *ew_fold(const ew_host *host, const char *word);
+/* A new copy in the one form that all its spellings share: composed accents, plain spaces, none at
+ * the ends and, unless `keep_case`, lower case. NULL if there is no memory. */
+char *ew_fold(const ew_host *host, const char *word, int keep_case);
 
 /* Whether `word` is in a list such as "yes|true", whatever its case. */
 int ew_is_one_of(const char *word, const char *list);

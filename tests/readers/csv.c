@@ -69,6 +69,7 @@ Test(csv, rows_without_treatment_or_outcome_are_counted_and_keep_their_numbers) 
     cr_assert_null(data->test);
     cr_assert_eq(data->train->rows->count, 4);
     cr_assert_arr_eq(data->train->row_numbers, ((int64_t[]){1, 5, 6, 7}), 4 * sizeof(int64_t));
+    assert_contains(all_messages(), "empty rows are skipped, and not numbered (1)");
     assert_contains(all_messages(), "left out 3 of 7 rows: 1 without a treatment and 2 without an");
 }
 
@@ -126,6 +127,12 @@ Test(csv, levels_that_differ_in_case_are_one_unless_listed) {
     cr_assert_eq(all_rows(path, "")->schema->feature_count, 2);
     assert_contains(all_messages(), "'Aa' is read as 'aa'");
     cr_assert_eq(all_rows(path, ", categorical: x")->schema->feature_count, 3);
+}
+
+Test(csv, levels_that_differ_in_unicode_form_are_one) {
+    const char *path = file_with_x("Z\u00FCrich Nord|Zu\u0308rich\u00A0Nord|\uFF42|b|b", 30, "");
+    cr_assert_eq(all_rows(path, "")->schema->feature_count, 2);
+    cr_assert_eq(all_rows(path, ", categorical: x")->schema->feature_count, 2);
 }
 
 static const char *file_of_flaws(void) {
