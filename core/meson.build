@@ -19,6 +19,11 @@ core_sources += files('study/folder.c', 'study/plan.c', 'study/progress.c', 'stu
   'study/workers.c')
 core_sources += files('results/compare.c', 'results/gather.c', 'results/grid.c',
   'results/tables.c', 'results/terminal.c')
+core_sources += files('results/headlines.c')
+core_sources += files('report/answer.c', 'report/axis.c', 'report/chart.c', 'report/effects.c')
+core_sources += files('report/frame.c', 'report/marked.c', 'report/models.c', 'report/notes.c')
+core_sources += files('report/page.c', 'report/report.c', 'report/scores.c', 'report/subject.c')
+core_sources += files('report/sweeps.c', 'report/verdicts.c')
 core_sources += files('commands/arguments.c', 'commands/export.c', 'commands/plugins.c',
   'commands/predict.c', 'commands/run.c')
 core_sources += files('commands/submit.c')

@@ -99,7 +99,8 @@ json_t *assess_overlap(const ew_host *host, const cross_fit *fit, const int64_t 
     const bool poor = unmatched_count > POOR_SHARE * count;
     if (poor)
         ew_log(host, EW_LOG_WARNING,
-               "POOR OVERLAP: %ld of %ld rows (%.0f%%) have almost no counterpart in another arm, "
+               POOR_OVERLAP
+               "%ld of %ld rows (%.0f%%) have almost no counterpart in another arm, "
                "most often in %s = '%s'. Their effects are the models' guesses, so the average "
                "effect and its interval may be far off. Keep only the kinds of row that every arm "
                "has, and check that no covariate was measured after treatment",

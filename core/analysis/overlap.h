@@ -4,6 +4,8 @@
 
 #include "analysis/crossfit.h"
 
+#define POOR_OVERLAP "POOR OVERLAP: " /* how the warning starts */
+
 /* A new object: the rows that some arm all but lacks, how they differ from the rest, and
  * histograms of the propensities. Warns if the overlap is poor. */
 json_t *assess_overlap(const ew_host *host, const cross_fit *fit, const int64_t *arm_counts);

@@ -73,6 +73,14 @@ static ew_status check_version(const ew_host *host, const char *path, const json
                      path, version, RESULTS_VERSION);
 }
 
+ew_status results_read_run(const ew_host *host, const study_results *results,
+                           const entry_results *entry, int64_t r, json_t **run) {
+    const char *path = scope_format(host, "%s/%s/" RECORD_FILE, results->out,
+                                    run_name(host, entry->folder, results->replicates[r]));
+    EW_TRY(json_read(host, path, run));
+    return check_version(host, path, *run);
+}
+
 /* `scratch` holds the whole record only while this run is read. */
 static ew_status add_run(const ew_host *host, const ew_host *scratch, study_results *results,
                          entry_results *entry, int64_t r) {
@@ -83,12 +91,12 @@ static ew_status add_run(const ew_host *host, const ew_host *scratch, study_resu
         entry->failed += cause != NULL;
         return EW_OK;
     }
-    const char *path = scope_format(scratch, "%s/%s/" RECORD_FILE, results->out, name);
     json_t *run;
-    EW_TRY(json_read(scratch, path, &run));
-    EW_TRY(check_version(host, path, run));
+    EW_TRY(results_read_run(scratch, results, entry, r, &run));
     EW_TRY(add_metrics(host, results, entry, r, run));
     json_object_del(run, "metrics");
+    json_object_del(run, "plots");
+    json_object_del(run, "curves");
     entry->runs[r] = scope_keep(
         host, entry->first ? json_pack("{sO* sO*}", "effects", json_object_get(run, "effects"),
                                        "notes", json_object_get(run, "notes"))

@@ -24,7 +24,7 @@ typedef struct {
     json_t **runs;
     const char **failures;
 
-    /* The first finished run. Only it keeps all of run.json; the others keep effects and notes. */
+    /* The first finished run. It keeps all but plots and curves; the others, effects and notes. */
     json_t *first;
 
     int64_t series_count, series_room;
@@ -58,11 +58,27 @@ ew_status results_read_manifest(const ew_host *host, const char *out, json_t **m
 ew_status results_gather(const ew_host *host, const char *out, json_t *manifest,
                          study_results *results);
 
+/* The whole of the run.json of an entry's `r`th replicate, which must have finished. */
+ew_status results_read_run(const ew_host *host, const study_results *results,
+                           const entry_results *entry, int64_t r, json_t **run);
+
 ew_status results_compare(const ew_host *host, study_results *results);
 
 /* NULL if the entry has no such metric. */
 const metric_series *find_series(const entry_results *entry, const char *split, const char *policy,
                                  double rate, const char *metric);
+
+typedef struct {
+    const char *metric, *split;
+} metric_column;
+
+enum { MOST_COLUMNS = 8 };
+
+/* The metrics that say most about a study's models, among those that it has. Gives their count. */
+int64_t headline_columns(const study_results *results, int64_t most, metric_column *chosen);
+
+/* A metric in a few plain words, or else its name. */
+const char *metric_title(const char *metric);
 
 /* The metric that ranks the models, on held-out rows and without ground truth: "dr_loss" or
  * "factual_rmse". NULL if there is neither. */

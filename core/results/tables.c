@@ -5,6 +5,7 @@
 #include "base/csv.h"
 #include "base/json.h"
 #include "base/scope.h"
+#include "report/report.h"
 #include "study/folder.h"
 
 #include <math.h>
@@ -123,6 +124,7 @@ static ew_status write_table(const ew_host *host, FILE *file, const void *contex
 ew_status results_check_folder(const ew_host *host, const char *out) {
     for (int64_t i = 0; i < EW_COUNT(tables); i++)
         EW_TRY(folder_check_ours(host, out, tables[i].name));
+    EW_TRY(folder_check_ours(host, out, REPORT_FILE));
     return folder_check_ours(host, out, MANIFEST_FILE);
 }
 
@@ -161,6 +163,7 @@ static ew_status build(const ew_host *host, const char *out, json_t *manifest, b
         written.results = &results;
         EW_TRY(folder_publish(host, out, written.name, write_table, &written));
     }
+    EW_TRY(folder_publish(host, out, REPORT_FILE, report_write, &results));
     print_notes(host, &results, all_notes);
     results_print(host, &results);
     return EW_OK;

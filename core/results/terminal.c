@@ -3,21 +3,12 @@
 
 #include "base/json.h"
 #include "base/scope.h"
+#include "report/report.h"
 #include "results/grid.h"
 
 #include <math.h>
 #include <string.h>
 
-typedef struct {
-    const char *metric, *split;
-} column;
-
-/* The first few that a study has are shown. */
-static const column model_columns[] = {{"rmse", "within"},       {"rmse", "out"},
-                                       {"rmse_floor", "within"}, {"rmse_floor", "out"},
-                                       {"sqrt_pehe", "within"},  {"sqrt_pehe", "out"},
-                                       {"coverage", "out"},      {"dr_loss", "out"},
-                                       {"factual_rmse", "out"},  {"factual_rmse", "within"}};
 enum { MOST_MODEL_COLUMNS = 5 };
 
 static const char *const policy_metrics[] = {"rejected", "sqrt_pehe", "recommendation_error",
@@ -58,21 +49,8 @@ static void begin_row(grid *table, const entry_results *entry) {
     grid_cell(table, entry->variant);
 }
 
-static int64_t choose_columns(const study_results *results, column *chosen) {
-    int64_t count = 0;
-    for (int64_t c = 0; c < EW_COUNT(model_columns) && count < MOST_MODEL_COLUMNS; c++) {
-        bool found = false;
-        for (int64_t e = 0; e < results->entry_count && !found; e++)
-            found = find_series(&results->entries[e], model_columns[c].split, "none", 0,
-                                model_columns[c].metric);
-        if (found)
-            chosen[count++] = model_columns[c];
-    }
-    return count;
-}
-
-static void print_models(const ew_host *host, const study_results *results, const column *columns,
-                         int64_t count) {
+static void print_models(const ew_host *host, const study_results *results,
+                         const metric_column *columns, int64_t count) {
     grid *table = begin_grid(host, NULL, 0);
     for (int64_t c = 0; c < count; c++)
         grid_cell(table, scope_format(host, "%s %s", columns[c].metric, columns[c].split));
@@ -115,7 +93,7 @@ static void print_policies(const ew_host *host, const study_results *results) {
 }
 
 static void print_differences(const ew_host *host, const study_results *results,
-                              const column *columns, int64_t count) {
+                              const metric_column *columns, int64_t count) {
     static const char *const headers[] = {"against", "metric", "difference", "interval"};
     grid *table = begin_grid(host, headers, EW_COUNT(headers));
     for (int64_t i = 0; i < results->difference_count; i++) {
@@ -177,8 +155,8 @@ static void print_effects(const ew_host *host, const study_results *results) {
 }
 
 void results_print(const ew_host *host, const study_results *results) {
-    column columns[MOST_MODEL_COLUMNS];
-    const int64_t count = choose_columns(results, columns);
+    metric_column columns[MOST_MODEL_COLUMNS];
+    const int64_t count = headline_columns(results, MOST_MODEL_COLUMNS, columns);
     print_models(host, results, columns, count);
     print_policies(host, results);
     print_differences(host, results, columns, count);
@@ -193,5 +171,5 @@ void results_print(const ew_host *host, const study_results *results) {
     printf("Runs: %ld finished, %ld failed", (long)results->finished, (long)results->failed);
     if (results->missing > 0)
         printf(", %ld still to do", (long)results->missing);
-    printf(". Results are in %s\n", results->out);
+    printf(". Results are in %s; start with " REPORT_FILE "\n", results->out);
 }

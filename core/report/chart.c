@@ -1,0 +1,139 @@
+#include "report/chart.h"
+
+#include "base/scope.h"
+#include "report/axis.h"
+
+#include <string.h>
+
+enum { WIDTH = 450, HEIGHT = 250, TOP = 24, RIGHT = 14, BOTTOM = 38, MOST_NAMES = 10 };
+static const double LETTER_WIDTH = 6.8;
+
+typedef struct {
+    const page *out;
+    axis x, y;
+    double left;
+} canvas;
+
+bool chart_add(chart *plot, trace added) {
+    if (plot->trace_count == MOST_TRACES)
+        return false;
+    plot->traces[plot->trace_count++] = added;
+    return true;
+}
+
+double *even_steps(const ew_host *host, int64_t count, double first, double step) {
+    double *values = NEW(host, double, count);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = first + i * step;
+    return values;
+}
+
+static double across(const canvas *frame, double x) {
+    return frame->left + axis_position(&frame->x, x) * (WIDTH - RIGHT - frame->left);
+}
+
+static double down(const canvas *frame, double y) {
+    return TOP + (1 - axis_position(&frame->y, y)) * (HEIGHT - BOTTOM - TOP);
+}
+
+static bool is_drawn(const trace *series, int64_t i) {
+    return isfinite(series->x[i]) && isfinite(series->y[i]);
+}
+
+static canvas fit_canvas(const page *out, const chart *plot) {
+    canvas frame = {.out = out, .x = EMPTY_AXIS, .y = EMPTY_AXIS};
+    for (const trace *series = plot->traces; series < plot->traces + plot->trace_count; series++)
+        for (int64_t i = 0; i < series->count; i++) {
+            axis_include(&frame.x, series->x[i]);
+            axis_include(&frame.y, series->y[i]);
+            axis_include(&frame.y, series->low ? series->low[i] : NAN);
+            axis_include(&frame.y, series->high ? series->high[i] : NAN);
+        }
+    axis_include(&frame.y, plot->shows_zero ? 0 : NAN);
+    axis_finish(&frame.x, 5);
+    axis_finish(&frame.y, 5);
+    if (plot->x_names)
+        frame.x = (axis){.low = -0.5, .high = plot->x_name_count - 0.5};
+    for (int tick = 0; tick < axis_tick_count(&frame.y); tick++)
+        frame.left =
+            fmax(frame.left, 8 + LETTER_WIDTH * strlen(axis_label(out->host, &frame.y, tick)));
+    return frame;
+}
+
+static void label_x(const canvas *frame, double x, const char *label) {
+    say(frame->out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%.12s</text>",
+        across(frame, x), HEIGHT - BOTTOM + 16, label);
+}
+
+static void draw_axes(const canvas *frame, const chart *plot) {
+    const page *out = frame->out;
+    for (int tick = 0; tick < axis_tick_count(&frame->y); tick++) {
+        const double value = axis_tick(&frame->y, tick), y = down(frame, value);
+        say(out,
+            "<path class=\"%s\" d=\"M%.1f %.1fH%d\"/>"
+            "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
+            value == 0 ? "zero" : "rule", frame->left, y, WIDTH - RIGHT, frame->left - 6, y + 4,
+            axis_label(out->host, &frame->y, tick));
+    }
+    for (int64_t i = 0; i < plot->x_name_count; i += 1 + (plot->x_name_count - 1) / MOST_NAMES)
+        label_x(frame, (double)i, plot->x_names[i]);
+    for (int tick = 0; !plot->x_names && tick < axis_tick_count(&frame->x); tick++)
+        label_x(frame, axis_tick(&frame->x, tick), axis_label(out->host, &frame->x, tick));
+    say(out,
+        "<text x=\"0\" y=\"10\">%.64s</text>"
+        "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%.60s</text>\n",
+        plot->y_label, (frame->left + WIDTH - RIGHT) / 2, HEIGHT - 3, plot->x_label);
+}
+
+static void draw_line(const canvas *frame, const trace *series) {
+    say(frame->out, "<polyline class=\"%s\" points=\"",
+        series->mark == REFERENCE_LINE ? "line dashed" : "line");
+    for (int64_t i = 0; i < series->count; i++)
+        if (is_drawn(series, i))
+            say(frame->out, "%.1f,%.1f ", across(frame, series->x[i]), down(frame, series->y[i]));
+    say(frame->out, "\"/>");
+}
+
+static void draw_point(const canvas *frame, const trace *series, int64_t i) {
+    const double x = across(frame, series->x[i]), y = down(frame, series->y[i]);
+    if (series->mark == COLUMNS) {
+        const double width = across(frame, series->x[1]) - across(frame, series->x[0]) - 1;
+        say(frame->out, "<path class=\"column\" d=\"M%.1f %.1fh%.1fV%.1fh-%.1fz\"/>", x - width / 2,
+            y, width, down(frame, 0), width);
+        return;
+    }
+    if (series->low && isfinite(series->low[i] + series->high[i]))
+        say(frame->out, "<path class=\"whisker\" d=\"M%.1f %.1fV%.1f\"/>", x,
+            down(frame, series->low[i]), down(frame, series->high[i]));
+    say(frame->out, "<circle class=\"dot\" cx=\"%.1f\" cy=\"%.1f\" r=\"2.8\"/>", x, y);
+}
+
+static int colour_of(const chart *plot, int64_t t) {
+    return plot->traces[t].mark == REFERENCE_LINE ? GREY : (int)t;
+}
+
+void chart_draw(const page *out, const chart *plot) {
+    const canvas frame = fit_canvas(out, plot);
+    say(out,
+        "<figure><figcaption>%s</figcaption>\n"
+        "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s, against %s\">",
+        plot->title, WIDTH, HEIGHT, plot->y_label, plot->x_label);
+    draw_axes(&frame, plot);
+    for (int64_t t = 0; t < plot->trace_count; t++) {
+        const trace *series = &plot->traces[t];
+        const bool only_line = series->mark == LINE || series->mark == REFERENCE_LINE;
+        say(out, "<g class=\"c%d\">", colour_of(plot, t));
+        if (only_line || series->mark == LINKED_DOTS)
+            draw_line(&frame, series);
+        for (int64_t i = 0; !only_line && i < series->count; i++)
+            if (is_drawn(series, i))
+                draw_point(&frame, series, i);
+        say(out, "</g>\n");
+    }
+    say(out, "</svg><p class=\"legend\">");
+    for (int64_t t = 0; t < plot->trace_count; t++)
+        if (plot->traces[t].label)
+            say(out, "<span><span class=\"c%d\">\u25A0</span> %.80s</span> ", colour_of(plot, t),
+                plot->traces[t].label);
+    say(out, "</p></figure>\n");
+}

@@ -1,0 +1,85 @@
+/* The labels and numbers are the table's own text, so they wrap and can be copied. Only the marks
+ * are SVG, placed by percentages. */
+#include "report/axis.h"
+#include "report/chart.h"
+
+void marked_add(marked_table *table, marked_row row) {
+    if (table->count < MOST_MARKED_ROWS)
+        table->rows[table->count] = row;
+    table->count++;
+}
+
+static double percent_along(const axis *range, double value) {
+    return 100 * axis_position(range, value);
+}
+
+static void draw_stroke(const page *out, const char *style, const axis *range, double from,
+                        double to, int thickness) {
+    say(out, "<rect class=\"%s\" x=\"%.1f%%\" width=\"%.1f%%\" y=\"%d\" height=\"%d\" rx=\"1.5\"/>",
+        style, percent_along(range, fmin(from, to)),
+        fabs(percent_along(range, to) - percent_along(range, from)), 14 - thickness / 2, thickness);
+}
+
+static void draw_row(const page *out, const marked_table *table, const marked_row *row,
+                     const axis *range) {
+    const double zero = percent_along(range, 0);
+    const bool ranged = table->range_heading && isfinite(row->low + row->high);
+    say(out, "<tr><td>%.120s", row->label);
+    if (row->detail)
+        say(out, " <small>%s</small>", row->detail);
+    say(out,
+        "</td><td class=\"mark c%d\"><svg width=\"100%%\" height=\"28\" aria-hidden=\"true\">"
+        "<line class=\"zero\" x1=\"%.1f%%\" x2=\"%.1f%%\" y2=\"28\"/>",
+        row->colour, zero, zero);
+    if (ranged)
+        draw_stroke(out, "column", range, row->low, row->high, 4);
+    if (isfinite(row->value) && table->range_heading)
+        say(out, "<circle class=\"dot\" cx=\"%.1f%%\" cy=\"14\" r=\"4.5\"/>",
+            percent_along(range, row->value));
+    else if (isfinite(row->value))
+        draw_stroke(out, "dot", range, 0, row->value, 14);
+    say(out, "</svg></td><td class=\"number\">%s</td>",
+        estimate_text(out->host, row->value, ranged ? row->high - row->low : NAN));
+    if (table->range_heading)
+        say(out, "<td class=\"number soft\">%s</td>", range_text(out->host, row->low, row->high));
+    say(out, "</tr>\n");
+}
+
+static void draw_ticks(const page *out, const axis *range) {
+    say(out, "<tfoot><tr><td></td><td class=\"mark\">"
+             "<svg width=\"100%%\" height=\"18\" aria-hidden=\"true\">");
+    for (int tick = 0; tick < axis_tick_count(range); tick++)
+        say(out, "<text x=\"%.1f%%\" y=\"13\" text-anchor=\"middle\">%s</text>",
+            percent_along(range, axis_tick(range, tick)), axis_label(out->host, range, tick));
+    say(out, "</svg></td></tr></tfoot>");
+}
+
+void marked_draw(const page *out, const marked_table *table) {
+    const int64_t shown = table->count < MOST_MARKED_ROWS ? table->count : MOST_MARKED_ROWS;
+    if (shown == 0)
+        return;
+    axis range = {0};
+    for (const marked_row *row = table->rows; row < table->rows + shown; row++) {
+        axis_include(&range, row->value);
+        axis_include(&range, row->low);
+        axis_include(&range, row->high);
+    }
+    axis_finish(&range, 4);
+
+    say(out,
+        "<figure><figcaption>%s</figcaption><table>\n"
+        "<thead><tr><td colspan=\"2\"></td><th class=\"number\">%s</th>",
+        table->title, table->value_heading);
+    if (table->range_heading)
+        say(out, "<th class=\"number\">%s</th>", table->range_heading);
+    say(out, "</tr></thead><tbody>\n");
+    for (int64_t i = 0; i < shown; i++)
+        draw_row(out, table, &table->rows[i], &range);
+    say(out, "</tbody>");
+    if (table->range_heading)
+        draw_ticks(out, &range);
+    say(out, "</table>");
+    if (table->count > shown)
+        say(out, "<small>And %ld more, in %s.</small>", (long)(table->count - shown), table->rest);
+    say(out, "</figure>\n");
+}

@@ -1,0 +1,125 @@
+#include "report/report.h"
+
+#include "base/json.h"
+#include "base/scope.h"
+#include "report/sections.h"
+
+#include <string.h>
+
+enum { MOST_SUBJECTS = 4 };
+
+static void describe_data(const page *out, const subject *topic) {
+    const long held = (long)json_number_at(topic->data, "test_rows");
+    say(out, "%ld rows, %ld held out", (long)json_number_at(topic->data, "training_rows") + held,
+        held);
+}
+
+static void write_header(const page *out, const study_results *study, const subject *only) {
+    const char *pipeline = json_text_at(study->manifest, "pipeline");
+    say(out, "<header><div class=\"brand\">Elsewise report</div><h1>");
+    if (only && !only->truth)
+        say(out, "What does %.80s do to %.80s?</h1><p class=\"soft\">%s \u00B7 ",
+            only->bundle ? "a bundle of treatments" : only->treatment, only->outcome, pipeline);
+    else
+        say(out, "%s</h1><p class=\"soft\">", pipeline);
+    if (only) {
+        describe_data(out, only);
+        say(out, " \u00B7 ");
+    }
+    say(out, "%ld finished run%s", (long)study->finished, study->finished == 1 ? "" : "s");
+    if (study->replicate_count > 1)
+        say(out, " over %ld replicates", (long)study->replicate_count);
+    say(out, "</p></header>\n");
+}
+
+/* A sweep of the dataset's options asks several questions, and each gets its own answer. */
+static void introduce(const page *out, const subject *topic) {
+    const featured_model *best = topic->featured;
+    const json_t *options =
+        json_object_get(json_object_get(json_object_get(best->run, "options"), "dataset"), "with");
+    const char *option;
+    json_t *value;
+    say(out, "<h2>The data with");
+    json_object_foreach (best->entry->swept, option, value)
+        if (json_object_get(options, strncmp(option, "dataset.", 8) ? option : option + 8))
+            say(out, " <code>%s=%s</code>", option, json_text_at(best->entry->swept, option));
+    say(out, "</h2><p class=\"soft\">");
+    describe_data(out, topic);
+    say(out, "</p>\n");
+}
+
+static void write_words(const page *out, const subject *topic) {
+    write_answer(out, topic);
+    write_verdicts(out, topic);
+    write_average_effects(out, topic);
+    write_assumptions(out, topic);
+}
+
+static ew_status write_plots(const page *out, const subject *topic) {
+    write_overlap(out, topic);
+    write_individual_effects(out, topic);
+    write_drivers(out, topic);
+    write_ranking(out, topic);
+    EW_TRY(write_rejection(out, topic));
+    write_training(out, topic);
+    return EW_OK;
+}
+
+static ew_status write_analysis(const page *out, const subject *subjects, int64_t count) {
+    const study_results *study = subjects->study;
+    for (int64_t s = 0; s < count && s < MOST_SUBJECTS; s++) {
+        if (count > 1)
+            introduce(out, &subjects[s]);
+        write_words(out, &subjects[s]);
+        if (s == 0) {
+            write_notes(out, study);
+            write_failures(out, study);
+        }
+        EW_TRY(write_plots(out, &subjects[s]));
+    }
+    if (count > MOST_SUBJECTS)
+        say(out, "<p>The answers for %ld more variants of the data are in effects.csv.</p>\n",
+            (long)(count - MOST_SUBJECTS));
+    write_sweeps(out, study);
+    write_differences(out, study);
+    return EW_OK;
+}
+
+static ew_status write_benchmark(const page *out, const subject *first, int64_t count) {
+    write_scores(out, first, count);
+    write_notes(out, first->study);
+    write_failures(out, first->study);
+    write_sweeps(out, first->study);
+    write_differences(out, first->study);
+    if (count > 1) {
+        introduce(out, first);
+        say(out, "<p>The rest of this page is about this variant of the data alone.</p>\n");
+    }
+    if (first->aipw) {
+        say(out, "<h2>What an analyst would see, without the ground truth</h2>\n");
+        write_words(out, first);
+    }
+    return write_plots(out, first);
+}
+
+static ew_status write_page(const page *out, const study_results *study) {
+    subject subjects[MOST_SUBJECTS];
+    int64_t count;
+    EW_TRY(find_subjects(out->host, study, MOST_SUBJECTS, subjects, &count));
+    page_begin(out, json_text_at(study->manifest, "pipeline"));
+    write_header(out, study, count == 1 ? subjects : NULL);
+    write_warnings(out, study);
+    if (count == 0)
+        write_failures(out, study);
+    else
+        EW_TRY((subjects->truth ? write_benchmark : write_analysis)(out, subjects, count));
+    page_end(out);
+    return EW_OK;
+}
+
+ew_status report_write(const ew_host *host, FILE *file, const void *results) {
+    const page out = {.host = scope_open(host), .file = file};
+    const ew_status status = write_page(&out, results);
+    scope_close(out.host);
+    return status;
+}

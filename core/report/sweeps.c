@@ -1,0 +1,186 @@
+/* What changes with a swept option. */
+#include "report/sections.h"
+
+#include "base/json.h"
+#include "base/scope.h"
+#include "pipeline/sweep.h"
+#include "report/chart.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_OPTIONS = 4, MOST_METRICS = 4, MOST_VALUES = 40 };
+
+/* The errors worth a chart each: the recovery probes', if any, and then the headline ones. */
+static int64_t choose_metrics(const study_results *study, metric_column *chosen) {
+    int64_t count = 0;
+    const entry_results *first = study->entries;
+    for (int64_t s = 0; s < first->series_count && count < MOST_METRICS / 2; s++) {
+        const char *suffix = strrchr(first->series[s].metric, '_');
+        if (suffix && strcmp(suffix, "_mse") == 0)
+            chosen[count++] = (metric_column){first->series[s].metric, first->series[s].split};
+    }
+    metric_column columns[MOST_COLUMNS];
+    const int64_t width = headline_columns(study, MOST_COLUMNS, columns);
+    for (int64_t c = 0; c < width && count < MOST_METRICS; c++)
+        if (strcmp(columns[c].metric, "rmse_floor") != 0)
+            chosen[count++] = columns[c];
+    return count;
+}
+
+/* An object whose keys are an option's first few values, each with its place among them. */
+static json_t *values_of(const ew_host *host, const study_results *study, const char *option) {
+    json_t *places = scope_keep(host, json_object());
+    for (int64_t e = 0; e < study->entry_count && json_object_size(places) < MOST_VALUES; e++) {
+        const char *value = json_string_value(json_object_get(study->entries[e].swept, option));
+        if (value && !json_object_get(places, value))
+            json_object_set_new(places, value, json_integer((json_int_t)json_object_size(places)));
+    }
+    return places;
+}
+
+/* Numbers that rise at a steady enough pace get a true axis, and anything else even spacing. */
+static double *place_values(const ew_host *host, json_t *places, chart *plot) {
+    const int64_t count = (int64_t)json_object_size(places);
+    const char **names = NEW(host, const char *, count), *name;
+    double *numbers = NEW(host, double, count), narrowest = INFINITY;
+    bool numeric = count > 2;
+    json_t *place;
+    json_object_foreach (places, name, place) {
+        char *end;
+        const int64_t i = json_integer_value(place);
+        names[i] = name;
+        numbers[i] = strtod(name, &end);
+        numeric = numeric && !*end && isfinite(numbers[i]);
+        narrowest = i ? fmin(narrowest, numbers[i] - numbers[i - 1]) : narrowest;
+    }
+    if (numeric && count > 6 && narrowest * 4 * count > numbers[count - 1] - numbers[0] &&
+        narrowest > 0)
+        return numbers;
+    plot->x_names = names;
+    plot->x_name_count = count;
+    return even_steps(host, count, 0, 1);
+}
+
+/* The model with its other swept options: what one line of the chart holds fixed. */
+static const char *line_title(const ew_host *host, const entry_results *entry, const char *option) {
+    json_t *others = json_copy(entry->swept);
+    json_object_del(others, option);
+    const char *title = entry_title(host, entry->label, sweep_print(host, others));
+    json_decref(others);
+    return title;
+}
+
+static double *gaps(const ew_host *host, int64_t count) {
+    return even_steps(host, count, NAN, 0);
+}
+
+/* The line with this title, which is added if there is room. */
+static const trace *line_for(const ew_host *host, chart *plot, trace wanted) {
+    for (int64_t t = 0; t < plot->trace_count; t++)
+        if (strcmp(plot->traces[t].label, wanted.label) == 0)
+            return &plot->traces[t];
+    if (plot->trace_count == MOST_TRACES)
+        return NULL;
+    wanted.label = scope_format(host, "%s", wanted.label);
+    wanted.y = gaps(host, wanted.count);
+    wanted.low = gaps(host, wanted.count);
+    wanted.high = gaps(host, wanted.count);
+    chart_add(plot, wanted);
+    return &plot->traces[plot->trace_count - 1];
+}
+
+static bool set_point(const trace *line, int64_t place, const metric_series *series) {
+    if (!line)
+        return false;
+    ((double *)line->y)[place] = series->summary.mean;
+    ((double *)line->low)[place] = series->summary.mean - series->summary.standard_error;
+    ((double *)line->high)[place] = series->summary.mean + series->summary.standard_error;
+    return true;
+}
+
+static void draw_sweep(const page *out, const study_results *study, const char *option,
+                       metric_column column) {
+    const ew_host *host = out->host;
+    json_t *places = values_of(host, study, option);
+    chart plot = {.x_label = option, .y_label = metric_title(column.metric)};
+    trace line = {.mark = LINKED_DOTS,
+                  .count = (int64_t)json_object_size(places),
+                  .x = place_values(host, places, &plot)};
+    bool complete = true;
+    for (const entry_results *entry = study->entries; entry < study->entries + study->entry_count;
+         entry++) {
+        const metric_series *series = plain_series(entry, column);
+        if (!series || !json_object_get(entry->swept, option))
+            continue;
+        const json_t *place = json_object_get(places, json_text_at(entry->swept, option));
+        const ew_host *scratch = scope_open(host);
+        line.label = line_title(scratch, entry, option);
+        complete &=
+            place && set_point(line_for(host, &plot, line), json_integer_value(place), series);
+        scope_close(scratch);
+    }
+    plot.title = scope_format(host, "%s (%s) by %s%s", column.metric, column.split, option,
+                              complete ? "" : ": the first few variants");
+    if (plot.trace_count > 0)
+        chart_draw(out, &plot);
+}
+
+void write_sweeps(const page *out, const study_results *study) {
+    json_t *options = scope_keep(out->host, json_object()), *value;
+    for (int64_t e = 0; e < study->entry_count; e++)
+        json_object_update_missing(options, study->entries[e].swept);
+    if (json_object_size(options) == 0)
+        return;
+    say(out,
+        "<h2>Sweeps</h2><p>Each line holds the model and its other options fixed.%s</p>"
+        "<div class=\"grid\">\n",
+        study->replicate_count > 1 ? " Whiskers reach one standard error to each side." : "");
+    metric_column columns[MOST_METRICS];
+    const int64_t count = choose_metrics(study, columns);
+    const char *option;
+    int64_t drawn = 0;
+    json_object_foreach (options, option, value)
+        for (int64_t c = drawn++ < MOST_OPTIONS ? 0 : count; c < count; c++)
+            draw_sweep(out, study, option, columns[c]);
+    say(out, "</div>\n");
+}
+
+static void draw_differences(const page *out, const study_results *study, metric_column column) {
+    const ew_host *host = out->host;
+    marked_table table = {.title =
+                              scope_format(host, "Change in %s (%s)", column.metric, column.split),
+                          .value_heading = "difference",
+                          .range_heading = interval_heading(host, study),
+                          .rest = "differences.csv"};
+    for (const paired_difference *pair = study->differences;
+         pair < study->differences + study->difference_count; pair++) {
+        if (pair->series != plain_series(pair->entry, column))
+            continue;
+        marked_row row = {.value = pair->difference.mean, .low = pair->low, .high = pair->high};
+        if (table.count < MOST_MARKED_ROWS) {
+            row.label = entry_title(host, pair->entry->label, pair->entry->variant);
+            row.detail = scope_format(host, "against %s=%s", pair->option,
+                                      json_text_at(pair->baseline->swept, pair->option));
+            row.colour = row.low > 0 || row.high < 0 ? 0 : GREY;
+        }
+        marked_add(&table, row);
+    }
+    marked_draw(out, &table);
+}
+
+void write_differences(const page *out, const study_results *study) {
+    if (study->difference_count == 0)
+        return;
+    say(out,
+        "<h2>What each option changes</h2><p>Each variant against the one that differs only "
+        "by having that option's first value, paired by replicate. %s</p>\n",
+        study->replicate_count > 1
+            ? "A grey interval includes zero, so the difference may be chance."
+            : "One replicate gives no intervals, so any difference may be chance.");
+    metric_column columns[MOST_METRICS];
+    const int64_t count = choose_metrics(study, columns);
+    for (int64_t c = 0; c < count; c++)
+        draw_differences(out, study, columns[c]);
+}
