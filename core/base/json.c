@@ -7,7 +7,9 @@
 #include <string.h>
 
 json_t *json_text(const char *text) {
-    json_t *json = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *json = json_string(text);
     char *copy = json ? NULL : strdup(text);
     if (!copy)
         return json;

@@ -29,43 +29,43 @@ typedef struct {
 /* With a journal of its own. `parent` may be NULL. */
 const ew_host *scope_open_root(const ew_host *parent);
 const ew_host *scope_open(const ew_host *parent);
-void scope_close(const ew_host *scope);
-journal *journal_of(const ew_host *scope);
+void scope_close(const ew_host *host);
+journal *journal_of(const ew_host *host);
 
 /* Progress and records count only in a run's main fit: the scope marked here, and those under it
  * that are given the same seed. */
-void scope_report(const ew_host *scope, uint64_t seed);
-bool scope_inherit_reporting(const ew_host *scope, uint64_t seed);
+void scope_report(const ew_host *host, uint64_t seed);
+bool scope_inherit_reporting(const ew_host *host, uint64_t seed);
 
 /* Calls `cleanup` when the scope closes, before anything allocated earlier is freed. */
-void scope_defer(const ew_host *scope, void (*cleanup)(void *), void *argument);
+void scope_defer(const ew_host *host, void (*cleanup)(void *), void *argument);
 
 /* The scope takes over one reference. */
-json_t *scope_keep(const ew_host *scope, json_t *json);
+json_t *scope_keep(const ew_host *host, json_t *json);
 
 /* The core's own allocations. Without memory they end the process, which fails one run at most. */
-__attribute__((returns_nonnull)) void *scope_allocate(const ew_host *scope, int64_t count,
+__attribute__((returns_nonnull)) void *scope_allocate(const ew_host *host, int64_t count,
                                                       int64_t item_size);
-#define NEW(scope, type, count) ((type *)scope_allocate((scope), (count), (int64_t)sizeof(type)))
-__attribute__((format(printf, 2, 3), returns_nonnull)) char *scope_format(const ew_host *scope,
+#define NEW(host, type, count) ((type *)scope_allocate((host), (count), (int64_t)sizeof(type)))
+__attribute__((format(printf, 2, 3), returns_nonnull)) char *scope_format(const ew_host *host,
                                                                           const char *format, ...);
 
 /* Puts "context: " before the latest error, unless `status` is EW_OK. */
-__attribute__((format(printf, 3, 4))) void add_context(const ew_host *scope, ew_status status,
+__attribute__((format(printf, 3, 4))) void add_context(const ew_host *host, ew_status status,
                                                        const char *format, ...);
 
 /* EW_TRY, with the place of the failure. */
-#define TRY_AT(scope, call, ...)                                                                   \
+#define TRY_AT(host, call, ...)                                                                    \
     do {                                                                                           \
         const ew_status tried_at = (call);                                                         \
         if (tried_at != EW_OK) {                                                                   \
-            add_context((scope), tried_at, __VA_ARGS__);                                           \
+            add_context((host), tried_at, __VA_ARGS__);                                            \
             return tried_at;                                                                       \
         }                                                                                          \
     } while (0)
 
-/* Makes sense of what a plugin returned in `scope`: any failure gets a message with its name. */
-ew_status plugin_status(const ew_host *scope, const char *plugin, ew_status status);
+/* Makes sense of what a plugin returned under `host`: any failure gets a message with its name. */
+ew_status plugin_status(const ew_host *host, const char *plugin, ew_status status);
 
 /* Prints a line on standard error, with control characters made harmless. */
 void print_message(const char *prefix, const char *text);

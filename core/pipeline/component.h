@@ -21,7 +21,7 @@ typedef struct {
 
 /* `spec` is {use, with} or a bare name. */
 ew_status component_resolve(const resolver *from, const node *spec, uint32_t kind,
-                            const ew_component **component);
+                            const ew_component **result);
 
 /* The same from YAML text, with paths from the working folder. */
 ew_status component_parse(const ew_host *host, const char *yaml, uint32_t kind,

@@ -27,24 +27,30 @@ static char *bundle_name(const ew_host *host, const ew_schema *schema, const int
     return name;
 }
 
+static const char *name_of(const ew_schema *schema, const char *bundle, int64_t asked) {
+    if (!bundle)
+        return schema->treatment_names[asked];
+    return asked == 0 ? empty_bundle : bundle;
+}
+
 void predictions_row(const ew_host *host, FILE *file, const ew_schema *schema,
                      const estimates *from, int64_t row, int64_t number, const char *reason) {
-    const char *pair[] = {empty_bundle, NULL};
-    const char *const *names = is_bundle(schema) ? pair : schema->treatment_names;
-    if (is_bundle(schema))
-        pair[1] = bundle_name(host, schema, from->bundles + row * schema->treatment_count);
+    const char *bundle =
+        is_bundle(schema) ? bundle_name(host, schema, from->bundles + row * schema->treatment_count)
+                          : NULL;
     const double *mean = from->mean + row * from->asked;
+    const char *best = name_of(schema, bundle, best_treatment(schema, mean, from->asked));
     for (int64_t a = 1; a < from->asked; a++) {
         const int64_t effect = row * (from->asked - 1) + a - 1;
         fprintf(file, "%ld,", (long)number);
-        csv_text(file, names[a], ',');
+        csv_text(file, name_of(schema, bundle, a), ',');
         csv_number(file, mean[0], ',');
         csv_number(file, mean[a], ',');
         csv_number(file, mean[a] - mean[0], ',');
         csv_number(file, from->low ? from->low[effect] : NAN, ',');
         csv_number(file, from->low ? from->high[effect] : NAN, ',');
-        csv_text(file, reason ? "withheld" : names[best_treatment(schema, mean, from->asked)], ',');
+        csv_text(file, reason ? "withheld" : best, ',');
         csv_text(file, reason ? reason : "", '\n');
     }
-    host->release(host, pair[1]);
+    host->release(host, bundle);
 }

@@ -21,6 +21,6 @@ ew_status propensity_predict(const ew_host *host, const propensity_model *fitted
 ew_status propensity_save(const ew_host *host, const propensity_model *fitted,
                           const ew_archive *archive);
 ew_status propensity_load(const ew_host *host, const ew_component *model, const ew_schema *schema,
-                          const ew_archive *archive, const propensity_model **fitted);
+                          const ew_archive *archive, const propensity_model **result);
 
 #endif

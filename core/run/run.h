@@ -28,6 +28,6 @@ typedef ew_status shared_maker(const ew_host *host, const run_job *job, const te
  * read it from the results folder; its notes reach them all. `digest` covers what it depends on
  * besides the data. */
 ew_status once_a_replicate(const ew_host *host, const run_job *job, const char *name,
-                           uint64_t digest, shared_maker *make, const tensor_file **file);
+                           uint64_t digest, shared_maker *make, const tensor_file **result);
 
 #endif

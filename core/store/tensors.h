@@ -14,10 +14,10 @@ ew_status tensors_read(const ew_host *host, const char *path, tensor_file **file
 
 /* The file refers to `bytes` from then on. `name` is for messages. */
 ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes, int64_t size,
-                        tensor_file **file);
+                        tensor_file **result);
 
 /* A file_writer whose context is a tensor_file. */
-ew_status tensors_write(const ew_host *host, FILE *stream, const void *file);
+ew_status tensors_write(const ew_host *host, FILE *stream, const void *context);
 
 /* An object to add to before writing, or to look into after reading. */
 json_t *tensors_description(const tensor_file *file);
