@@ -15,7 +15,7 @@ int ew_splits_are_sound(const ew_tree_split *splits, int64_t split_count, int64_
 static void split_group(const uint8_t *restrict bins, uint8_t cut, uint8_t from, uint8_t to,
                         uint8_t *restrict leaves) {
     for (int i = 0; i < EW_ROW_GROUP; i++)
-        leaves[i] = (leaves[i] == from) & (bins[i] > cut) ? to : leaves[i];
+        leaves[i] = ((leaves[i] == from) & (bins[i] > cut)) ? to : leaves[i];
 }
 
 static void route_plain(const ew_tree_split *splits, int64_t split_count, const ew_bins *bins,

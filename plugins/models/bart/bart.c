@@ -216,7 +216,9 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     const bart *model = state;
     const ew_schema *schema = model->schema;
     const int64_t count = query->rows->count;
-    const int64_t summed = query->draws > 1 ? query->draws : is_probit(model) * PROBABILITY_DRAWS;
+    const int64_t summed = query->draws > 1   ? query->draws
+                           : is_probit(model) ? PROBABILITY_DRAWS
+                                              : 0;
     if (count == 0)
         return EW_OK;
     ew_bins bins;
