@@ -32,11 +32,14 @@ static ew_status refuse_syntax(const reader *in) {
         return EW_REFUSE(in->host, "%s:%ld: %s; save the file as UTF-8 text", in->name, line,
                          parser->problem);
     }
-    return EW_REFUSE(in->host,
-                     "%s: this is not valid YAML: %s%s%s; check the brackets and quotes, and "
-                     "indent with spaces, not tabs",
+    const char *remedy = memmem(in->text, in->size, "\u00A0", 2)
+                             ? "replace its no-break spaces with plain ones"
+                         : memmem(in->text, in->size, "```", 3)
+                             ? "remove the ``` lines around it"
+                             : "check the brackets and quotes, and indent with spaces, not tabs";
+    return EW_REFUSE(in->host, "%s: this is not valid YAML: %s%s%s; %s",
                      place_of(in, parser->problem_mark), parser->problem ? parser->problem : "",
-                     parser->context ? " " : "", parser->context ? parser->context : "");
+                     parser->context ? " " : "", parser->context ? parser->context : "", remedy);
 }
 
 static ew_status advance(reader *in) {

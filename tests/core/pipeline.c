@@ -53,6 +53,8 @@ Test(pipeline, bad_input_names_its_place_and_remedy) {
         {"version: 1\nmodels: {a: linear}\ndataset: csv", "csv needs the option 'path'"},
         {"version: 1\nmodels: {a: linear}\ndataset: {use: csv, with: {path: no.csv}}",
          "no.csv: No such file"},
+        {"seed:\u00A03\nlevel: 0.9", "no-break spaces"},
+        {"```yaml\nversion: 1\n```", "remove the ``` lines"},
         {"", "there is nothing in it"},
     };
     for (int64_t i = 0; i < EW_COUNT(cases); i++)
