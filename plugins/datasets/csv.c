@@ -80,8 +80,7 @@ static ew_status choose_the_rest(const ew_host *host, ew_table *table, selection
     for (int64_t k = 0, position; k < exclude->count; k++) {
         const char *name = exclude->items[k];
         ew_column *column = NULL;
-        EW_TRY(ew_index_find(host, &table->index, name, &position));
-        if (position != EW_AMBIGUOUS && *name) /* a repeated name excludes all who bear it */
+        if (*name && ew_words_find(&table->index.exact, name) < 0) /* an exact one may repeat */
             EW_TRY(ew_table_column(host, table, name, "to exclude", &column));
         EW_TRY(ew_words_add(host, &excluded, column ? column->name : name, &position));
     }

@@ -7,6 +7,9 @@
 #include "table/number.h"
 #include "table/records.h"
 
+/* With the wrong delimiter a whole line is one field, which is not worth looking up. */
+enum { LONGEST_NAME = 1024 };
+
 typedef struct {
     int64_t line, count, extent, filled;
     int64_t matches;   /* fields that are needed names */
@@ -29,7 +32,8 @@ static ew_status add_shape(void *context, const ew_record *record) {
         const char *field = record->fields[j];
         double value;
         int64_t position = EW_ABSENT;
-        if (*field && (seen->count == 1 || !ew_parse_plain_number(field, &value)))
+        if (*field && strnlen(field, LONGEST_NAME) < LONGEST_NAME &&
+            (seen->count == 1 || !ew_parse_plain_number(field, &value)))
             EW_TRY(ew_index_find(seen->host, &seen->needed, ew_header_name(field, j), &position));
         next->filled += *field != 0;
         next->matches += position != EW_ABSENT;

@@ -16,6 +16,7 @@ struct ew_splitter {
     ew_record_sink *sink;
     void *context;
     struct csv_parser parser;
+    int in_record; /* the parser holds the start of one */
     ew_status status;
 
     /* The record so far. Its fields lie end to end in `text`. */
@@ -38,27 +39,37 @@ static ew_status refuse_long_field(const ew_splitter *splitter) {
                   "holds a field longer than the limit of 1 MiB; shorten it, or close its quote");
 }
 
-static ew_status make_room(ew_splitter *splitter, int64_t length) {
+/* Copies text to the end of the record, with a spare byte after it. */
+static ew_status append(ew_splitter *splitter, const char *text, int64_t length, char **copy) {
+    if (splitter->used > LONGEST_RECORD)
+        return refuse(splitter, splitter->count,
+                      "is past the limit of 64 MiB a row; remove columns");
+    EW_TRY(ew_reserve(splitter->host, &splitter->text, &splitter->text_room,
+                      splitter->used + length + 1, 1));
+    *copy = memcpy(splitter->text + splitter->used, text, length);
+    (*copy)[length] = 0;
+    splitter->used += length + 1;
+    return EW_OK;
+}
+
+static ew_status make_room(ew_splitter *splitter) {
     const ew_host *host = splitter->host;
-    const int64_t count = splitter->count + 1, used = splitter->used + length + 1;
-    EW_TRY(ew_reserve(host, &splitter->text, &splitter->text_room, used, 1));
+    const int64_t count = splitter->count + 1;
+    if (count > EW_MOST_FIELDS)
+        return refuse(splitter, splitter->count, "is past the limit of 100,000; remove columns");
     EW_TRY(ew_reserve(host, &splitter->fields, &splitter->fields_room, count, sizeof(char *)));
     return ew_reserve(host, &splitter->starts, &splitter->starts_room, count, sizeof(int64_t));
 }
 
-static ew_status add_field(ew_splitter *splitter, const char *field, int64_t length) {
+/* Marks out a field within the record's text. */
+static inline ew_status add_field(ew_splitter *splitter, const char *field, int64_t length) {
     if (length > EW_LONGEST_FIELD)
         return refuse_long_field(splitter);
-    if (splitter->count == EW_MOST_FIELDS || splitter->used > LONGEST_RECORD)
-        return refuse(splitter, splitter->count,
-                      "is past the limit of 100,000 columns or 64 MiB a line; remove columns");
-    if (splitter->count == splitter->starts_room || splitter->used + length >= splitter->text_room)
-        EW_TRY(make_room(splitter, length));
-    field = ew_trim(field, &length);
-    memcpy(splitter->text + splitter->used, field, length);
-    splitter->starts[splitter->count++] = splitter->used;
-    splitter->used += length;
-    splitter->text[splitter->used++] = 0;
+    if (splitter->count == splitter->starts_room || splitter->count == EW_MOST_FIELDS)
+        EW_TRY(make_room(splitter));
+    const int64_t start = ew_trim(field, &length) - splitter->text;
+    splitter->text[start + length] = 0;
+    splitter->starts[splitter->count++] = start;
     if (length > 0)
         splitter->extent = splitter->count;
     return EW_OK;
@@ -70,7 +81,10 @@ static void on_field(void *field, size_t length, void *context) {
     if (splitter->status != EW_OK || (!field && splitter->delimiter == ' '))
         return;
     splitter->quoted_blank = field && length == 0;
-    splitter->status = add_field(splitter, field ? field : "", (int64_t)length);
+    char *copy = NULL;
+    splitter->status = append(splitter, field ? field : "", (int64_t)length, &copy);
+    if (splitter->status == EW_OK)
+        splitter->status = add_field(splitter, copy, (int64_t)length);
 }
 
 /* A stray quote swallows whole rows, up to the next one. Real text of several lines does not have a
@@ -104,6 +118,7 @@ static ew_status end_record(ew_splitter *splitter) {
 static void on_record(int terminator, void *context) {
     (void)terminator;
     ew_splitter *splitter = context;
+    splitter->in_record = 0;
     if (splitter->status == EW_OK)
         splitter->status = end_record(splitter);
 }
@@ -131,20 +146,51 @@ void ew_splitter_free(ew_splitter *splitter) {
     host->release(host, splitter);
 }
 
-ew_status ew_split_text(ew_splitter *splitter, const char *text, int64_t length) {
+static ew_status parse(ew_splitter *splitter, const char *text, int64_t length) {
     struct csv_parser *parser = &splitter->parser;
-    if (length == 0) {
-        /* Strict only now: 5'11" is a fair field, but a quote that never closes is not. */
-        csv_set_opts(parser, csv_get_opts(parser) | CSV_STRICT | CSV_STRICT_FINI);
-        if (csv_fini(parser, on_field, on_record, splitter) != 0)
-            return refuse(splitter, splitter->count, "opens a quote that never closes; close it");
-        return splitter->status;
-    }
+    splitter->in_record = 1;
     if (csv_parse(parser, text, length, on_field, on_record, splitter) != (size_t)length &&
         splitter->status == EW_OK)
         return EW_FAIL(splitter->host, "out of memory while splitting a table into fields");
     EW_TRY(splitter->status);
     if (csv_get_buffer_size(parser) > EW_LONGEST_FIELD + 2 * PARSER_GROWTH)
         return refuse_long_field(splitter);
+    return EW_OK;
+}
+
+/* A line without quotes needs no parser, which would take a third of all the time. */
+static ew_status split_plain_line(ew_splitter *splitter, const char *line, int64_t length) {
+    char *field;
+    EW_TRY(append(splitter, line, length, &field));
+    const char *last = field + length;
+    for (char *end; (end = memchr(field, splitter->delimiter, last - field)); field = end + 1)
+        EW_TRY(add_field(splitter, field, end - field));
+    EW_TRY(add_field(splitter, field, last - field));
+    splitter->quoted_blank = 0;
+    return end_record(splitter);
+}
+
+static ew_status finish(ew_splitter *splitter) {
+    struct csv_parser *parser = &splitter->parser;
+
+    /* Strict only now: 5'11" is a fair field, but a quote that never closes is not. */
+    csv_set_opts(parser, csv_get_opts(parser) | CSV_STRICT | CSV_STRICT_FINI);
+    if (csv_fini(parser, on_field, on_record, splitter) != 0)
+        return refuse(splitter, splitter->count, "opens a quote that never closes; close it");
+    return splitter->status;
+}
+
+ew_status ew_split_text(ew_splitter *splitter, const char *text, int64_t length) {
+    if (length == 0)
+        return finish(splitter);
+    for (const char *last = text + length; text < last;) {
+        const char *end = memchr(text, '\n', last - text), *next = end ? end + 1 : last;
+        if (end && !splitter->in_record && splitter->delimiter != ' ' &&
+            !memchr(text, '"', end - text))
+            EW_TRY(split_plain_line(splitter, text, end - text));
+        else
+            EW_TRY(parse(splitter, text, next - text));
+        text = next;
+    }
     return EW_OK;
 }

@@ -45,6 +45,8 @@ int ew_truth_of(const char *word);
 
 /* Steps over spaces, tabs and no-break spaces at both ends. */
 static inline const char *ew_trim(const char *text, int64_t *length) {
+    if (*length > 0 && (signed char)text[0] > ' ' && (signed char)text[*length - 1] > ' ')
+        return text;
     for (;;) {
         const int64_t n = *length;
         if (n > 0 && (text[n - 1] == ' ' || text[n - 1] == '\t'))
