@@ -5,7 +5,7 @@
 
 /* In standard deviations of the outcome. The floor keeps a noiseless outcome's likelihood finite.
  */
-static const double first_noise = 0.5, least_noise = 0.01;
+static const double usual_first_noise = 0.5, least_noise = 0.01;
 
 ew_status ew_latent_build(const ew_host *host, const ew_latent_method *method, const void *settings,
                           const ew_schema *schema, ew_latent_model *model) {
@@ -16,6 +16,7 @@ ew_status ew_latent_build(const ew_host *host, const ew_latent_method *method, c
     model->flags = ew_treatment_width(schema);
     model->binary = schema->outcome_kind == EW_OUTCOME_BINARY;
     model->network = ew_network_new(host);
+    const double first_noise = model->first_noise > 0 ? model->first_noise : usual_first_noise;
     model->log_noise = ew_parameters(host, model->network, 1, log(first_noise), 0);
     return model->log_noise ? method->build(host, model) : EW_FAILED;
 }

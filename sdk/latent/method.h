@@ -47,6 +47,7 @@ typedef struct {
     int64_t features, flags, latent;
     int32_t binary;
     int32_t uncertain_weights; /* the method's `draw_weights` applies */
+    double first_noise;        /* where a learned noise starts, if not at the usual value */
     ew_scaling *scaling;
     ew_network *network;
     const ew_layers *log_noise;

@@ -29,8 +29,8 @@ static void fill_information(const float *logits, int64_t rows, int64_t flags, d
             information[k * flags + j] *= sqrt(variances[k] * variances[j]) / rows;
 }
 
-/* Below sqrt(flags / rows), an eigenvalue cannot be told from sampling error (Baik, Ben Arous and
- * Peche, 2005). */
+/* Sampling error alone gives eigenvalues up to about 2 sqrt(flags / rows): the edge of the
+ * Marchenko-Pastur law. */
 ew_status fohl_count_confounders(const ew_host *host, const fohl *model, const ew_rows *rows,
                                  uint64_t seed, int64_t *count) {
     const int64_t flags = model->base.flags;
@@ -56,7 +56,7 @@ ew_status fohl_count_confounders(const ew_host *host, const fohl *model, const e
     if (LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'N', 'U', flags, information, flags, eigenvalues, work,
                            3 * flags) != 0)
         return EW_FAIL(host, "fohl: cannot count the confounders; turn count_latent off");
-    const double threshold = fmax(least_information, sqrt((double)flags / rows->count));
+    const double threshold = fmax(least_information, 2 * sqrt((double)flags / rows->count));
     *count = 0;
     for (long rank = 1; rank <= model->base.latent; rank++) {
         char label[32];

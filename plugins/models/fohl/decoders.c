@@ -3,12 +3,13 @@
  *
  *     mean(x), log sd(x) = x PRIOR_MEAN, a constant       + a network of x
  *     logit g(z)         = z LOADINGS + THRESHOLDS
+ *     warp(z)            = z                              + a network of z
  *     f(z, x, t)         = index                          + a network of z, x, t and the index
- *     index              = INTERCEPT + t MAIN_EFFECTS + z (BASE_SLOPES + t SLOPES)
+ *     index              = INTERCEPT + t MAIN_EFFECTS + warp(z) (BASE_SLOPES + t SLOPES)
  *                          + x DIRECT_EFFECTS + x DIRECT_INTERACTIONS t
  *
- * and the networks on the right count only if the model is `nonlinear`. Covariates reach the
- * outcome directly because they may affect it without affecting any treatment. */
+ * Only a `nonlinear` model has the networks on the right. Covariates reach the outcome directly
+ * because they may affect it without affecting any treatment. */
 #include "fohl.h"
 
 #include <elsewise/sdk/rows.h>
@@ -18,8 +19,7 @@ enum { LINEAR_PART, NONLINEAR_PART };
 
 static void add_terms(const ew_host *host, fohl *model) {
     const int64_t x = model->base.features, t = model->base.flags, z = model->base.latent;
-    const int64_t width =
-        model->settings->decoder == DECODER_LINEAR ? 0 : model->base.settings->width;
+    const int64_t width = model->nonlinear ? model->base.settings->width : 0;
     const double per_x = 1 / sqrt(x + 1), per_t = 1 / sqrt(t), per_z = 1 / sqrt(z + 1);
     const double per_unit = 1 / sqrt(width + 1), per_input = 1 / sqrt(x + t);
     const ew_weights plans[TERM_COUNT] = {
@@ -35,6 +35,9 @@ static void add_terms(const ew_host *host, fohl *model) {
         [SLOPES] = {t, z, .pace = per_t},
         [DIRECT_EFFECTS] = {x, 1, .pace = per_x},
         [DIRECT_INTERACTIONS] = {x, t, .pace = per_x * per_t},
+        [WARP_HIDDEN] = {z, width, .pace = 1, .spread = 2.5 * per_z, .part = NONLINEAR_PART},
+        [WARP_HIDDEN_BIAS] = {1, width, .pace = 1, .spread = 1, .part = NONLINEAR_PART},
+        [WARP_LAST] = {width, z, .pace = 0.5, .part = NONLINEAR_PART},
         [FROM_OBSERVED] = {x + t, width, .pace = 0.5, .spread = per_input, .by_row = 1,
                            NONLINEAR_PART},
         [FROM_LATENT] = {z + 1, width, .pace = 0.5, .spread = 0.5 * per_z, .by_row = 1,
@@ -123,11 +126,17 @@ void fohl_draw_outcome_weights(fohl_view *view) {
     set_weights(view, INTERCEPT, 1);
 }
 
+/* Independent posteriors overstate what a network's weights cost, and at full strength they fade
+ * it out even where it is needed. Hence the tempering. */
 const ew_tensor *fohl_weights_kl(const fohl_view *view) {
+    const fohl *model = view->model;
     const ew_tensor *sum = ew_filled(view->batch->tape, 1, 1, 0);
-    for (int term = 0; term < TERM_COUNT; term++)
-        if (uses_term(view->model, term))
-            sum = ew_add(sum, ew_weights_kl(view->batch->tape, &view->model->terms[term]));
+    for (int term = 0; term < TERM_COUNT; term++) {
+        const ew_weights *weights = &model->terms[term];
+        const double strength = weights->part == LINEAR_PART ? 1 : model->settings->tempering;
+        if (uses_term(model, term))
+            sum = ew_add(sum, ew_affine(ew_weights_kl(view->batch->tape, weights), strength, 0));
+    }
     return sum;
 }
 
@@ -175,13 +184,20 @@ fohl_response fohl_response_to(const fohl_view *view, const ew_tensor *treatment
     return response;
 }
 
+static const ew_tensor *warp(const fohl_view *view, const ew_tensor *points) {
+    if (!view->model->nonlinear)
+        return points;
+    const ew_tensor *hidden = layer(view, points, WARP_HIDDEN, view->terms[WARP_HIDDEN_BIAS]);
+    return layer(view, ew_elu(hidden), WARP_LAST, points);
+}
+
 const ew_tensor *fohl_outcome(const fohl_view *view, const fohl_response *response,
                               const ew_tensor *points, int64_t count) {
     if (!has_terms(view->model))
         return ew_apply_joined(view->model->outcome_decoder, points, response->treatments, count);
     const ew_tensor *index =
         ew_add(ew_repeat(response->offset, count),
-               ew_row_sums(ew_multiply(points, ew_repeat(response->slopes, count))));
+               ew_row_sums(ew_multiply(warp(view, points), ew_repeat(response->slopes, count))));
     if (!view->model->nonlinear)
         return index;
     const ew_tensor *hidden =

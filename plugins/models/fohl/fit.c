@@ -1,23 +1,22 @@
 /* The stages of a fit. The paper has only the last.
  *
  *     1. Fit the treatments alone, to count the confounders.
- *     2. Fit the linear decoder.
- *     3. Add the nonlinear terms, and keep them if the validation rows become more likely.
- *     4. Train what was chosen on all rows. */
+ *     2. Fit the linear decoder, with the validation rows held out.
+ *     3. Fit the nonlinear one likewise, and choose it if it makes those rows clearly more likely.
+ *     4. Train the choice further, on all rows. */
 #include "fohl.h"
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
-#include <string.h>
 
 typedef struct {
     double epochs;   /* as a share of the option */
     double from, to; /* its share of the progress */
 } stage;
 
-static const stage counting = {0.15, 0, 0.15}, linear = {0.25, 0.15, 0.25};
-static const stage trial = {0.25, 0.25, 0.45}, last = {1, 0.45, 1}, only = {1, 0, 1};
+static const stage counting = {0.25, 0, 0.15}, linear_trial = {0.4, 0.15, 0.22};
+static const stage nonlinear_trial = {0.4, 0.22, 0.45}, last = {1, 0.45, 1}, only = {1, 0, 1};
 
 /* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
 enum { LEAST_FLAGS = 3 };
@@ -37,7 +36,7 @@ static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, ui
     plan.clip_norm = settings->shared.training.preset == EW_PRESET_PAPER ? 0 : longest_gradient;
     plan.progress_from = now->from;
     plan.progress_to = now->to;
-    plan.unrecorded = model->treatments_only;
+    plan.unrecorded = now->to < 1;
     return ew_train(host, &plan, rows, NULL);
 }
 
@@ -61,7 +60,7 @@ static ew_status count_confounders(const ew_host *host, const fohl_settings *set
                                .samples = 4,
                                .least_steps = 32};
         plain.shared.training =
-            (ew_training_settings){.epochs = 100, .batch_size = 250, .learning_rate = 0.01};
+            (ew_training_settings){.epochs = 60, .batch_size = 250, .learning_rate = 0.01};
         fohl factors = {.base = {.latent = most < flags ? most : flags, .scaling = model->scaling},
                         .treatments_only = 1};
         EW_TRY(start(host, &plain, rows, seed, &factors));
@@ -81,37 +80,66 @@ static ew_status count_confounders(const ew_host *host, const fohl_settings *set
     return EW_OK;
 }
 
-static ew_status try_nonlinear_terms(const ew_host *host, fohl *model, const ew_rows *rows,
-                                     uint64_t seed) {
-    int64_t size, held_out, *order = EW_NEW(host, int64_t, rows->count);
+static const ew_tensor *log_noise(const void *model, const ew_batch *batch) {
+    return ew_outcome_log_noise(model, batch->tape);
+}
+
+/* It starts afresh, since a linear fit to a curved world is a trap. It also starts with less noise
+ * than that fit: with too much, the treatments take the credit for what the confounders did, and
+ * the likelihood is too flat for training to hand it back. */
+static ew_status start_nonlinear(const ew_host *host, const fohl *linear, const ew_rows *rows,
+                                 uint64_t seed, fohl *model) {
+    const ew_rows any = ew_rows_slice(rows, 0, 1);
+    double linear_log_noise;
+    EW_TRY(ew_latent_evaluate(host, &linear->base, log_noise, &any, seed, &linear_log_noise));
+    *model = (fohl){.base = {.latent = linear->base.latent,
+                             .scaling = linear->base.scaling,
+                             .first_noise = exp(linear_log_noise) / 2},
+                    .nonlinear = 1};
+    return start(host, linear->settings, rows, seed, model);
+}
+
+/* Puts the rival in the model's place if it wins on the validation rows. */
+static ew_status challenge(const ew_host *host, fohl *model, const fohl *rival, const ew_rows *rows,
+                           uint64_t seed) {
+    int64_t held_out, *order = EW_NEW(host, int64_t, rows->count);
     if (!order)
         return EW_FAILED;
     ew_rows validation;
     EW_TRY(ew_validation_split(host, rows, model->base.settings->training.validation, seed, order,
                                &held_out));
     EW_TRY(ew_rows_select(host, rows, order, held_out, &validation));
-    host->release(host, order);
-    float *weights = ew_network_values(model->base.network, &size);
-    float *linear_weights = EW_NEW(host, float, size);
-    double *losses = linear_weights ? EW_NEW(host, double, 2 * held_out) : NULL;
+    double *losses = EW_NEW(host, double, 2 * held_out);
     if (!losses)
         return EW_FAILED;
-
-    memcpy(linear_weights, weights, size * sizeof *weights);
+    double *rivals = losses + held_out;
     EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
-    model->nonlinear = 1;
-    EW_TRY(train(host, model, rows, seed, &trial, 1));
-    EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed,
-                              losses + held_out));
-    const double evidence = fohl_evidence_of_gain(losses + held_out, losses, held_out);
-    model->nonlinear = evidence > 1;
-    if (!model->nonlinear)
-        memcpy(weights, linear_weights, size * sizeof *weights);
+    EW_TRY(ew_latent_evaluate(host, &rival->base, fohl_precise_loss, &validation, seed, rivals));
+    const double evidence = fohl_evidence_of_gain(rivals, losses, held_out);
     host->record(host, "evidence for nonlinear terms (kept above 1)", "validation", evidence);
+    if (evidence > 1)
+        *model = *rival;
 
+    host->release(host, order);
     host->release(host, losses);
-    host->release(host, linear_weights);
     ew_rows_release(host, &validation);
+    return EW_OK;
+}
+
+static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows *rows,
+                                uint64_t seed) {
+    const fohl_settings *settings = model->settings;
+    const int validated =
+        settings->decoder == DECODER_AUTO && settings->shared.training.validation > 0;
+    EW_TRY(train(host, model, rows, seed, &linear_trial, validated));
+    if (settings->decoder == DECODER_LINEAR)
+        return EW_OK;
+    fohl nonlinear;
+    EW_TRY(start_nonlinear(host, model, rows, seed, &nonlinear));
+    EW_TRY(train(host, &nonlinear, rows, seed, &nonlinear_trial, validated));
+    if (validated)
+        return challenge(host, model, &nonlinear, rows, seed);
+    *model = nonlinear;
     return EW_OK;
 }
 
@@ -128,13 +156,6 @@ ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, 
     EW_TRY(start(host, settings, rows, seed, model));
     if (settings->decoder == DECODER_NETWORK)
         return train(host, model, rows, seed, settings->count_latent ? &last : &only, 1);
-
-    const int choosing =
-        settings->decoder == DECODER_AUTO && settings->shared.training.validation > 0;
-    EW_TRY(train(host, model, rows, seed, &linear, choosing));
-    if (choosing)
-        EW_TRY(try_nonlinear_terms(host, model, rows, seed));
-    else
-        model->nonlinear = settings->decoder != DECODER_LINEAR;
+    EW_TRY(choose_decoder(host, model, rows, seed));
     return train(host, model, rows, ew_seed_part(seed, 3), &last, 0);
 }

@@ -16,7 +16,7 @@
 #include "fohl.h"
 
 static const ew_option options[] = {
-    EW_TRAINING_OPTIONS(ew_latent_settings, (100, 3000), (250, 250), (1e-2, 1e-3), (0.2, 0),
+    EW_TRAINING_OPTIONS(ew_latent_settings, (60, 3000), (250, 250), (0.025, 1e-3), (0.2, 0),
                         (20, 50)),
     EW_LATENT_OPTION(12, "Latent confounders; with count_latent, the most there may be"),
     EW_LATENT_NETWORK_OPTIONS(32),
@@ -27,6 +27,8 @@ static const ew_option options[] = {
      .help = "Keep only as many confounders as the treatments give evidence of"},
     {"shrinkage", EW_SWITCH(fohl_settings, shrinkage), EW_TUNED_AND_PAPER(on, off),
      .help = "Fade out weights that lack evidence, and show their uncertainty in the draws"},
+    {"tempering", EW_REAL(fohl_settings, tempering), .fallback = "0.1", .low = 0, .high = 100,
+     .help = "The strength of shrinkage on the nonlinear terms, against that on the linear ones"},
     {"laplace", EW_SWITCH(fohl_settings, laplace), EW_TUNED_AND_PAPER(on, off),
      .help = "Find each posterior by Newton steps, with its full covariance, not by an encoder"},
     {"conditioning", EW_SWITCH(fohl_settings, conditioning), EW_TUNED_AND_PAPER(on, off),

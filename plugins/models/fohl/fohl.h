@@ -11,6 +11,7 @@ typedef struct {
     ew_latent_settings shared;
     int32_t decoder, count_latent, shrinkage, laplace, conditioning, cosine_decay;
     int64_t samples, least_steps;
+    double tempering;
 } fohl_settings;
 
 /* The weights of every decoder but `network`; decoders.c has the formulas. */
@@ -27,6 +28,9 @@ enum {
     SLOPES,
     DIRECT_EFFECTS,
     DIRECT_INTERACTIONS,
+    WARP_HIDDEN,
+    WARP_HIDDEN_BIAS,
+    WARP_LAST,
     FROM_OBSERVED,
     FROM_LATENT,
     FIRST_BIAS,
@@ -39,7 +43,7 @@ enum {
 typedef struct {
     ew_latent_model base;
     const fohl_settings *settings;
-    int32_t nonlinear;       /* the nonlinear terms are in use */
+    int32_t nonlinear;       /* it has the nonlinear terms */
     int32_t treatments_only; /* the outcome is left out, to count the confounders */
     double training_rows;
 
