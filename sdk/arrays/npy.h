@@ -8,13 +8,12 @@ enum { EW_MOST_AXES = 8 };
 
 /* Floats of 4 or 8 bytes, integers or booleans, in either byte order and either axis order. */
 typedef struct {
-    int axes;
     int64_t shape[EW_MOST_AXES];
     int64_t strides[EW_MOST_AXES]; /* in values */
     int64_t count;
-    char type; /* f, i, u or b */
-    int item_size, big_endian;
     const unsigned char *values;
+    int axes, item_size, big_endian;
+    char type; /* f, i, u or b */
 } ew_array;
 
 /* The array points into `bytes`. `name` is for messages. */
