@@ -32,10 +32,16 @@ static const ew_option options[] = {
     {"l2", EW_REAL(settings, l2), .fallback = "0.5", .low = 0, .high = 1e6,
      .help = "The weakest penalty on squared weights, against the loss summed over rows"},
     {"l2_candidates", EW_INTEGER(settings, l2_candidates), .fallback = "4", .low = 1, .high = 16,
-     .help = "Penalties to try, each 3 times the last; the least validation loss wins"},
+     .help = "Penalties to try, each 4 times the last; the least validation loss wins"},
 };
 
-static const double l2_ratio = 3;
+static const double l2_ratio = 4;
+
+/* A loss this many times the least is past the noise: stronger penalties would only fit less. */
+static const double clearly_worse = 1.05;
+
+/* With more rows than this, every candidate's penalty is too slight to matter. */
+static const int64_t most_rows_to_tune = 100000;
 
 typedef struct {
     ew_network *network;
@@ -80,7 +86,7 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
         return EW_FAILED;
     EW_TRY(ew_scaling_fit(host, rows, &candidate.scaling));
 
-    const int tuning = s->training.validation > 0 && s->l2 > 0;
+    const int tuning = s->training.validation > 0 && s->l2 > 0 && rows->count <= most_rows_to_tune;
     const int64_t candidates = tuning ? s->l2_candidates : 1;
     double least_loss = INFINITY;
     for (int64_t i = 0; i < candidates; i++) {
@@ -92,15 +98,17 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
                                       .scaling = candidate.scaling,
                                       .settings = s->training,
                                       .seed = seed,
-                                      .objective = {loss},
+                                      .objective = {.loss = loss},
                                       .averaging = s->averaging,
                                       .progress_from = (double)i / candidates,
                                       .progress_to = (i + 1.0) / candidates,
                                       .unrecorded = i > 0};
         ew_training_result result;
         EW_TRY(ew_train(host, &training, rows, &result));
+        if (result.loss > clearly_worse * least_loss)
+            break;
         if (result.loss >= least_loss)
-            break; /* stronger penalties would only fit less */
+            continue;
         least_loss = result.loss;
         *best = candidate;
         best->noise = sqrt(2 * result.loss);

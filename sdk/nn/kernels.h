@@ -123,7 +123,7 @@ void ew_portable_product(const ew_product *product);
 
 #ifdef __x86_64__
 extern const ew_kernels ew_avx2_kernels;
-void ew_avx2_product(const ew_product *product);
+void ew_avx2_product(const ew_product *whole);
 #endif
 
 /* The fastest that this processor runs, unless ELSEWISE_KERNELS is "portable". */

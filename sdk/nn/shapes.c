@@ -93,7 +93,7 @@ const ew_tensor *ew_pick_columns(const ew_tensor *x, const int64_t *columns, int
 
 /* A second tensor over the values of `x`. */
 static ew_tensor *view(const ew_tensor *x, int64_t rows, int64_t columns, ew_backward *backward) {
-    ew_tensor *result = EW_RESULT(0, columns, backward, x);
+    ew_tensor *result = x ? EW_RESULT(0, columns, backward, x) : NULL;
     if (result) {
         result->rows = rows;
         result->values = x->values;

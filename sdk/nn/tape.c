@@ -90,7 +90,9 @@ void *ew_scratch(ew_tape *tape, int64_t count, int64_t item_size) {
 }
 
 ew_tensor *ew_leaf(ew_tape *tape, int64_t rows, int64_t columns) {
-    if (tape && (rows < 0 || columns < 0 || columns > INT32_MAX))
+    if (!tape)
+        return NULL;
+    if (rows < 0 || columns < 0 || columns > INT32_MAX)
         return ew_misfit(tape, "a new tensor");
     ew_tensor *tensor = EW_SCRATCH(tape, ew_tensor, 1);
     float *values = ew_scratch(tape, rows, columns * (int64_t)sizeof(float));

@@ -65,8 +65,8 @@ Test(mlp, learns_interactions_with_each_arm) {
 
 Test(mlp, tuning_the_penalty_improves_a_propensity) {
     const ew_schema schema = schema_of(1, EW_OUTCOME_BINARY);
-    const double untuned = rmse(&schema, 1000, "{l2_candidates: 1}");
-    const double tuned = rmse(&schema, 1000, "{}");
+    const double untuned = rmse(&schema, 1000, "{l2: 0.02, l2_candidates: 1}");
+    const double tuned = rmse(&schema, 1000, "{l2: 0.02, l2_candidates: 5}");
     cr_expect_lt(tuned, untuned, "%g against %g", tuned, untuned);
     cr_expect_lt(tuned, 0.15);
 }

@@ -96,7 +96,7 @@ static void set_up(ew_stack_plan plan) {
     toy.training =
         (ew_training){"toy", .network = network, .scaling = scaling,
                       .settings = {.epochs = 100, .batch_size = ROWS, .learning_rate = 0.01},
-                      .objective = {squared_error}};
+                      .objective = {.loss = squared_error}};
 }
 
 static ew_training_result train(void) {
