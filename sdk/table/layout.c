@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "table/number.h"
-#include "table/records.h"
 
 /* With the wrong delimiter a whole line is one field, which is not worth looking up. */
 enum { LONGEST_NAME = 1024 };
@@ -43,7 +42,7 @@ static ew_status add_shape(void *context, const ew_record *record) {
     return seen->count == EW_SAMPLE_RECORDS ? EW_CANCELLED : EW_OK;
 }
 
-static ew_status take_sample(sample *seen, char delimiter, const char *head, int64_t length,
+static ew_status take_sample(sample *seen, ew_delimiter delimiter, const char *head, int64_t length,
                              int whole) {
     ew_splitter *splitter = ew_splitter_new(seen->host, NULL, delimiter, add_shape, seen);
     if (!splitter)
@@ -96,7 +95,7 @@ static int rows_fit(const sample *seen, int64_t first, int64_t least, int64_t mo
 static int64_t rate_header(const sample *seen, int64_t at, ew_layout *layout) {
     const shape *header = &seen->shapes[at];
     layout->row_width = usual_width(seen, at + 1, header->count);
-    layout->row_names = has_row_names(seen, at, layout->delimiter);
+    layout->row_names = has_row_names(seen, at, layout->delimiter.letter);
     const int fits = rows_fit(seen, at + 1, header->extent, header->count);
     const int plausible = header->matches > 0 || header->extent > 1;
     const int has_rows = at + 1 < seen->count;
@@ -117,16 +116,30 @@ static int64_t rate_first_row(const sample *seen, int64_t at, int64_t width, ew_
     return 2 * rows_fit(seen, at, width, width) + several;
 }
 
+/* Where a program has put just one space between fields, two in a row hold an empty field. */
+static void check_single_spaces(const sample *seen, ew_layout *layout) {
+    const shape *first = seen->shapes, *end = seen->shapes + seen->count;
+    while (first < end && first->line < layout->first_line)
+        first++;
+    if (end - first < 2 || first->filled < first->count)
+        return;
+    for (const shape *row = first; row < end; row++)
+        if (row->count != first->count)
+            return;
+    *layout = (ew_layout){{.letter = ' '}, layout->first_line, .row_width = first->count};
+}
+
 ew_status ew_find_layout(const ew_host *host, const ew_table_request *request, const char *head,
                          int64_t length, int whole, ew_layout *layout) {
     sample seen = {.host = host};
     EW_TRY(ew_index_new(host, request->needed.items, request->needed.count, &seen.needed));
-    *layout = (ew_layout){.delimiter = ',', .first_line = 1};
+    *layout = (ew_layout){.delimiter = {.letter = ','}, .first_line = 1};
     int64_t best = -1;
-    for (const char *delimiter = ",;\t| "; *delimiter; delimiter++) {
-        EW_TRY(take_sample(&seen, *delimiter, head, length, whole));
+    for (const char *letter = ",;\t| "; *letter; letter++) {
+        const ew_delimiter delimiter = {*letter, .in_runs = *letter == ' '};
+        EW_TRY(take_sample(&seen, delimiter, head, length, whole));
         for (int64_t at = 0; at < seen.count; at++) {
-            ew_layout reading = {*delimiter, seen.shapes[at].line, 0, 0};
+            ew_layout reading = {delimiter, seen.shapes[at].line, 0, 0};
             const int64_t score = request->names.count > 0
                                       ? rate_first_row(&seen, at, request->names.count, &reading)
                                       : rate_header(&seen, at, &reading);
@@ -135,6 +148,10 @@ ew_status ew_find_layout(const ew_host *host, const ew_table_request *request, c
                 *layout = reading;
             }
         }
+    }
+    if (layout->delimiter.in_runs) {
+        EW_TRY(take_sample(&seen, (ew_delimiter){.letter = ' '}, head, length, whole));
+        check_single_spaces(&seen, layout);
     }
     return EW_OK;
 }

@@ -2,12 +2,13 @@
 #ifndef SDK_TABLE_LAYOUT_H
 #define SDK_TABLE_LAYOUT_H
 
+#include "table/records.h"
 #include "table/table.h"
 
 enum { EW_SAMPLE_RECORDS = 100 };
 
 typedef struct {
-    char delimiter;
+    ew_delimiter delimiter;
     int64_t first_line; /* of the header, or of the data if there is no header */
     int64_t row_width;  /* the fields in most rows */
     int row_names;      /* rows start with a field that the header lacks, as R writes them */

@@ -40,13 +40,13 @@ static ew_status name_columns(reader *in, const char *const *names, int64_t coun
     EW_TRY(ew_index_new(host, table->names, table->column_count, &table->index));
     if (in->request->choose)
         EW_TRY(in->request->choose(host, table, in->request->context));
-    in->store = ew_store_new(host, table, in->request->decimal, in->layout.delimiter);
+    in->store = ew_store_new(host, table, in->request->decimal, in->layout.delimiter.letter);
     return in->store ? EW_OK : EW_FAILED;
 }
 
 static ew_status take_header(reader *in, const ew_record *record) {
     /* Between spaces, numpy's "# " is a field of its own. */
-    const int hash = in->layout.delimiter == ' ' && record->count == in->layout.row_width + 1 &&
+    const int hash = in->layout.delimiter.in_runs && record->count == in->layout.row_width + 1 &&
                      record->extent > 0 && strcmp(record->fields[0], "#") == 0;
     in->header_width = record->count - hash + in->layout.row_names;
     return name_columns(in, (const char *const *)record->fields + hash, record->extent - hash);
@@ -77,7 +77,7 @@ static ew_status refuse_width(const reader *in, int64_t line, int64_t count) {
                          "%s:%ld: this row has %ld fields, but %s %ld; put quotes around any value "
                          "that holds the delimiter '%c', or name the extra column",
                          table->path, line, count, expected, table->column_count,
-                         in->layout.delimiter);
+                         in->layout.delimiter.letter);
     return EW_REFUSE(in->host,
                      "%s:%ld: this row has %ld field%s, but %s %ld, so column %ld, '%s', is "
                      "absent; complete the row or remove it",

@@ -12,7 +12,7 @@ enum { LONGEST_RECORD = 64 << 20, PARSER_GROWTH = 1 << 16 };
 struct ew_splitter {
     const ew_host *host;
     const char *path;
-    char delimiter;
+    ew_delimiter delimiter;
     ew_record_sink *sink;
     void *context;
     struct csv_parser parser;
@@ -78,7 +78,7 @@ static inline ew_status add_field(ew_splitter *splitter, const char *field, int6
 /* libcsv gives NULL for an empty field without quotes. */
 static void on_field(void *field, size_t length, void *context) {
     ew_splitter *splitter = context;
-    if (splitter->status != EW_OK || (!field && splitter->delimiter == ' '))
+    if (splitter->status != EW_OK || (!field && splitter->delimiter.in_runs))
         return;
     splitter->quoted_blank = field && length == 0;
     char *copy = NULL;
@@ -90,11 +90,12 @@ static void on_field(void *field, size_t length, void *context) {
 /* A stray quote swallows whole rows, up to the next one. Real text of several lines does not have a
  * row's worth of delimiters on each. */
 static ew_status check_quotes(const ew_splitter *splitter) {
-    for (int64_t j = 0; splitter->delimiter != ' ' && j < splitter->count; j++) {
+    for (int64_t j = 0; !splitter->delimiter.in_runs && j < splitter->count; j++) {
         const char *field = splitter->fields[j];
         const int64_t length = (int64_t)strlen(field), lines = ew_count_byte(field, length, '\n');
         if (lines > 0 && splitter->count > 2 &&
-            ew_count_byte(field, length, splitter->delimiter) == lines * (splitter->count - 1))
+            ew_count_byte(field, length, splitter->delimiter.letter) ==
+                lines * (splitter->count - 1))
             return refuse(splitter, j, "opens a quote that takes in the rows below; close it");
     }
     return EW_OK;
@@ -123,14 +124,14 @@ static void on_record(int terminator, void *context) {
         splitter->status = end_record(splitter);
 }
 
-ew_splitter *ew_splitter_new(const ew_host *host, const char *path, char delimiter,
+ew_splitter *ew_splitter_new(const ew_host *host, const char *path, ew_delimiter delimiter,
                              ew_record_sink *sink, void *context) {
     ew_splitter *splitter = EW_NEW(host, ew_splitter, 1);
     if (!splitter)
         return NULL;
     *splitter = (ew_splitter){host, path, delimiter, sink, context, .line = 1};
     csv_init(&splitter->parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
-    csv_set_delim(&splitter->parser, delimiter);
+    csv_set_delim(&splitter->parser, delimiter.letter);
     csv_set_blk_size(&splitter->parser, PARSER_GROWTH);
     return splitter;
 }
@@ -163,7 +164,8 @@ static ew_status split_plain_line(ew_splitter *splitter, const char *line, int64
     char *field;
     EW_TRY(append(splitter, line, length, &field));
     const char *last = field + length;
-    for (char *end; (end = memchr(field, splitter->delimiter, last - field)); field = end + 1)
+    for (char *end; (end = memchr(field, splitter->delimiter.letter, last - field));
+         field = end + 1)
         EW_TRY(add_field(splitter, field, end - field));
     EW_TRY(add_field(splitter, field, last - field));
     splitter->quoted_blank = 0;
@@ -185,7 +187,7 @@ ew_status ew_split_text(ew_splitter *splitter, const char *text, int64_t length)
         return finish(splitter);
     for (const char *last = text + length; text < last;) {
         const char *end = memchr(text, '\n', last - text), *next = end ? end + 1 : last;
-        if (end && !splitter->in_record && splitter->delimiter != ' ' &&
+        if (end && !splitter->in_record && !splitter->delimiter.in_runs &&
             !memchr(text, '"', end - text))
             EW_TRY(split_plain_line(splitter, text, end - text));
         else

@@ -19,9 +19,14 @@ typedef ew_status ew_record_sink(void *context, const ew_record *record);
 
 typedef struct ew_splitter ew_splitter;
 
-/* A space as the delimiter means any run of spaces. With no `path`, the splitter does not tell the
- * user why it refuses the text. Gives NULL if there is no memory. */
-ew_splitter *ew_splitter_new(const ew_host *host, const char *path, char delimiter,
+typedef struct {
+    char letter;
+    int in_runs; /* several in a row count as one */
+} ew_delimiter;
+
+/* With no `path`, the splitter does not tell the user why it refuses the text. Gives NULL if there
+ * is no memory. */
+ew_splitter *ew_splitter_new(const ew_host *host, const char *path, ew_delimiter delimiter,
                              ew_record_sink *sink, void *context);
 void ew_splitter_free(ew_splitter *splitter);
 

@@ -95,7 +95,7 @@ static void find_text_id(const ew_study *study, const ew_levels *levels, ew_flaw
     if (levels->count > EW_MOST_LEVELS)
         *flaw = (ew_flaw){"looks like an id or free text: it has over 1,000 different values", 0};
     else if (filled >= FEWEST_ROWS && levels->count > 0.9 * filled)
-        *flaw = (ew_flaw){"looks like an id: almost every row has its own value", 1};
+        *flaw = (ew_flaw){"looks like an id or a date: almost every row has its own value", 1};
 }
 
 /* These take a target with a mean of 0, and give the sum of its squares that is explained. */

@@ -178,6 +178,13 @@ Test(dialects, unusual_layouts) {
     assert_contains(all_messages(), "other.csv:9: the text from here on is not a full row");
 }
 
+Test(dialects, two_spaces_hold_an_empty_field_only_where_one_is_the_rule) {
+    const ew_rows *rows = all_rows(write_text("a.txt", "t x y\n0 2 1\n1  2\n0 4 3\n1 6 4\n"), "");
+    cr_assert(rows->covariates[2] == 4 && rows->covariates[3] == 1 && rows->outcomes[1] == 2);
+    assert_contains(csv_refusal(write_text("b.txt", "t  x  y\n0  2  1\n1     2\n"), ""),
+                    ":3: this row has 2 fields");
+}
+
 Test(dialects, a_character_may_straddle_two_blocks) {
     for (int shift = 0; shift < 4; shift++) {
         const char *title = text("%*s", 65536 - 13 + shift, "title");
