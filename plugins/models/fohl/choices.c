@@ -5,7 +5,7 @@
 #include <lapacke.h>
 #include <math.h>
 
-enum { ROWS_TO_COUNT_ON = 4096, LOSS_SAMPLES = 16 };
+enum { ROWS_TO_COUNT_ON = 4096, LOSS_SAMPLES = 64 };
 
 /* A direction that tells less than this about a person is not worth its weights. */
 static const double least_information = 0.02;

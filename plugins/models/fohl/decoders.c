@@ -15,8 +15,6 @@
 #include <elsewise/sdk/rows.h>
 #include <math.h>
 
-enum { LINEAR_PART, NONLINEAR_PART };
-
 static void add_terms(const ew_host *host, fohl *model) {
     const int64_t x = model->base.features, t = model->base.flags, z = model->base.latent;
     const int64_t width = model->nonlinear ? model->base.settings->width : 0;
@@ -38,7 +36,7 @@ static void add_terms(const ew_host *host, fohl *model) {
         [WARP_HIDDEN] = {z, width, .pace = 1, .spread = 2.5 * per_z, .part = NONLINEAR_PART},
         [WARP_HIDDEN_BIAS] = {1, width, .pace = 1, .spread = 1, .part = NONLINEAR_PART},
         [WARP_LAST] = {width, z, .pace = 0.5, .part = NONLINEAR_PART},
-        [FROM_OBSERVED] = {x + t, width, .pace = 0.5, .spread = per_input, .by_row = 1,
+        [FROM_OBSERVED] = {x + t, width, .pace = 3 * per_input, .spread = per_input, .by_row = 1,
                            NONLINEAR_PART},
         [FROM_LATENT] = {z + 1, width, .pace = 0.5, .spread = 0.5 * per_z, .by_row = 1,
                          NONLINEAR_PART},
@@ -49,9 +47,10 @@ static void add_terms(const ew_host *host, fohl *model) {
     };
     for (int term = 0; term < TERM_COUNT; term++) {
         model->terms[term] = plans[term];
+        model->terms[term].part = plans[term].part == NONLINEAR_PART ? NONLINEAR_PART : MAIN_PART;
         ew_weights_add(host, model->base.network, &model->terms[term]);
     }
-    model->prior_log_sd = ew_parameters(host, model->base.network, z, 0, LINEAR_PART);
+    model->prior_log_sd = ew_parameters(host, model->base.network, z, 0, MAIN_PART);
 }
 
 static int has_terms(const fohl *model) {
@@ -59,7 +58,7 @@ static int has_terms(const fohl *model) {
 }
 
 static int uses_term(const fohl *model, int term) {
-    return has_terms(model) && (model->nonlinear || model->terms[term].part == LINEAR_PART) &&
+    return has_terms(model) && (model->nonlinear || model->terms[term].part == MAIN_PART) &&
            !(model->treatments_only && term >= INTERCEPT);
 }
 
@@ -72,14 +71,15 @@ ew_status fohl_build(const ew_host *host, void *state) {
     if (!model->centres)
         return EW_FAILED;
     if (!model->settings->laplace)
-        model->encoder = ew_latent_network(host, base, x + t + !fohl_conditions(model), 2 * z, 0);
+        model->encoder =
+            ew_latent_network(host, base, x + t + !fohl_conditions(model), 2 * z, MAIN_PART);
     if (has_terms(model)) {
         base->uncertain_weights = model->settings->shrinkage;
         add_terms(host, model);
     } else {
-        model->prior = ew_latent_network(host, base, x, 2 * z, 0);
-        model->treatment_decoder = ew_latent_network(host, base, z, t, 0);
-        model->outcome_decoder = ew_latent_network(host, base, z + t, 1, 0);
+        model->prior = ew_latent_network(host, base, x, 2 * z, MAIN_PART);
+        model->treatment_decoder = ew_latent_network(host, base, z, t, MAIN_PART);
+        model->outcome_decoder = ew_latent_network(host, base, z + t, 1, MAIN_PART);
     }
     return EW_OK;
 }
@@ -127,13 +127,13 @@ void fohl_draw_outcome_weights(fohl_view *view) {
 }
 
 /* Independent posteriors overstate what a network's weights cost, and at full strength they fade
- * it out even where it is needed. Hence the tempering. */
+ * out the outcome's even where they are needed. Hence the tempering. */
 const ew_tensor *fohl_weights_kl(const fohl_view *view) {
     const fohl *model = view->model;
     const ew_tensor *sum = ew_filled(view->batch->tape, 1, 1, 0);
     for (int term = 0; term < TERM_COUNT; term++) {
         const ew_weights *weights = &model->terms[term];
-        const double strength = weights->part == LINEAR_PART ? 1 : model->settings->tempering;
+        const double strength = term < WARP_HIDDEN ? 1 : model->settings->tempering;
         if (uses_term(model, term))
             sum = ew_add(sum, ew_affine(ew_weights_kl(view->batch->tape, weights), strength, 0));
     }

@@ -11,12 +11,17 @@
 #include <math.h>
 
 typedef struct {
-    double epochs;   /* as a share of the option */
-    double from, to; /* its share of the progress */
+    double epochs, learning_rate; /* as shares of the options */
+    double from, to;              /* its share of the progress */
+    uint32_t held;                /* parts that do not learn, as bits */
 } stage;
 
-static const stage counting = {0.25, 0, 0.15}, linear_trial = {0.4, 0.15, 0.22};
-static const stage nonlinear_trial = {0.4, 0.22, 0.45}, last = {1, 0.45, 1}, only = {1, 0, 1};
+static const stage counting = {0.25, 1, .from = 0, .to = 0.15};
+static const stage linear_trial = {0.4, 1, .from = 0.15, .to = 0.22};
+static const stage nonlinear_start = {0.2, 0.8, .from = 0.22, .to = 0.33, .held = 1U << NOISE_PART};
+static const stage nonlinear_trial = {0.35, 0.5, .from = 0.33, .to = 0.45};
+static const stage last = {1, 0.5, .from = 0.45, .to = 1};
+static const stage only = {1, 1, .from = 0, .to = 1};
 
 /* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
 enum { LEAST_FLAGS = 3 };
@@ -32,6 +37,8 @@ static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, ui
     model->training_rows = rows->count * (1 - plan.settings.validation);
     plan.settings.batch_size =
         (int64_t)fmin(plan.settings.batch_size, ceil((double)rows->count / settings->least_steps));
+    plan.settings.learning_rate *= now->learning_rate;
+    plan.objective.parts = ~now->held;
     plan.cosine_decay = settings->cosine_decay;
     plan.clip_norm = settings->shared.training.preset == EW_PRESET_PAPER ? 0 : longest_gradient;
     plan.progress_from = now->from;
@@ -94,7 +101,7 @@ static ew_status start_nonlinear(const ew_host *host, const fohl *linear, const 
     EW_TRY(ew_latent_evaluate(host, &linear->base, log_noise, &any, seed, &linear_log_noise));
     *model = (fohl){.base = {.latent = linear->base.latent,
                              .scaling = linear->base.scaling,
-                             .first_noise = exp(linear_log_noise) / 2},
+                             .first_noise = exp(linear_log_noise) / 3},
                     .nonlinear = 1};
     return start(host, linear->settings, rows, seed, model);
 }
@@ -136,6 +143,7 @@ static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows 
         return EW_OK;
     fohl nonlinear;
     EW_TRY(start_nonlinear(host, model, rows, seed, &nonlinear));
+    EW_TRY(train(host, &nonlinear, rows, seed, &nonlinear_start, validated));
     EW_TRY(train(host, &nonlinear, rows, seed, &nonlinear_trial, validated));
     if (validated)
         return challenge(host, model, &nonlinear, rows, seed);
@@ -155,7 +163,7 @@ ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, 
         EW_TRY(count_confounders(host, settings, rows, seed, &model->base));
     EW_TRY(start(host, settings, rows, seed, model));
     if (settings->decoder == DECODER_NETWORK)
-        return train(host, model, rows, seed, settings->count_latent ? &last : &only, 1);
+        return train(host, model, rows, seed, &only, 1);
     EW_TRY(choose_decoder(host, model, rows, seed));
     return train(host, model, rows, ew_seed_part(seed, 3), &last, 0);
 }

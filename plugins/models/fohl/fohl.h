@@ -14,6 +14,9 @@ typedef struct {
     double tempering;
 } fohl_settings;
 
+/* Parts of the network, which a stage of training may hold still. */
+enum { NOISE_PART, MAIN_PART, NONLINEAR_PART };
+
 /* The weights of every decoder but `network`; decoders.c has the formulas. */
 enum {
     PRIOR_MEAN,
@@ -28,7 +31,7 @@ enum {
     SLOPES,
     DIRECT_EFFECTS,
     DIRECT_INTERACTIONS,
-    WARP_HIDDEN,
+    WARP_HIDDEN, /* and from here on, its networks */
     WARP_HIDDEN_BIAS,
     WARP_LAST,
     FROM_OBSERVED,
