@@ -7,7 +7,7 @@ sdk_sources += files('basics/builder.c', 'basics/random.c', 'basics/rows.c', 'ba
 
 sdk_sources += files('withholding/contrast.c')
 sdk_sources += files('effect/branches.c', 'effect/fit.c', 'effect/laplace.c', 'effect/layers.c')
-sdk_sources += files('effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c')
+sdk_sources += files('effect/dense.c', 'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c')
 sdk_sources += files('worlds/population.c')
 sdk_sources += files('latent/belief.c', 'latent/method.c', 'latent/operators.c')
 sdk_sources += files('latent/prediction.c', 'latent/shrinkage.c')

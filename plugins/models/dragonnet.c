@@ -15,7 +15,7 @@ typedef struct {
 } dragonnet_settings;
 
 static const ew_option options[] = {
-    EW_EFFECT_OPTIONS((32, 200), (2, 3), (16, 100), (by_arm, by_row)),
+    EW_EFFECT_OPTIONS((32, 200), (3, 3), (16, 100), (by_arm, by_row)),
     EW_BAYESIAN_OPTIONS,
     {"propensity_weight", EW_REAL(dragonnet_settings, propensity_weight), .fallback = "1",
      .high = 1e6, .help = "Weight of the treatment's likelihood"},

@@ -7,7 +7,7 @@
 #include "effect/network.h"
 
 static const ew_option options[] = {
-    EW_EFFECT_OPTIONS((32, 200), (2, 3), (16, 200), (by_arm, by_row)),
+    EW_EFFECT_OPTIONS((32, 200), (3, 3), (16, 200), (by_arm, by_row)),
     EW_BAYESIAN_OPTIONS,
 };
 

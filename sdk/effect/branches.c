@@ -12,12 +12,12 @@ const ew_tensor *ew_trunk(const ew_branches *branches, int64_t arm, const ew_ten
         const ew_tensor *centre = ew_constant(tape, 1, input->columns, branches->centre);
         input = ew_multiply(ew_subtract(input, centre), ew_parameter_row(tape, branch->gates));
     }
-    return ew_apply(branch->trunk, branch->stem ? ew_apply(branch->stem, input) : input);
+    return ew_dense_apply(branch->trunk, branch->stem ? ew_apply(branch->stem, input) : input);
 }
 
 const ew_tensor *ew_head(const ew_branches *branches, int64_t arm, const ew_tensor *trunk) {
     const ew_branch *branch = &branches->of_arm[arm];
-    return ew_apply(branch->output, ew_apply(branch->head, trunk));
+    return ew_apply(branch->output, ew_dense_apply(branch->head, trunk));
 }
 
 typedef const ew_tensor *step(const ew_branches *branches, int64_t arm, const ew_tensor *input);

@@ -4,7 +4,7 @@
 #ifndef SDK_EFFECT_BRANCHES_H
 #define SDK_EFFECT_BRANCHES_H
 
-#include <elsewise/sdk/nn.h>
+#include "effect/dense.h"
 
 /* What the arms have in common. */
 enum { EW_SHARE_NOTHING, EW_SHARE_TRUNK, EW_SHARE_EVERYTHING };
@@ -12,7 +12,8 @@ enum { EW_SHARE_NOTHING, EW_SHARE_TRUNK, EW_SHARE_EVERYTHING };
 typedef struct {
     const ew_layers *gates; /* a factor for each covariate, or NULL */
     const ew_layers *stem;  /* convolutions for images, or NULL */
-    const ew_layers *trunk, *head, *output;
+    const ew_dense *trunk, *head;
+    const ew_layers *output;
 } ew_branch;
 
 typedef struct {

@@ -7,6 +7,13 @@
 /* The factors on the penalties that a search tries. */
 static const double strengths[] = {3, 1, 1.0 / 3};
 
+/* The default learning rate suits small layers. Those after a convolution have thousands of inputs.
+ */
+static const double rate_for_tables = 0.02, rate_for_images = 0.002;
+
+/* The share of a fit's epochs that its weights are averaged over. */
+static const double averaged_share = 0.015;
+
 static ew_status new_state(const ew_host *host, const ew_effect_design *design,
                            const void *settings, const ew_schema *schema, void **state) {
     ew_effect_network *self = *state = host->allocate(host, 1, design->state_size);
@@ -91,23 +98,31 @@ static const ew_tensor *penalised_loss(const void *model, const ew_batch *batch)
                        ew_open_gates(self->gated, batch->tape));
 }
 
+static ew_training_settings schedule(const ew_effect_settings *settings, const ew_rows *rows) {
+    ew_training_settings training = settings->training;
+    const double steps_an_epoch = ceil((double)rows->count / training.batch_size);
+    if (settings->steps > 0)
+        training.epochs = fmin(training.epochs, ceil(settings->steps / steps_an_epoch));
+    if (rows->schema->image_height && training.learning_rate == rate_for_tables)
+        training.learning_rate = rate_for_images;
+    return training;
+}
+
 static ew_training plan_training(const ew_effect_network *self, const ew_rows *rows,
                                  uint64_t seed) {
-    ew_training training = {
+    const ew_training_settings settings = schedule(self->settings, rows);
+    const int tuned = settings.preset == EW_PRESET_TUNED;
+    return (ew_training){
         .name = self->design->name,
         .model = self,
         .scaling = self->scaling,
-        .settings = self->settings->training,
+        .settings = settings,
         .seed = seed,
         .objective = {.loss = penalised_loss},
-        .cosine_decay = self->settings->training.preset == EW_PRESET_TUNED,
+        .cosine_decay = tuned,
+        .averaging = tuned ? averaged_share * settings.epochs : 0,
         .progress_to = 1,
     };
-    const double steps_an_epoch = ceil((double)rows->count / training.settings.batch_size);
-    if (self->settings->steps > 0)
-        training.settings.epochs =
-            fmin(training.settings.epochs, ceil(self->settings->steps / steps_an_epoch));
-    return training;
 }
 
 /* Weight decay is part of a layer, so each fit builds its layers afresh. */
@@ -126,6 +141,7 @@ static ew_status search_and_refit(const ew_host *host, ew_effect_network *self,
     const double share = 1.0 / (EW_COUNT(strengths) + 1);
     ew_training_result best = {0}, result;
     double best_strength = 1;
+    const int64_t longest = training.settings.epochs, settling_epochs = 10;
     for (int64_t k = 0; k < EW_COUNT(strengths); k++) {
         ew_training trial = training;
         trial.progress_from = k * share;
@@ -140,7 +156,11 @@ static ew_status search_and_refit(const ew_host *host, ew_effect_network *self,
     }
     self->strength = best_strength;
     training.settings.validation = 0;
-    training.settings.epochs = fmin(training.settings.epochs, 2 * best.best_epoch + 10);
+
+    /* The refit's rate decays over its own length, so it needs twice the epochs to get as far. */
+    training.settings.epochs =
+        fmin(training.settings.epochs, 2 * best.best_epoch + settling_epochs);
+    training.averaging *= (double)training.settings.epochs / longest;
     training.progress_from = 1 - share;
     return train(host, self, training, rows, &result);
 }

@@ -45,7 +45,7 @@ static ew_status add_trunk(const ew_host *host, ew_effect_network *self, ew_bran
                 return EW_FAILED;
         }
     }
-    branch->trunk = ew_stack(host, self->network, trunk);
+    branch->trunk = ew_dense_new(host, self->network, trunk, self->settings->drop_to);
     return branch->trunk ? EW_OK : EW_FAILED;
 }
 
@@ -54,13 +54,13 @@ static ew_status add_head(const ew_host *host, ew_effect_network *self, int64_t 
     const ew_effect_settings *settings = self->settings;
     const int has_own_rate = settings->dropout > 0 && settings->last_dropout > 0;
     ew_stack_plan head =
-        ew_effect_plan(self, ew_layers_outputs(branch->trunk), settings->head_depth, 0);
+        ew_effect_plan(self, ew_dense_outputs(branch->trunk), settings->head_depth, 0);
     head.width = settings->head_width;
     head.last_dropout = has_own_rate ? settings->last_dropout : settings->dropout;
     head.l2 = l2_penalty(self, head.dropout, rows);
     ew_stack_plan output = ew_effect_plan(self, head.width, 0, outputs);
     output.l2 = l2_penalty(self, head.last_dropout, rows);
-    branch->head = ew_stack(host, self->network, head);
+    branch->head = ew_dense_new(host, self->network, head, settings->drop_to);
     branch->output = branch->head ? ew_stack(host, self->network, output) : NULL;
     return branch->output ? EW_OK : EW_FAILED;
 }

@@ -14,13 +14,13 @@ typedef struct {
     int64_t steps;
     int64_t width, depth, head_width, head_depth;
     double dropout, last_dropout, weight_decay, sparsity;
-    int32_t noise, search, laplace;
+    int32_t drop_to, noise, search, laplace;
 } ew_effect_settings;
 
 /* Their entries in an option table. Each argument is a pair of defaults, (tuned, paper). */
 // clang-format off
 #define EW_EFFECT_OPTIONS(WIDTH, DEPTH, HEAD_WIDTH, NOISE)                                         \
-    EW_TRAINING_OPTIONS(ew_effect_settings, (200, 2000), (100, 100), (0.01, 1e-3), (0.2, 0.3),     \
+    EW_TRAINING_OPTIONS(ew_effect_settings, (200, 2000), (100, 100), (0.02, 1e-3), (0.2, 0.3),     \
                         (50, 50)),                                                                 \
     {"steps", EW_INTEGER(ew_effect_settings, steps), EW_TUNED_AND_PAPER(5000, 0),                  \
      .high = 1e12, .help = "Ends a fit with the epoch that reaches this many steps; 0 never does"},\
@@ -32,7 +32,7 @@ typedef struct {
      .low = 1, .high = 2048, .help = "Units in each layer of a head"},                             \
     {"head_depth", EW_INTEGER(ew_effect_settings, head_depth), EW_TUNED_AND_PAPER(1, 2),           \
      .low = 1, .high = 16, .help = "Hidden layers in a head"},                                     \
-    {"weight_decay", EW_REAL(ew_effect_settings, weight_decay), EW_TUNED_AND_PAPER(5, 1),          \
+    {"weight_decay", EW_REAL(ew_effect_settings, weight_decay), EW_TUNED_AND_PAPER(4, 1),          \
      .high = 1e6, .help = "The L2 penalty, as a multiple of (1 - dropout) / (2 rows)"},            \
     {"sparsity", EW_REAL(ew_effect_settings, sparsity), EW_TUNED_AND_PAPER(2, 0),                  \
      .high = 1e6, .help = "The penalty on each covariate in use; 0 leaves out the gates"},         \
@@ -47,10 +47,12 @@ typedef struct {
 /* The further options of the models that give draws. */
 #define EW_BAYESIAN_OPTIONS                                                                        \
     EW_SEARCH_OPTION,                                                                              \
-    {"dropout", EW_REAL(ew_effect_settings, dropout), EW_TUNED_AND_PAPER(0.05, 0.1),               \
+    {"dropout", EW_REAL(ew_effect_settings, dropout), EW_TUNED_AND_PAPER(0.02, 0.1),               \
      .high = 0.9, .help = "The rate after each layer; 0 gives the plain, non-Bayesian model"},     \
     {"last_dropout", EW_REAL(ew_effect_settings, last_dropout), EW_TUNED_AND_PAPER(0, 0.5),        \
      .high = 0.9, .help = "The rate before the output layer; 0 means the same as dropout"},        \
+    {"drop_to", EW_CHOICE(ew_effect_settings, drop_to), EW_TUNED_AND_PAPER(rest, zero),            \
+     .choices = "zero|rest", .help = "What a dropped unit gives: 0, or an idle ELU's -1"},         \
     {"laplace", EW_SWITCH(ew_effect_settings, laplace), EW_TUNED_AND_PAPER(on, off),               \
      .help = "Adds the uncertainty that noise leaves in the output layer to the draws"}
 // clang-format on

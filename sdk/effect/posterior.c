@@ -54,7 +54,7 @@ ew_status ew_posterior_new(const ew_host *host, ew_effect_network *self) {
 /* The head's last hidden layer, averaged over a row's samples. */
 static const ew_tensor *last_hidden(const ew_effect_network *self, const ew_batch *batch,
                                     int64_t arm, const ew_tensor *trunk) {
-    const ew_tensor *hidden = ew_apply(self->outcome->of_arm[arm].head, trunk);
+    const ew_tensor *hidden = ew_dense_apply(self->outcome->of_arm[arm].head, trunk);
     return hidden ? ew_group_means(hidden, ew_row_count(hidden) / batch->count) : NULL;
 }
 

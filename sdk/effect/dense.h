@@ -1,0 +1,21 @@
+/* Hidden layers with a choice of what a dropped unit gives.
+ *
+ * An ELU that is switched off gives -1, so plain dropout, which gives 0, shakes the idle units
+ * most. Dropping to -1 instead (the alpha dropout of Klambauer, Unterthiner, Mayr and Hochreiter
+ * 2017) leaves them be: the spread of a prediction then comes from the units that made it. */
+#ifndef SDK_EFFECT_DENSE_H
+#define SDK_EFFECT_DENSE_H
+
+#include <elsewise/sdk/nn.h>
+
+enum { EW_DROP_TO_ZERO, EW_DROP_TO_REST };
+
+typedef struct ew_dense ew_dense;
+
+/* The plan has no `outputs`. NULL on failure. */
+const ew_dense *ew_dense_new(const ew_host *host, ew_network *network, ew_stack_plan plan,
+                             int32_t drop_to);
+int64_t ew_dense_outputs(const ew_dense *dense);
+const ew_tensor *ew_dense_apply(const ew_dense *dense, const ew_tensor *input);
+
+#endif
