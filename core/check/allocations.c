@@ -1,18 +1,24 @@
 /* Fails a plugin's allocations one at a time. It must then fail in turn, or get by without. */
+#include "base/parallel.h"
 #include "base/scope.h"
 #include "check/cases.h"
 #include "store/tensors.h"
 
 #include <limits.h>
 
-/* The first so many allocations of a call are all tried, and as many again from the rest. */
-enum { DENSE_POSITIONS = 24 };
+/* A call's first allocations are always tried, since failing early is quick. The rest are tried
+ * from coarse to fine, until all are done or the time is up. */
+enum { FIRST_POSITIONS = 16, FEWEST_OF_THE_REST = 4 };
+static const double seconds_for_the_rest = 0.5;
 
 typedef struct {
     const trial *test;
     instance original;
     answer expected;
     const ew_archive *archive;
+    long allocations; /* of the current stage, undisturbed */
+    size_t notes;     /* likewise */
+    long tried, total;
 } baseline;
 
 typedef struct {
@@ -61,21 +67,20 @@ static ew_status expect_unharmed(const ew_host *host, const baseline *known,
 }
 
 /* Each attempt has a journal of its own, so any note in it is the attempt's. */
-static ew_status attempt(const baseline *known, const struct stage *stage, long position,
-                         long *allocations, size_t *notes) {
+static ew_status attempt(baseline *known, const struct stage *stage, long position) {
     const ew_host *host = scope_open_root(known->test->host);
     journal *log = journal_of(host);
     product result = {.made = known->original, .archive = known->archive};
     log->allocations_left = position;
     ew_status status = stage->function(host, known, &result);
     const bool undisturbed = log->allocations_left > 0;
-    if (undisturbed) {
-        *allocations = position - log->allocations_left;
-        *notes = json_array_size(log->notes);
+    if (position == LONG_MAX) {
+        known->allocations = position - log->allocations_left;
+        known->notes = json_array_size(log->notes);
     }
     log->allocations_left = 0;
     /* A plugin that tells the user what it did without may answer differently. */
-    if (!undisturbed && status == EW_OK && json_array_size(log->notes) <= *notes)
+    if (!undisturbed && status == EW_OK && json_array_size(log->notes) <= known->notes)
         status = expect_unharmed(host, known, stage, &result);
     else if (!undisturbed && status != CHECK_FAULT)
         status = EW_OK;
@@ -85,21 +90,28 @@ static ew_status attempt(const baseline *known, const struct stage *stage, long 
     return status;
 }
 
-static ew_status fail_each(const baseline *known, const struct stage *stage) {
-    long count = 0;
-    size_t notes = 0;
+static ew_status fail_one(baseline *known, const struct stage *stage, long position) {
+    announce(known->test, "with allocation %ld of %ld failing while %s", position,
+             known->allocations, stage->name);
+    known->tried++;
+    return attempt(known, stage, position);
+}
+
+static ew_status fail_each(baseline *known, const struct stage *stage) {
     announce(known->test, "while %s", stage->name);
-    EW_TRY(attempt(known, stage, LONG_MAX, &count, &notes));
-    const long rest = count - DENSE_POSITIONS;
-    for (long i = 1; i <= count && i <= DENSE_POSITIONS + DENSE_POSITIONS; i++) {
-        const long position =
-            i <= DENSE_POSITIONS || rest <= DENSE_POSITIONS
-                ? i
-                : DENSE_POSITIONS + (i - DENSE_POSITIONS) * rest / DENSE_POSITIONS;
-        announce(known->test, "with allocation %ld of %ld failing while %s", position, count,
-                 stage->name);
-        EW_TRY(attempt(known, stage, position, &(long){0}, &notes));
-    }
+    EW_TRY(attempt(known, stage, LONG_MAX));
+    known->total += known->allocations;
+    for (long position = 1; position <= known->allocations && position <= FIRST_POSITIONS;
+         position++)
+        EW_TRY(fail_one(known, stage, position));
+
+    const long rest = known->allocations - FIRST_POSITIONS,
+               enough = known->tried + FEWEST_OF_THE_REST;
+    const double deadline = seconds_now() + seconds_for_the_rest;
+    for (long stride = 1L << 30; stride > 0; stride /= 2)
+        for (long i = stride; i <= rest && (known->tried < enough || seconds_now() < deadline);
+             i += 2 * stride)
+            EW_TRY(fail_one(known, stage, FIRST_POSITIONS + i));
     return EW_OK;
 }
 
@@ -112,5 +124,7 @@ ew_status check_allocations(const trial *test) {
         EW_TRY(instance_save(test->host, &known.original, known.archive));
     for (int64_t i = 0; i < EW_COUNT(stages) && (saves || stages[i].function != save); i++)
         EW_TRY(fail_each(&known, &stages[i]));
+    if (known.tried < known.total)
+        snprintf(test->remark, STEP_SIZE, "tried %ld of %ld", known.tried, known.total);
     return EW_OK;
 }

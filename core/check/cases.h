@@ -14,6 +14,7 @@ typedef struct {
     const ew_component *component; /* NULL in the cases that only read the plugin's file */
     sample_shape shape;            /* the case's own, or else the first that the plugin serves */
     char *step;                    /* see announce */
+    char *remark;                  /* of STEP_SIZE, shown if the case passes */
 } trial;
 
 typedef ew_status check_case(const trial *test);
@@ -24,6 +25,11 @@ __attribute__((format(printf, 2, 3))) void announce(const trial *test, const cha
 /* The plugin with the options `with`. */
 ew_status configure(const ew_host *host, const loaded_plugin *plugin, const node *with,
                     const ew_component **component);
+
+/* Adds small values, for the plugin and its members, of the usual options that set the amount of
+ * work. Those in `given` stand. */
+ew_status shrink(const ew_host *host, const loaded_plugin *plugin, const node *given,
+                 const node **with);
 
 recipe recipe_for(const trial *test, uint64_t seed);
 

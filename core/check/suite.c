@@ -7,7 +7,6 @@
 #include "study/workers.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -61,7 +60,7 @@ typedef struct {
 
 /* Shared with the workers, so that it outlasts a crash. */
 typedef struct {
-    char step[STEP_SIZE];
+    char step[STEP_SIZE], remark[STEP_SIZE];
     bool returned;
 } trace;
 
@@ -127,6 +126,7 @@ static ew_status work(const ew_host *host, void *context, int64_t index) {
     trial test = run->common;
     test.host = scope_open(host);
     test.step = trail->step;
+    test.remark = trail->remark;
     set_thread_limit(1);
     const ew_status status = run->timed_out
                                  ? SKIP(host, "an earlier case ran out of time")
@@ -158,7 +158,7 @@ static void print_verdict(suite *run, int64_t index) {
 
 static void conclude(suite *run, int64_t index, ew_status status, const char *cause) {
     run->verdicts[index].status = status;
-    run->verdicts[index].cause = status == EW_OK ? "" : cause;
+    run->verdicts[index].cause = status == EW_OK ? run->traces[index].remark : cause;
     while (run->printed < run->count && run->verdicts[run->printed].cause)
         print_verdict(run, run->printed++);
 }
@@ -204,20 +204,6 @@ static const char *options_lacking(const ew_host *host, const ew_plugin *about, 
     return flags;
 }
 
-/* Keeps the work small through the options that plugins share, unless the user has set them. */
-static const node *shrink(const ew_host *host, const ew_plugin *about, const node *with) {
-    for (const ew_option *option = about->options; option < about->options + about->option_count;
-         option++) {
-        const bool is_rows = about->kind == EW_KIND_DATASET && strcmp(option->name, "rows") == 0;
-        const double size = fmax(is_rows ? TRAINING_ROWS : 2, option->low);
-        if ((is_rows || strcmp(option->name, "epochs") == 0) && !tree_get(with, option->name) &&
-            option->type == EW_OPTION_INTEGER && (size <= option->high || !option->high))
-            with = tree_with(host, with, tree_scalar(host, "check", option->name),
-                             tree_scalar(host, "check", scope_format(host, "%.0f", size)));
-    }
-    return with;
-}
-
 static ew_status run_all(suite *run) {
     const ew_host *host = run->host;
     const loaded_plugin *plugin = run->request->plugin;
@@ -229,12 +215,12 @@ static ew_status run_all(suite *run) {
         skip_the_rest(run, "mend the above first");
         return EW_OK;
     }
-    run->common.with = shrink(host, &plugin->about, run->request->with);
-    const char *lacking = options_lacking(host, &plugin->about, run->common.with);
+    const char *lacking = options_lacking(host, &plugin->about, run->request->with);
     if (*lacking) {
         skip_the_rest(run, scope_format(host, "it needs%s", lacking));
         return EW_OK;
     }
+    EW_TRY(shrink(host, plugin, run->request->with, &run->common.with));
     EW_TRY(configure(host, plugin, run->common.with, &run->common.component));
     return run_until(run, run->count);
 }
