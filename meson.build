@@ -2,7 +2,7 @@ project('elsewise', 'c',
   version: '1.0.0',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=false',
-                    'b_lundef=true', 'b_asneeded=true'],
+                    'b_lundef=true', 'b_asneeded=true', 'libdir=lib'],
 )
 
 cc = meson.get_compiler('c')
@@ -23,6 +23,11 @@ xxhash = dependency('libxxhash')
 zlib = dependency('zlib')
 libzip = dependency('libzip')
 
+foreach folder : ['bindir', 'libdir', 'includedir']
+  assert(not get_option(folder).startswith('/'),
+         folder + ' must lie under the prefix, since installed files find each other from there')
+endforeach
+
 public_headers = include_directories('include')
 plugin_folder = get_option('libdir') / 'elsewise'
 
@@ -33,5 +38,6 @@ subdir('core')
 # It stands at the top of the build tree, beside the plugins folder.
 elsewise = executable('elsewise', 'core/main.c', dependencies: core, install: true)
 
+subdir('packaging')
 subdir('tests')
 subdir('tests/fuzz')

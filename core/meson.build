@@ -29,9 +29,14 @@ core_sources += files('commands/arguments.c', 'commands/export.c', 'commands/plu
 core_sources += files('commands/submit.c')
 core_sources += files('commands/init.c')
 
+plugins_from_program = plugin_folder
+foreach level : get_option('bindir').split('/')
+  plugins_from_program = '..' / plugins_from_program
+endforeach
+
 core_arguments = [
   '-DELSEWISE_VERSION="@0@"'.format(meson.project_version()),
-  '-DPLUGINS_FROM_PROGRAM="../@0@"'.format(plugin_folder),
+  '-DPLUGINS_FROM_PROGRAM="@0@"'.format(plugins_from_program),
 ]
 core_libraries = [sdk, yaml, jansson, xxhash, threads, dependency('dl')]
 core = declare_dependency(

@@ -45,15 +45,29 @@ if host_machine.cpu_family() == 'x86_64'
   )
 endif
 
-sdk_library = static_library('elsewise', sdk_sources,
+sdk_library = static_library('sdk', sdk_sources,
   link_whole: avx2_kernels,
   include_directories: sdk_headers,
   dependencies: sdk_libraries,
   pic: true,
-  install: true,
 )
 sdk = declare_dependency(
   link_with: sdk_library,
   include_directories: sdk_headers,
   dependencies: sdk_libraries,
+)
+
+# Only the code behind the public headers is installed, so it needs no library but OpenBLAS.
+fs = import('fs')
+public_sources = files('basics/random.c', 'basics/rows.c', 'basics/scaling.c')
+foreach source : sdk_sources
+  if fs.name(fs.parent(source)) == 'nn'
+    public_sources += source
+  endif
+endforeach
+public_sdk = static_library('elsewise',
+  objects: sdk_library.extract_objects(public_sources),
+  link_whole: avx2_kernels,
+  pic: true,
+  install: true,
 )
