@@ -15,6 +15,8 @@ test_sources += {'fohl': files('fohl/worlds.c', 'fohl/operators.c')}
 test_sources += {'uncertainty': files('uncertainty/policies.c')}
 test_sources += {'readers': files('readers/arrays.c', 'readers/csv.c', 'readers/dialects.c', 'readers/init.c', 'readers/new_rows.c', 'readers/numbers.c', 'readers/published.c', 'readers/samples.c')}
 test_sources += {'trees': files('trees/bridges.c', 'trees/kernels.c', 'trees/models.c', 'trees/posterior.c', 'trees/world.c')}
+subdir('kit')
+subdir('v1')
 
 support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]

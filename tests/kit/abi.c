@@ -1,0 +1,59 @@
+/* Guards on the boundary between the host and its plugins. layout.c has those on the structs. */
+#include "kit/kit.h"
+
+Test(abi, extensions_keep_their_names) {
+    cr_assert_str_eq(EW_HOST_MODELS, "elsewise.host.models/1");
+    cr_assert_str_eq(EW_MODEL_REPRESENTATION, "elsewise.model.representation/1");
+    cr_assert_str_eq(EW_DATASET_ORACLE, "elsewise.dataset.oracle/1");
+}
+
+Test(abi, every_plugin_exports_one_symbol_and_the_program_lends_none) {
+    const outcome run = SHELL(
+        "nm -DjU \"$1\"/plugins/*.so \"$1\"/elsewise | grep -E '^[a-z]' | grep -v @ | sort -u",
+        build_path("."));
+    cr_assert_str_eq(run.out, "elsewise_plugin\n", "%s%s", run.out, run.err);
+}
+
+Test(abi, plugins_built_against_the_first_headers_conform) {
+    const char *const names[] = {"dataset", "model", "network", "policy", "sampler"};
+    for (int64_t i = 0; i < EW_COUNT(names); i++)
+        assert_conforms(ELSEWISE("check", build_path(text("tests/v1/%s.so", names[i]))));
+}
+
+Test(abi, plugins_built_against_the_first_headers_run_together) {
+    const char *folder = build_path("tests/v1");
+    const char *results =
+        run_pipeline(text("version: 1\naipw: off\n"
+                          "dataset: {use: '%s/dataset.so', with: {rows: 300}}\n"
+                          "models:\n"
+                          "  old:\n"
+                          "    use: '%s/model.so'\n"
+                          "    sampler: {use: '%s/sampler.so', with: {halves: 10}}\n"
+                          "policies: {regret: {use: '%s/policy.so'}}\n",
+                          folder, folder, folder, folder));
+    /* One effect for everyone would miss by 0.63, the spread of tanh of a standard normal. */
+    cr_assert_lt(metric(results, "old,*,*,out,none,*,sqrt_pehe"), 0.5);
+    cr_assert_float_eq(metric(results, "old,*,*,within,regret,0.1,rejected"), 0.1, 0.01);
+}
+
+/* The build gives them no path to core/, so only a path that climbs could reach it. */
+Test(abi, nothing_outside_the_core_includes_it) {
+    const outcome run = SHELL("cd \"$1\"; grep -rnE '#\\s*include\\s*[\"<](.*\\.\\./|.*core/|/)' "
+                              "include sdk plugins examples",
+                              source_path("."));
+    cr_assert(run.status == 1 && !*run.err, "%s%s", run.out, run.err);
+    const outcome paths =
+        SHELL("grep -E '\"command\".* -o (plugins|sdk)/' \"$1\" | grep -cE -- '-I[^ ]*\\bcore\\b' "
+              "|| grep -qE '\"command\".* -o plugins/' \"$1\"",
+              build_path("compile_commands.json"));
+    cr_assert(paths.status == 0 && strcmp(paths.out, "0\n") == 0, "%s%s", paths.out, paths.err);
+}
+
+Test(abi, each_public_header_stands_alone_in_plain_c11) {
+    const outcome run = SHELL("cd \"$1\"; for header in elsewise/*.h elsewise/sdk/*.h; do\n"
+                              "  cc -std=c11 -Wall -Wextra -Wpedantic -Werror -I. -fsyntax-only "
+                              "-xc - <<<\"#include <$header>\"\n"
+                              "done",
+                              source_path("include"));
+    cr_assert(run.status == 0, "%s", run.err);
+}
