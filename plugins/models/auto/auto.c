@@ -15,7 +15,8 @@ typedef struct {
 static const ew_option options[] = {
     {"members", EW_MODELS(settings, members),
      .help = "The models to combine, in place of the defaults; each must suit the data"},
-    {"arm_defaults", EW_MODELS(settings, arm_defaults), .fallback = "[tarnet, gp, bart, linear]",
+    {"arm_defaults", EW_MODELS(settings, arm_defaults),
+     .fallback = "[gp, tarnet, {use: bart, with: {chains: 4, burn_in: 300, kept: 100}}, linear]",
      .help = "Members when the treatment is an arm; any that do not suit the data are skipped"},
     {"bundle_defaults", EW_MODELS(settings, bundle_defaults), .fallback = "[fohl, linear]",
      .help = "The same when the treatment is a bundle"},

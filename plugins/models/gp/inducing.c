@@ -24,13 +24,16 @@ static void centre_lengths(const gp_model *model, int own_only, double *centres)
     for (int64_t i = 0; i < model->column_count; i++)
         total += sqrt(centres[i]);
     for (int64_t i = 0; i < model->column_count; i++)
-        centres[i] = log(3 * sqrt(centres[i]) / total + 0.1 / model->column_count) / 2;
+        centres[i] = log((3 * sqrt(centres[i]) + 2.0 / model->column_count) / total +
+                         0.1 / model->column_count) /
+                     2;
 }
 
 ew_status gp_lengths_new(gp_training *training, int64_t site_limit, gp_lengths *lengths) {
     gp_model *model = training->model;
     const int64_t columns = model->column_count, before = model->term_count;
-    gp_add_family(model, GP_SURFACE, 0.1, 0.03);
+    const double variance = fmin(training->noise, 0.1);
+    gp_add_family(model, GP_SURFACE, variance, 0.3 * variance);
     const int64_t surfaces = model->term_count - before, count = 2 * columns + 1 + surfaces;
     *lengths = (gp_lengths){training, surfaces, count, .site_limit = site_limit};
     lengths->point = EW_NEW(training->host, double, 2 * count + gp_length_scratch(model));
@@ -105,7 +108,7 @@ static ew_status choose_sites(const gp_lengths *lengths, int64_t which, int64_t 
     place_points(lengths, lengths->point, which, rows, &pool);
     gp_kernel(gp_inducing_points(&pool), gp_inducing_points(&pool), columns, pool.factor);
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, pool.factor, count, pivots, &rank,
-                        fmax(1e-6, fmin(tolerance, 0.05)), workspace);
+                        fmax(1e-6, fmin(tolerance, 0.5)), workspace);
 
     gp_surface_release(host, surface);
     EW_TRY(gp_surface_new(host, fmin(rank, limit), columns, surface));

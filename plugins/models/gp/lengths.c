@@ -50,9 +50,9 @@ static void add_length_gradient(gp_points left, gp_points right, int64_t columns
     }
 }
 
-static double covariance_at(const gp_training *training, int64_t i, int64_t j) {
-    const int64_t width = training->model->width;
-    return training->covariance[i > j ? j * width + i : i * width + j];
+/* An entry of one of the model's symmetric matrices. */
+static double entry(const gp_model *model, const double *matrix, int64_t i, int64_t j) {
+    return matrix[i > j ? j * model->width + i : i * model->width + j];
 }
 
 /* Through the kernel between a block's rows and the inducing points. `covariance` is that between
@@ -101,8 +101,8 @@ static void add_row_gradients(const gp_lengths *lengths, double *gradient) {
         if (pass.next == GP_BLOCK)
             for (int64_t j = first; j < block->width; j++)
                 for (int64_t i = 0; i < block->width; i++)
-                    covariances[(j - first) * block->width + i] =
-                        covariance_at(training, block->positions[i], block->positions[j]);
+                    covariances[(j - first) * block->width + i] = entry(
+                        model, training->covariance, block->positions[i], block->positions[j]);
         for (int64_t i = 0, at = 0; i < lengths->surface_count; i++) {
             const gp_term *term = &gp_surface_terms(lengths)[i];
             if (!gp_applies(term, pass.arm))
@@ -116,9 +116,10 @@ static void add_row_gradients(const gp_lengths *lengths, double *gradient) {
 }
 
 /* Through the kernel among the inducing points, where the gradient is
- * L^-T ((m m' + S) / variance - I) L^-1 / 2. */
+ * L^-T ((m m' + S) / variance - I + variance B'B / noise) L^-1 / 2. */
 static void add_point_gradient(const gp_lengths *lengths, const gp_term *term, double *gradient) {
-    const gp_model *model = lengths->training->model;
+    const gp_training *training = lengths->training;
+    const gp_model *model = training->model;
     const gp_surface *surface = &model->surfaces[term->arm + 1];
     const gp_points points = gp_inducing_points(surface);
     const int64_t count = surface->count;
@@ -126,9 +127,11 @@ static void add_point_gradient(const gp_lengths *lengths, const gp_term *term, d
     double *slopes = lengths->scratch, *kernel = slopes + KERNEL_ROOM;
     for (int64_t j = 0; j < count; j++)
         for (int64_t i = 0; i < count; i++) {
-            const double covariance =
-                covariance_at(lengths->training, term->start + i, term->start + j);
-            slopes[j * count + i] = (mean[i] * mean[j] + covariance) / term->variance - (i == j);
+            const int64_t a = term->start + i, b = term->start + j;
+            const double square = mean[i] * mean[j] + entry(model, training->covariance, a, b);
+            slopes[j * count + i] =
+                square / term->variance - (i == j) +
+                term->variance * entry(model, training->gram, a, b) / training->noise;
         }
     cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, count, count, 0.5,
                 surface->factor, count, slopes, count);

@@ -5,7 +5,7 @@
 
 enum { MEMORY = 10 };
 
-static const double longest_step = 1, least_progress = 0.02;
+static const double longest_step = 1, least_progress = 0.1;
 
 /* The latest steps, and the change in the gradient over each. */
 typedef struct {

@@ -9,6 +9,9 @@
 
 static const double least_noise = 1e-6, least_variance = 1e-9, most_variance = 1e6;
 
+/* In coefficients: see next_variance. */
+static const double prior_strength = 0.3;
+
 /* Adds one arm's sums, which cover only the terms that it has, to the model's. */
 static void scatter(gp_training *training, const double *gram) {
     const gp_block *block = &training->block;
@@ -112,14 +115,15 @@ static double gain_of(const gp_training *training, const gp_term *term) {
     return gain;
 }
 
-/* A term of all the columns has a half-Cauchy prior on its standard deviation, whose logarithm is
- * what is optimised. It then never vanishes, and intervals allow for what is too faint to find. */
+/* A term of all the columns has a prior on the logarithm of its standard deviation: a
+ * half-Cauchy's, to the power `prior_strength`. So it never vanishes, and intervals allow for what
+ * is too faint to find. */
 static double next_variance(const gp_term *term, gp_usage usage) {
     if (term->kind == GP_CONSTANT || term->kind == GP_TILT)
         return term->variance;
     if (!gp_is_optional(term)) {
-        usage.size += 1;
-        usage.determined += 2 * term->variance / (1 + term->variance);
+        usage.size += prior_strength;
+        usage.determined += 2 * prior_strength * term->variance / (1 + term->variance);
     }
     return fmax(least_variance,
                 fmin(term->variance * usage.size / usage.determined, most_variance));

@@ -6,56 +6,97 @@
 #include <elsewise/sdk/random.h>
 #include <math.h>
 
+enum { WAVES = 128 };
+
+/* Away from its inducing points, a surface's basis holds less than its prior variance. The rest is
+ * restored as by Wilson et al. (2020), "Efficiently sampling functions from Gaussian process
+ * posteriors": a draw from the prior, made of random waves, less the part that the basis holds. */
+typedef struct {
+    double *frequencies; /* columns x WAVES / 2 */
+    double *amplitudes;  /* WAVES x pairs */
+} prior_draws;
+
 typedef struct {
     const gp_model *model;
     const ew_query *query;
     int64_t pairs;
     gp_block block;
     double *deviations; /* width x pairs: of the coefficients from their mean */
-    double *waves;      /* surfaces x pairs x (columns + 2): frequencies, then two amplitudes */
-    double *phases;     /* GP_BLOCK x pairs */
     double *departures; /* GP_BLOCK x pairs: of the block's draws from their mean */
+    double *waves;      /* GP_BLOCK x WAVES */
+    prior_draws priors[GP_ARM_LIMIT + 1]; /* by surface */
 } sampler;
+
+/* Adds a surface's prior draws at up to GP_BLOCK points. Waves come in pairs, a cosine and a sine.
+ */
+static void add_prior_draws(const sampler *draws, const gp_term *term, gp_points points,
+                            double *values, int64_t stride) {
+    const prior_draws *prior = &draws->priors[term->arm + 1];
+    const int64_t columns = draws->model->column_count;
+    double *cosines = draws->waves, *sines = cosines + (int64_t)GP_BLOCK * WAVES / 2;
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, points.count, WAVES / 2, columns, 1,
+                points.values, points.stride, prior->frequencies, columns, 0, sines, GP_BLOCK);
+    for (int64_t wave = 0; wave < WAVES / 2; wave++)
+        for (int64_t i = wave * GP_BLOCK; i < wave * GP_BLOCK + points.count; i++) {
+            const double phase = sines[i];
+            cosines[i] = cos(phase);
+            sines[i] = sin(phase);
+        }
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, points.count, draws->pairs, WAVES,
+                sqrt(2 * term->variance / WAVES), draws->waves, GP_BLOCK, prior->amplitudes, WAVES,
+                1, values, stride);
+}
+
+static void fill_normal(ew_random *random, int64_t count, double *values) {
+    for (int64_t i = 0; i < count; i++)
+        values[i] = ew_random_normal(random);
+}
+
+/* Makes a surface's prior draws, and takes what its basis holds of them off its coefficients. */
+static ew_status draw_prior(const ew_host *host, const gp_term *term, ew_random *random,
+                            sampler *draws) {
+    const gp_surface *surface = &draws->model->surfaces[term->arm + 1];
+    const int64_t count = surface->count, frequencies = draws->model->column_count * WAVES / 2;
+    const int64_t normals = frequencies + WAVES * draws->pairs;
+    double *memory = EW_NEW(host, double, normals + count * draws->pairs);
+    if (!memory)
+        return EW_FAILED;
+    fill_normal(random, normals, memory);
+    draws->priors[term->arm + 1] = (prior_draws){memory, memory + frequencies};
+
+    double *held = memory + normals;
+    for (int64_t first = 0; first < count; first += GP_BLOCK)
+        add_prior_draws(draws, term,
+                        (gp_points){surface->points + first, fmin(GP_BLOCK, count - first), count},
+                        held + first, count);
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, count,
+                draws->pairs, 1, surface->factor, count, held, count);
+    for (int64_t pair = 0; pair < draws->pairs; pair++)
+        cblas_daxpy(count, -1, held + pair * count, 1,
+                    draws->deviations + pair * draws->model->width + term->start, 1);
+    return EW_OK;
+}
 
 static ew_status sampler_new(const ew_host *host, sampler *draws) {
     const gp_model *model = draws->model;
     const int64_t pairs = draws->pairs = draws->query->draws / 2;
-    const int64_t waves = (model->schema->treatment_count + 1) * (model->column_count + 2) * pairs;
     EW_TRY(gp_block_new(host, model, model->width, &draws->block));
-    draws->deviations = EW_NEW(host, double, (model->width + GP_BLOCK * 2L) * pairs + waves);
+    if (!pairs)
+        return EW_OK;
+    draws->deviations = EW_NEW(host, double, model->width *pairs + GP_BLOCK * (pairs + WAVES));
     if (!draws->deviations)
         return EW_FAILED;
-    draws->waves = draws->deviations + model->width * pairs;
-    draws->phases = draws->waves + waves;
-    draws->departures = draws->phases + GP_BLOCK * pairs;
+    draws->departures = draws->deviations + model->width * pairs;
+    draws->waves = draws->departures + GP_BLOCK * pairs;
 
     ew_random random = ew_random_from(draws->query->seed);
-    for (int64_t i = 0; i < model->width * pairs + waves; i++)
-        draws->deviations[i] = ew_random_normal(&random);
+    fill_normal(&random, model->width * pairs, draws->deviations);
     cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, model->width, pairs,
                 1, model->factor, model->width, draws->deviations, model->width);
+    for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++)
+        if (term->kind == GP_SURFACE)
+            EW_TRY(draw_prior(host, term, &random, draws));
     return EW_OK;
-}
-
-/* Away from its inducing points, a surface's basis holds less than its prior variance. The rest is
- * restored by a wave of random frequency, which has the kernel's own correlation between rows. */
-static void add_unexplained(sampler *draws, const gp_term *term, const double *basis) {
-    const int64_t columns = draws->model->column_count, stride = columns + 2;
-    const double *waves = draws->waves + (term->arm + 1) * draws->pairs * stride;
-    gp_block *block = &draws->block;
-    gp_stretch(&draws->model->surfaces[term->arm + 1], columns, block);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, block->count, draws->pairs, columns, 1,
-                block->stretched, GP_BLOCK, waves, stride, 0, draws->phases, GP_BLOCK);
-    for (int64_t row = 0; row < block->count; row++) {
-        const double held = cblas_ddot(term->width, basis + row, GP_BLOCK, basis + row, GP_BLOCK);
-        const double size = sqrt(term->variance * fmax(1 - held, 0));
-        for (int64_t pair = 0; pair < draws->pairs; pair++) {
-            const double phase = draws->phases[pair * GP_BLOCK + row];
-            const double *amplitudes = waves + pair * stride + columns;
-            draws->departures[pair * GP_BLOCK + row] +=
-                size * (amplitudes[0] * cos(phase) + amplitudes[1] * sin(phase));
-        }
-    }
 }
 
 static void draw_departures(sampler *draws) {
@@ -67,8 +108,12 @@ static void draw_departures(sampler *draws) {
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, draws->block.count, draws->pairs,
                     term->width, 1, basis, GP_BLOCK, draws->deviations + term->start, model->width,
                     basis != draws->block.basis, draws->departures, GP_BLOCK);
-        if (term->kind == GP_SURFACE)
-            add_unexplained(draws, term, basis);
+        if (term->kind == GP_SURFACE) {
+            gp_stretch(&model->surfaces[term->arm + 1], model->column_count, &draws->block);
+            add_prior_draws(draws, term,
+                            (gp_points){draws->block.stretched, draws->block.count, GP_BLOCK},
+                            draws->departures, GP_BLOCK);
+        }
         basis += term->width * GP_BLOCK;
     }
 }
