@@ -19,7 +19,7 @@ ew_stack_plan ew_effect_plan(const ew_effect_network *self, int64_t inputs, int6
                            .dropout = settings->dropout,
                            .l2 = l2_penalty(self, settings->dropout, self->rows),
                            .init = init,
-                           .output_init = init};
+                           .output_init = EW_INIT_SCALED};
 }
 
 /* The paper divides the prior of an arm's own layers by that arm's rows. The loss is a mean over
@@ -60,6 +60,11 @@ static ew_status add_head(const ew_host *host, ew_effect_network *self, int64_t 
     head.l2 = l2_penalty(self, head.dropout, rows);
     ew_stack_plan output = ew_effect_plan(self, head.width, 0, outputs);
     output.l2 = l2_penalty(self, head.last_dropout, rows);
+
+    /* Behind He's large weights, a random output gives some rows a scale near zero. Their huge
+     * gradients then stay in Adam's memory, and stall it for hundreds of steps. */
+    if (output.init == EW_INIT_HE)
+        output.output_init = EW_INIT_ZERO;
     branch->head = ew_dense_new(host, self->network, head, settings->drop_to);
     branch->output = branch->head ? ew_stack(host, self->network, output) : NULL;
     return branch->output ? EW_OK : EW_FAILED;

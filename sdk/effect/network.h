@@ -34,7 +34,7 @@ typedef struct {
      .low = 1, .high = 16, .help = "Hidden layers in a head"},                                     \
     {"weight_decay", EW_REAL(ew_effect_settings, weight_decay), EW_TUNED_AND_PAPER(4, 1),          \
      .high = 1e6, .help = "The L2 penalty, as a multiple of (1 - dropout) / (2 rows)"},            \
-    {"sparsity", EW_REAL(ew_effect_settings, sparsity), EW_TUNED_AND_PAPER(2, 0),                  \
+    {"sparsity", EW_REAL(ew_effect_settings, sparsity), EW_TUNED_AND_PAPER(3, 0),                  \
      .high = 1e6, .help = "The penalty on each covariate in use; 0 leaves out the gates"},         \
     {"noise", EW_CHOICE(ew_effect_settings, noise), EW_TUNED_AND_PAPER NOISE,                      \
      .choices = "by_row|by_arm|constant",                                                          \

@@ -21,7 +21,7 @@ typedef struct {
 } bcevae_settings;
 
 static const ew_option options[] = {
-    EW_EFFECT_OPTIONS((32, 200), (2, 2), (32, 100), (by_arm, by_row)),
+    EW_EFFECT_OPTIONS((32, 200), (1, 2), (32, 100), (by_arm, by_row)),
     EW_BAYESIAN_OPTIONS,
     {"latent", EW_INTEGER(bcevae_settings, latent), EW_TUNED_AND_PAPER(8, 32), .low = 1,
      .high = 1024, .help = "Dimensions of the latent confounder"},
@@ -62,10 +62,14 @@ static ew_status build(const ew_host *host, ew_effect_network *effect) {
     return ew_outcome_branches(host, effect, latent, depth, EW_SHARE_TRUNK);
 }
 
+/* A posterior that starts as wide as the prior drowns its mean, and weight decay then finishes the
+ * encoder off before the decoder has learned to listen. */
+static const double narrow_start = -3;
+
 static gaussian as_gaussian(const ew_tensor *outputs) {
     const int64_t latent = ew_column_count(outputs) / 2;
-    return (gaussian){ew_columns(outputs, 0, latent),
-                      ew_ln(ew_positive(ew_columns(outputs, latent, latent)))};
+    const ew_tensor *free_scale = ew_affine(ew_columns(outputs, latent, latent), 1, narrow_start);
+    return (gaussian){ew_columns(outputs, 0, latent), ew_ln(ew_positive(free_scale))};
 }
 
 static const ew_tensor *other_arm_divergence(const bcevae *self, const ew_batch *batch,

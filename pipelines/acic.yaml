@@ -1,0 +1,21 @@
+# Every eighth setting of ACIC 2016. For all of them: --set replicates=77
+version: 1
+replicates: [1, 9, 17, 25, 33, 41, 49, 57, 65, 73]
+dataset:
+  use: acic2016
+  with: {path: ../data/acic2016}
+models:
+  tarnet: {use: tarnet}
+  tlearner: {use: tlearner}
+  cfr: {use: cfr}
+  dragonnet: {use: dragonnet}
+  bcevae: {use: bcevae}
+policies:
+  epistemic: {use: epistemic}
+  predictive: {use: predictive}
+  quantiles: {use: propensity_quantiles}
+  trimming: {use: propensity_trimming}
+  random: {use: random}
+reject_rates: [0.1, 0.25, 0.5]
+level: 0.9
+aipw: off
