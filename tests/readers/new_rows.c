@@ -1,4 +1,6 @@
 /* Reading a file to predict with the encoding from training. */
+#include <stdlib.h>
+
 #include "samples.h"
 #include "table/encoding.h"
 
@@ -74,4 +76,26 @@ Test(new_rows, one_column) {
     const ew_rows rows = encode(schema, "x\n1,5\n\"\"\n2,25\n", EW_READ_COVARIATES).rows;
     cr_assert_eq(rows.count, 3);
     cr_assert_arr_eq(rows.covariates, ((float[]){1.5F, 3, 2.25F}), 3 * sizeof(float));
+}
+
+Test(new_rows, a_saved_model_encodes_as_training_did) {
+    const char *content = "t,y,time,town\n";
+    for (int i = 0; i < 40; i++)
+        content = text("%s%d,%d,17000000%02d.5,%s\n", content, i % 2, i % 2 * i + i % 3, i,
+                       i % 3 ? "Rome" : "Oslo");
+    const char *results = run_pipeline(
+        text("{version: 1, aipw: off, models: {plain: linear}, dataset: {use: csv, with: %s}}",
+             csv_options(write_text("times.csv", content), "")));
+    double effects[3];
+    static const char *const rows[] = {"1700000005,Rome", "1700000005,", "1700000025,Rome"};
+    for (int k = 0; k < 3; k++) {
+        const outcome done =
+            ELSEWISE("predict", results, write_text("new.csv", text("time,town\n%s\n", rows[k])));
+        cr_assert_eq(done.status, 0, "%s", done.err);
+        char *rest;
+        const double control = strtod(strstr(done.out, "\n1,1,") + 5, &rest);
+        effects[k] = strtod(rest + 1, NULL) - control;
+    }
+    cr_assert_eq(effects[1], effects[0]);
+    cr_assert_float_eq(effects[2] - effects[0], 20, 3);
 }
