@@ -5,10 +5,11 @@
 #include <lapacke.h>
 #include <math.h>
 
-/* Two covariates of three levels. Two of the nine cells are empty, which rules some trees out. */
-enum { ROWS = 10, LEVELS = 3, DRAWS = 200000 };
-static const float cells[ROWS][2] = {{0, 0}, {0, 0}, {0, 1}, {1, 0}, {1, 1},
-                                     {1, 2}, {1, 2}, {2, 1}, {2, 2}, {2, 2}};
+/* Covariates of two levels and of four, so that splits differ in their prior chance. One cell is
+ * empty, which rules some trees out. */
+enum { ROWS = 10, DRAWS = 200000 };
+static const float cells[ROWS][2] = {{0, 0}, {0, 0}, {0, 1}, {0, 2}, {0, 3},
+                                     {1, 1}, {1, 2}, {1, 2}, {1, 3}, {1, 3}};
 static const double continuous[ROWS] = {-0.5, -0.2, 0.1, -0.3, 0.3, 0, 0.2, -0.1, 0.5, 0.3};
 static const double binary[ROWS] = {0, 0, 1, 0, 1, 0, 1, 0, 1, 1};
 
@@ -85,23 +86,23 @@ static moments over_trees(question asked, box region, int depth) {
 }
 
 static moments one_tree(question asked) {
-    return over_trees(asked, (box){{0, 0}, {LEVELS - 1, LEVELS - 1}}, 0);
+    return over_trees(asked, (box){{0, 0}, {1, 3}}, 0);
 }
 
-/* Five trees that can only part the first covariate's 2 from the rest, or not. Given how many do,
+/* Five trees that can only split on the first covariate, or not. Given how many do,
  * the sum's values on the two sides are jointly normal. */
 static moments five_trees(question asked) {
     double counts[2] = {0}, means[2] = {0}, scatter = 1;
     for (int i = 0; i < ROWS; i++) {
-        counts[cells[i][0] > 1]++;
-        means[cells[i][0] > 1] += asked.outcomes[i];
+        counts[cells[i][0] > 0]++;
+        means[cells[i][0] > 0] += asked.outcomes[i];
     }
     for (int side = 0; side < 2; side++)
         means[side] /= counts[side];
     for (int i = 0; i < ROWS; i++)
-        scatter *= density(asked.outcomes[i] - means[cells[i][0] > 1], asked.variance);
+        scatter *= density(asked.outcomes[i] - means[cells[i][0] > 0], asked.variance);
 
-    const int own = cells[asked.row][0] > 1;
+    const int own = cells[asked.row][0] > 0;
     const double ways[] = {1, 5, 10, 10, 5, 1}, prior = 0.25 * 0.25;
     const double y = means[own], z = means[!own];
     const double a = prior + asked.variance / counts[own],
@@ -194,7 +195,7 @@ static void compare_continuous(moments (*given_noise)(question), int features,
 }
 
 static const char *one_tree_options(void) {
-    return text("trees: 1, cuts: 2, thin: 8, base: %g, power: %g", base, power);
+    return text("trees: 1, spacing: quantile, thin: 8, base: %g, power: %g", base, power);
 }
 
 Test(posterior, of_one_tree) {
