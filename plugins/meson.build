@@ -44,7 +44,7 @@ gp_sources = files('models/gp/archive.c', 'models/gp/basis.c', 'models/gp/column
                    'models/gp/minimise.c', 'models/gp/posterior.c', 'models/gp/predict.c',
                    'models/gp/search.c', 'models/gp/surface.c', 'models/gp/training.c')
 plugin_sources += {'gp': [files('models/gp/gp.c'), gp_sources]}
-plugin_sources += {'auto': files('models/auto/auto.c', 'models/auto/stacking.c', 'models/auto/validation.c')}
+plugin_sources += {'auto': files('models/auto/auto.c', 'models/auto/calibration.c', 'models/auto/heterogeneity.c', 'models/auto/pool.c', 'models/auto/stacking.c', 'models/auto/validation.c')}
 
 # Samplers
 plugin_sources += {'bootstrap': files('samplers/bootstrap.c')}

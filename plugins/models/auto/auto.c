@@ -1,7 +1,7 @@
 /* A model made of other models. Cross-validation on the observed outcomes gives each member a
  * weight, those with any are fitted to all the rows, and each supplies that share of the draws.
  * The estimate is their weighted average, and where they disagree the interval is wider. */
-#include "stacking.h"
+#include "pool.h"
 
 #include <elsewise/sdk/random.h>
 #include <math.h>
@@ -25,12 +25,6 @@ static const ew_option options[] = {
     {"held_out", EW_INTEGER(settings, held_out), .fallback = "800", .low = 1, .high = 1e12,
      .help = "No more folds are run once this many rows have been held out"},
 };
-
-typedef struct {
-    const ew_schema *schema;
-    member_list members;
-    ew_fit *fits[MEMBER_LIMIT]; /* NULL for a member of no weight */
-} ensemble;
 
 static int suits(uint32_t abilities, const ew_schema *schema) {
     uint32_t needed = schema->outcome_kind == EW_OUTCOME_BINARY ? EW_MODEL_BINARY_OUTCOME
@@ -136,82 +130,38 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     for (int64_t member = 0; member < members->count; member++)
         host->record(host, "member weights", label_of(host, members, member).text,
                      members->weights[member]);
+    EW_TRY(calibrate(host, rows, seed, pool));
+    if (has_effects(rows->schema))
+        host->record(host, "variation in effects", "share kept", members->variation);
     *state = pool;
-    return EW_OK;
-}
-
-/* Gives each draw to the member that is furthest behind its share. */
-static void deal_draws(const member_list *members, int64_t draws, int64_t *owners) {
-    double owed[MEMBER_LIMIT] = {0};
-    for (int64_t draw = 0; draw < draws; draw++) {
-        int64_t next = 0;
-        for (int64_t member = 0; member < members->count; member++)
-            owed[member] += members->weights[member];
-        for (int64_t member = 1; member < members->count; member++)
-            if (owed[member] > owed[next])
-                next = member;
-        owed[next]--;
-        owners[draw] = next;
-    }
-}
-
-static double mean_of(const double *values, int64_t count) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / count;
-}
-
-/* A share of a member's draws has more Monte Carlo error than all of them, so the pooled draws are
- * moved to the weighted mean of all. Probabilities are scaled towards 0 or 1, to stay in range. */
-static void recentre(double target, int binary, int64_t count, double *values) {
-    const double mean = mean_of(values, count), bound = target < mean ? 0 : 1;
-    for (int64_t i = 0; i < count; i++)
-        if (!binary)
-            values[i] += target - mean;
-        else if (mean != bound)
-            values[i] = fmin(1, bound + (values[i] - bound) * (target - bound) / (mean - bound));
-}
-
-static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
-                         const ew_draws *draws) {
-    const ensemble *pool = state;
-    const int64_t questions = query->rows->count * query->asked, count = query->draws;
-    int64_t *owners = EW_NEW(host, int64_t, count);
-    double *targets = owners ? EW_NEW(host, double, (1 + 2 * count) * questions) : NULL;
-    if (!targets)
-        return EW_FAILED;
-    const ew_draws own = {.size = sizeof own,
-                          .mean = targets + questions,
-                          .noise = targets + (1 + count) * questions};
-    deal_draws(&pool->members, count, owners);
-
-    for (int64_t member = 0; member < pool->members.count; member++) {
-        if (!pool->fits[member])
-            continue;
-        EW_TRY(ew_models(host)->predict(host, pool->fits[member], query, &own));
-        for (int64_t i = 0; i < questions; i++)
-            targets[i] += pool->members.weights[member] * mean_of(own.mean + i * count, count);
-        for (int64_t i = 0; i < questions * count; i++)
-            if (owners[i % count] == member) {
-                draws->mean[i] = own.mean[i];
-                draws->noise[i] = own.noise[i];
-            }
-    }
-    for (int64_t i = 0; i < questions; i++)
-        recentre(targets[i], pool->schema->outcome_kind == EW_OUTCOME_BINARY, count,
-                 draws->mean + i * count);
     return EW_OK;
 }
 
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     const ensemble *pool = state;
     EW_TRY(archive->write(archive, "weights", EW_F64, pool->members.count, pool->members.weights));
+    EW_TRY(archive->write(archive, "own_spread", EW_F64, 1, &pool->own_spread));
+    EW_TRY(archive->write(archive, "variation", EW_F64, 1, &pool->members.variation));
+    if (pool->average_effects)
+        EW_TRY(archive->write(archive, "average_effects", EW_F64, pool->schema->treatment_count,
+                              pool->average_effects));
     for (int64_t member = 0; member < pool->members.count; member++)
         if (pool->fits[member])
             EW_TRY(ew_models(host)->save(host, pool->fits[member], archive,
                                          archive_name(member).text));
     return EW_OK;
+}
+
+static ew_status load_calibration(const ew_host *host, const ew_archive *archive, ensemble *pool) {
+    EW_TRY(archive->read(archive, "own_spread", EW_F64, 1, &pool->own_spread));
+    EW_TRY(archive->read(archive, "variation", EW_F64, 1, &pool->members.variation));
+    if (pool->members.variation == 1 || !has_effects(pool->schema))
+        return EW_OK;
+    const int64_t arms = pool->schema->treatment_count;
+    pool->average_effects = EW_NEW(host, double, arms);
+    if (!pool->average_effects)
+        return EW_FAILED;
+    return archive->read(archive, "average_effects", EW_F64, arms, pool->average_effects);
 }
 
 static ew_status load(const ew_host *host, const void *chosen, const ew_schema *schema,
@@ -223,6 +173,7 @@ static ew_status load(const ew_host *host, const void *chosen, const ew_schema *
     member_list *members = &pool->members;
     EW_TRY(list_members(host, chosen, schema, 0, members));
     EW_TRY(archive->read(archive, "weights", EW_F64, members->count, members->weights));
+    EW_TRY(load_calibration(host, archive, pool));
     double total = 0;
     for (int64_t member = 0; member < members->count; member++) {
         total += members->weights[member] >= 0 ? members->weights[member] : NAN;
@@ -242,7 +193,7 @@ static const ew_model model = {
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
                  EW_MODEL_FACTUAL,
     .fit = fit,
-    .predict = predict,
+    .predict = predict_pooled,
     .save = save,
     .load = load,
     .validate = validate,

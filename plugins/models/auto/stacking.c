@@ -12,6 +12,13 @@ static const double outclassed_deviations = 2;
 
 typedef double error_products[MEMBER_LIMIT][MEMBER_LIMIT];
 
+double weighted_sum(const member_list *members, const double *values) {
+    double sum = 0;
+    for (int64_t i = 0; i < members->count; i++)
+        sum += members->weights[i] * values[i];
+    return sum;
+}
+
 /* Moves weight between each pair of members in turn, as far as lowers the error. */
 static void descend(error_products products, const int *active, member_list *members) {
     double *weights = members->weights;
@@ -28,9 +35,8 @@ static void descend(error_products products, const int *active, member_list *mem
                 const double curvature = both - 2 * products[from][to];
                 if (!active[from] || !active[to] || curvature <= 1e-12 * both)
                     continue;
-                double slope = 0;
-                for (int64_t i = 0; i < members->count; i++)
-                    slope += weights[i] * (products[from][i] - products[to][i]);
+                const double slope =
+                    weighted_sum(members, products[from]) - weighted_sum(members, products[to]);
                 const double moved = fmax(-weights[to], fmin(slope / curvature, weights[from]));
                 weights[from] -= moved;
                 weights[to] += moved;
@@ -40,7 +46,7 @@ static void descend(error_products products, const int *active, member_list *mem
 void stack(const held_out_errors *held, const int *running, member_list *members) {
     error_products products = {{0}};
     for (int64_t row = 0; row < held->count; row++) {
-        const double *errors = held->errors + row * MEMBER_LIMIT;
+        const double *errors = held->errors + row * members->count;
         for (int64_t i = 0; i < members->count; i++)
             for (int64_t j = 0; j < members->count; j++)
                 products[i][j] += held->importance[row] * errors[i] * errors[j];
@@ -65,10 +71,8 @@ void stack(const held_out_errors *held, const int *running, member_list *members
 int is_outclassed(const held_out_errors *held, const member_list *members, int64_t member) {
     double sum = 0, squares = 0;
     for (int64_t row = 0; row < held->count; row++) {
-        const double *errors = held->errors + row * MEMBER_LIMIT;
-        double average = 0;
-        for (int64_t i = 0; i < members->count; i++)
-            average += members->weights[i] * errors[i];
+        const double *errors = held->errors + row * members->count;
+        const double average = weighted_sum(members, errors);
         const double excess = held->importance[row] * (fabs(errors[member]) - fabs(average));
         sum += excess;
         squares += excess * excess;

@@ -1,6 +1,6 @@
 /* Cross-validation on observed outcomes. Every member runs the first fold; only those that it does
  * not rule out run the others. */
-#include "stacking.h"
+#include "pool.h"
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* An arm with fewer rows keeps them all for fitting. */
-enum { LEAST_ARM_ROWS = 4, QUERY_ROWS = 256 };
+enum { LEAST_ARM_ROWS = 4 };
 
 typedef struct {
     const ew_rows *rows;
@@ -86,6 +86,41 @@ static ew_status expect_given_treatment(const ew_host *host, const validation *p
     return EW_OK;
 }
 
+static double *variation_at(const validation *plan, int64_t row, int64_t arm, int64_t member) {
+    const int64_t arms = plan->rows->schema->treatment_count;
+    return plan->held.variations + (row * arms + arm) * plan->members->count + member;
+}
+
+static ew_status predict_arms(const ew_host *host, const validation *plan, int64_t member,
+                              const ew_fit *fit, ew_rows rows, int64_t first) {
+    rows.treatments = NULL;
+    rows.outcomes = NULL;
+    ew_query query = {.size = sizeof query, .rows = &rows, .draws = 1, .seed = plan->seed};
+    EW_TRY(ask_every_arm(host, &query));
+    const int64_t size = rows.count * query.asked;
+    double *means = EW_NEW(host, double, 2 * size);
+    if (!means)
+        return EW_FAILED;
+    EW_TRY(ew_models(host)->predict(host, fit, &query,
+                                    &(ew_draws){sizeof(ew_draws), 0, means, means + size}));
+    for (int64_t i = 0; i < size; i++)
+        *variation_at(plan, first + i / query.asked, i % query.asked, member) =
+            means[i] / plan->outcome_scale;
+    host->release(host, means);
+    host->release(host, query.treatments);
+    return EW_OK;
+}
+
+static void centre_variations(const validation *plan, int64_t member, int64_t first, int64_t end) {
+    for (int64_t arm = 0; arm < plan->rows->schema->treatment_count; arm++) {
+        double sum = 0;
+        for (int64_t row = first; row < end; row++)
+            sum += *variation_at(plan, row, arm, member);
+        for (int64_t row = first; row < end; row++)
+            *variation_at(plan, row, arm, member) -= sum / (end - first);
+    }
+}
+
 static ew_status measure_errors(const ew_host *host, const validation *plan, int64_t member,
                                 const ew_fit *fit, int64_t first, int64_t count) {
     ew_rows rows;
@@ -95,8 +130,10 @@ static ew_status measure_errors(const ew_host *host, const validation *plan, int
     if (ew_models(host)->abilities(plan->members->models[member]) & EW_MODEL_FACTUAL)
         EW_TRY(expect_given_treatment(host, plan, fit, rows, means));
     for (int64_t row = 0; row < count; row++)
-        plan->held.errors[(first + row) * MEMBER_LIMIT + member] =
+        plan->held.errors[(first + row) * plan->members->count + member] =
             (means[row] - rows.outcomes[row]) / plan->outcome_scale;
+    if (has_effects(rows.schema))
+        EW_TRY(predict_arms(host, plan, member, fit, rows, first));
     ew_rows_release(host, &rows);
     return EW_OK;
 }
@@ -122,6 +159,8 @@ static ew_status validate_member(const ew_host *host, void *context, int64_t tas
                                 ew_seed_part(ew_seed_part(plan->seed, fold), member), &fit));
     for (int64_t next = first; next < end; next += QUERY_ROWS)
         EW_TRY(measure_errors(host, plan, member, fit, next, fmin(QUERY_ROWS, end - next)));
+    if (has_effects(training.schema))
+        centre_variations(plan, member, first, end);
     ew_models(host)->discard(host, fit);
     ew_rows_release(host, &training);
     host->release(host, indices);
@@ -145,7 +184,15 @@ static ew_status race(const ew_host *host, validation *plan, int64_t enough, mem
         still_running += plan->running[member] = !is_outclassed(&plan->held, members, member);
     while (end < plan->folds && fold_start(plan, end) < enough)
         end++;
-    return still_running > 1 && end > 1 ? run_folds(host, plan, end, members) : EW_OK;
+    if (still_running > 1 && end > 1)
+        EW_TRY(run_folds(host, plan, end, members));
+    if (!has_effects(plan->rows->schema))
+        return EW_OK;
+    ew_rows held_rows;
+    EW_TRY(ew_rows_select(host, plan->rows, plan->order, plan->held.count, &held_rows));
+    EW_TRY(weigh_variation(host, &held_rows, &plan->held, members));
+    ew_rows_release(host, &held_rows);
+    return EW_OK;
 }
 
 ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds, int64_t enough,
@@ -155,18 +202,22 @@ ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds
         plan.running[member] = 1;
         members->weights[member] = 1.0 / members->count;
     }
+    members->variation = 1;
     if (members->count == 1)
         return EW_OK;
 
     ew_scaling *scaling;
     EW_TRY(ew_scaling_fit(host, rows, &scaling));
     plan.outcome_scale = ew_outcome_scale(scaling);
+    const int64_t arms = has_effects(rows->schema) ? rows->schema->treatment_count : 0;
+    const int64_t errors = members->count * rows->count;
     plan.order = EW_NEW(host, int64_t, rows->count);
     plan.held.importance =
-        plan.order ? EW_NEW(host, double, (1 + MEMBER_LIMIT) * rows->count) : NULL;
+        plan.order ? EW_NEW(host, double, rows->count + (1 + arms) * errors) : NULL;
     if (!plan.held.importance)
         return EW_FAILED;
     plan.held.errors = plan.held.importance + rows->count;
+    plan.held.variations = plan.held.errors + errors;
     EW_TRY(order_rows(host, &plan));
     plan.folds = folds < plan.eligible ? folds : plan.eligible;
     if (plan.folds)

@@ -1,0 +1,127 @@
+#include "pool.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Gives each draw to the member that is furthest behind its share. */
+static void deal_draws(const member_list *members, int64_t draws, int64_t *owners) {
+    double owed[MEMBER_LIMIT] = {0};
+    for (int64_t draw = 0; draw < draws; draw++) {
+        int64_t next = 0;
+        for (int64_t member = 0; member < members->count; member++)
+            owed[member] += members->weights[member];
+        for (int64_t member = 1; member < members->count; member++)
+            if (owed[member] > owed[next])
+                next = member;
+        owed[next]--;
+        owners[draw] = next;
+    }
+}
+
+static double mean_of(const double *values, int64_t count) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / count;
+}
+
+/* A share of a member's draws has more Monte Carlo error than all of them, so the pooled draws are
+ * moved to the weighted mean of all. Probabilities are scaled towards 0 or 1, to stay in range. */
+static void recentre(double target, int binary, int64_t count, double *values) {
+    const double mean = mean_of(values, count), bound = target < mean ? 0 : 1;
+    for (int64_t i = 0; i < count; i++)
+        if (!binary)
+            values[i] += target - mean;
+        else if (mean != bound)
+            values[i] = fmin(1, bound + (values[i] - bound) * (target - bound) / (mean - bound));
+}
+
+static ew_status mix(const ew_host *host, const ensemble *pool, const ew_query *query,
+                     const ew_draws *draws) {
+    const int64_t questions = query->rows->count * query->asked, count = query->draws;
+    int64_t *owners = EW_NEW(host, int64_t, count);
+    double *targets = owners ? EW_NEW(host, double, (1 + 2 * count) * questions) : NULL;
+    if (!targets)
+        return EW_FAILED;
+    const ew_draws own = {.size = sizeof own,
+                          .mean = targets + questions,
+                          .noise = targets + (1 + count) * questions};
+    deal_draws(&pool->members, count, owners);
+
+    for (int64_t member = 0; member < pool->members.count; member++) {
+        if (!pool->fits[member])
+            continue;
+        EW_TRY(ew_models(host)->predict(host, pool->fits[member], query, &own));
+        for (int64_t i = 0; i < questions; i++) {
+            const double mean = mean_of(own.mean + i * count, count);
+            targets[i] += pool->members.weights[member] * mean;
+            for (int64_t at = i * count; at < (i + 1) * count; at++)
+                if (owners[at - i * count] == member) {
+                    draws->mean[at] = mean + pool->own_spread * (own.mean[at] - mean);
+                    draws->noise[at] = own.noise[at];
+                }
+        }
+    }
+    for (int64_t i = 0; i < questions; i++)
+        recentre(targets[i], pool->schema->outcome_kind == EW_OUTCOME_BINARY, count,
+                 draws->mean + i * count);
+    host->release(host, owners);
+    host->release(host, targets);
+    return EW_OK;
+}
+
+ew_status ask_every_arm(const ew_host *host, ew_query *query) {
+    query->asked = query->rows->schema->treatment_count;
+    int32_t *arms = EW_NEW(host, int32_t, query->rows->count * query->asked);
+    if (!arms)
+        return EW_FAILED;
+    for (int64_t i = 0; i < query->rows->count * query->asked; i++)
+        arms[i] = (int32_t)(i % query->asked);
+    query->treatments = arms;
+    return EW_OK;
+}
+
+ew_status mix_every_arm(const ew_host *host, const ensemble *pool, ew_query query,
+                        ew_draws *draws) {
+    EW_TRY(ask_every_arm(host, &query));
+    const int64_t size = query.rows->count * query.asked * query.draws;
+    *draws = (ew_draws){sizeof *draws, .mean = EW_NEW(host, double, 2 * size)};
+    if (!draws->mean)
+        return EW_FAILED;
+    draws->noise = draws->mean + size;
+    EW_TRY(mix(host, pool, &query, draws));
+    host->release(host, query.treatments);
+    return EW_OK;
+}
+
+/* Moves one row's draws, arms x count, so that its effects are nearer the average. Their spread
+ * stays, since the variation may yet be real, and so does the mean over the arms. */
+static void shrink_variation(const ensemble *pool, int64_t count, double *means) {
+    const int64_t arms = pool->schema->treatment_count;
+    const int binary = pool->schema->outcome_kind == EW_OUTCOME_BINARY;
+    const double level = mean_of(means, arms * count) - mean_of(pool->average_effects, arms);
+    for (int64_t arm = 0; arm < arms; arm++) {
+        const double flat = level + pool->average_effects[arm];
+        const double target =
+            flat + pool->members.variation * (mean_of(means + arm * count, count) - flat);
+        recentre(binary ? fmax(0, fmin(target, 1)) : target, binary, count, means + arm * count);
+    }
+}
+
+ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws) {
+    const ensemble *pool = state;
+    if (!pool->average_effects)
+        return mix(host, pool, query, draws);
+    const int64_t count = query->draws, row_size = pool->schema->treatment_count * count;
+    ew_draws all;
+    EW_TRY(mix_every_arm(host, pool, *query, &all));
+    for (int64_t row = 0; row < query->rows->count; row++)
+        shrink_variation(pool, count, all.mean + row * row_size);
+    for (int64_t i = 0; i < query->rows->count * query->asked; i++) {
+        const int64_t source = i / query->asked * row_size + query->treatments[i] * count;
+        memcpy(draws->mean + i * count, all.mean + source, count * sizeof(double));
+        memcpy(draws->noise + i * count, all.noise + source, count * sizeof(double));
+    }
+    return EW_OK;
+}
