@@ -17,6 +17,8 @@ test_sources += {'readers': files('readers/arrays.c', 'readers/csv.c', 'readers/
 test_sources += {'trees': files('trees/bridges.c', 'trees/kernels.c', 'trees/models.c', 'trees/posterior.c', 'trees/world.c')}
 subdir('kit')
 subdir('v1')
+test_sources += {'gp': [files('gp/test_auto.c', 'gp/test_gp.c', 'gp/test_gradient.c', 'gp/world.c', '../plugins/models/auto/stacking.c'), gp_sources]}
+test_sources += {'nn': files('nn/kernels.c', 'nn/plain.c')}
 
 support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]

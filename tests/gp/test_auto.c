@@ -1,0 +1,133 @@
+#include "world.h"
+
+#include "../../plugins/models/auto/stacking.h"
+
+#include <glob.h>
+#include <jansson.h>
+#include <math.h>
+
+static double line(const float *x, int32_t arm) {
+    return x[0] + arm * 2.0 * x[1];
+}
+
+static double wave(const float *x, int32_t arm) {
+    return x[0] + arm * 2 * cos(2.0 * x[1]);
+}
+
+/* Row r gives an error to the (r mod count)th member alone, so errors are uncorrelated. */
+static member_list stack_independent(const double *sizes, int64_t count, held_out_errors *held) {
+    enum { ROWS = 60 };
+    static double importance[ROWS], errors[3 * ROWS];
+    for (int64_t row = 0; row < ROWS; row++) {
+        importance[row] = 1;
+        errors[row * count + row % count] = sizes[row % count];
+    }
+    *held = (held_out_errors){ROWS, importance, errors, NULL};
+    member_list members = {.count = count};
+    stack(held, (const int[]){1, 1, 1}, &members);
+    return members;
+}
+
+Test(stacking, independent_members_are_weighed_by_precision_and_tiny_weights_go) {
+    held_out_errors held;
+    const member_list members = stack_independent((const double[]){1, 2, 10}, 3, &held);
+    cr_expect_float_eq(members.weights[0], 0.8, 1e-9);
+    cr_expect_float_eq(members.weights[1], 0.2, 1e-9);
+    cr_expect_eq(members.weights[2], 0);
+    cr_expect(is_outclassed(&held, &members, 2));
+    cr_expect_not(is_outclassed(&held, &members, 1));
+}
+
+Test(stacking, faultless_members_share_equally) {
+    held_out_errors held;
+    const member_list members = stack_independent((const double[]){0, 0}, 2, &held);
+    cr_expect_eq(members.weights[0], 0.5);
+    cr_expect_eq(members.weights[1], 0.5);
+}
+
+Test(automatic, follows_the_member_that_suits_the_data) {
+    const char *options = "{members: [constant, linear, {use: gp, with: {steps: 4}}]}";
+    const world straight = {line, 300, 3, 2, 0.5, 1}, curved = {wave, 300, 3, 2, 0.5, 2};
+    cr_expect_lt(score(fit_model("auto", options, sample(straight), 1), straight).error, 0.2);
+    cr_expect_lt(score(fit_model("auto", options, sample(curved), 1), curved).error, 0.35);
+}
+
+Test(automatic, drops_variation_in_effects_that_held_out_rows_do_not_confirm) {
+    const world spec = {constant_effect, 5000, 6, 2, 1, 6};
+    const ew_rows *rows = sample(spec);
+    const char *trees = "{use: bart, with: {trees: 50, kept: 100}}";
+    const scores alone = score(fit_model("auto", text("{members: [%s]}", trees), rows, 1), spec);
+    const scores judged =
+        score(fit_model("auto", text("{members: [%s, linear]}", trees), rows, 1), spec);
+    cr_expect_lt(judged.spread, 0.05);
+    cr_expect_lt(judged.spread, 0.7 * alone.spread);
+    cr_expect_lt(judged.error, 0.12);
+}
+
+/* With three rows an arm there is no validation, so the two members have half the weight each. */
+Test(automatic, averages_its_members_and_spans_their_disagreement) {
+    enum { ROWS = 6, DRAWS = 10 };
+    ew_rows rows = *sample((world){line, ROWS, 2, 2, 0.1, 3});
+    rows.treatments = (const int32_t[]){0, 1, 0, 1, 0, 1};
+    const ew_fit *both = fit_model("auto", "{members: [constant, linear]}", &rows, 1);
+    assert_contains(all_messages(), "too few rows");
+    const double *pooled = predict_arms(both, &rows, DRAWS), *best = predict_arms(both, &rows, 1);
+    const double *flat = predict_arms(fit_model("constant", "{}", &rows, 1), &rows, 1);
+    const double *sloped = predict_arms(fit_model("linear", "{}", &rows, 1), &rows, 1);
+    for (int64_t i = 0; i < 2L * ROWS; i++) {
+        cr_expect_float_eq(best[i], (flat[i] + sloped[i]) / 2, 1e-9);
+        double low = INFINITY, high = -INFINITY;
+        for (int64_t draw = 0; draw < DRAWS; draw++) {
+            low = fmin(low, pooled[i * DRAWS + draw]);
+            high = fmax(high, pooled[i * DRAWS + draw]);
+        }
+        cr_expect_geq(high - low, fabs(flat[i] - sloped[i]) - 1e-9);
+    }
+}
+
+Test(automatic, defaults_serve_a_binary_outcome_with_three_arms) {
+    const world spec = {line, 400, 2, 3, 0, 4};
+    const ew_rows *rows = sample(spec);
+    const ew_fit *fit = fit_model("auto", "{folds: 3, held_out: 100}", rows, 1);
+    cr_expect_lt(score(fit, spec).error, 0.12);
+    const double *draws = predict_arms(fit, rows, 20);
+    for (int64_t i = 0; i < spec.rows * spec.arms * 20; i++)
+        cr_assert(draws[i] >= 0 && draws[i] <= 1);
+}
+
+Test(automatic, skips_an_unsuited_default_but_refuses_an_unsuited_choice) {
+    const ew_rows *rows = sample((world){line, 40, 2, 1, 1, 5});
+    fit_model("auto", "{arm_defaults: [tarnet, linear]}", rows, 1);
+    assert_contains(all_messages(), "leaves out tarnet");
+    const ew_component *chosen = component("auto", "{members: [tarnet, linear]}");
+    cr_expect_eq(ew_models(test_host())->validate(test_host(), chosen, rows->schema), EW_BAD_INPUT);
+    assert_contains(last_error(), "tarnet");
+}
+
+static json_t *recorded_weights(const char *results) {
+    glob_t found;
+    cr_assert_eq(glob(text("%s/runs/auto*/1/run.json", results), 0, NULL, &found), 0);
+    json_t *run = json_load_file(found.gl_pathv[0], 0, NULL);
+    globfree(&found);
+    json_t *bars = json_object_get(json_object_get(run, "bars"), "member weights");
+    json_incref(bars);
+    json_decref(run);
+    return bars;
+}
+
+/* On people who chose their treatment, a confounded regression predicts outcomes better than a
+ * causal model that is not told their choice. */
+Test(automatic, hidden_confounding_does_not_hand_the_weight_to_a_regression) {
+    const char *results =
+        run_pipeline("version: 1\n"
+                     "dataset: {use: synthetic, with: {rows: 2000, measured: 0}}\n"
+                     "models:\n"
+                     "  auto: {use: auto, with: {members: [fohl, linear, linear], held_out: 1}}\n"
+                     "  linear: {use: linear}\n");
+    json_t *weights = recorded_weights(results);
+    cr_expect_gt(json_number_value(json_object_get(weights, "fohl")), 0.6);
+    cr_expect_not_null(json_object_get(weights, "linear 2"));
+    json_decref(weights);
+    cr_expect_lt(metric(results, "auto,*,*,within,none,*,rmse"),
+                 0.7 * metric(results, "linear,*,*,within,none,*,rmse"));
+}
