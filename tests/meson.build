@@ -13,6 +13,8 @@ endforeach
 test_sources += {'nn': files('nn/gradients.c', 'nn/kernels.c', 'nn/mlp.c', 'nn/operators.c', 'nn/plain.c', 'nn/training.c')}
 test_sources += {'fohl': files('fohl/worlds.c', 'fohl/operators.c')}
 test_sources += {'uncertainty': files('uncertainty/models.c', 'uncertainty/parts.c', 'uncertainty/policies.c')}
+test_sources += {'fohl': files('fohl/worlds.c', 'fohl/operators.c', 'fohl/models.c')}
+test_sources += {'uncertainty': files('uncertainty/policies.c')}
 test_sources += {'readers': files('readers/arrays.c', 'readers/csv.c', 'readers/dialects.c', 'readers/init.c', 'readers/new_rows.c', 'readers/numbers.c', 'readers/published.c', 'readers/samples.c')}
 test_sources += {'trees': files('trees/bridges.c', 'trees/kernels.c', 'trees/models.c', 'trees/posterior.c', 'trees/world.c')}
 subdir('kit')

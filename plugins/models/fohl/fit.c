@@ -26,7 +26,8 @@ static const stage only = {1, 1, .from = 0, .to = 1};
 /* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
 enum { LEAST_FLAGS = 3 };
 
-static const double longest_gradient = 5;
+/* In standard errors. A network that is not needed costs accuracy, most of all on small data. */
+static const double least_evidence = 1.5;
 
 static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, uint64_t seed,
                        const stage *now, int validated) {
@@ -40,7 +41,7 @@ static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, ui
     plan.settings.learning_rate *= now->learning_rate;
     plan.objective.parts = ~now->held;
     plan.cosine_decay = settings->cosine_decay;
-    plan.clip_norm = settings->shared.training.preset == EW_PRESET_PAPER ? 0 : longest_gradient;
+    plan.clip_norm = settings->clip_norm;
     plan.progress_from = now->from;
     plan.progress_to = now->to;
     plan.unrecorded = now->to < 1;
@@ -65,6 +66,7 @@ static ew_status count_confounders(const ew_host *host, const fohl_settings *set
                                .laplace = 1,
                                .cosine_decay = 1,
                                .samples = 4,
+                               .clip_norm = 5,
                                .least_steps = 32};
         plain.shared.training =
             (ew_training_settings){.epochs = 60, .batch_size = 250, .learning_rate = 0.01};
@@ -123,8 +125,8 @@ static ew_status challenge(const ew_host *host, fohl *model, const fohl *rival, 
     EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
     EW_TRY(ew_latent_evaluate(host, &rival->base, fohl_precise_loss, &validation, seed, rivals));
     const double evidence = fohl_evidence_of_gain(rivals, losses, held_out);
-    host->record(host, "evidence for nonlinear terms (kept above 1)", "validation", evidence);
-    if (evidence > 1)
+    host->record(host, "evidence for nonlinear terms (kept above 1.5)", "validation", evidence);
+    if (evidence > least_evidence)
         *model = *rival;
 
     host->release(host, order);

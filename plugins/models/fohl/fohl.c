@@ -37,6 +37,8 @@ static const ew_option options[] = {
      .help = "Importance samples a row in training; 1 gives the plain ELBO"},
     {"cosine_decay", EW_SWITCH(fohl_settings, cosine_decay), EW_TUNED_AND_PAPER(on, off),
      .help = "Lower the learning rate to 0 over each stage"},
+    {"clip_norm", EW_REAL(fohl_settings, clip_norm), EW_TUNED_AND_PAPER(5, 0), .low = 0,
+     .high = 1e9, .help = "The greatest length of a gradient; 0 sets no limit"},
     {"least_steps", EW_INTEGER(fohl_settings, least_steps), EW_TUNED_AND_PAPER(32, 1), .low = 1,
      .high = 1e6, .help = "On small data, batches shrink until an epoch has this many steps"},
 };

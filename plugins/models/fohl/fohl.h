@@ -11,7 +11,7 @@ typedef struct {
     ew_latent_settings shared;
     int32_t decoder, count_latent, shrinkage, laplace, conditioning, cosine_decay;
     int64_t samples, least_steps;
-    double tempering;
+    double tempering, clip_norm;
 } fohl_settings;
 
 /* Parts of the network, which a stage of training may hold still. */
