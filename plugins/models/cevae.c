@@ -56,13 +56,13 @@ static const ew_tensor *proxy_nll(const cevae *model, const ew_batch *batch, con
 }
 
 /* For a binary outcome, the mean is a logit. */
-static ew_belief guess_outcome(const cevae *model, const ew_tensor *covariates_and_treatments) {
-    return ew_diagonal_belief(ew_apply(model->guess_outcome, covariates_and_treatments));
+static ew_belief guess_outcome(const cevae *model, const ew_tensor *covariates, const ew_tensor *treatments) {
+    return ew_diagonal_belief(ew_apply(model->guess_outcome, ew_concat(covariates, treatments)));
 }
 
 static const ew_tensor *auxiliary_nll(const cevae *model, const ew_batch *batch) {
     const ew_tensor *x = batch->covariates, *t = batch->treatments, *y = batch->outcomes;
-    const ew_belief guess = guess_outcome(model, ew_concat(x, t));
+    const ew_belief guess = guess_outcome(model, x, t);
     return ew_add(ew_bernoulli_nll(t, ew_apply(model->guess_treatment, x)),
                   model->base.binary ? ew_bernoulli_nll(y, guess.mean)
                                      : ew_gaussian_nll(y, guess.mean, guess.log_sd));
@@ -70,7 +70,7 @@ static const ew_tensor *auxiliary_nll(const cevae *model, const ew_batch *batch)
 
 static const ew_tensor *loss(const void *state, const ew_batch *batch) {
     const cevae *model = state;
-    const ew_belief q = ew_diagonal_belief(ew_apply(model->encoder, ew_factual_columns(batch)));
+    const ew_belief q = ew_diagonal_belief(ew_apply(model->encoder, ew_factual_columns(&model->base, batch)));
     const ew_tensor *z = ew_reparameterise(q.mean, q.log_sd), *t = batch->treatments;
     const ew_tensor *decoded = ew_apply(model->outcome_decoder, ew_concat(z, t));
     const ew_tensor *sum = ew_kl_standard(q.mean, q.log_sd);
@@ -85,11 +85,11 @@ static const ew_tensor *imagine(const cevae *model, const ew_batch *batch, int64
     const ew_tensor *logits = ew_repeat(ew_apply(model->guess_treatment, batch->covariates), count);
     const ew_tensor *treatments = ew_draw_flags(
         logits, ew_paired_normal(batch->tape, batch->count, count, model->base.flags));
-    const ew_tensor *known = ew_concat(ew_repeat(batch->covariates, count), treatments);
-    const ew_belief guess = guess_outcome(model, known);
+    const ew_tensor *covariates = ew_repeat(batch->covariates, count);
+    const ew_belief guess = guess_outcome(model, covariates, treatments);
     const ew_tensor *normals = ew_paired_normal(batch->tape, batch->count, count, 1);
-    return ew_concat(known, model->base.binary ? ew_draw_flags(guess.mean, normals)
-                                               : ew_unwhiten(&guess, normals));
+    const ew_tensor *outcomes = model->base.binary ? ew_draw_flags(guess.mean, normals) : ew_unwhiten(&guess, normals);
+    return ew_encoder_inputs(&model->base, covariates, treatments, outcomes);
 }
 
 static ew_latent_points sample(const ew_latent_query *query, int64_t count) {
@@ -97,7 +97,7 @@ static ew_latent_points sample(const ew_latent_query *query, int64_t count) {
     const ew_batch *batch = &query->batch;
     const ew_belief q = ew_diagonal_belief(
         ew_apply(model->encoder,
-                 batch->outcomes ? ew_factual_columns(batch) : imagine(model, batch, count)));
+                 batch->outcomes ? ew_factual_columns(&model->base, batch) : imagine(model, batch, count)));
     return (ew_latent_points){.values =
                                   ew_unwhiten(&q, ew_paired_normal(batch->tape, batch->count, count,
                                                                    model->base.latent))};

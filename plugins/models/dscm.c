@@ -27,7 +27,7 @@ static ew_status build(const ew_host *host, void *state) {
 }
 
 static ew_belief abduct(const dscm *model, const ew_batch *batch) {
-    return ew_diagonal_belief(ew_apply(model->encoder, ew_factual_columns(batch)));
+    return ew_diagonal_belief(ew_apply(model->encoder, ew_factual_columns(&model->base, batch)));
 }
 
 static const ew_tensor *decode(const ew_latent_query *query, const ew_tensor *points, int64_t count,

@@ -7,6 +7,9 @@
  */
 static const double usual_first_noise = 0.5, least_noise = 0.01;
 
+/* On the outcome as an encoder's input. More would drown the other inputs. */
+static const double most_gain = 10;
+
 ew_status ew_latent_build(const ew_host *host, const ew_latent_method *method, const void *settings,
                           const ew_schema *schema, ew_latent_model *model) {
     model->method = method;
@@ -106,8 +109,17 @@ ew_status ew_latent_evaluate(const ew_host *host, const ew_latent_model *model, 
     return EW_OK;
 }
 
-const ew_tensor *ew_factual_columns(const ew_batch *batch) {
-    return ew_concat(ew_concat(batch->covariates, batch->treatments), batch->outcomes);
+/* An encoder is slow to heed an outcome of unit variance when the likelihood is much sharper than
+ * that. In units of a fixed noise it is also as the paper feeds it, when the variance is 1. */
+const ew_tensor *ew_encoder_inputs(const ew_latent_model *model, const ew_tensor *covariates,
+                                   const ew_tensor *treatments, const ew_tensor *outcomes) {
+    const double fixed = model->binary ? 0 : sqrt(model->settings->outcome_variance);
+    const double gain = fixed > 0 ? fmin(ew_outcome_scale(model->scaling) / fixed, most_gain) : 1;
+    return ew_concat(ew_concat(covariates, treatments), ew_affine(outcomes, gain, 0));
+}
+
+const ew_tensor *ew_factual_columns(const ew_latent_model *model, const ew_batch *batch) {
+    return ew_encoder_inputs(model, batch->covariates, batch->treatments, batch->outcomes);
 }
 
 const ew_tensor *ew_outcome_log_noise(const ew_latent_model *model, ew_tape *tape) {

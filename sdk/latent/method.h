@@ -13,6 +13,8 @@ typedef struct {
     double outcome_variance;
 } ew_latent_settings;
 
+/* The paper trains for 3000 epochs, in batches of a size it does not give. In batches of 250, its
+ * level of error is reached by 600, and then lost to overfitting. */
 // clang-format off
 #define EW_LATENT_OPTION(tuned, meaning)                                                           \
     {"latent", EW_INTEGER(ew_latent_settings, latent), EW_TUNED_AND_PAPER(tuned, 10), .low = 1,    \
@@ -27,8 +29,8 @@ typedef struct {
      .low = 0, .high = 1e30, .help = "The outcome's noise, in its own units squared; 0 learns it"}
 
 #define EW_BASELINE_OPTIONS                                                                        \
-    EW_TRAINING_OPTIONS(ew_latent_settings, (300, 3000), (100, 250), (1e-3, 1e-3), (0.2, 0),       \
-                        (20, 50)),                                                                 \
+    EW_TRAINING_OPTIONS(ew_latent_settings, (300, 600), (100, 250), (1e-3, 1e-3), (0.2, 0),     \
+                        (20, 50)),                                                                \
     EW_LATENT_NETWORK_OPTIONS(50)
 // clang-format on
 
@@ -119,8 +121,10 @@ ew_training ew_latent_half(const ew_latent_model *model, ew_loss *loss, uint64_t
 ew_status ew_latent_evaluate(const ew_host *host, const ew_latent_model *model, ew_loss *function,
                              const ew_rows *rows, uint64_t seed, double *values);
 
-/* Covariates, treatments and outcome, side by side. */
-const ew_tensor *ew_factual_columns(const ew_batch *batch);
+/* What an encoder reads of any observations, and of a batch's own. */
+const ew_tensor *ew_encoder_inputs(const ew_latent_model *model, const ew_tensor *covariates,
+                                   const ew_tensor *treatments, const ew_tensor *outcomes);
+const ew_tensor *ew_factual_columns(const ew_latent_model *model, const ew_batch *batch);
 
 /* The log standard deviation of the scaled outcome, 1 x 1. */
 const ew_tensor *ew_outcome_log_noise(const ew_latent_model *model, ew_tape *tape);

@@ -16,7 +16,7 @@
 #include "fohl.h"
 
 static const ew_option options[] = {
-    EW_TRAINING_OPTIONS(ew_latent_settings, (60, 3000), (250, 250), (0.025, 1e-3), (0.2, 0),
+    EW_TRAINING_OPTIONS(ew_latent_settings, (60, 600), (250, 250), (0.025, 1e-3), (0.2, 0),
                         (20, 50)),
     EW_LATENT_OPTION(12, "Latent confounders; with count_latent, the most there may be"),
     EW_LATENT_NETWORK_OPTIONS(32),

@@ -28,7 +28,7 @@ static ew_belief encode(const fohl_view *view) {
     const ew_batch *batch = view->batch;
     const ew_tensor *inputs = fohl_conditions(view->model)
                                   ? ew_concat(batch->covariates, batch->treatments)
-                                  : ew_factual_columns(batch);
+                                  : ew_factual_columns(&view->model->base, batch);
     return ew_diagonal_belief(ew_apply(view->model->encoder, inputs));
 }
 
