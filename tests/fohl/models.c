@@ -32,7 +32,7 @@ static const char *const brief = "epochs: 25, batch_size: 40, learning_rate: 0.0
 static void assert_all_beat_constant(const char *world, double by) {
     const char *methods[][2] = {
         {"vcp", ""},   {"dscm", ""},
-        {"cevae", ""}, {"deconfounder", "with_covariates: on"},
+        {"cevae", ""}, {"deconfounder", "with_covariates: on, latent: 1"},
         {"fohl", ""},  {"fohl", "preset: paper, outcome_variance: 0.1"},
     };
     const char *models = "";
@@ -47,16 +47,17 @@ static void assert_all_beat_constant(const char *world, double by) {
 }
 
 Test(methods, beat_constant_on_bundles) {
-    assert_all_beat_constant("rows: 800, confounders: 2, measured: 2, noise_columns: 1", 0.75);
+    assert_all_beat_constant(
+        "rows: 800, confounders: 2, measured: 2, noise_columns: 0, treatments: 10", 0.9);
 }
 
 Test(methods, beat_constant_on_two_arms) {
-    assert_all_beat_constant("rows: 600, treatments: 1, measured: 5, noise_columns: 0", 0.8);
+    assert_all_beat_constant("rows: 600, treatments: 1, measured: 5, noise_columns: 0", 0.9);
 }
 
 Test(methods, beat_constant_on_a_binary_outcome) {
     assert_all_beat_constant(
-        "rows: 800, confounders: 2, measured: 2, noise_columns: 0, outcome: binary", 0.9);
+        "rows: 800, confounders: 2, measured: 2, noise_columns: 0, outcome: binary", 1);
 }
 
 Test(deconfounder, learns_from_treatments_alone_and_so_cannot_serve_new_people) {

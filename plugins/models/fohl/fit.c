@@ -17,7 +17,7 @@ typedef struct {
 } stage;
 
 static const stage counting = {0.25, 1, .from = 0, .to = 0.15};
-static const stage linear_trial = {0.4, 1, .from = 0.15, .to = 0.22};
+static const stage linear_trial = {0.55, 1, .from = 0.15, .to = 0.22};
 static const stage nonlinear_start = {0.2, 0.8, .from = 0.22, .to = 0.33, .held = 1U << NOISE_PART};
 static const stage nonlinear_trial = {0.35, 0.5, .from = 0.33, .to = 0.45};
 static const stage last = {1, 0.5, .from = 0.45, .to = 1};
