@@ -56,7 +56,8 @@ static const ew_tensor *proxy_nll(const cevae *model, const ew_batch *batch, con
 }
 
 /* For a binary outcome, the mean is a logit. */
-static ew_belief guess_outcome(const cevae *model, const ew_tensor *covariates, const ew_tensor *treatments) {
+static ew_belief guess_outcome(const cevae *model, const ew_tensor *covariates,
+                               const ew_tensor *treatments) {
     return ew_diagonal_belief(ew_apply(model->guess_outcome, ew_concat(covariates, treatments)));
 }
 
@@ -70,7 +71,8 @@ static const ew_tensor *auxiliary_nll(const cevae *model, const ew_batch *batch)
 
 static const ew_tensor *loss(const void *state, const ew_batch *batch) {
     const cevae *model = state;
-    const ew_belief q = ew_diagonal_belief(ew_apply(model->encoder, ew_factual_columns(&model->base, batch)));
+    const ew_belief q =
+        ew_diagonal_belief(ew_apply(model->encoder, ew_factual_columns(&model->base, batch)));
     const ew_tensor *z = ew_reparameterise(q.mean, q.log_sd), *t = batch->treatments;
     const ew_tensor *decoded = ew_apply(model->outcome_decoder, ew_concat(z, t));
     const ew_tensor *sum = ew_kl_standard(q.mean, q.log_sd);
@@ -88,7 +90,8 @@ static const ew_tensor *imagine(const cevae *model, const ew_batch *batch, int64
     const ew_tensor *covariates = ew_repeat(batch->covariates, count);
     const ew_belief guess = guess_outcome(model, covariates, treatments);
     const ew_tensor *normals = ew_paired_normal(batch->tape, batch->count, count, 1);
-    const ew_tensor *outcomes = model->base.binary ? ew_draw_flags(guess.mean, normals) : ew_unwhiten(&guess, normals);
+    const ew_tensor *outcomes =
+        model->base.binary ? ew_draw_flags(guess.mean, normals) : ew_unwhiten(&guess, normals);
     return ew_encoder_inputs(&model->base, covariates, treatments, outcomes);
 }
 
@@ -96,8 +99,8 @@ static ew_latent_points sample(const ew_latent_query *query, int64_t count) {
     const cevae *model = query->model;
     const ew_batch *batch = &query->batch;
     const ew_belief q = ew_diagonal_belief(
-        ew_apply(model->encoder,
-                 batch->outcomes ? ew_factual_columns(&model->base, batch) : imagine(model, batch, count)));
+        ew_apply(model->encoder, batch->outcomes ? ew_factual_columns(&model->base, batch)
+                                                 : imagine(model, batch, count)));
     return (ew_latent_points){.values =
                                   ew_unwhiten(&q, ew_paired_normal(batch->tape, batch->count, count,
                                                                    model->base.latent))};

@@ -2,8 +2,8 @@
  * the outcome, trained on rows that are reweighted to make the two independent.
  *
  * The weights are permutation weights (Arbour, Dimmery and Sondhi, ICML 2021). A classifier tells
- * real pairs (x, t) from pairs whose treatments were shuffled across rows, and its odds on a shuffle
- * estimate p(x) p(t) / p(x, t). */
+ * real pairs (x, t) from pairs whose treatments were shuffled across rows, and its odds on a
+ * shuffle estimate p(x) p(t) / p(x, t). */
 #include "latent/method.h"
 
 #include <math.h>
@@ -67,7 +67,8 @@ static const ew_tensor *decode(const ew_latent_query *query, const ew_tensor *po
                                const ew_tensor *treatments) {
     (void)points;
     const vcp *model = query->model;
-    return ew_repeat(ew_apply(model->outcome, ew_concat(query->batch.covariates, treatments)), count);
+    return ew_repeat(ew_apply(model->outcome, ew_concat(query->batch.covariates, treatments)),
+                     count);
 }
 
 static const ew_tensor *outcome_loss(const void *state, const ew_batch *batch) {

@@ -80,7 +80,7 @@ ew_training ew_latent_training(const ew_latent_model *model, ew_loss *loss, uint
                          .scaling = model->scaling,
                          .settings = model->settings->training,
                          .seed = seed,
-                         .objective = {loss}};
+                         .objective = {.loss = loss}};
 }
 
 ew_training ew_latent_half(const ew_latent_model *model, ew_loss *loss, uint64_t seed,

@@ -106,7 +106,7 @@ const ew_tensor *fohl_precise_loss(const void *state, const ew_batch *batch);
 double fohl_evidence_of_gain(const double *losses, const double *others, int64_t count);
 
 /* fit.c */
-ew_status fohl_fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
+ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,
                    void **state);
 
 #endif
