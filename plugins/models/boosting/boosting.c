@@ -79,32 +79,41 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
     return EW_OK;
 }
 
-static ew_status learn(const ew_host *host, const training *data, const growth_settings *settings,
-                       float *scores, boosting *model) {
-    double loss, freedom;
-    EW_TRY(start_fit(host, data, &model->start, &freedom));
-    start_predict(&model->start, data->bins, scores);
-    EW_TRY(grow_trees(host, data, settings, scores, &model->trees, &loss));
+/* The weight on the first fit, in tenths, with which the two do best on held-out rows. */
+static float best_blend(const training *data, const boosted fits[2], float *scores, double *loss) {
+    float best = 1;
+    *loss = held_out_loss(data, fits[0].held_out);
+    for (int tenths = 9; fits[1].held_out && tenths >= 0; tenths--) {
+        const float weight = (float)tenths / 10;
+        for (int64_t i = 0; i < judged_rows(data); i++)
+            scores[i] = weight * fits[0].held_out[i] + (1 - weight) * fits[1].held_out[i];
+        const double blended = held_out_loss(data, scores);
+        best = blended < *loss ? weight : best;
+        *loss = fmin(*loss, blended);
+    }
+    return best;
+}
 
-    /* The start saw the held-out rows, so their loss is too low by Akaike's term. */
-    loss += 2 * freedom * (data->binary ? 1 : loss) / data->bins->count;
-    model->noise = sqrt(loss);
-    if (model->trees.tree_count == 0)
-        return EW_OK;
+static ew_status learn(const ew_host *host, const training *data, const growth_settings *settings,
+                       float *fold_scores, boosting *model) {
+    boosted fits[2] = {0};
+    EW_TRY(start_fit(host, data, &model->start, fold_scores));
+    EW_TRY(grow_trees(host, data, settings, fold_scores, &fits[0]));
 
     /* Where the truth is made of steps, trees do better alone than at undoing a smooth start. */
-    smooth_start flat;
-    tree_list alone;
-    double loss_alone;
-    EW_TRY(start_new(host, model->cuts.width, 0, &flat));
-    flat.intercept = constant_score(data);
-    start_predict(&flat, data->bins, scores);
-    EW_TRY(grow_trees(host, data, settings, scores, &alone, &loss_alone));
-    if (loss_alone < loss) {
-        model->start = flat;
-        model->trees = alone;
-        model->noise = sqrt(loss_alone);
+    const float flat = constant_score(data);
+    if (fits[0].kept > 0 || fold_count(data) > 1) {
+        for (int64_t i = 0; i < fold_count(data) * data->bins->stride; i++)
+            fold_scores[i] = flat;
+        EW_TRY(grow_trees(host, data, settings, fold_scores, &fits[1]));
     }
+    double loss;
+    const float weight = best_blend(data, fits, fold_scores, &loss);
+    model->noise = sqrt(loss / judged_rows(data));
+    start_shrink(&model->start, weight, flat);
+    EW_TRY(blend_trees(host, data, fits, weight, &model->trees));
+    boosted_release(host, &fits[0]);
+    boosted_release(host, &fits[1]);
     return EW_OK;
 }
 
@@ -115,7 +124,7 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     EW_TRY(new_boosting(host, rows->schema, &model));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     EW_TRY(ew_bins_new(host, model->cuts.width, rows->count, &bins));
-    float *outcomes = EW_NEW(host, float, 2 * bins.stride);
+    float *outcomes = EW_NEW(host, float, (1 + FOLDS) * bins.stride);
     if (!outcomes)
         return EW_FAILED;
     float *scores = outcomes + bins.stride;

@@ -2,11 +2,7 @@
 
 #include <string.h>
 
-enum {
-    FOLDS = 3,
-    FOLDED_ROWS = 1 << 14, /* above this, one held-out part is sure enough */
-    WINDOW = 1 << 16,      /* the most rows that one tree is grown on, or judged on */
-};
+enum { ABREAST = 4 };
 
 /* Trees are kept only if they lower the held-out deviance by more than luck would. */
 static const double least_gain = 4;
@@ -14,10 +10,6 @@ static const double least_gain = 4;
 /* Sums over rows, which one vector instruction adds. */
 typedef float moments __attribute__((vector_size(16)));
 enum { GRADIENT, CURVATURE, ROWS };
-
-typedef struct {
-    int64_t first, end;
-} stretch;
 
 typedef struct {
     float gain;
@@ -45,10 +37,6 @@ ew_status tree_list_new(const ew_host *host, int64_t trees, int64_t splits, tree
     return list->split_counts && list->splits && list->values ? EW_OK : EW_FAILED;
 }
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static moments find_gradients(const grower *work, const float *scores) {
     const float *outcomes = work->data->outcomes + work->window.first;
     scores += work->window.first;
@@ -67,28 +55,50 @@ static float merit(const grower *work, moments sum) {
     return sum[GRADIENT] * sum[GRADIENT] / (sum[CURVATURE] + work->ridge);
 }
 
-/* Improves each leaf's best split with those of one column, whose bins are merged to be few. */
+/* A column's bins are merged to be few, by dropping this many bits. */
+static int shift_of(const grower *work, int64_t column) {
+    int shift = 0;
+    while (work->data->cuts->counts[column] >> shift >= work->coarse_bins)
+        shift++;
+    return shift;
+}
+
+/* Histograms, leaves x coarse bins, of four columns in one pass: alone, a column with few bins
+ * keeps waiting for its own last sum. Past the last column, that one is counted again. */
+static void fill_histograms(const grower *work, int64_t first, int64_t leaf_count) {
+    const int64_t size = leaf_count * work->coarse_bins;
+    const uint8_t *bins[ABREAST];
+    int shifts[ABREAST];
+    for (int k = 0; k < ABREAST; k++) {
+        const int64_t column = least(first + k, work->data->cuts->width - 1);
+        bins[k] = ew_bins_column(work->data->bins, column) + work->window.first;
+        shifts[k] = shift_of(work, column);
+    }
+    const grower own = *work; /* a copy, which the sums cannot alias */
+    memset(own.histogram, 0, ABREAST * size * sizeof *own.histogram);
+    for (int part = 0; part < 2; part++)
+        for (int64_t i = own.parts[part].first, end = own.parts[part].end; i < end; i++) {
+            moments *leaf = own.histogram + own.leaves[i] * own.coarse_bins;
+            const moments row = own.rows[i];
+#pragma GCC unroll 4
+            for (int k = 0; k < ABREAST; k++)
+                leaf[k * size + (bins[k][i] >> shifts[k])] += row;
+        }
+}
+
+/* Improves each leaf's best split with those of one column. */
 static void search_column(const grower *work, int32_t column, int64_t leaf_count,
                           const moments *totals, candidate *best) {
-    const int32_t cuts = work->data->cuts->counts[column];
-    int shift = 0;
-    while (cuts >> shift >= work->coarse_bins)
-        shift++;
-    const int64_t width = (cuts >> shift) + 1;
-    const uint8_t *bins = ew_bins_column(work->data->bins, column) + work->window.first;
-    const uint8_t *leaves = work->leaves;
-    const moments *rows = work->rows;
-    moments *histogram = work->histogram;
-    memset(histogram, 0, leaf_count * width * sizeof *histogram);
-    for (int part = 0; part < 2; part++)
-        for (int64_t i = work->parts[part].first, end = work->parts[part].end; i < end; i++)
-            histogram[leaves[i] * width + (bins[i] >> shift)] += rows[i];
-
+    if (column % ABREAST == 0)
+        fill_histograms(work, column, leaf_count);
+    const moments *histogram = work->histogram + column % ABREAST * leaf_count * work->coarse_bins;
+    const int shift = shift_of(work, column);
+    const int64_t width = (work->data->cuts->counts[column] >> shift) + 1;
     const float fewest = (float)work->settings->leaf_rows;
     for (int64_t leaf = 0; leaf < leaf_count; leaf++) {
         moments left = {0};
         for (int32_t bin = 0; bin < width - 1; bin++) {
-            left += histogram[leaf * width + bin];
+            left += histogram[leaf * work->coarse_bins + bin];
             const moments right = totals[leaf] - left;
             if (right[ROWS] < fewest)
                 break;
@@ -112,8 +122,7 @@ static int32_t grow_tree(const grower *work, const float *scores, ew_tree_split 
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
             best[leaf] = (candidate){.gain = merit(work, totals[leaf]), .column = -1};
         for (int32_t column = 0; column < work->data->cuts->width; column++)
-            if (work->data->cuts->counts[column])
-                search_column(work, column, leaf_count, totals, best);
+            search_column(work, column, leaf_count, totals, best);
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
             if (best[leaf].column >= 0) {
                 splits[count] = (ew_tree_split){best[leaf].column, best[leaf].cut, leaf, count + 1};
@@ -158,10 +167,9 @@ static void add_tree(grower *work, float *scores, tree_list *list) {
     }
 }
 
-/* Summed squared error, or deviance. */
-static double loss_of(const training *data, const float *scores, stretch rows) {
+double held_out_loss(const training *data, const float *scores) {
     double total = 0;
-    for (int64_t i = rows.first; i < rows.end; i++) {
+    for (int64_t i = 0, end = judged_rows(data); i < end; i++) {
         const float outcome = data->outcomes[i], miss = outcome - scores[i];
         total += data->binary ? -2 * logf(probability_of(outcome > 0 ? scores[i] : -scores[i]))
                               : miss * miss;
@@ -169,24 +177,51 @@ static double loss_of(const training *data, const float *scores, stretch rows) {
     return total;
 }
 
-/* Keeps the first trees, each at its fold's share of the average. */
-static ew_status keep_trees(const ew_host *host, const tree_list *grown, int64_t trees,
-                            int64_t folds, tree_list *kept) {
-    *kept = (tree_list){.tree_count = trees};
+/* Each judged row's score, from the fold that holds it out. */
+static void gather_held_out(const training *data, const float *fold_scores, float *scores) {
+    for (int64_t fold = 0; fold < fold_count(data); fold++) {
+        const stretch rows = held_out_by(data, fold);
+        memcpy(scores + rows.first, fold_scores + fold * data->bins->stride + rows.first,
+               (rows.end - rows.first) * sizeof *scores);
+    }
+}
+
+/* Appends the first `trees` of a list, each times `weight`. */
+static void append_trees(const tree_list *from, int64_t trees, float weight, tree_list *to) {
+    int64_t splits = 0;
     for (int64_t t = 0; t < trees; t++)
-        kept->split_count += grown->split_counts[t];
-    EW_TRY(tree_list_new(host, trees, kept->split_count, kept));
-    memcpy(kept->split_counts, grown->split_counts, trees);
-    memcpy(kept->splits, grown->splits, kept->split_count * sizeof *kept->splits);
-    for (int64_t k = 0; k < trees + kept->split_count; k++)
-        kept->values[k] = grown->values[k] / folds;
+        splits += from->split_counts[t];
+    memcpy(to->split_counts + to->tree_count, from->split_counts, trees);
+    memcpy(to->splits + to->split_count, from->splits, splits * sizeof *to->splits);
+    for (int64_t k = 0; k < trees + splits; k++)
+        to->values[to->tree_count + to->split_count + k] = weight * from->values[k];
+    to->tree_count += trees;
+    to->split_count += splits;
+}
+
+ew_status blend_trees(const ew_host *host, const training *data, const boosted fits[2],
+                      float weight, tree_list *list) {
+    const float weights[] = {weight, 1 - weight};
+    *list = (tree_list){0};
+    EW_TRY(tree_list_new(host, fits[0].trees.tree_count + fits[1].trees.tree_count,
+                         fits[0].trees.split_count + fits[1].trees.split_count, list));
+    for (int k = 0; k < 2; k++)
+        if (weights[k] > 0 && fits[k].kept > 0)
+            append_trees(&fits[k].trees, fits[k].kept, weights[k] / fold_count(data), list);
     return EW_OK;
+}
+
+void boosted_release(const ew_host *host, const boosted *fit) {
+    const void *const spent[] = {fit->trees.splits, fit->trees.values, fit->trees.split_counts,
+                                 fit->held_out};
+    for (int64_t k = 0; k < EW_COUNT(spent); k++)
+        host->release(host, spent[k]);
 }
 
 static ew_status new_grower(const ew_host *host, const training *data,
                             const growth_settings *settings, grower *work) {
     const int64_t count = data->bins->count, window = least(data->bins->stride, WINDOW);
-    const int64_t depth = count < 1000 ? 2 : count < 5000 ? 3 : count < 100000 ? 4 : 6;
+    const int64_t depth = count < 300 ? 2 : count < 5000 ? 3 : count < 100000 ? 4 : 6;
     *work = (grower){.data = data,
                      .settings = settings,
                      .kernels = ew_best_tree_kernels(),
@@ -195,7 +230,7 @@ static ew_status new_grower(const ew_host *host, const training *data,
                                     : count <= FOLDED_ROWS ? 64
                                                            : 256,
                      .ridge = data->binary ? 2 : 5};
-    work->rows = EW_NEW(host, moments, window + (work->coarse_bins << work->depth));
+    work->rows = EW_NEW(host, moments, window + ABREAST * (work->coarse_bins << work->depth));
     work->leaves = EW_NEW(host, uint8_t, window);
     if (!work->rows || !work->leaves)
         return EW_FAILED;
@@ -206,46 +241,40 @@ static ew_status new_grower(const ew_host *host, const training *data,
 /* Each fold boosts on the rows outside it. They advance together, and are averaged at the round
  * where their held-out loss was least. */
 ew_status grow_trees(const ew_host *host, const training *data, const growth_settings *settings,
-                     const float *scores, tree_list *list, double *mean_loss) {
-    const int64_t count = data->bins->count, stride = data->bins->stride;
-    const int64_t folds = count <= FOLDED_ROWS ? FOLDS : 1;
-    const stretch judged = {0, folds > 1 ? count : least(ew_padded(count / 8), WINDOW)};
+                     float *fold_scores, boosted *fit) {
+    const int64_t folds = fold_count(data), judged = judged_rows(data);
     grower work;
-    tree_list grown = {0};
     EW_TRY(new_grower(host, data, settings, &work));
     EW_TRY(tree_list_new(host, settings->rounds * folds, settings->rounds * folds << work.depth,
-                         &grown));
-    float *fold_scores = EW_NEW(host, float, folds *stride);
-    if (!fold_scores)
+                         &fit->trees));
+    fit->held_out = EW_NEW(host, float, 3 * judged);
+    if (!fit->held_out)
         return EW_FAILED;
-    for (int64_t fold = 0; fold < folds; fold++)
-        memcpy(fold_scores + fold * stride, scores, count * sizeof *scores);
+    float *latest = fit->held_out + judged, *best_scores = latest + judged;
+    gather_held_out(data, fold_scores, fit->held_out);
 
-    const double first_loss = loss_of(data, scores, judged);
+    const double first_loss = held_out_loss(data, fit->held_out);
     double best_loss = first_loss;
     int64_t best = 0;
     for (int64_t round = 0; round < least(settings->rounds, best + settings->patience); round++) {
-        double loss = 0;
         for (int64_t fold = 0; fold < folds; fold++) {
-            const stretch held_out = {judged.end * fold / folds, judged.end * (fold + 1) / folds};
-            choose_rows(&work, held_out, round);
-            add_tree(&work, fold_scores + fold * stride, &grown);
-            loss += loss_of(data, fold_scores + fold * stride, held_out);
+            choose_rows(&work, held_out_by(data, fold), round);
+            add_tree(&work, fold_scores + fold * data->bins->stride, &fit->trees);
         }
-        if (loss < best_loss * (1 - 0.25 / judged.end)) {
+        gather_held_out(data, fold_scores, latest);
+        const double loss = held_out_loss(data, latest);
+        if (loss < best_loss * (1 - 0.25 / judged)) {
             best_loss = loss;
             best = round + 1;
+            memcpy(best_scores, latest, judged * sizeof *latest);
         }
         EW_TRY(host->progress(host, (double)round / settings->rounds));
     }
-    const int helped =
-        first_loss - best_loss > least_gain * (data->binary ? 1 : best_loss / judged.end);
-    *mean_loss = (helped ? best_loss : first_loss) / judged.end;
-    EW_TRY(keep_trees(host, &grown, helped ? best * folds : 0, folds, list));
-
-    const void *const spent[] = {work.rows,    work.leaves,  fold_scores,
-                                 grown.splits, grown.values, grown.split_counts};
-    for (int64_t k = 0; k < EW_COUNT(spent); k++)
-        host->release(host, spent[k]);
+    if (first_loss - best_loss > least_gain * (data->binary ? 1 : best_loss / judged)) {
+        fit->kept = best * folds;
+        memcpy(fit->held_out, best_scores, judged * sizeof *best_scores);
+    }
+    host->release(host, work.rows);
+    host->release(host, work.leaves);
     return EW_OK;
 }

@@ -19,8 +19,23 @@ typedef struct {
 
 ew_status tree_list_new(const ew_host *host, int64_t trees, int64_t splits, tree_list *list);
 
-/* `scores` are the start's. Gives the mean squared error, or deviance, of held-out rows. */
+typedef struct {
+    tree_list trees; /* the folds' in turn */
+    int64_t kept;    /* those that helped, from the first */
+    float *held_out; /* each judged row's score, from the fold that never saw it */
+} boosted;
+
+/* `fold_scores`, folds x stride, are where each fold starts, and are overwritten. `fit` comes
+ * zeroed. */
 ew_status grow_trees(const ew_host *host, const training *data, const growth_settings *settings,
-                     const float *scores, tree_list *list, double *mean_loss);
+                     float *fold_scores, boosted *fit);
+void boosted_release(const ew_host *host, const boosted *fit);
+
+/* The kept trees of two fits, averaged over folds, with `weight` on the first fit. */
+ew_status blend_trees(const ew_host *host, const training *data, const boosted fits[2],
+                      float weight, tree_list *list);
+
+/* Summed over the judged rows: squared error, or deviance. */
+double held_out_loss(const training *data, const float *scores);
 
 #endif

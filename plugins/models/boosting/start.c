@@ -16,8 +16,7 @@ typedef struct {
     term_list list;
     float *block;
     double *products; /* the upper triangle for the terms and then the working outcome */
-    double *inverse, *coefficients;
-    double freedom;
+    double *inverse, *coefficients, *freedoms;
     double noise, variances[KIND_COUNT]; /* the latter are the coefficients' priors */
 } regression;
 
@@ -55,23 +54,32 @@ static void reweight_block(const regression *fit, int64_t count, float *outcomes
         scale_block(fit->block + k * BLOCK, roots);
 }
 
-static void find_products(const regression *fit) {
+/* Over all rows but those in `skipped`. */
+static void find_products(const regression *fit, stretch skipped) {
     const int64_t side = fit->list.count + 1;
     float *outcomes = fit->block + (side - 1) * BLOCK;
     double *wide = fit->products + side * side;
-    for (int64_t first = 0; first < fit->list.rows; first += BLOCK) {
-        const int64_t count = fit->list.rows - first < BLOCK ? fit->list.rows - first : BLOCK;
-        for (int64_t k = 0; k < fit->list.count; k++)
-            term_values(&fit->list.terms[k], fit->data->bins, first, count, fit->block + k * BLOCK);
-        memcpy(outcomes, fit->data->outcomes + first, count * sizeof *outcomes);
-        if (fit->data->binary)
-            reweight_block(fit, count, outcomes);
-        for (int64_t k = 0; k < side; k++)
-            for (int64_t i = 0; i < BLOCK; i++)
-                wide[k * BLOCK + i] = fit->block[k * BLOCK + i];
-        cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)side, (int)count, 1, wide, BLOCK,
-                    first > 0, fit->products, (int)side);
-    }
+    const stretch parts[] = {{0, skipped.first}, {skipped.end, fit->list.rows}};
+    memset(fit->products, 0, side * side * sizeof(double));
+    for (int part = 0; part < 2; part++)
+        for (int64_t first = parts[part].first; first < parts[part].end; first += BLOCK) {
+            const int64_t count = least(BLOCK, parts[part].end - first);
+            for (int64_t k = 0; k < fit->list.count; k++)
+                term_values(&fit->list.terms[k], fit->data->bins, first, count,
+                            fit->block + k * BLOCK);
+            memcpy(outcomes, fit->data->outcomes + first, count * sizeof *outcomes);
+            if (fit->data->binary)
+                reweight_block(fit, count, outcomes);
+            for (int64_t k = 0; k < side; k++)
+                for (int64_t i = 0; i < BLOCK; i++)
+                    wide[k * BLOCK + i] = fit->block[k * BLOCK + i];
+            cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)side, (int)count, 1, wide,
+                        BLOCK, 1, fit->products, (int)side);
+        }
+}
+
+static double penalty_of(const regression *fit, const term *own) {
+    return fit->noise / (fit->variances[own->kind] * own->relevance);
 }
 
 /* Finds the coefficients, and leaves the Cholesky factor of the penalised products in `inverse`. */
@@ -79,12 +87,31 @@ static ew_status solve(const ew_host *host, const regression *fit) {
     const int64_t size = fit->list.count, side = size + 1;
     memcpy(fit->inverse, fit->products, side * side * sizeof(double));
     for (int64_t k = 0; k < size; k++)
-        fit->inverse[k * (side + 1)] += fit->noise / fit->variances[fit->list.terms[k].kind];
+        fit->inverse[k * (side + 1)] += penalty_of(fit, &fit->list.terms[k]);
     memcpy(fit->coefficients, fit->products + size * side, size * sizeof(double));
     if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', (int)size, 1, fit->inverse, (int)side,
                            fit->coefficients, (int)size))
         return EW_FAIL(host, "boosting could not solve for its smooth start");
     return EW_OK;
+}
+
+/* The same within a kind, for each pair and for each column's curves together, but held towards the
+ * kind's own. The few terms that matter are then not shrunk along with the many that do not. */
+static void update_relevance(const regression *fit) {
+    const double prior_freedom = fit->data->binary ? 8 : 2; /* a 0 or 1 says less */
+    term *terms = fit->list.terms;
+    for (int64_t first = 0, end; first < fit->list.count; first = end) {
+        const int32_t kind = terms[first].kind;
+        double squares = 0, freedom = 0;
+        for (end = first;
+             end == first || (kind == CURVE && end < fit->list.count && terms[end].kind == CURVE);
+             end++) {
+            squares += fit->coefficients[end] * fit->coefficients[end] / fit->variances[kind];
+            freedom += fit->freedoms[end];
+        }
+        for (int64_t k = first; kind >= LINE && k < end; k++)
+            terms[k].relevance = (squares + prior_freedom) / (freedom + prior_freedom);
+    }
 }
 
 /* A kind's variance is its sum of squares over the degrees of freedom that it accounts for. */
@@ -96,10 +123,11 @@ static void update_variances(regression *fit) {
     for (int64_t k = 0; k < size; k++) {
         const int32_t kind = fit->list.terms[k].kind;
         const double *row = fit->inverse + k * (side + 1), value = fit->coefficients[k];
-        const double penalty = fit->noise / fit->variances[kind];
+        const double penalty = penalty_of(fit, &fit->list.terms[k]);
         const double own =
             1 - penalty * cblas_ddot((int)(size - k), row, (int)side, row, (int)side);
-        squares[kind] += value * value;
+        fit->freedoms[k] = own;
+        squares[kind] += value * value / fit->list.terms[k].relevance;
         freedom[kind] += own;
         used += own;
         unexplained -= value * (fit->products[size * side + k] + penalty * value);
@@ -107,7 +135,7 @@ static void update_variances(regression *fit) {
     for (int kind = LINE; kind < KIND_COUNT; kind++)
         if (freedom[kind] > 0)
             fit->variances[kind] = fmin(fmax(squares[kind] / freedom[kind], 1e-10), 25);
-    fit->freedom = used;
+    update_relevance(fit);
     if (!fit->data->binary)
         fit->noise = fmax(unexplained / fmax(fit->list.rows - used, 1), 1e-4);
 }
@@ -117,7 +145,7 @@ static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
         if (round > 0)
             update_variances(fit);
         if (round == 0 || fit->data->binary)
-            find_products(fit);
+            find_products(fit, (stretch){0});
         EW_TRY(solve(host, fit));
     }
     return EW_OK;
@@ -126,6 +154,7 @@ static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
 static void tabulate(const regression *fit, smooth_start *start) {
     start->intercept = (float)fit->coefficients[0];
     start->pair_count = 0;
+    memset(start->effects, 0, start->width * BINS * sizeof *start->effects);
     for (int64_t k = 1; k < fit->list.count; k++) {
         const term *own = &fit->list.terms[k];
         const float weight = (float)fit->coefficients[k];
@@ -139,6 +168,33 @@ static void tabulate(const regression *fit, smooth_start *start) {
     }
 }
 
+/* Trees look useless on held-out rows that their start has already fitted, so each fold gets a
+ * start of its own: one more step from the full fit, without its rows. Among many rows it makes no
+ * odds. */
+static ew_status start_folds(const ew_host *host, const regression *fit, smooth_start *start,
+                             float *fold_scores) {
+    const training *data = fit->data;
+    const size_t bytes = fit->list.count * sizeof(double);
+    double *full = fit->freedoms;
+    memcpy(full, fit->coefficients, bytes);
+    for (int64_t fold = 0; fold < fold_count(data); fold++) {
+        if (fold_count(data) > 1) {
+            find_products(fit, held_out_by(data, fold));
+            EW_TRY(solve(host, fit));
+        }
+        tabulate(fit, start);
+        start_predict(start, data->bins, fold_scores + fold * data->bins->stride);
+        memcpy(fit->coefficients, full, bytes);
+    }
+    return EW_OK;
+}
+
+void start_shrink(smooth_start *start, float weight, float score) {
+    start->intercept = weight * start->intercept + (1 - weight) * score;
+    cblas_sscal((int)(start->width * BINS), weight, start->effects, 1);
+    cblas_sscal((int)start->pair_count, weight, start->weights, 1);
+}
+
 float constant_score(const training *data) {
     const int64_t count = data->bins->count;
     double sum = 0;
@@ -148,7 +204,7 @@ float constant_score(const training *data) {
 }
 
 ew_status start_fit(const ew_host *host, const training *data, smooth_start *start,
-                    double *freedom) {
+                    float *fold_scores) {
     const int64_t rows = data->bins->count < MOST_ROWS ? data->bins->count : MOST_ROWS;
     regression fit = {.data = data, .noise = 1, .variances = {[INTERCEPT] = 100, [DUMMY] = 1}};
     for (int kind = LINE; kind < KIND_COUNT; kind++)
@@ -157,10 +213,11 @@ ew_status start_fit(const ew_host *host, const training *data, smooth_start *sta
     EW_TRY(terms_new(host, data, rows, start, &fit.list));
     const int64_t side = fit.list.capacity + 1;
     fit.block = EW_NEW(host, float, side *BLOCK);
-    fit.coefficients = EW_NEW(host, double, side *(1 + 2 * side + BLOCK));
+    fit.coefficients = EW_NEW(host, double, side *(2 + 2 * side + BLOCK));
     if (!fit.block || !fit.coefficients)
         return EW_FAILED;
-    fit.inverse = fit.coefficients + side;
+    fit.freedoms = fit.coefficients + side;
+    fit.inverse = fit.freedoms + side;
     fit.products = fit.inverse + side * side;
 
     fit.coefficients[0] = constant_score(data);
@@ -168,8 +225,8 @@ ew_status start_fit(const ew_host *host, const training *data, smooth_start *sta
     update_variances(&fit);
     EW_TRY(terms_add_pairs(host, data, fit.coefficients, &fit.list));
     EW_TRY(iterate(host, &fit, FULL_ROUNDS));
+    EW_TRY(start_folds(host, &fit, start, fold_scores));
     tabulate(&fit, start);
-    *freedom = fit.freedom;
     host->release(host, fit.list.terms);
     host->release(host, fit.list.curves);
     host->release(host, fit.block);

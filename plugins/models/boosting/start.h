@@ -19,9 +19,13 @@ typedef struct {
 } smooth_start;
 
 ew_status start_new(const ew_host *host, int64_t columns, int64_t pair_count, smooth_start *start);
-/* Also gives the degrees of freedom that it spent. */
+
+/* Also fills `fold_scores`, folds x stride, from refits that leave each fold's rows out. */
 ew_status start_fit(const ew_host *host, const training *data, smooth_start *start,
-                    double *freedom);
+                    float *fold_scores);
+
+/* Makes its scores `weight` times what they were, plus 1 - `weight` times `score`. */
+void start_shrink(smooth_start *start, float weight, float score);
 
 /* The score that suits all rows best. */
 float constant_score(const training *data);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 enum {
-    CURVES = 3,
+    FEWEST_CURVES = 3,
+    MOST_CURVES = 10,
+    USUAL_CURVE_TERMS = 80,    /* columns get more than the fewest curves while this allows */
     MOST_ADDITIVE_TERMS = 400, /* curves are left out if they would pass this */
     ROWS_FOR_A_PAIR = 10,
 };
@@ -48,20 +50,21 @@ static void draw_line(const float *points, const double *shares, int32_t bins, f
     centre(shares, bins, values);
 }
 
-/* The normal score of the rank, its square, and the rank itself: each less what the line and the
- * curves before it already say. */
-static void draw_curves(const double *shares, int32_t bins, const float *line, float *curves) {
+/* The normal score of the rank, its square, the rank itself, and then ever faster and fainter
+ * waves: each less what the line and the curves before it already say. */
+static void draw_curves(const double *shares, int32_t bins, const float *line, int64_t count,
+                        float *curves) {
     double below = 0;
-    for (int32_t bin = 0; bin < bins; bin++) {
+    for (int32_t bin = 0; bin < bins; below += shares[bin++]) {
         const float rank = (float)(0.001 + 0.998 * (below + shares[bin] / 2));
-        below += shares[bin];
         /* Tukey's lambda distribution at 1/8 is close to the normal. */
         const float score = 5.35F * (sqrtf(sqrtf(sqrtf(rank))) - sqrtf(sqrtf(sqrtf(1 - rank))));
-        const float heights[CURVES] = {2 * score, score * score * (float)M_SQRT1_2, 10 * rank};
-        for (int64_t k = 0; k < CURVES; k++)
-            curves[k * BINS + bin] = heights[k];
+        const float heights[] = {2 * score, score * score * (float)M_SQRT1_2, 10 * rank};
+        for (int64_t k = 0; k < count; k++)
+            curves[k * BINS + bin] =
+                k < FEWEST_CURVES ? heights[k] : 3 * cosf((float)M_PI * (k - 1) * rank) / (k - 1);
     }
-    for (int64_t k = 0; k < CURVES; k++) {
+    for (int64_t k = 0; k < count; k++) {
         float *curve = curves + k * BINS;
         centre(shares, bins, curve);
         for (int64_t before = -1; before < k; before++) {
@@ -75,16 +78,23 @@ static void draw_curves(const double *shares, int32_t bins, const float *line, f
 
 static void add_term(term_list *list, int32_t kind, int64_t column, const float *values,
                      const term *partner) {
-    list->terms[list->count++] = (term){kind, column, values, partner};
+    list->terms[list->count++] = (term){kind, column, values, partner, .relevance = 1};
+}
+
+static int64_t curves_for_each(int64_t width, int64_t curved) {
+    if (curved == 0 || width + curved * FEWEST_CURVES > MOST_ADDITIVE_TERMS)
+        return 0;
+    const int64_t room = USUAL_CURVE_TERMS / curved;
+    return room < FEWEST_CURVES ? FEWEST_CURVES : room > MOST_CURVES ? MOST_CURVES : room;
 }
 
 ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
                     const smooth_start *start, term_list *list) {
     const int64_t width = start->width, possible_pairs = width * (width - 1) / 2;
-    int64_t curve_count = 0;
+    int64_t curved = 0;
     for (int64_t j = 0; j < width; j++)
-        curve_count += data->cuts->counts[j] > 1 ? CURVES : 0;
-    curve_count = width + curve_count <= MOST_ADDITIVE_TERMS ? curve_count : 0;
+        curved += data->cuts->counts[j] > 1;
+    const int64_t each = curves_for_each(width, curved), curve_count = curved * each;
     *list = (term_list){.rows = rows, .capacity = 1 + width + curve_count};
     list->capacity += possible_pairs < MOST_PAIRS ? possible_pairs : MOST_PAIRS;
     list->terms = EW_NEW(host, term, list->capacity);
@@ -106,8 +116,9 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
         add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line, NULL);
         if (curve_count == 0 || bins == 2)
             continue;
-        draw_curves(shares, bins, line, curves);
-        for (int k = 0; k < CURVES; k++, curves += BINS)
+        const int64_t count = bins < each ? bins : each;
+        draw_curves(shares, bins, line, count, curves);
+        for (int64_t k = 0; k < count; k++, curves += BINS)
             add_term(list, CURVE, j, curves, NULL);
     }
     return EW_OK;

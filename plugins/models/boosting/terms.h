@@ -17,6 +17,7 @@ typedef struct term {
     int64_t column;
     const float *values;        /* by bin; NULL for the intercept, which comes first */
     const struct term *partner; /* the other line of a pair */
+    double relevance;           /* its prior variance, as a multiple of its kind's */
 } term;
 
 typedef struct {
