@@ -98,7 +98,7 @@ void write_assumptions(const page *out, const subject *topic) {
         "outcome, and rows left out for missing values are like those kept.</li>\n"
         "<li><b>%s is better.</b> Recommendations seek this, and count no cost of treating.</li>\n"
         "</ul>\n",
-        topic->aipw ? "This can be checked, and is, below." : "This study did not check it.",
+        topic->aipw ? "The plots below check this." : "This study did not check it.",
         strcmp(json_text_at(json_object_get(topic->data, "outcome"), "better"), "lower") == 0
             ? "A lower outcome"
             : "A higher outcome");

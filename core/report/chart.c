@@ -94,11 +94,12 @@ static void draw_line(const canvas *frame, const trace *series) {
     say(frame->out, "\"/>");
 }
 
-static void draw_point(const canvas *frame, const trace *series, int64_t i) {
+/* The columns of two traces stand on either `side` of their x. */
+static void draw_point(const canvas *frame, const trace *series, int64_t i, int64_t side) {
     const double x = across(frame, series->x[i]), y = down(frame, series->y[i]);
     if (series->mark == COLUMNS) {
-        const double width = across(frame, series->x[1]) - across(frame, series->x[0]) - 1;
-        say(frame->out, "<path class=\"column\" d=\"M%.1f %.1fh%.1fV%.1fh-%.1fz\"/>", x - width / 2,
+        const double width = 0.43 * (across(frame, series->x[1]) - across(frame, series->x[0]));
+        say(frame->out, "<path class=\"dot\" d=\"M%.1f %.1fh%.1fV%.1fh-%.1fz\"/>", x - side * width,
             y, width, down(frame, 0), width);
         return;
     }
@@ -127,7 +128,7 @@ void chart_draw(const page *out, const chart *plot) {
             draw_line(&frame, series);
         for (int64_t i = 0; !only_line && i < series->count; i++)
             if (is_drawn(series, i))
-                draw_point(&frame, series, i);
+                draw_point(&frame, series, i, t % 2);
         say(out, "</g>\n");
     }
     say(out, "</svg><p class=\"legend\">");

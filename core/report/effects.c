@@ -15,7 +15,8 @@ static void add_estimate(marked_table *table, const char *label, const char *det
 }
 
 static const char *contrast_title(const ew_host *host, const subject *topic, int64_t effect) {
-    return scope_format(host, "%s against %s", arm_title(host, topic, effect + 1),
+    return scope_format(host, "%s against %s",
+                        topic->bundle ? "Each row's bundle" : arm_title(host, topic, effect + 1),
                         arm_title(host, topic, 0));
 }
 
@@ -44,7 +45,7 @@ void write_average_effects(const page *out, const subject *topic) {
 /* One effect for everyone makes a dull plot, so this is the best model that has more to show. */
 static const featured_model *best_varying(const subject *topic) {
     for (int64_t m = 0; m < topic->featured_count; m++)
-        if (json_is_true(json_object_get(topic->featured[m].plots, "effects_vary")))
+        if (effects_differ(&topic->featured[m]))
             return &topic->featured[m];
     return NULL;
 }
@@ -90,7 +91,7 @@ static void draw_qini(const page *out, const subject *topic, int64_t effect) {
         const featured_model *model = &topic->featured[m];
         const json_t *curve = json_array_get(json_object_get(model->plots, "qini"), effect);
         const int64_t count = (int64_t)json_array_size(curve);
-        if (count < 2 || !json_is_true(json_object_get(model->plots, "effects_vary")))
+        if (count < 2 || !effects_differ(model))
             continue;
         const double *gain = scaled_figures(host, curve, topic->unit);
         chart_add(&gains, (trace){model->title, LINE, count,
@@ -136,7 +137,7 @@ static void add_subgroups(const ew_host *host, const subject *topic, const json_
             table,
             scope_format(host, "%s: %s", json_text_at(driver, "column"),
                          json_text_at(group, "label")),
-            scope_format(host, "%s rows; the model says %s",
+            scope_format(host, "(%s rows; the model says %s)",
                          number_text(host, json_number_at(group, "rows"), 1),
                          number_text(host, topic->unit * json_number_at(own, "predicted"), 3)),
             estimate_around(topic->study, topic->unit * figure_value(json_object_get(own, "aipw")),

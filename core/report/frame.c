@@ -23,7 +23,7 @@ static const char *const style[] = {
     "h3,.brand{font-size:12px;margin:0 0 6px;letter-spacing:.07em;text-transform:uppercase;"
     "color:var(--accent);font-weight:700}",
     "p,ul{margin:0 0 10px}ul{padding-left:20px}li{margin:4px 0}a{color:var(--accent)}",
-    "main>p,main>ul{max-width:52em}",
+    "main>p:not(.warning),main>ul{max-width:52em}",
     "code{font:.9em ui-monospace,Menlo,Consolas,monospace;background:#8882;border-radius:4px;"
     "padding:.05em .3em;unicode-bidi:isolate}",
     ".soft,small,th,footer{color:var(--soft)}small{font-size:12.5px}",
@@ -43,7 +43,8 @@ static const char *const style[] = {
     "figcaption{font-weight:600;font-size:14px;margin-bottom:6px}",
     "table{width:100%;border-collapse:collapse;font-size:13.5px;font-variant-numeric:tabular-nums}",
     "th{font-weight:500;font-size:12px;vertical-align:bottom;overflow-wrap:normal}",
-    "th,td{text-align:left;padding:4px 14px 4px 0}td:first-child{min-width:7em}",
+    "th,td{text-align:left;padding:4px 14px 4px 0}td:first-child{min-width:8em}",
+    ".scores td:first-child{min-width:17em}figure>p{margin:10px 0 0;line-height:1.3}",
     "tbody tr{border-top:1px solid var(--rule)}",
     ".number{text-align:right;white-space:nowrap}th.number{white-space:normal}",
     ".mark{width:42%;min-width:130px;padding:0 18px}",
@@ -52,7 +53,7 @@ static const char *const style[] = {
     ".line{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
     "stroke-linecap:round}.dashed{stroke-width:1.5;stroke-dasharray:4 5}",
     ".whisker{stroke:currentColor;stroke-width:2;opacity:.45}",
-    ".dot{fill:currentColor}.column{fill:currentColor;opacity:.6}",
+    ".dot{fill:currentColor}.column{fill:currentColor;opacity:.75}",
     ".legend{font-size:12.5px;margin:6px 0 0}.legend>span{margin-right:14px;display:inline-block}",
     "@media print{body{background:#fff}}",
 };

@@ -138,6 +138,8 @@ ew_status write_rejection(const page *out, const subject *topic) {
     say(out, "</p><div class=\"grid\">\n");
     for (int64_t m = 0; m < topic->featured_count; m++) {
         json_t *policies;
+        if (m > 0 && !effects_differ(&topic->featured[m]) && !topic->truth)
+            continue;
         EW_TRY(mean_rejection(out->host, topic->study, topic->featured[m].entry, &policies));
         for (int64_t k = 0; k < EW_COUNT(metrics); k++)
             draw_rejection(out, topic->featured[m].title, policies, metrics[k]);

@@ -95,7 +95,7 @@ const char *estimate_text(const ew_host *host, double value, double spread) {
 }
 
 const char *range_text(const ew_host *host, double low, double high) {
-    if (isnan(low) || isnan(high))
+    if (!(low < high))
         return "";
     return scope_format(host, "%s to %s", estimate_text(host, low, high - low),
                         estimate_text(host, high, high - low));

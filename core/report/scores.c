@@ -1,6 +1,7 @@
 /* Where the data come with ground truth, the scores are the answer. */
 #include "report/sections.h"
 
+#include "base/json.h"
 #include "base/scope.h"
 #include "report/chart.h"
 
@@ -34,11 +35,38 @@ static void state_winner(const page *out, const subject *topic) {
     say(out, "</p>\n");
 }
 
+static void state_frequent_winner(const page *out, const subject *topic, int64_t subject_count) {
+    const study_results *study = topic->study;
+    json_t *winners = scope_keep(out->host, json_object()), *winner;
+    for (const entry_results *entry = study->entries; entry < study->entries + study->entry_count;
+         entry++) {
+        const metric_series *series = plain_series(entry, topic->ranked_by);
+        winner = json_object_get(winners, data_hash(entry));
+        if (series && (!winner || series->summary.mean < json_number_at(winner, "error")))
+            json_object_set_new(
+                winners, data_hash(entry),
+                json_pack("{sf ss}", "error", series->summary.mean, "label", entry->label));
+    }
+    json_t *wins = scope_keep(out->host, json_object());
+    const char *hash, *leader = "";
+    json_object_foreach (winners, hash, winner) {
+        const char *label = json_text_at(winner, "label");
+        json_object_set_new(wins, label, json_real(json_number_at(wins, label) + 1));
+        leader = json_number_at(wins, label) > json_number_at(wins, leader) ? label : leader;
+    }
+    if (json_object_size(wins) > 0)
+        say(out,
+            "<p class=\"lead\"><code>%s</code> has the lowest %s on %s for <b>%ld of %ld</b> "
+            "variants of the data.</p>\n",
+            leader, metric_title(topic->ranked_by.metric), split_title(topic->ranked_by.split),
+            (long)json_number_at(wins, leader), (long)subject_count);
+}
+
 static void write_score(const page *out, const metric_series *series) {
     const double error = series ? series->summary.standard_error : NAN;
     say(out, "<td class=\"number\">%g", series ? series->summary.mean : NAN);
     if (isfinite(error))
-        say(out, " <small>\u00B1 %s</small>", number_text(out->host, error, 2));
+        say(out, "<br><small>\u00B1 %s</small>", number_text(out->host, error, 2));
     say(out, "</td>");
 }
 
@@ -46,12 +74,12 @@ static void tabulate(const page *out, const study_results *study, const entry_re
                      int64_t count) {
     metric_column columns[MOST_COLUMNS];
     const int64_t width = headline_columns(study, MOST_COLUMNS, columns);
-    say(out, "<figure><table><thead><tr><th>model</th>");
+    say(out, "<figure><table class=\"scores\"><thead><tr><th>model</th>");
     for (int64_t c = 0; c < width; c++)
         say(out, "<th class=\"number\">%s<br>%s</th>", columns[c].metric, columns[c].split);
     say(out, "</tr></thead><tbody>\n");
     for (int64_t e = 0; e < count && e < MOST_SCORED; e++) {
-        say(out, "<tr><td>%s <small>%s</small></td>", entries[e]->label, entries[e]->variant);
+        say(out, "<tr><td>%s<br><small>%s</small></td>", entries[e]->label, entries[e]->variant);
         for (int64_t c = 0; c < width; c++)
             write_score(out, plain_series(entries[e], columns[c]));
         say(out, "</tr>\n");
@@ -93,8 +121,7 @@ void write_scores(const page *out, const subject *topic, int64_t subject_count) 
     if (subject_count == 1)
         state_winner(out, topic);
     else
-        say(out, "<p class=\"lead\">The models met %ld variants of the data.</p>",
-            (long)subject_count);
+        state_frequent_winner(out, topic, subject_count);
     say(out, "<p class=\"soft\">These data come with ground truth, which no model saw, so every "
              "estimate is scored against the true answer.</p></section>\n");
     if (subject_count == 1) {

@@ -84,8 +84,12 @@ double *scaled_figures(const ew_host *host, const json_t *array, double unit) {
     return values;
 }
 
-static const char *data_hash(const entry_results *entry) {
+const char *data_hash(const entry_results *entry) {
     return json_text_at(json_object_get(entry->first, "hashes"), "data");
+}
+
+bool effects_differ(const featured_model *model) {
+    return json_is_true(json_object_get(model->plots, "effects_vary"));
 }
 
 /* With ground truth, by the error that a benchmark is about. */

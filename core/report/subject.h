@@ -31,6 +31,11 @@ typedef struct {
 ew_status find_subjects(const ew_host *host, const study_results *study, int64_t most,
                         subject *subjects, int64_t *count);
 
+/* The same for entries that met the same variant of the data. */
+const char *data_hash(const entry_results *entry);
+
+bool effects_differ(const featured_model *model);
+
 /* Over all rows, with no policy. NULL if the entry lacks it. */
 const metric_series *plain_series(const entry_results *entry, metric_column column);
 

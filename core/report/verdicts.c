@@ -22,10 +22,16 @@ static bool orders_rows(const subject *topic, const entry_results *entry) {
     return held_out_estimate(topic, entry, "calibration_slope", 1).low > 0;
 }
 
+static const featured_model *first_that(const subject *topic,
+                                        bool (*passes)(const subject *, const entry_results *)) {
+    for (int64_t m = 0; m < topic->featured_count; m++)
+        if (passes(topic, topic->featured[m].entry))
+            return &topic->featured[m];
+    return NULL;
+}
+
 static void compare_with_constant(const page *out, const subject *topic) {
-    const featured_model *winner = NULL;
-    for (int64_t m = topic->featured_count - 1; m >= 0; m--)
-        winner = beats_constant(topic, topic->featured[m].entry) ? &topic->featured[m] : winner;
+    const featured_model *winner = first_that(topic, beats_constant);
     if (winner == topic->featured)
         say(out, "It <b>beats one effect for everyone</b>, by more than chance would explain.");
     else if (winner)
@@ -75,16 +81,15 @@ static void name_drivers(const page *out, const json_t *drivers) {
             json_text_at(json_array_get(drivers, i), "column"), i + 1 == count ? "." : "");
 }
 
-static void value_advice(const page *out, const subject *topic) {
-    const featured_model *best = topic->featured;
+static void value_advice(const page *out, const subject *topic, const featured_model *best) {
     const json_t *advice = json_object_get(best->plots, "recommendations");
     if (!advice)
         return;
     const int64_t arm = (int64_t)json_number_at(advice, "best_for_all");
     const estimate gain = held_out_estimate(topic, best->entry, "policy_gain", topic->unit);
     if (gain.value == 0 && !(gain.high > 0)) {
-        say(out, "<p>It recommends <code>%.60s</code> for every held-out row.</p>",
-            arm_title(out->host, topic, arm));
+        say(out, "<p><code>%s</code> recommends <code>%.60s</code> for every held-out row.</p>",
+            best->title, arm_title(out->host, topic, arm));
         return;
     }
     say(out,
@@ -102,29 +107,32 @@ static void value_advice(const page *out, const subject *topic) {
 }
 
 static void for_whom(const page *out, const subject *topic) {
-    const featured_model *best = topic->featured;
-    const bool vary = json_is_true(json_object_get(best->plots, "effects_vary"));
+    const featured_model *best = topic->featured, *confirmed = first_that(topic, orders_rows);
     say(out, "<p>");
-    if (!vary)
-        say(out, "<code>%s</code> gives everyone the same effect.", best->title);
-    else if (!ranked_by_dr_loss(topic))
+    if (confirmed)
         say(out,
-            "<code>%s</code> gives different rows different effects, which nothing here can "
-            "confirm.",
-            best->title);
-    else if (orders_rows(topic, best->entry))
-        say(out,
-            "<b>The effect differs between people</b>, and held-out rows bear out the "
-            "differences that <code>%s</code> finds.",
-            best->title);
-    else
+            "<b>The effect differs between people</b>, and held-out rows bear out the differences "
+            "that <code>%s</code> finds.",
+            confirmed->title);
+    else if (!effects_differ(best))
+        say(out, "<code>%s</code> gives everyone the same effect.%s", best->title,
+            ranked_by_dr_loss(topic) && topic->featured_count > 1
+                ? " No other model finds differences that held-out rows confirm."
+                : "");
+    else if (ranked_by_dr_loss(topic))
         say(out,
             "<code>%s</code> finds differences between people, but held-out rows <b>do not "
             "confirm</b> them.",
             best->title);
+    else
+        say(out,
+            "<code>%s</code> gives different rows different effects, which nothing here can "
+            "confirm.",
+            best->title);
+    best = confirmed ? confirmed : best;
     name_drivers(out, json_object_get(best->plots, "drivers"));
     say(out, "</p>");
-    value_advice(out, topic);
+    value_advice(out, topic, best);
 }
 
 static void describe_unmatched(const page *out, const subject *topic) {
@@ -163,10 +171,11 @@ static void cannot_say(const page *out, const subject *topic) {
         const double unsure =
             1 - json_number_at(plot, "above_zero") - json_number_at(plot, "below_zero");
         if (k == 0)
-            say(out, "<p>By its own intervals, <code>%s</code> cannot tell help from harm for",
+            say(out,
+                "<p>By its own intervals, <code>%s</code> is unsure which way the effect goes for",
                 best->title);
-        say(out, "%s <b>%s</b> of rows", k ? "," : "",
-            percent_text(out->host, round(unsure * 1e5) / 1e5));
+        say(out, "%s <b>%s</b> of the rows", k ? "," : "",
+            unsure < 1e-5 ? "none" : percent_text(out->host, unsure));
         if (effect_count(topic) > 1)
             say(out, " under <code>%.60s</code>", arm_title(out->host, topic, (int64_t)k + 1));
     }
