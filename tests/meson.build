@@ -5,6 +5,7 @@ endif
 
 # One program for each name, as build/tests/test-NAME.
 test_sources = {}
+test_sources += {'analysis': files('analysis/aipw.c', 'analysis/held_out.c', 'analysis/report.c', 'analysis/study.c')}
 test_sources += {'core': files('core/fixtures.c', 'core/pipeline.c', 'core/predict.c',
                                'core/scoring.c', 'core/study.c')}
 foreach name : ['faulty', 'no_plugin']

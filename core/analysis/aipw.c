@@ -86,7 +86,8 @@ static json_t *average_effect(const scoring *work, int64_t arm, double level) {
     return effect;
 }
 
-static void describe(const scoring *work, double level, json_t *summary, json_t *effects) {
+static void describe(const ew_host *host, const scoring *work, double level, json_t *summary,
+                     json_t *effects) {
     json_t *arms = json_array();
     json_int_t clipped = 0;
     for (int64_t arm = 0; arm < work->arm_count; arm++) {
@@ -101,6 +102,9 @@ static void describe(const scoring *work, double level, json_t *summary, json_t 
         if (arm > 0)
             json_array_append_new(effects, average_effect(work, arm, level));
     }
+    if (clipped > 0)
+        ew_log(host, EW_LOG_NOTE, "AIPW clipped %ld very small propensit%s among %ld rows",
+               (long)clipped, clipped == 1 ? "y" : "ies", (long)work->fit.rows.count);
     json_object_update_new(summary, json_pack("{sI so}", "clipped", clipped, "arms", arms));
 }
 
@@ -159,7 +163,7 @@ static ew_status make_scores(const ew_host *host, const run_job *job, const tens
 
     json_t *summary = json_pack("{sI}", "folds", (json_int_t)settings.folds);
     json_t *effects = json_array();
-    describe(&work, study->level, summary, effects);
+    describe(host, &work, study->level, summary, effects);
     json_object_set_new(summary, "overlap", assess_overlap(host, &work.fit, counts));
     json_object_update_new(tensors_description(file),
                            json_pack("{so so}", "summary", summary, "effects", effects));

@@ -87,11 +87,11 @@ const char *number_text(const ew_host *host, double value, int digits) {
 }
 
 const char *estimate_text(const ew_host *host, double value, double spread) {
-    if (!(spread > 0) || !isfinite(spread * value) || value == 0)
+    if (!(spread > 0) || !isfinite(spread + value) || value == 0)
         return number_text(host, value, 3);
     /* The last digit is a hundredth to a tenth of the spread. */
     const int digits = exponent_of(value) - exponent_of(spread / 3) + 2;
-    return number_text(host, value, digits < 1 ? 1 : digits > 7 ? 7 : digits);
+    return number_text(host, value, digits < 1 ? 1 : digits > 10 ? 10 : digits);
 }
 
 const char *range_text(const ew_host *host, double low, double high) {

@@ -97,7 +97,9 @@ static ew_status write_benchmark(const page *out, const subject *first, int64_t 
     }
     if (first->aipw) {
         say(out, "<h2>What an analyst would see, without the ground truth</h2>\n");
-        write_words(out, first);
+        subject blind;
+        EW_TRY(ignore_truth(out->host, first, &blind));
+        write_words(out, &blind);
     }
     return write_plots(out, first);
 }

@@ -138,7 +138,7 @@ static ew_status feature_models(const ew_host *host, subject *topic) {
 }
 
 static ew_status describe_subject(const ew_host *host, const study_results *study,
-                                  const entry_results *example, subject *topic) {
+                                  const entry_results *example, bool blind, subject *topic) {
     const json_t *data = json_object_get(example->first, "data");
     const json_t *treatment = json_object_get(data, "treatment");
     const json_t *outcome = json_object_get(data, "outcome");
@@ -148,12 +148,16 @@ static ew_status describe_subject(const ew_host *host, const study_results *stud
                        .outcome = json_text_at(outcome, "column"),
                        .bundle = strcmp(json_text_at(treatment, "kind"), "bundle") == 0,
                        .binary = strcmp(json_text_at(outcome, "kind"), "binary") == 0,
-                       .truth = json_is_true(json_object_get(data, "truth"))};
+                       .truth = !blind && json_is_true(json_object_get(data, "truth"))};
     topic->unit = topic->binary ? 100 : 1;
     topic->ranked_by = choose_ranking(topic);
     rank_entries(host, data_hash(example), topic);
     topic->aipw = json_object_get(topic->entries[0]->first, "aipw");
     return feature_models(host, topic);
+}
+
+ew_status ignore_truth(const ew_host *host, const subject *topic, subject *blind) {
+    return describe_subject(host, topic->study, topic->entries[0], true, blind);
 }
 
 ew_status find_subjects(const ew_host *host, const study_results *study, int64_t most,
@@ -166,7 +170,7 @@ ew_status find_subjects(const ew_host *host, const study_results *study, int64_t
             continue;
         json_object_set_new(seen, data_hash(entry), json_true());
         if (*count < most)
-            EW_TRY(describe_subject(host, study, entry, &subjects[*count]));
+            EW_TRY(describe_subject(host, study, entry, false, &subjects[*count]));
         ++*count;
     }
     return EW_OK;

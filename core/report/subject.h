@@ -31,6 +31,9 @@ typedef struct {
 ew_status find_subjects(const ew_host *host, const study_results *study, int64_t most,
                         subject *subjects, int64_t *count);
 
+/* The same results, with the models ranked as if there were no ground truth. */
+ew_status ignore_truth(const ew_host *host, const subject *topic, subject *blind);
+
 /* The same for entries that met the same variant of the data. */
 const char *data_hash(const entry_results *entry);
 

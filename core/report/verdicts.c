@@ -55,9 +55,8 @@ static void which_model(const page *out, const subject *topic) {
         topic->entry_count == 1 ? "is the only model. " : "ranks first");
     if (topic->entry_count > 1)
         say(out, " of %ld, by %s. ", (long)topic->entry_count,
-            topic->truth               ? "its error against the ground truth"
-            : ranked_by_dr_loss(topic) ? "its doubly robust loss on held-out rows"
-                                       : "its error on held-out rows");
+            ranked_by_dr_loss(topic) ? "its doubly robust loss on held-out rows"
+                                     : "its error on held-out rows");
     if (ranked_by_dr_loss(topic))
         compare_with_constant(out, topic);
     else

@@ -1,0 +1,36 @@
+/* Simulated observational studies, as CSV files with the columns t, y, x0, x1, x2 and region. */
+#ifndef TESTS_ANALYSIS_STUDY_H
+#define TESTS_ANALYSIS_STUDY_H
+
+#include "support/support.h"
+
+#include <jansson.h>
+
+/* x0 and x1 confound, through a bowl and a wave. Arm a's effect is a (1 + slope x2), so its average
+ * is a. Zero gives each member its usual value. */
+typedef struct {
+    int64_t rows, arms;
+    uint64_t seed;
+    double confounding; /* 0 randomises */
+    double slope, unit;
+    double control_odds; /* the log odds of the control, beyond the other arms' */
+    int binary;
+} design;
+
+/* The `dataset:` line of a pipeline. `options` go in its `with`. */
+const char *study_dataset(design wanted, const char *options);
+
+/* Runs `rest` of a pipeline on the study, and gives the results folder. */
+const char *run_study(design wanted, const char *options, const char *rest);
+
+#define TWO_MODELS "models: {linear: {use: linear}, constant: {use: constant}}\n"
+#define ONE_MODEL "models: {constant: {use: constant, sampler: point}}\n"
+
+/* The run.json of a model's first variant and replicate. */
+json_t *first_run(const char *results, const char *label);
+
+/* The member at a path such as "effects/0/low", which must exist. */
+json_t *member(json_t *json, const char *path);
+double number(json_t *json, const char *path);
+
+#endif
