@@ -152,8 +152,9 @@ static ew_status describe_subject(const ew_host *host, const study_results *stud
     topic->unit = topic->binary ? 100 : 1;
     topic->ranked_by = choose_ranking(topic);
     rank_entries(host, data_hash(example), topic);
-    topic->aipw = json_object_get(topic->entries[0]->first, "aipw");
-    return feature_models(host, topic);
+    EW_TRY(feature_models(host, topic));
+    topic->aipw = json_object_get(topic->featured->run, "aipw");
+    return EW_OK;
 }
 
 ew_status ignore_truth(const ew_host *host, const subject *topic, subject *blind) {

@@ -94,13 +94,10 @@ static ew_status add_run(const ew_host *host, const ew_host *scratch, study_resu
     json_t *run;
     EW_TRY(results_read_run(scratch, results, entry, r, &run));
     EW_TRY(add_metrics(host, results, entry, r, run));
-    json_object_del(run, "metrics");
-    json_object_del(run, "plots");
-    json_object_del(run, "curves");
-    entry->runs[r] = scope_keep(
-        host, entry->first ? json_pack("{sO* sO*}", "effects", json_object_get(run, "effects"),
-                                       "notes", json_object_get(run, "notes"))
-                           : json_incref(run));
+    entry->runs[r] = scope_keep(host, json_object());
+    static const char *const kept[] = {"effects", "notes", "data", "hashes"};
+    for (int64_t k = 0; k < (entry->first ? 2 : EW_COUNT(kept)); k++)
+        json_object_set(entry->runs[r], kept[k], json_object_get(run, kept[k]));
     entry->first = entry->first ? entry->first : entry->runs[r];
     entry->finished++;
     return EW_OK;

@@ -20,11 +20,11 @@ typedef struct {
     json_t *swept;
     int64_t finished, failed;
 
-    /* One a replicate, or NULL: run.json less its metrics, and the cause of a failure. */
+    /* One a replicate, or NULL: run.json's effects and notes, and the cause of a failure. */
     json_t **runs;
     const char **failures;
 
-    /* The first finished run. It keeps all but plots and curves; the others, effects and notes. */
+    /* The first finished run. It also keeps run.json's data and hashes. */
     json_t *first;
 
     int64_t series_count, series_room;

@@ -142,9 +142,9 @@ Test(report, shows_member_weights_and_training_curves) {
     const char *html = report_of(
         run_study((design){.rows = 150}, "",
                   "aipw: off\nmodels:\n  blend: {use: auto, with: {members: [linear, constant]}}\n"
-                  "  net: {use: tarnet, with: {epochs: 3, validation: 0.2}, sampler: point}\n"));
+                  "  net: {use: tarnet, with: {epochs: 3}, sampler: point}\n"));
     assert_contains(html, "blend: member weights");
-    assert_contains(html, "validation loss");
+    assert_contains(html, "training loss");
     assert_contains(html, "there is no doubly robust estimate in this study");
 }
 
