@@ -34,11 +34,19 @@ typedef struct {
     sigset_t watched, original;
 } pool;
 
+/* A parent that is killed outright cannot end the worker's group, so the worker does. */
+static void end_own_group(int number) {
+    (void)number;
+    kill(-getpid(), SIGKILL);
+    _exit(EW_FAILED);
+}
+
 static _Noreturn void be_worker(const pool *workers, const slot *place, pid_t parent) {
     const worker_plan *plan = workers->plan;
     /* A group of its own lets the parent end whatever programs a bridge has started. */
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = end_own_group}, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGUSR2);
     if (getppid() != parent)
         _exit(EW_FAILED);
     pthread_sigmask(SIG_SETMASK, &workers->original, NULL);

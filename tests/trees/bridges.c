@@ -101,6 +101,17 @@ Test(process, times_out_and_ends_the_programs_children) {
     cr_assert_eq(assert_all_ended(), 2);
 }
 
+Test(process, ends_with_an_elsewise_that_is_killed, .timeout = 120) {
+    const char *script =
+        "\"$0\" run \"$1\" --out \"$2\" & "
+        "until grep -qs . \"$3\" && [ $(wc -l <\"$3\") = 2 ]; do sleep 0.05; done; "
+        "kill -KILL $!";
+    run_program((const char *const[]){"sh", "-c", script, build_path("elsewise"),
+                                      study(faulty("hang", 60), 50), scratch("results"),
+                                      scratch("ids"), NULL});
+    cr_assert_eq(assert_all_ended(), 2);
+}
+
 Test(process, never_hands_words_to_a_shell) {
     const char *line = text("true; touch %s", scratch("touched"));
     const outcome ran = run_study(text("{use: process, with: {command: '%s'}}", line), 50);
