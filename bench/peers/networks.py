@@ -50,8 +50,8 @@ FOHL_STACKS = {
     "outcome": [LATENT + 20, 50, 50, 1],
 }
 WORKLOADS = {
-    "fohl": Workload(10000, 250, (13,), 20, 11, FOHL_STACKS),
-    "tarnet": Workload(500, 100, (25,), 1, 41, {"trunk": [25, 200, 200, 200], **HEADS}),
+    "fohl": Workload(10000, 250, (13,), 20, 7, FOHL_STACKS),
+    "tarnet": Workload(500, 100, (25,), 1, 25, {"trunk": [25, 200, 200, 200], **HEADS}),
     "conv": Workload(2000, 100, (1, 28, 28), 1, 3, {"trunk": [3136, 200, 200, 200], **HEADS}),
 }
 
