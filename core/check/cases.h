@@ -38,7 +38,7 @@ ew_status start_and_ask(const ew_host *host, const recipe *made, instance *start
 
 /* Parts of several cases. `expected` is the instance's answer about every row. */
 ew_status expect_rows_apart(const ew_host *host, const instance *asked, const answer *expected);
-ew_status expect_reloadable(const ew_host *host, const instance *saved, const answer *expected);
+ew_status expect_reloadable(const ew_host *host, const instance *original, const answer *expected);
 
 check_case check_description, check_exports, check_imports, check_option_table, check_option_bounds,
     check_silence;

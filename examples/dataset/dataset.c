@@ -57,7 +57,7 @@ static const ew_split *draw_patients(const ew_host *host, const settings *chosen
         patient[SEVERITY] = (float)ew_random_normal(random);
         patient[SMOKER] = ew_random_uniform(random) < 0.3;
         expected[PLACEBO] = 5 - patient[SEVERITY] - patient[SMOKER];
-        expected[DRUG] = expected[PLACEBO] + 0.5 + tanh(patient[SEVERITY]);
+        expected[DRUG] = expected[PLACEBO] + 0.5 + tanhf(patient[SEVERITY]);
         const double propensity = 1 / (1 + exp(-chosen->confounding * patient[SEVERITY]));
         treatments[i] = ew_random_uniform(random) < propensity ? DRUG : PLACEBO;
         outcomes[i] = expected[treatments[i]] + 0.5 * ew_random_normal(random);

@@ -97,6 +97,12 @@ Test(broken, a_crash_fails_one_case_and_the_rest_still_run) {
     assert_contains(run.out, " 1 failed, 0 skipped\n");
 }
 
+Test(broken, a_crash_while_loading_is_a_failure) {
+    const outcome run = ELSEWISE("check", broken("model", "crash on load"));
+    cr_assert_eq(run.status, 1);
+    assert_contains(run.err, "while it was being loaded, the worker crashed with signal 6");
+}
+
 Test(broken, a_hang_ends_the_check) {
     const outcome run = ELSEWISE("check", broken("model", "hang"), "--timeout", "2", "--jobs", "1");
     expect_failure(run, "option-bounds", "raise --timeout");

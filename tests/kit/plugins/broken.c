@@ -221,6 +221,8 @@ const ew_plugin *elsewise_plugin(void) {
     static ew_plugin plugin = {
         .size = sizeof plugin, .name = "broken", EW_OPTIONS(settings, options)};
     const void *const vtables[] = {NULL, &dataset, &model, &sampler, &policy};
+    if (has("crash on load"))
+        abort();
     break_options(options);
     plugin.abi_version = has("future") ? EW_ABI_VERSION + 6 : EW_ABI_VERSION;
     plugin.summary = has("no summary") ? NULL : "Broken on demand";
