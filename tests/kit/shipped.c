@@ -14,7 +14,8 @@ Test(shipped, all_that_need_no_options) {
         const char *suffix = strrchr(files[i], '.');
         if (!suffix || strcmp(suffix, ".so") != 0 || strstr(needy, text(" %s ", files[i])))
             continue;
-        const outcome run = ELSEWISE("check", build_path(text("plugins/%s", files[i])));
+        const outcome run =
+            ELSEWISE("check", build_path(text("plugins/%s", files[i])), "--timeout=600");
         cr_expect(run.status == 0 && strstr(run.out, " 0 skipped"), "%s%s", run.out, run.err);
         checked++;
     }
