@@ -55,8 +55,9 @@ static void draw_line(const float *points, const double *shares, int32_t bins, f
 static void draw_curves(const double *shares, int32_t bins, const float *line, int64_t count,
                         float *curves) {
     double below = 0;
-    for (int32_t bin = 0; bin < bins; below += shares[bin++]) {
+    for (int32_t bin = 0; bin < bins; bin++) {
         const float rank = (float)(0.001 + 0.998 * (below + shares[bin] / 2));
+        below += shares[bin];
         /* Tukey's lambda distribution at 1/8 is close to the normal. */
         const float score = 5.35F * (sqrtf(sqrtf(sqrtf(rank))) - sqrtf(sqrtf(sqrtf(1 - rank))));
         const float heights[] = {2 * score, score * score * (float)M_SQRT1_2, 10 * rank};
