@@ -2,11 +2,13 @@
 # x = -5 to 5, so each run's predictions.csv is the figure's curve. It needs no data files.
 version: 1
 replicates: 10
-dataset: {use: overlap}
+dataset:
+  use: overlap
+  with: {rows: 1000}
 models:
   bcevae:
     use: bcevae
-    with: {epochs: 60, validation: 0, dropout: 0.1, laplace: off, latent_samples: 16}
+    with: {epochs: 100, validation: 0, dropout: 0.1, laplace: off, latent_samples: 8}
     sweep: {negative_sampling: [on, off]}
 policies:
   epistemic: {use: epistemic}
