@@ -1,5 +1,5 @@
-# Negative sampling in one dimension, after figure 4 of Jesson et al. (2020). The test rows run from
-# x = -5 to 5, so each run's predictions.csv is the figure's curve. It needs no data files.
+# Negative sampling in one dimension, after figure 4 of Jesson et al. (2020). It needs no data files.
+# The spread is dropout's alone, as in the paper. scripts/plot_overlap.py draws the results.
 version: 1
 replicates: 10
 dataset:
@@ -8,7 +8,14 @@ dataset:
 models:
   bcevae:
     use: bcevae
-    with: {epochs: 100, validation: 0, dropout: 0.1, laplace: off, latent_samples: 8}
+    with:
+      epochs: 100
+      learning_rate: 0.01
+      validation: 0
+      dropout: 0.1
+      weight_decay: 1
+      sparsity: 0
+      laplace: off
     sweep: {negative_sampling: [on, off]}
 policies:
   epistemic: {use: epistemic}

@@ -5,7 +5,7 @@
  *      nobody     controls   both arms    treated     nobody
  *
  * The test rows are evenly spaced from -5 to 5, in order. The outcome is binary, with log odds
- * 3 sin(x) for a control and 3 cos(x) under treatment. */
+ * `steepness` sin(x) for a control and `steepness` cos(x) under treatment. */
 #include "basics/builder.h"
 
 #include <elsewise/sdk/random.h>
@@ -13,6 +13,7 @@
 
 typedef struct {
     int64_t rows, test_rows;
+    double steepness;
 } overlap_settings;
 
 static const ew_option options[] = {
@@ -20,6 +21,8 @@ static const ew_option options[] = {
      .help = "Training rows"},
     {"test_rows", EW_INTEGER(overlap_settings, test_rows), .fallback = "200", .low = 1, .high = 1e7,
      .help = "Evenly spaced test rows"},
+    {"steepness", EW_REAL(overlap_settings, steepness), .fallback = "10", .high = 100,
+     .help = "The greatest log odds; the higher, the less noisy the outcome"},
 };
 
 enum { BOTH_ARMS, ONE_ARM, UNSEEN };
@@ -30,12 +33,14 @@ static int32_t region(double x) {
     return fabs(x) < overlap_edge ? BOTH_ARMS : fabs(x) < training_edge ? ONE_ARM : UNSEEN;
 }
 
-static double expected_outcome(double x, int32_t arm) {
-    return 1 / (1 + exp(-3 * (arm ? cos(x) : sin(x))));
+static double expected_outcome(const overlap_settings *settings, double x, int32_t arm) {
+    return 1 / (1 + exp(-settings->steepness * (arm ? cos(x) : sin(x))));
 }
 
-static ew_status make_split(const ew_host *host, const ew_schema *schema, int64_t count,
-                            int is_test, ew_random *random, const ew_split **split) {
+static ew_status make_split(const ew_host *host, const overlap_settings *settings,
+                            const ew_schema *schema, int is_test, ew_random *random,
+                            const ew_split **split) {
+    const int64_t count = is_test ? settings->test_rows : settings->rows;
     ew_split_builder builder;
     EW_TRY(ew_split_new(host, schema, count, 1, &builder));
     int32_t *groups = EW_NEW(host, int32_t, count);
@@ -48,9 +53,9 @@ static ew_status make_split(const ew_host *host, const ew_schema *schema, int64_
         groups[row] = region(x);
         builder.covariates[row] = x;
         builder.treatments[row] = arm;
-        builder.outcomes[row] = ew_random_uniform(random) < expected_outcome(x, arm);
-        builder.truth[2 * row] = expected_outcome(x, 0);
-        builder.truth[2 * row + 1] = expected_outcome(x, 1);
+        builder.outcomes[row] = ew_random_uniform(random) < expected_outcome(settings, x, arm);
+        builder.truth[2 * row] = expected_outcome(settings, x, 0);
+        builder.truth[2 * row + 1] = expected_outcome(settings, x, 1);
     }
     builder.split->groups = groups;
     *split = builder.split;
@@ -59,7 +64,6 @@ static ew_status make_split(const ew_host *host, const ew_schema *schema, int64_
 
 static ew_status load(const ew_host *host, const void *settings, const ew_replicate *replicate,
                       const ew_data **data) {
-    const overlap_settings *chosen = settings;
     ew_schema *schema;
     ew_feature *features;
     EW_TRY(ew_schema_new(host, 1, EW_TREATMENT_ARMS, 2, &schema, &features));
@@ -67,8 +71,8 @@ static ew_status load(const ew_host *host, const void *settings, const ew_replic
 
     ew_random random = ew_random_from(replicate->seed);
     const ew_split *train, *test;
-    EW_TRY(make_split(host, schema, chosen->rows, 0, &random, &train));
-    EW_TRY(make_split(host, schema, chosen->test_rows, 1, &random, &test));
+    EW_TRY(make_split(host, settings, schema, 0, &random, &train));
+    EW_TRY(make_split(host, settings, schema, 1, &random, &test));
     ew_data *made = ew_data_new(host, train, test);
     if (!made)
         return EW_FAILED;

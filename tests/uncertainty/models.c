@@ -178,14 +178,20 @@ Test(models, are_less_sure_far_from_the_training_rows) {
     }
 }
 
-/* Past x = 1 no row is a control, so the encoder should ignore x there and give the prior. */
-Test(bcevae, falls_back_to_the_prior_by_negative_sampling) {
+/* A control's chance at x = 2.5. The last controls, at x = 1, nearly all had the outcome. */
+static double chance_where_no_control_was_seen(const char *negative_sampling) {
     const ew_data *data = load_data("overlap", "{rows: 1000, test_rows: 10}", 1);
-    const int64_t at_one_and_a_half = 6, at_two_and_a_half = 7;
-    const ew_fit *fit = fit_model("bcevae", "{" QUICK ", kl_weight: 0.5, latent_samples: 256}",
-                                  data->train->rows, 1);
-    const double *means = predict_arms(fit, data->test->rows, 1);
-    cr_assert_float_eq(means[2 * at_one_and_a_half], means[2 * at_two_and_a_half], 0.05);
+    const char *options = text("{epochs: 60, learning_rate: 0.01, validation: 0, weight_decay: 1, "
+                               "sparsity: 0, latent_samples: 64, negative_sampling: %s}",
+                               negative_sampling);
+    const int64_t row = 7;
+    return predict_arms(fit_model("bcevae", options, data->train->rows, 1), data->test->rows,
+                        1)[2 * row];
+}
+
+Test(bcevae, falls_back_to_the_prior_by_negative_sampling) {
+    cr_assert_gt(chance_where_no_control_was_seen("off"), 0.9);
+    cr_assert_float_eq(chance_where_no_control_was_seen("on"), 0.5, 0.3);
 }
 
 Test(overlap, has_one_arm_on_each_side_and_nobody_beyond) {
