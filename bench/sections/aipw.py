@@ -64,7 +64,8 @@ def simulate(bench: Bench, world: World) -> Row:
         effects += aipw_effects(bench.pipeline({"dataset": dataset, "models": models})[1])
     plain = [effect["difference_in_means"] for effect in effects]
     missed, plain_missed = (
-        100 * statistics.mean(not holds(each, EFFECT) for each in group) for group in (effects, plain)
+        100 * statistics.mean(not holds(each, EFFECT) for each in group)
+        for group in (effects, plain)
     )
     bias = statistics.mean(effect["estimate"] for effect in effects) - EFFECT
     error = statistics.mean(effect["standard_error"] for effect in effects)
@@ -77,7 +78,9 @@ def replicate(bench: Bench, name: str, file: Path, references: list[float], seed
     changes = [f"dataset.with.path={file}", f"replicates={seeds}", "policies=null"]
     changes += ["models.auto=null", "models.linear=null", "models.constant.sampler=point"]
     flags = [word for change in changes for word in ("--set", change)]
-    bench.run(bench.elsewise, "run", bench.root / f"pipelines/{name}.yaml", "--out", results, *flags)
+    bench.run(
+        bench.elsewise, "run", bench.root / f"pipelines/{name}.yaml", "--out", results, *flags
+    )
     effects = aipw_effects(results)
     held = sum(map(holds, effects, references * seeds))
     plain = [effect["difference_in_means"] for effect in effects]

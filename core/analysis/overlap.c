@@ -97,22 +97,25 @@ json_t *assess_overlap(const ew_host *host, const cross_fit *fit, const int64_t 
         unmatched_count += unmatched[i];
 
     const bool poor = unmatched_count > POOR_SHARE * count;
+    const bool divided = unmatched_count > 0 && unmatched_count < count;
+    json_t *traits =
+        divided ? find_traits(host, &fit->rows, unmatched, unmatched_count) : json_array();
+    const char *trait = json_text_at(json_array_get(traits, 0), "feature");
     if (poor)
         ew_log(host, EW_LOG_WARNING,
                POOR_OVERLAP
                "%ld of %ld rows (%.0f%%) have almost no counterpart in another arm, "
-               "most often in %s = '%s'. Their effects are the models' guesses, so the average "
+               "most often in %.200s = '%.200s'.%s Their effects are the models' guesses, so the "
+               "average "
                "effect and its interval may be far off. Keep only the kinds of row that every arm "
                "has, and check that no covariate was measured after treatment",
                (long)unmatched_count, (long)count, 100.0 * unmatched_count / count,
-               schema->treatment_column, schema->treatment_names[worst]);
+               schema->treatment_column, schema->treatment_names[worst],
+               *trait ? scope_format(host, " They stand out most in '%.200s'.", trait) : "");
 
     json_t *histograms = json_array();
     for (int64_t arm = arms == 2; arm < arms && arm <= MOST_PLOTTED_EFFECTS; arm++)
         json_array_append_new(histograms, histogram(fit, arm));
-    const bool divided = unmatched_count > 0 && unmatched_count < count;
-    return json_pack(
-        "{sb sI so so}", "poor", poor, "unmatched", (json_int_t)unmatched_count, "traits",
-        divided ? find_traits(host, &fit->rows, unmatched, unmatched_count) : json_array(),
-        "histograms", histograms);
+    return json_pack("{sb sI so so}", "poor", poor, "unmatched", (json_int_t)unmatched_count,
+                     "traits", traits, "histograms", histograms);
 }

@@ -71,6 +71,8 @@ static void divide_number(const division *work, int64_t feature) {
         if (!isnan(sorted[count] = value_at(work, i, feature)))
             count++;
     sort_numbers(sorted, count);
+    /* A number with an origin is large beside its spread, as a time is. */
+    const int digits = ew_feature_at(work->rows->schema, feature)->origin != 0 ? 13 : 6;
     for (int64_t first = 0, parts = 3, end; first < count; first = end, parts--) {
         end = first + (count - first + parts - 1) / parts;
         const bool reaches_top = parts > 1 && sorted[end - 1] == sorted[count - 1];
@@ -81,8 +83,8 @@ static void divide_number(const division *work, int64_t feature) {
             end++;
         const double low = sorted[first], high = sorted[end - 1];
         add_group(work,
-                  low == high ? scope_format(work->host, "%g", low)
-                              : scope_format(work->host, "%g to %g", low, high),
+                  low == high ? scope_format(work->host, "%.*g", digits, low)
+                              : scope_format(work->host, "%.*g to %.*g", digits, low, digits, high),
                   feature, low, high);
     }
 }

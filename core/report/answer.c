@@ -40,7 +40,7 @@ static void state_effect(const page *out, const subject *topic, int64_t arm, est
     say(out, ". <span class=\"soft\">");
     if (unclear)
         say(out, "The estimate is %s%s. ", estimate_text(out->host, effect.value, width), unit);
-    if (isfinite(width))
+    if (width > 0)
         say(out, "The %s is %s.", interval_heading(out->host, topic->study),
             range_text(out->host, effect.low, effect.high));
     say(out, "</span></p>\n");

@@ -149,7 +149,7 @@ static void add_subgroups(const ew_host *host, const subject *topic, const json_
 void write_drivers(const page *out, const subject *topic) {
     const featured_model *model = best_varying(topic);
     const json_t *drivers = model ? json_object_get(model->plots, "drivers") : NULL, *driver;
-    if (json_array_size(drivers) == 0)
+    if (!model || json_array_size(drivers) == 0)
         return;
     say(out,
         "<h2>What drives the effect</h2><p>How much the effects of <code>%s</code> change when one "

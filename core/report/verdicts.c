@@ -100,7 +100,7 @@ static void value_advice(const page *out, const subject *topic, const featured_m
         arm_title(out->host, topic, arm),
         estimate_text(out->host, gain.value, gain.high - gain.low),
         topic->binary ? " percentage points" : "");
-    if (isfinite(gain.low))
+    if (gain.low < gain.high)
         say(out, " (%s)", range_text(out->host, gain.low, gain.high));
     say(out, ".</p>");
 }
@@ -167,14 +167,15 @@ static void cannot_say(const page *out, const subject *topic) {
                 best->title);
             return;
         }
-        const double unsure =
-            1 - json_number_at(plot, "above_zero") - json_number_at(plot, "below_zero");
+        const double sure = json_number_at(plot, "above_zero") + json_number_at(plot, "below_zero");
         if (k == 0)
             say(out,
-                "<p>By its own intervals, <code>%s</code> is unsure which way the effect goes for",
+                "<p>By its own intervals, <code>%s</code> is sure which way the effect goes for",
                 best->title);
         say(out, "%s <b>%s</b> of the rows", k ? "," : "",
-            unsure < 1e-5 ? "none" : percent_text(out->host, unsure));
+            sure == 0         ? "none"
+            : sure > 1 - 1e-5 ? "all"
+                              : percent_text(out->host, sure));
         if (effect_count(topic) > 1)
             say(out, " under <code>%.60s</code>", arm_title(out->host, topic, (int64_t)k + 1));
     }

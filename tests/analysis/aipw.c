@@ -140,12 +140,12 @@ Test(overlap, is_fine_in_a_lopsided_experiment) {
 }
 
 /* Runs a shipped pipeline, with `constant` alone. */
-static outcome run_real(const char *name, const char *file) {
+static outcome run_real(const char *name, const char *file, int folds) {
     const outcome run =
         ELSEWISE("run", source_path(text("pipelines/%s.yaml", name)), "--out", scratch(name),
                  "--set", text("dataset.with.path=%s", data_path(text("real/%s", file))), "--set",
                  "models.auto=null", "--set", "models.linear=null", "--set", "policies=null",
-                 "--set", "models.constant.sampler=point");
+                 "--set", "models.constant.sampler=point", "--set", text("aipw.folds=%d", folds));
     cr_assert_eq(run.status, 0, "%s", run.err);
     return run;
 }
@@ -160,24 +160,26 @@ static void assert_reference(const char *name, int index, double reference, doub
 }
 
 Test(real, nsw) {
-    run_real("nsw", "nsw_mixtape.csv");
+    run_real("nsw", "nsw_mixtape.csv", 5);
     assert_reference("nsw", 0, 1794, 1794.34);
 }
 
 Test(real, nhefs) {
-    run_real("nhefs", "NHEFS.csv");
+    run_real("nhefs", "NHEFS.csv", 5);
     assert_reference("nhefs", 0, 3.44, 2.5406);
 }
 
 Test(real, hillstrom) {
     run_real("hillstrom",
-             "Kevin_Hillstrom_MineThatData_E-MailAnalytics_DataMiningChallenge_2008.03.20.csv");
+             "Kevin_Hillstrom_MineThatData_E-MailAnalytics_DataMiningChallenge_2008.03.20.csv", 2);
     assert_reference("hillstrom", 0, 0.0766, 0.07659);
     assert_reference("hillstrom", 1, 0.0452, 0.04523);
 }
 
 Test(real, psid_draws_the_overlap_warning) {
-    assert_contains(run_real("psid", "nsw74psid1.csv").err, "warning: POOR OVERLAP");
+    const outcome run = run_real("psid", "nsw74psid1.csv", 5);
+    assert_contains(run.err, "warning: POOR OVERLAP");
+    assert_contains(run.err, "They stand out most in 're7");
     const char *report = read_file(scratch("psid/report.html"), NULL);
     assert_contains(report, "Warning: poor overlap");
     cr_assert(strstr(report, "Warning: poor overlap") < strstr(report, "The answer"));
