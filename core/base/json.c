@@ -56,3 +56,23 @@ ew_status json_read(const ew_host *host, const char *path, json_t **json) {
                          error.line, *json ? "not a JSON object" : error.text);
     return EW_OK;
 }
+
+ew_status json_read_members(const ew_host *host, const char *path, const char *const *keys,
+                            int64_t count, json_t **json) {
+    char *text;
+    int64_t size;
+    EW_TRY(file_read(host, path, INT32_MAX, &text, &size));
+    *json = scope_keep(host, json_object());
+    bool whole = size > 3 && strcmp(text + size - 3, "\n}\n") == 0;
+    for (int64_t i = 0; whole && i < count; i++) {
+        /* No string holds a raw line end, so this can only be a member of the top level. */
+        const char *opening = scope_format(host, "\n \"%s\": ", keys[i]);
+        const char *found = strstr(text, opening);
+        json_t *value = found ? json_loads(found + strlen(opening),
+                                           JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
+                              : NULL;
+        whole = json_object_set_new(*json, keys[i], value) == 0;
+    }
+    host->release(host, text);
+    return whole ? EW_OK : json_read(host, path, json);
+}

@@ -22,4 +22,10 @@ const char *json_print(const ew_host *host, const json_t *json, size_t flags);
 /* The scope keeps the result. A file that is missing or is no JSON object is bad input. */
 ew_status json_read(const ew_host *host, const char *path, json_t **json);
 
+/* The same for a caller that needs only some members. Where the file is laid out as by
+ * JSON_INDENT(1), the others are not parsed, which is most of the time of a large study's tables.
+ */
+ew_status json_read_members(const ew_host *host, const char *path, const char *const *keys,
+                            int64_t count, json_t **json);
+
 #endif

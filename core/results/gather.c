@@ -73,15 +73,18 @@ static ew_status check_version(const ew_host *host, const char *path, const json
                      path, version, RESULTS_VERSION);
 }
 
-ew_status results_read_run(const ew_host *host, const study_results *results,
-                           const entry_results *entry, int64_t r, json_t **run) {
-    const char *path = scope_format(host, "%s/%s/" RECORD_FILE, results->out,
-                                    run_name(host, entry->folder, results->replicates[r]));
-    EW_TRY(json_read(host, path, run));
-    return check_version(host, path, *run);
+static const char *record_path(const ew_host *host, const study_results *results,
+                               const entry_results *entry, int64_t r) {
+    return scope_format(host, "%s/%s/" RECORD_FILE, results->out,
+                        run_name(host, entry->folder, results->replicates[r]));
 }
 
-/* `scratch` holds the whole record only while this run is read. */
+ew_status results_read_run(const ew_host *host, const study_results *results,
+                           const entry_results *entry, int64_t r, json_t **run) {
+    return json_read(host, record_path(host, results, entry, r), run);
+}
+
+/* `scratch` lasts only while this run is read. */
 static ew_status add_run(const ew_host *host, const ew_host *scratch, study_results *results,
                          entry_results *entry, int64_t r) {
     const char *name = run_name(scratch, entry->folder, results->replicates[r]);
@@ -91,13 +94,16 @@ static ew_status add_run(const ew_host *host, const ew_host *scratch, study_resu
         entry->failed += cause != NULL;
         return EW_OK;
     }
+    static const char *const members[] = {"version", "metrics", "effects",
+                                          "notes",   "data",    "hashes"};
+    const int64_t count = EW_COUNT(members) - (entry->first ? 2 : 0);
+    const char *path = record_path(scratch, results, entry, r);
     json_t *run;
-    EW_TRY(results_read_run(scratch, results, entry, r, &run));
+    EW_TRY(json_read_members(scratch, path, members, count, &run));
+    EW_TRY(check_version(host, path, run));
     EW_TRY(add_metrics(host, results, entry, r, run));
-    entry->runs[r] = scope_keep(host, json_object());
-    static const char *const kept[] = {"effects", "notes", "data", "hashes"};
-    for (int64_t k = 0; k < (entry->first ? 2 : EW_COUNT(kept)); k++)
-        json_object_set(entry->runs[r], kept[k], json_object_get(run, kept[k]));
+    json_object_del(run, "metrics");
+    entry->runs[r] = scope_keep(host, json_incref(run));
     entry->first = entry->first ? entry->first : entry->runs[r];
     entry->finished++;
     return EW_OK;

@@ -226,6 +226,24 @@ Test(study, files_of_the_users_are_left_alone) {
     cr_assert_str_eq(read_scratch("out/summary.csv"), "edited");
 }
 
+Test(study, a_record_may_be_laid_out_anew_but_not_cut) {
+    write_data(100, 1);
+    expect_done(ELSEWISE("run", write_study("models: {a: linear}"), "--out", scratch("out")));
+    const char *path = only_file("out/runs/*/1/run.json"), *name = path + strlen(scratch(""));
+    const char *before = read_scratch("out/metrics.csv");
+    char *record = read_file(path, NULL);
+    write_bytes(name, record, strlen(record) - 10);
+    const outcome cut = ELSEWISE("report", scratch("out"));
+    cr_assert_eq(cut.status, 2);
+    assert_contains(cut.err, "the file is damaged");
+
+    for (char *end = record; (end = strchr(end, '\n'));)
+        *end = ' ';
+    write_text(name, record);
+    expect_done(ELSEWISE("report", scratch("out")));
+    cr_assert_str_eq(read_scratch("out/metrics.csv"), before);
+}
+
 Test(study, keeping_nothing_leaves_only_the_record) {
     const char *data = write_data(100, 1);
     expect_done(ELSEWISE("run",
