@@ -51,7 +51,7 @@ void stack(const held_out_errors *held, const int *running, member_list *members
             for (int64_t j = 0; j < members->count; j++)
                 products[i][j] += held->importance[row] * errors[i] * errors[j];
     }
-    int active[MEMBER_LIMIT];
+    int active[MEMBER_LIMIT] = {0};
     for (int64_t i = 0; i < members->count; i++)
         active[i] = running[i];
     for (;;) {
