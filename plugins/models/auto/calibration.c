@@ -6,7 +6,7 @@
 enum { AVERAGED_ROWS = 8192, SPREAD_DRAWS = 40 };
 
 /* However much the members disagree, each keeps this share of its own variance. */
-static const double least_own_variance = 0.6;
+static const double least_own_variance = 0.5;
 
 /* The variance of an effect's pooled draws, summed over the rows and arms. */
 static ew_status pooled_variance(const ew_host *host, const ensemble *pool, const ew_rows *rows,
@@ -30,8 +30,9 @@ static ew_status pooled_variance(const ew_host *host, const ensemble *pool, cons
     return EW_OK;
 }
 
-/* Members that are as wrong as they admit will disagree, so pooling them as they are counts the
- * usual disagreement twice. It is taken out of their own variance, and any more widens the pool. */
+/* Members that are as wrong as they admit will disagree, and the squared error of their average is
+ * then their own less that disagreement, whereas pooling adds it. So twice the usual disagreement
+ * is taken out of their own variance, and any more than usual widens the pool. */
 static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64_t seed,
                                 ensemble *pool) {
     double total, between;
@@ -39,7 +40,7 @@ static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64
     pool->own_spread = 0;
     EW_TRY(pooled_variance(host, pool, rows, seed, &between));
     const double within = total - between;
-    pool->own_spread = within > 0 ? sqrt(fmax(1 - between / within, least_own_variance)) : 1;
+    pool->own_spread = within > 0 ? sqrt(fmax(1 - 2 * between / within, least_own_variance)) : 1;
     return EW_OK;
 }
 
