@@ -70,5 +70,4 @@ foreach name, sources : plugin_sources
   )
 endforeach
 
-configure_file(input: 'defaults.yaml', output: 'defaults.yaml', copy: true,
-               install_dir: plugin_folder)
+plugins += import('fs').copyfile('defaults.yaml', install: true, install_dir: plugin_folder)

@@ -12,3 +12,4 @@ endforeach
 
 # The layout that the current headers must keep is really that of the copy.
 plugins += static_library('layout', '../kit/layout.c', include_directories: frozen_headers)
+test_sources += {'v1': files('samples.c')}
