@@ -132,6 +132,21 @@ static ew_status read_bundles(const ew_host *host, const request *asked, const e
     return EW_OK;
 }
 
+typedef struct {
+    const estimates *answers;
+    const char *const *doubts;
+    const char *reason; /* the policy's, if there is one */
+    double threshold;
+} verdicts;
+
+static prediction find_prediction(const void *context, int64_t row) {
+    const verdicts *judged = context;
+    const char *reason = judged->doubts ? judged->doubts[row] : NULL;
+    if (!reason && judged->reason && judged->answers->scores[0][row] > judged->threshold)
+        reason = judged->reason;
+    return (prediction){.from = judged->answers, .row = row, .number = row + 1, .reason = reason};
+}
+
 static ew_status predict(const ew_host *host, const request *asked) {
     predictor fitted;
     EW_TRY(load_model(host, asked, &fitted));
@@ -151,20 +166,13 @@ static ew_status predict(const ew_host *host, const request *asked) {
     EW_TRY(read_bundles(host, asked, fitted.schema, read.rows.count, &bundles));
     EW_TRY(predictor_estimate(host, &fitted, &read.rows, bundles, factual, &answers));
 
-    const char *verdict = NULL;
+    verdicts judged = {.answers = &answers, .doubts = read.doubts};
     if (asked->policy) {
         const loaded_plugin *policy = fitted.policies->component->plugin;
-        verdict = policy->policy.reason ? policy->policy.reason : policy->about.name;
+        judged.reason = policy->policy.reason ? policy->policy.reason : policy->about.name;
+        judged.threshold = policy_threshold(&fitted, 0, factual, asked->rate);
     }
-    predictions_header(stdout);
-    for (int64_t i = 0; i < answers.count; i++) {
-        const char *reason = read.doubts ? read.doubts[i] : NULL;
-        if (!reason && verdict &&
-            answers.scores[0][i] > policy_threshold(&fitted, 0, factual, asked->rate))
-            reason = verdict;
-        predictions_row(host, stdout, fitted.schema, &answers, i, i + 1, reason);
-    }
-    return EW_OK;
+    return predictions_write(host, stdout, fitted.schema, answers.count, find_prediction, &judged);
 }
 
 ew_status command_predict(const ew_host *host, const command_line *line) {

@@ -4,10 +4,17 @@
 
 #include "run/predictor.h"
 
-void predictions_header(FILE *file);
+typedef struct {
+    const estimates *from;
+    int64_t row, number; /* in `from`, and as printed */
+    const char *reason;  /* if given, the recommendation is withheld */
+} prediction;
 
-/* The lines of one row. With a `reason`, the recommendation is withheld. */
-void predictions_row(const ew_host *host, FILE *file, const ew_schema *schema,
-                     const estimates *from, int64_t row, int64_t number, const char *reason);
+/* The `index`th row to write. Called from several threads. */
+typedef prediction prediction_finder(const void *context, int64_t index);
+
+/* The header and `count` rows. Numbers are slow to print, so the free cores share the work. */
+ew_status predictions_write(const ew_host *host, FILE *file, const ew_schema *schema, int64_t count,
+                            prediction_finder *find, const void *context);
 
 #endif

@@ -55,8 +55,14 @@ typedef struct {
 
 typedef struct {
     int64_t number;
-    int32_t split, row;
+    const estimates *from;
+    int64_t row;
 } row_place;
+
+static prediction find_prediction(const void *order, int64_t index) {
+    const row_place *place = (const row_place *)order + index;
+    return (prediction){.from = place->from, .row = place->row, .number = place->number};
+}
 
 static int by_number(const void *a, const void *b) {
     const int64_t left = ((const row_place *)a)->number, right = ((const row_place *)b)->number;
@@ -71,13 +77,11 @@ static ew_status write_predictions(const ew_host *host, FILE *file, const void *
     int64_t count = 0;
     for (int32_t s = 0; s < source->predicted->count; s++)
         for (int32_t i = 0; i < splits[s].estimated.count; i++)
-            order[count++] = (row_place){row_number(source->data, splits[s].split, i), s, i};
+            order[count++] =
+                (row_place){row_number(source->data, splits[s].split, i), &splits[s].estimated, i};
     qsort(order, count, sizeof *order, by_number);
-    predictions_header(file);
-    for (int64_t i = 0; i < count && !ferror(file); i++)
-        predictions_row(host, file, source->data->train->rows->schema,
-                        &splits[order[i].split].estimated, order[i].row, order[i].number, NULL);
-    return EW_OK;
+    return predictions_write(host, file, source->data->train->rows->schema, count, find_prediction,
+                             order);
 }
 
 /* Records the time since the last lap. */

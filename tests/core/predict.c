@@ -1,6 +1,8 @@
 /* Saved models in a new process, and exported data. */
 #include "fixtures.h"
 
+#include <stdlib.h>
+
 static const char *succeed(outcome run) {
     cr_assert_eq(run.status, 0, "%s", run.err);
     return run.out;
@@ -27,6 +29,17 @@ Test(predict, a_loaded_model_predicts_exactly_what_it_did) {
         cr_assert(strcmp(succeed(ELSEWISE("predict", out, data, "--factual")), saved) == 0, "%s",
                   models[i]);
     }
+}
+
+Test(predict, many_rows_come_out_in_order_on_any_number_of_threads) {
+    const char *data = write_data(20000, 1), *out = scratch("out");
+    succeed(ELSEWISE("run", write_study("models: {m: linear}"), "--out", out));
+    const char *lines = succeed(ELSEWISE("predict", out, data, "--jobs", "3"));
+    cr_assert(strcmp(lines, succeed(ELSEWISE("predict", out, data, "--jobs", "1"))) == 0);
+    long row = 0;
+    while ((lines = strchr(lines, '\n')) && *++lines && strtol(lines, NULL, 10) == row + 1)
+        row++;
+    cr_assert_eq(row, 20000);
 }
 
 Test(predict, a_saved_policy_withholds_at_its_training_threshold) {
