@@ -6,12 +6,13 @@ Each draw is the mean of a few of the trees: a rough measure of doubt, not a pos
 import pickle
 import sys
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
 
-Matrix = NDArray[np.float64]
+Matrix: TypeAlias = NDArray[np.float64]
 
 TREES = 100
 TREES_IN_A_DRAW = 10
