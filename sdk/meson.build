@@ -1,39 +1,31 @@
 # Headers under include/elsewise/sdk are public. Those in this folder serve the shipped plugins and
 # the core, and may change.
-sdk_sources = []
-
-sdk_sources += files('basics/builder.c', 'basics/random.c', 'basics/rows.c', 'basics/scaling.c',
-                     'basics/text.c')
-
-sdk_sources += files('withholding/contrast.c')
-sdk_sources += files('effect/branches.c', 'effect/fit.c', 'effect/laplace.c', 'effect/layers.c')
-sdk_sources += files('effect/dense.c', 'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c')
-sdk_sources += files('worlds/population.c')
-sdk_sources += files('latent/belief.c', 'latent/method.c', 'latent/operators.c')
-sdk_sources += files('latent/prediction.c', 'latent/shrinkage.c')
-sdk_sources += files('arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c')
-sdk_sources += files('basics/folder.c', 'basics/gzip.c')
-sdk_sources += files('table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c')
-sdk_sources += files('table/layout.c', 'table/levels.c', 'table/marks.c', 'table/number.c')
-sdk_sources += files('table/observations.c', 'table/profile.c', 'table/read.c', 'table/records.c')
-sdk_sources += files('table/screen.c', 'table/source.c', 'table/store.c', 'table/study.c')
-sdk_sources += files('table/table.c', 'table/words.c')
-sdk_sources += files('table/pairs.c')
-
-sdk_sources += files('trees/bins.c', 'trees/kernels.c')
-sdk_sources += files('nn/bands.c')
-sdk_sources += files('nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c')
-sdk_sources += files('nn/layers.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c')
-sdk_sources += files('nn/prediction.c', 'nn/processor.c', 'nn/product_portable.c')
-sdk_sources += files('nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c')
-
-sdk_sources += files('bridge/bridge.c', 'bridge/child.c')
-sdk_sources += files('regression/regression.c', 'regression/surface.c', 'sampling/pool.c')
+sdk_sources = files(
+  'arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c',
+  'basics/builder.c', 'basics/folder.c', 'basics/gzip.c', 'basics/random.c', 'basics/rows.c',
+  'basics/scaling.c', 'basics/text.c',
+  'bridge/bridge.c', 'bridge/child.c',
+  'effect/branches.c', 'effect/dense.c', 'effect/fit.c', 'effect/laplace.c', 'effect/layers.c',
+  'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
+  'latent/belief.c', 'latent/method.c', 'latent/operators.c', 'latent/prediction.c',
+  'latent/shrinkage.c',
+  'nn/bands.c', 'nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c',
+  'nn/layers.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c', 'nn/processor.c',
+  'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c',
+  'regression/regression.c', 'regression/surface.c',
+  'sampling/pool.c',
+  'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c', 'table/layout.c',
+  'table/levels.c', 'table/marks.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',
+  'table/profile.c', 'table/read.c', 'table/records.c', 'table/screen.c', 'table/source.c',
+  'table/store.c', 'table/study.c', 'table/table.c', 'table/words.c',
+  'trees/bins.c', 'trees/kernels.c',
+  'withholding/contrast.c',
+  'worlds/population.c',
+)
 
 sdk_headers = [public_headers, include_directories('.')]
-sdk_libraries = [maths, openblas, lapacke, zlib, libzip]
-sdk_libraries += cc.find_library('csv', has_headers: 'csv.h')
-sdk_libraries += dependency('libutf8proc')
+sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc'),
+                 cc.find_library('csv', has_headers: 'csv.h')]
 
 # Only these files may use AVX2. nn/processor.c calls them if the processor has it.
 avx2_kernels = []

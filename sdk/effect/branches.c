@@ -1,18 +1,25 @@
 #include "effect/branches.h"
 
-#include "nn/operator.h"
+#include "nn/network.h"
 
 /* Below a tenth or so, a gate's penalty turns quadratic and so stays bounded. */
 static const double closed_gate_squared = 0.01;
 
-const ew_tensor *ew_trunk(const ew_branches *branches, int64_t arm, const ew_tensor *input) {
+const ew_tensor *ew_gated(const ew_branches *branches, int64_t arm, const ew_tensor *input) {
+    const ew_layers *gates = branches->of_arm[arm].gates;
+    if (!gates || !input)
+        return input;
+    const ew_tensor *centre = ew_constant(input->tape, 1, input->columns, branches->centre);
+    return ew_multiply(ew_subtract(input, centre), ew_parameter_row(input->tape, gates));
+}
+
+const ew_tensor *ew_trunk_layers(const ew_branches *branches, int64_t arm, const ew_tensor *gated) {
     const ew_branch *branch = &branches->of_arm[arm];
-    if (branch->gates && input) {
-        ew_tape *tape = input->tape;
-        const ew_tensor *centre = ew_constant(tape, 1, input->columns, branches->centre);
-        input = ew_multiply(ew_subtract(input, centre), ew_parameter_row(tape, branch->gates));
-    }
-    return ew_dense_apply(branch->trunk, branch->stem ? ew_apply(branch->stem, input) : input);
+    return ew_dense_apply(branch->trunk, branch->stem ? ew_apply(branch->stem, gated) : gated);
+}
+
+const ew_tensor *ew_trunk(const ew_branches *branches, int64_t arm, const ew_tensor *input) {
+    return ew_widened(ew_trunk_layers(branches, arm, ew_gated(branches, arm, input)));
 }
 
 const ew_tensor *ew_head(const ew_branches *branches, int64_t arm, const ew_tensor *trunk) {

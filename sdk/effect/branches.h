@@ -27,7 +27,11 @@ typedef struct {
 const ew_tensor *ew_trunk(const ew_branches *branches, int64_t arm, const ew_tensor *input);
 const ew_tensor *ew_head(const ew_branches *branches, int64_t arm, const ew_tensor *trunk);
 
-/* The same two steps with row i sent down the branch of `arms[i]` alone. */
+/* ew_trunk in two steps, so that draws can share the first. Only ew_head may read the result. */
+const ew_tensor *ew_gated(const ew_branches *branches, int64_t arm, const ew_tensor *input);
+const ew_tensor *ew_trunk_layers(const ew_branches *branches, int64_t arm, const ew_tensor *gated);
+
+/* The trunk and the head with row i sent down the branch of `arms[i]` alone. */
 const ew_tensor *ew_trunk_by_arm(const ew_branches *branches, const ew_batch *batch,
                                  const ew_tensor *input);
 const ew_tensor *ew_head_by_arm(const ew_branches *branches, const ew_batch *batch,

@@ -1,6 +1,6 @@
 #include "effect/dense.h"
 
-#include "nn/tape.h"
+#include "nn/network.h"
 
 #include <string.h>
 
@@ -76,7 +76,12 @@ static const ew_tensor *drop_to_rest(const ew_tensor *x, double rate) {
 }
 
 const ew_tensor *ew_dense_apply(const ew_dense *dense, const ew_tensor *input) {
-    for (int64_t i = 0; i < dense->count; i++)
-        input = drop_to_rest(ew_apply(dense->stages[i].layers, input), dense->stages[i].rate);
+    for (int64_t i = 0; input && i < dense->count; i++) {
+        const ew_layers *layers = dense->stages[i].layers;
+        const double rate = dense->stages[i].rate;
+        input = rate > 0 && input->tape->dropout == EW_DROPOUT_BY_DRAW
+                    ? ew_draw_resting(layers->first, input)
+                    : drop_to_rest(ew_apply_hidden(layers, input), rate);
+    }
     return input;
 }

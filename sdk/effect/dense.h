@@ -16,6 +16,8 @@ typedef struct ew_dense ew_dense;
 const ew_dense *ew_dense_new(const ew_host *host, ew_network *network, ew_stack_plan plan,
                              int32_t drop_to);
 int64_t ew_dense_outputs(const ew_dense *dense);
+
+/* In a draw, only further layers may read the result: see ew_apply_hidden. */
 const ew_tensor *ew_dense_apply(const ew_dense *dense, const ew_tensor *input);
 
 #endif

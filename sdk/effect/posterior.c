@@ -17,24 +17,32 @@ static int64_t linear_width(const ew_schema *schema) {
     return is_small_table ? schema->feature_count : 0;
 }
 
+static int shares_trunk(const ew_branches *branches, const ew_tensor *const *inputs, int64_t arm) {
+    return arm > 0 && branches->sharing != EW_SHARE_NOTHING && inputs[arm] == inputs[0];
+}
+
 const ew_tensor **ew_arm_inputs(const ew_effect_network *self, const ew_batch *batch) {
     const ew_tensor **inputs = ew_scratch(batch->tape, self->outcome->arms, sizeof *inputs);
     for (int64_t arm = 0; inputs && arm < self->outcome->arms; arm++)
         inputs[arm] = batch->covariates;
     if (inputs && self->design->inputs)
         self->design->inputs(self, batch, inputs);
-    return inputs;
+    const ew_tensor **gated = ew_scratch(batch->tape, self->outcome->arms, sizeof *gated);
+    for (int64_t arm = 0; inputs && gated && arm < self->outcome->arms; arm++)
+        gated[arm] = shares_trunk(self->outcome, inputs, arm)
+                         ? gated[0]
+                         : ew_gated(self->outcome, arm, inputs[arm]);
+    return gated;
 }
 
 const ew_tensor **ew_arm_trunks(const ew_effect_network *self, ew_tape *tape,
                                 const ew_tensor *const *inputs) {
     const ew_branches *branches = self->outcome;
     const ew_tensor **trunks = inputs ? ew_scratch(tape, branches->arms, sizeof *trunks) : NULL;
-    for (int64_t arm = 0; trunks && arm < branches->arms; arm++) {
-        const int repeats =
-            arm > 0 && branches->sharing != EW_SHARE_NOTHING && inputs[arm] == inputs[0];
-        trunks[arm] = repeats ? trunks[0] : ew_trunk(branches, arm, inputs[arm]);
-    }
+    for (int64_t arm = 0; trunks && arm < branches->arms; arm++)
+        trunks[arm] = shares_trunk(branches, inputs, arm)
+                          ? trunks[0]
+                          : ew_trunk_layers(branches, arm, inputs[arm]);
     return trunks;
 }
 

@@ -19,7 +19,7 @@ ew_status ew_posterior_fit(const ew_host *host, ew_effect_network *self, const e
 const double *ew_posterior_offsets(const ew_effect_network *self, const ew_batch *batch,
                                    const ew_query *query, int64_t arm, const ew_tensor *trunk);
 
-/* What the outcome's branches read for each arm. NULL on failure. */
+/* What the outcome's branches read for each arm, after any gates. NULL on failure. */
 const ew_tensor **ew_arm_inputs(const ew_effect_network *self, const ew_batch *batch);
 
 /* Each arm's trunk result. Arms that have both input and trunk in common share the work. */

@@ -15,21 +15,30 @@ typedef struct {
     double mean, noise;
 } moments;
 
+/* A head's outputs for each sample of each row, and their noise if the outcome is continuous. */
+typedef struct {
+    const float *outputs, *noise;
+    int64_t samples, output_step, noise_step;
+} head_answer;
+
+static inline moments sample_moments(const head_answer *head, int64_t sample, double offset) {
+    const double output = head->outputs[sample * head->output_step] + offset;
+    return head->noise ? (moments){output, head->noise[sample * head->noise_step]}
+                       : (moments){1 / (1 + exp(-output)), 0};
+}
+
 /* Over a row's samples, whose spread counts as noise: it would remain with endless data. */
-static moments row_moments(const prediction *self, const ew_tensor *outputs, const ew_tensor *noise,
-                           int64_t row, double offset) {
-    const int64_t samples = ew_row_count(outputs) / self->batch.count;
-    const int64_t columns = ew_column_count(outputs), noise_step = ew_row_count(noise) > 1;
+static moments row_moments(const head_answer *head, int64_t row, double offset) {
+    if (head->samples == 1)
+        return sample_moments(head, row, offset);
     double mean = 0, squares = 0;
-    for (int64_t k = 0; k < samples; k++) {
-        const int64_t at = row * samples + k;
-        const double output = ew_values(outputs)[at * columns] + offset;
-        const double value = noise ? output : 1 / (1 + exp(-output));
-        const double scale = noise ? ew_values(noise)[at * noise_step] : 0, step = value - mean;
+    for (int64_t k = 0; k < head->samples; k++) {
+        const moments sample = sample_moments(head, row * head->samples + k, offset);
+        const double step = sample.mean - mean;
         mean += step / (k + 1);
-        squares += step * (value - mean) + scale * scale;
+        squares += step * (sample.mean - mean) + sample.noise * sample.noise;
     }
-    return (moments){mean, sqrt(squares / samples)};
+    return (moments){mean, sqrt(squares / head->samples)};
 }
 
 static void store_arm(const prediction *self, int64_t arm, int64_t draw, const ew_tensor *trunk) {
@@ -41,16 +50,19 @@ static void store_arm(const prediction *self, int64_t arm, int64_t draw, const e
         continuous ? ew_arm_noise(network, self->batch.tape, arm, outputs) : NULL;
     if (!outputs || (continuous && !noise))
         return;
+    const head_answer head = {
+        ew_values(outputs), ew_values(noise), .samples = ew_row_count(outputs) / self->batch.count,
+        .output_step = ew_column_count(outputs), .noise_step = ew_row_count(noise) > 1};
+    const double centre = network->arm_centre[arm], spread = network->arm_spread[arm];
     for (int64_t row = 0; row < self->batch.count; row++) {
         const double offset = self->offsets ? self->offsets[arm][row * query->draws + draw] : 0;
-        const moments outcome = row_moments(self, outputs, noise, row, offset);
+        const moments outcome = row_moments(&head, row, offset);
         for (int64_t asked = 0; asked < query->asked; asked++) {
             if (query->treatments[row * query->asked + asked] != arm)
                 continue;
             const int64_t at = ew_draw_index(query, row, asked) + draw;
-            self->draws->mean[at] =
-                network->arm_centre[arm] + network->arm_spread[arm] * outcome.mean;
-            self->draws->noise[at] = network->arm_spread[arm] * outcome.noise;
+            self->draws->mean[at] = centre + spread * outcome.mean;
+            self->draws->noise[at] = spread * outcome.noise;
         }
     }
 }

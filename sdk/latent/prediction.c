@@ -15,26 +15,28 @@ typedef struct {
     ew_latent_query call;
     const ew_query *query;
     int64_t count;   /* points a row */
-    float *points;   /* rows x count x latent */
+    float *points;   /* rows x count x latent, if they are needed again */
     double *weights; /* rows x count; each row's sum to 1 */
+    int weighted;    /* they differ */
     float *outcomes; /* asked x rows x count */
     int64_t *picks;  /* rows x draws: the point of each draw, counting through all rows */
     const ew_tensor **treatments; /* asked */
 } cloud;
 
-static ew_status begin(const ew_host *host, const ew_query *query, cloud *c) {
+static ew_status begin(const ew_host *host, const ew_query *query, int keep_points, cloud *c) {
     const ew_latent_model *model = c->model;
     const int64_t rows = query->rows->count;
     const int64_t wanted = query->draws > LEAST_POINTS ? query->draws : LEAST_POINTS;
     const int certain = model->method->certain || model->latent == 0;
     c->query = query;
-    c->count = certain ? 1 : (wanted + POINTS_AT_ONCE - 1) / POINTS_AT_ONCE * POINTS_AT_ONCE;
+    c->count = certain ? 1 : wanted + wanted % 2; /* points come in opposite pairs */
     c->call.model = model;
     EW_TRY(ew_batch_new(host, model->network, model->scaling, query->rows, query->seed,
                         &c->call.batch));
 
     ew_tape *tape = c->call.batch.tape;
-    c->points = ew_scratch(tape, rows * c->count * model->latent, sizeof *c->points);
+    if (keep_points)
+        c->points = ew_scratch(tape, rows * c->count * model->latent, sizeof *c->points);
     c->weights = ew_scratch(tape, rows * c->count, sizeof *c->weights);
     c->outcomes = ew_scratch(tape, query->asked * rows * c->count, sizeof *c->outcomes);
     c->picks = ew_scratch(tape, rows * query->draws, sizeof *c->picks);
@@ -70,27 +72,32 @@ static void normalise(double *log_weights, int64_t count) {
         log_weights[i] /= total;
 }
 
-static ew_status sample(const cloud *c) {
+static ew_status sample(cloud *c) {
     ew_tape *tape = c->call.batch.tape;
-    const int64_t rows = c->call.batch.count, step = c->count > 1 ? POINTS_AT_ONCE : 1;
-    for (int64_t first = 0; first < c->count; first += step) {
+    const int64_t rows = c->call.batch.count;
+    for (int64_t first = 0; first < c->count; first += POINTS_AT_ONCE) {
+        const int64_t step = (int64_t)fmin(POINTS_AT_ONCE, c->count - first);
         ew_begin_draw(tape, first, 1);
         const ew_latent_points points =
             c->model->latent > 0 ? c->model->method->sample(&c->call, step)
                                  : (ew_latent_points){.values = ew_filled(tape, rows, 0, 0)};
-        keep(c, points.values, first, step, c->points);
+        if (c->points)
+            keep(c, points.values, first, step, c->points);
         for (int64_t asked = 0; asked < c->query->asked; asked++)
             keep(c, decode(c, points.values, step, asked), first, step,
                  c->outcomes + asked * rows * c->count);
         EW_TRY(ew_tape_status(tape));
         const float *log_weights = ew_values(points.log_weights);
-        for (int64_t row = 0; row < rows; row++)
+        c->weighted = log_weights != NULL;
+        for (int64_t row = 0; log_weights && row < rows; row++)
             for (int64_t i = 0; i < step; i++)
-                c->weights[row * c->count + first + i] =
-                    log_weights ? log_weights[row * step + i] : 0;
+                c->weights[row * c->count + first + i] = log_weights[row * step + i];
     }
-    for (int64_t row = 0; row < rows; row++)
+    for (int64_t row = 0; c->weighted && row < rows; row++)
         normalise(c->weights + row * c->count, c->count);
+    const double equal_weight = 1.0 / c->count;
+    for (int64_t point = 0; !c->weighted && point < rows * c->count; point++)
+        c->weights[point] = equal_weight;
     return EW_OK;
 }
 
@@ -152,25 +159,30 @@ ew_status ew_latent_predict(const ew_host *host, const void *state, const ew_que
     if (query->rows->count == 0)
         return EW_OK;
     cloud c = {.model = state};
-    EW_TRY(begin(host, query, &c));
-    const ew_tensor *noise = ew_exp(ew_outcome_log_noise(c.model, c.call.batch.tape));
-    EW_TRY(sample(&c));
-    pick_points(&c);
     const int redrawn = c.model->uncertain_weights && query->draws > 1;
+    EW_TRY(begin(host, query, redrawn, &c));
+    const ew_tensor *scale = ew_exp(ew_outcome_log_noise(c.model, c.call.batch.tape));
+    EW_TRY(sample(&c));
+    const double noise = ew_values(scale)[0];
+    const int point_a_draw = !c.weighted && !redrawn && c.count == query->draws;
+    if (!point_a_draw)
+        pick_points(&c);
     if (redrawn)
         EW_TRY(decode_with_drawn_weights(&c, draws));
 
     for (int64_t asked = 0; asked < query->asked; asked++) {
         const float *outcomes = c.outcomes + asked * query->rows->count * c.count;
         for (int64_t row = 0; row < query->rows->count; row++) {
-            const int64_t first = ew_draw_index(query, row, asked);
+            const int64_t first = ew_draw_index(query, row, asked), cell = row * query->draws;
             for (int64_t draw = 0; draw < query->draws; draw++) {
-                draws->noise[first + draw] = ew_values(noise)[0];
+                draws->noise[first + draw] = noise;
                 if (!redrawn)
-                    draws->mean[first + draw] = outcomes[c.picks[row * query->draws + draw]];
+                    draws->mean[first + draw] =
+                        outcomes[point_a_draw ? cell + draw : c.picks[cell + draw]];
             }
-            match_mean(draws->mean + first, query->draws, weighted_mean(&c, row, outcomes, 1),
-                       c.model->binary);
+            if (!point_a_draw)
+                match_mean(draws->mean + first, query->draws, weighted_mean(&c, row, outcomes, 1),
+                           c.model->binary);
         }
     }
     ew_unscale_draws(c.model->scaling, query, draws);
@@ -188,7 +200,7 @@ static ew_status represent(const ew_host *host, const void *state, const ew_rows
             ew_rows_slice(rows, first, (int64_t)fmin(rows->count - first, EW_LATENT_BLOCK));
         const ew_query query = {.size = sizeof query, .rows = &block};
         cloud c = {.model = state};
-        EW_TRY(begin(host, &query, &c));
+        EW_TRY(begin(host, &query, 1, &c));
         EW_TRY(sample(&c));
         for (int64_t row = 0; row < block.count; row++)
             for (int64_t j = 0; j < width(state); j++)

@@ -1,8 +1,8 @@
 /* A stack with no dropout and no backward pass to come. Its hidden values need not be kept, so a
  * band of rows crosses all the layers within the cache. */
-#include "nn/network.h"
+#include "nn/memo.h"
 
-enum { BAND_ROWS = 256 };
+enum { BAND_ROWS = 128 };
 
 /* A layer's biases, plus what its last inputs add to its sums. */
 static const ew_tensor *shared_sums(const ew_layer *layer, const ew_tensor *shared) {
@@ -10,7 +10,15 @@ static const ew_tensor *shared_sums(const ew_layer *layer, const ew_tensor *shar
     last_inputs.weights += (layer->inputs - shared->columns) * layer->outputs;
     last_inputs.inputs = shared->columns;
     last_inputs.linear = 1;
-    return ew_layer_forward(&last_inputs, shared, 0);
+    if (!shared->lasting || shared->tape->arena == &shared->tape->lasting)
+        return ew_layer_forward(&last_inputs, shared, 0);
+    const ew_memo *memo = ew_recall(layer, shared);
+    if (!memo) {
+        ew_arena *arena = ew_begin_memo(shared->tape);
+        const ew_tensor *sums = ew_layer_forward(&last_inputs, shared, 0);
+        memo = ew_end_memo(arena, (ew_memo){layer, shared, .output = sums});
+    }
+    return memo ? memo->output : NULL;
 }
 
 /* The first layer's sums for a band of rows, each begun from those of its group. */

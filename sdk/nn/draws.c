@@ -2,20 +2,13 @@
  * column leaves this layer's weights, and its row the next layer's. A layer whose input is the same
  * in every draw is computed once, and so are the sums of the layer after it: each draw only takes
  * away what its dropped units put in. */
-#include "nn/network.h"
+#include "nn/memo.h"
 
 /* Activations without their dropped columns. */
 typedef struct ew_thinned {
     const float *values;
     ew_selection selection;
 } thinned;
-
-struct ew_memo {
-    const ew_layer *layer;
-    const ew_tensor *input, *output;
-    const ew_tensor *next_sums; /* of the next layer, were no unit dropped */
-    ew_memo *next;
-};
 
 /* Past this rate it is cheaper to add what is kept than to take away what is dropped. */
 static int takes_away(const ew_layer *layer) {
@@ -32,18 +25,13 @@ static const ew_tensor *sums_after(const ew_layer *layer, const ew_tensor *outpu
 
 static const ew_memo *remembered(const ew_layer *layer, const ew_tensor *input, int with_next) {
     ew_tape *tape = input->tape;
-    for (const ew_memo *memo = tape->memos; memo; memo = memo->next)
-        if (memo->layer == layer && memo->input == input)
-            return memo;
-    tape->arena = &tape->lasting;
-    ew_memo *memo = EW_SCRATCH(tape, ew_memo, 1);
+    const ew_memo *memo = ew_recall(layer, input);
+    if (memo)
+        return memo;
+    ew_arena *arena = ew_begin_memo(tape);
     const ew_tensor *output = ew_layer_forward(layer, input, 0);
     const ew_tensor *next_sums = with_next ? sums_after(layer, output) : NULL;
-    tape->arena = &tape->passing;
-    if (tape->status != EW_OK)
-        return NULL;
-    *memo = (ew_memo){layer, input, output, next_sums, tape->memos};
-    return tape->memos = memo;
+    return ew_end_memo(arena, (ew_memo){layer, input, output, .next_sums = next_sums});
 }
 
 /* It depends on the draw and the layer alone. */
@@ -159,14 +147,34 @@ static const ew_tensor *draw_pair(const ew_layer *layer, const ew_tensor *input)
                         &dropped, memo->next_sums->values);
 }
 
-/* Other operators read every column. A later layer still finds the thinned form. */
-static const ew_tensor *widened(const ew_tensor *x) {
+const ew_tensor *ew_widened(const ew_tensor *x) {
+    if (!x || !x->thinned || x->values != x->thinned->values)
+        return x;
     ew_tensor *result = ew_leaf(x->tape, x->rows, x->columns);
     if (!result)
         return NULL;
     const ew_selection *selection = &x->thinned->selection;
     x->tape->kernels->widen(x->thinned->values, x->rows, selection, result->values);
+    /* A later layer still finds the thinned form. */
     result->thinned = selection->count < selection->columns ? x->thinned : NULL;
+    return result;
+}
+
+const ew_tensor *ew_draw_resting(const ew_layer *layer, const ew_tensor *input) {
+    ew_tape *tape = input->tape;
+    const uint64_t denormals = ew_flush_denormals();
+    const ew_memo *memo = input->lasting ? remembered(layer, input, 0) : NULL;
+    const ew_tensor *full = memo ? memo->output : ew_layer_forward(layer, input, 0);
+    ew_restore_denormals(denormals);
+    const float *mask = draw_mask(tape, layer);
+    float *offsets = EW_SCRATCH(tape, float, layer->units);
+    ew_tensor *result = ew_leaf(tape, input->rows, layer->units);
+    if (!full || !mask || !offsets || !result)
+        return NULL;
+    for (int64_t j = 0; j < layer->units; j++)
+        offsets[j] = mask[j] - 1; /* mask (h + 1) - 1 */
+    tape->kernels->scale_columns(full->values, full->rows, layer->units, mask, offsets,
+                                 result->values);
     return result;
 }
 
@@ -181,5 +189,5 @@ const ew_tensor *ew_draw_layers(const ew_layers *layers, const ew_tensor *input)
     }
     for (; x && left > 0; left--, layer = layer->next)
         x = draw_layer(layer, x);
-    return x && x != input && x->thinned ? widened(x) : x;
+    return x;
 }

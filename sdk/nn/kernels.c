@@ -45,14 +45,29 @@ static void mask_rows(const float *from, int64_t rows, int64_t columns, const fl
     }
 }
 
+static void scale_columns(const float *from, int64_t rows, int64_t columns, const float *scales,
+                          const float *offsets, float *to) {
+    for (int64_t i = 0; i < rows; i++, from += columns, to += columns)
+        for (int64_t j = 0; j < columns; j += LANES)
+            store(to + j, load(from + j) * load(scales + j) + load(offsets + j));
+}
+
 static void thin(const float *from, int64_t rows, const ew_selection *selection, float scale,
                  float *to) {
     const ew_selection s = *selection;
-    for (int64_t i = 0; i < rows; i++, from += s.columns, to += s.count)
+    for (int64_t i = 0; i < rows; i++, from += s.columns, to += s.count) {
+        if (s.count * 4 < s.columns) {
+#pragma GCC unroll 4
+            for (int64_t j = 0; j < s.count; j++)
+                to[j] = from[s.kept[j]] * scale;
+            continue;
+        }
+#pragma GCC unroll 2
         for (int64_t j = 0; j < s.columns; j += LANES) {
             const int32_t place = s.rank[j];
             store(to + place, permute(load(from + j), load_ints(s.kept + place)) * scale);
         }
+    }
 }
 
 static void widen(const float *from, int64_t rows, const ew_selection *selection, float *to) {
@@ -161,19 +176,34 @@ INLINE floats evaluate(const ew_pointwise *job, const floats *x, floats *slope) 
     }
 }
 
-static void pointwise(const ew_pointwise *given) {
-    const ew_pointwise job = *given;
+INLINE void each_vector(ew_pointwise job, const ew_formula formula, const int arguments) {
+    job.formula = formula;
     for (int64_t i = 0; i < job.count; i += LANES) {
         floats x[EW_MOST_ARGUMENTS], slope[EW_MOST_ARGUMENTS];
 #pragma GCC unroll 4
         for (int a = 0; a < EW_MOST_ARGUMENTS; a++)
-            slope[a] = x[a] = job.arguments[a] ? load(job.arguments[a] + i) : splat(0);
+            slope[a] = x[a] =
+                a < arguments && job.arguments[a] ? load(job.arguments[a] + i) : splat(0);
         store(job.values + i, evaluate(&job, x, slope));
 #pragma GCC unroll 4
-        for (int a = 0; a < EW_MOST_ARGUMENTS; a++)
+        for (int a = 0; a < arguments; a++)
             if (job.slopes[a])
                 store(job.slopes[a] + i, slope[a]);
     }
+}
+
+/* The cheapest formulas get loops of their own, since choosing one costs more than it does. */
+static void pointwise(const ew_pointwise *job) {
+    if (job->formula == EW_ADD)
+        each_vector(*job, EW_ADD, 2);
+    else if (job->formula == EW_SUBTRACT)
+        each_vector(*job, EW_SUBTRACT, 2);
+    else if (job->formula == EW_MULTIPLY)
+        each_vector(*job, EW_MULTIPLY, 2);
+    else if (job->formula == EW_AFFINE)
+        each_vector(*job, EW_AFFINE, 1);
+    else
+        each_vector(*job, job->formula, EW_MOST_ARGUMENTS);
 }
 
 static void add_products(const float *a, const float *b, int64_t count, float *sums) {
@@ -292,6 +322,7 @@ const ew_kernels NAMED(kernels) = {
     .activate = activate,
     .activate_backward = activate_backward,
     .mask_rows = mask_rows,
+    .scale_columns = scale_columns,
     .thin = thin,
     .widen = widen,
     .normal = normal,

@@ -91,6 +91,10 @@ typedef struct {
     void (*mask_rows)(const float *from, int64_t rows, int64_t columns, const float *mask,
                       float *to);
 
+    /* Gives each column a scale and an offset of its own. It spills. */
+    void (*scale_columns)(const float *from, int64_t rows, int64_t columns, const float *scales,
+                          const float *offsets, float *to);
+
     /* Leave out the dropped columns, and put them back as zeros. Both spill. */
     void (*thin)(const float *from, int64_t rows, const ew_selection *selection, float scale,
                  float *to);

@@ -157,8 +157,12 @@ static const ew_tensor *apply(const ew_layers *layers, const ew_tensor *x, ew_dr
     return x;
 }
 
-const ew_tensor *ew_apply(const ew_layers *layers, const ew_tensor *input) {
+const ew_tensor *ew_apply_hidden(const ew_layers *layers, const ew_tensor *input) {
     return input ? apply(layers, input, input->tape->dropout) : NULL;
+}
+
+const ew_tensor *ew_apply(const ew_layers *layers, const ew_tensor *input) {
+    return ew_widened(ew_apply_hidden(layers, input));
 }
 
 const ew_tensor *ew_apply_without_dropout(const ew_layers *layers, const ew_tensor *input) {

@@ -52,8 +52,16 @@ void ew_dense_sums(const ew_tape *tape, const ew_layer *layer, const float *inpu
 const ew_tensor *ew_stack_in_bands(const ew_layers *layers, const ew_tensor *own,
                                    const ew_tensor *shared);
 
-/* Layers under the masks of the tape's current draw. */
+/* As ew_apply, but in a draw the result lacks its dropped columns. Until ew_widened has put them
+ * back, only further layers may read it. */
+const ew_tensor *ew_apply_hidden(const ew_layers *layers, const ew_tensor *input);
+const ew_tensor *ew_widened(const ew_tensor *x);
+
+/* Layers under the masks of the tape's current draw. The result is not widened. */
 const ew_tensor *ew_draw_layers(const ew_layers *layers, const ew_tensor *input);
+
+/* One dense layer likewise, where a dropped unit gives -1 and not 0. Neither side is thinned. */
+const ew_tensor *ew_draw_resting(const ew_layer *layer, const ew_tensor *input);
 
 /* Fills `mask` with 0 for each dropped unit of a layer, and the survivors' scale for the rest. */
 void ew_fill_mask(const ew_layer *layer, ew_random *random, float *mask);

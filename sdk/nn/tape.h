@@ -45,7 +45,7 @@ struct ew_tape {
     uint64_t seed, draw_seed;
     int64_t row_count;
     const uint64_t *row_seeds;
-    ew_memo *memos;
+    const ew_memo *memos;
 };
 
 /* `network` may be NULL. */

@@ -121,6 +121,8 @@ static void masks(trial *t) {
     float *thinned = array(t, t->rows * selection.count, 0, 1), *masked = matrix(t);
     t->kernels->thin(values, t->rows, &selection, 2, thinned);
     t->kernels->widen(thinned, t->rows, &selection, matrix(t));
+    t->kernels->scale_columns(values, t->rows, t->columns, mask, array(t, t->columns, -1, 1),
+                              matrix(t));
     t->kernels->mask_rows(values, t->rows, t->columns, mask, masked);
     t->kernels->activate_backward(masked, t->rows * t->columns, 2, matrix(t));
 }

@@ -153,6 +153,11 @@ Test(operators, a_stack_gives_the_same_when_no_gradient_is_kept) {
     const ew_tensor *own = ew_normal(tape, 630, 1), *shared = ew_normal(tape, 90, 2);
     const ew_tensor *x = ew_concat(own, ew_repeat(shared, 7)), *predicted = ew_apply(layers, x);
     const ew_tensor *joined = ew_apply_joined(layers, own, shared, 7);
+    for (int draw = 0; draw < 2; draw++) { /* the second recalls the shared sums */
+        ew_begin_draw(tape, draw, 1);
+        EXPECT(ew_mean(ew_square(ew_subtract(joined, ew_apply_joined(layers, own, shared, 7)))), 1,
+               0);
+    }
     tape->learning = 1;
     EXPECT(ew_mean(ew_square(ew_subtract(predicted, ew_apply(layers, x)))), 1, 0);
     EXPECT(ew_mean(ew_square(ew_subtract(joined, ew_apply_joined(layers, own, shared, 7)))), 1, 0);

@@ -40,6 +40,12 @@ static void mask_rows(const float *from, int64_t rows, int64_t columns, const fl
         to[i] = mask[i % columns] == 0 ? -0.0F : from[i] * mask[i % columns];
 }
 
+static void scale_columns(const float *from, int64_t rows, int64_t columns, const float *scales,
+                          const float *offsets, float *to) {
+    for (int64_t i = 0; i < rows * columns; i++)
+        to[i] = from[i] * scales[i % columns] + offsets[i % columns];
+}
+
 static void thin(const float *from, int64_t rows, const ew_selection *s, float scale, float *to) {
     for (int64_t i = 0; i < rows; i++)
         for (int64_t j = 0; j < s->count; j++)
@@ -157,8 +163,7 @@ static double sum_of_squares(const float *values, int64_t count) {
 }
 
 const ew_kernels plain_kernels = {
-    product,      activate,        activate_backward, mask_rows,    thin,
-    widen,        normal,          pointwise,         add_products, copy_block,
-    add_block,    add_column_sums, add_row_sums,      spread_rows,  adam,
-    move_towards, sum_of_squares,
+    product,         activate,     activate_backward, mask_rows,    scale_columns, thin,
+    widen,           normal,       pointwise,         add_products, copy_block,    add_block,
+    add_column_sums, add_row_sums, spread_rows,       adam,         move_towards,  sum_of_squares,
 };
