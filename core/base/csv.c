@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,8 +32,43 @@ void csv_text(FILE *file, const char *text, char end) {
     putc_unlocked(end, file);
 }
 
+/* The ten digits of a size from 1e-4 to 1e10, and how many of them are decimals. False outside
+ * that range, or if the product's own rounding leaves the last digit in doubt. */
+static bool ten_digits(double size, int64_t *digits, int *decimals) {
+    double power = 1;
+    for (*decimals = 0; size * power < 1e9 && *decimals < 13; ++*decimals)
+        power *= 10;
+    const double scaled = size * power;
+    if (scaled < 1e9 || scaled >= 1e10 - 1)
+        return false;
+    const int64_t below = (int64_t)scaled;
+    *digits = below + (scaled - below > 0.5);
+    return fabs(scaled - below - 0.5) > 1e-4;
+}
+
+/* As printf's %.10g, which would take most of the time that writing predictions does. */
+static void print_number(FILE *file, double value) {
+    int64_t digits;
+    int decimals;
+    if (!ten_digits(fabs(value), &digits, &decimals)) {
+        fprintf(file, "%.10g", value + 0.0); /* the sum turns -0 into 0 */
+        return;
+    }
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    char text[24], *first = text + sizeof text;
+    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && decimals > 0)
+            *--first = '.';
+        *--first = (char)('0' + digits % 10);
+    }
+    if (value < 0)
+        *--first = '-';
+    fwrite_unlocked(first, 1, text + sizeof text - first, file);
+}
+
 void csv_number(FILE *file, double value, char end) {
     if (isfinite(value))
-        fprintf(file, "%.10g", value + 0.0); /* the sum turns -0 into 0 */
+        print_number(file, value);
     putc_unlocked(end, file);
 }

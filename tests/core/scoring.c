@@ -1,12 +1,14 @@
 /* Metrics, intervals and thresholds, against cases worked out by hand. */
 #include "fixtures.h"
 
+#include "base/csv.h"
 #include "base/json.h"
 #include "base/scope.h"
 #include "base/statistics.h"
 #include "basics/builder.h"
 #include "run/metrics.h"
 
+#include <elsewise/sdk/random.h>
 #include <math.h>
 
 #define assert_near(value, expected) cr_assert_float_eq((value), (expected), 1e-6, "%g", (value))
@@ -162,4 +164,33 @@ Test(scoring, truth_and_test_rows_reach_no_fit_and_no_threshold) {
     const char *before = read_file(only_file("before/runs/*/1/model.safetensors"), &sizes[0]);
     const char *after = read_file(only_file("after/runs/*/1/model.safetensors"), &sizes[1]);
     cr_assert(sizes[0] == sizes[1] && memcmp(before, after, sizes[0]) == 0);
+}
+
+Test(scoring, numbers_are_written_as_printf_would) {
+    const double edges[] = {1,
+                            0.1,
+                            1e-4,
+                            9.9999999996e-5,
+                            0.99999999996,
+                            9999999999.5,
+                            1e10,
+                            1234567890.5,
+                            1234567891.5,
+                            100,
+                            1e-300,
+                            1.0 / 1024 + 1};
+    ew_random random = ew_random_from(1);
+    char written[40], expected[40];
+    FILE *file = fmemopen(written, sizeof written, "w");
+    for (int64_t i = 0; i < 300000; i++) {
+        double value = ew_random_normal(&random) * pow(10, (double)(i % 19) - 7);
+        value = i < EW_COUNT(edges) ? edges[i] : i % 2 ? value : round(value * 1024) / 1024 + 0.0;
+        fseek(file, 0, SEEK_SET);
+        csv_number(file, value, 0);
+        fflush(file);
+        snprintf(expected, sizeof expected, "%.10g", value);
+        if (strcmp(written, expected) != 0)
+            cr_assert_fail("%s is written as %s", expected, written);
+    }
+    fclose(file);
 }
