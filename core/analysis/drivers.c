@@ -22,6 +22,7 @@ typedef struct {
     ew_rows sample;
     estimates unchanged;
     int64_t *columns; /* for each feature, the first feature made from the same source column */
+    ranked_row *tried;
 } probe;
 
 static int64_t *source_columns(const ew_host *host, const ew_schema *schema) {
@@ -71,7 +72,9 @@ static ranked_row *shortlist(const ew_host *host, const probe *work, int64_t *co
     return columns;
 }
 
-static ew_status weigh(const ew_host *host, const probe *work, ranked_row *column) {
+static ew_status weigh(const ew_host *host, void *context, int64_t index) {
+    const probe *work = context;
+    ranked_row *column = &work->tried[index];
     const int64_t count = work->sample.count, width = work->sample.schema->feature_count;
     const ew_host *scope = scope_open(host);
     ew_rows changed = work->sample;
@@ -113,12 +116,11 @@ ew_status find_drivers(const ew_host *host, const predictor *fitted, const score
     probe work;
     int64_t count;
     EW_TRY(begin_probe(host, fitted, scored->split->rows, &work));
-    ranked_row *columns = shortlist(host, &work, &count);
+    ranked_row *columns = work.tried = shortlist(host, &work, &count);
+    EW_TRY(host->parallel(host, count, weigh, &work));
     double total = 0;
-    for (int64_t c = 0; c < count; c++) {
-        EW_TRY(weigh(host, &work, &columns[c]));
+    for (int64_t c = 0; c < count; c++)
         total += columns[c].key;
-    }
     sort_ranked(columns, count);
 
     json_t *drivers = json_array();

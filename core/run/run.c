@@ -12,13 +12,15 @@
 
 #include <stdlib.h>
 
-static ew_status load_data(const ew_host *host, run_job *job) {
+ew_status run_load(const ew_host *host, run_job *job) {
     const study_entry *entry = job->entry;
+    const double start = seconds_now();
     EW_TRY(data_load(host, entry->dataset, job->pipeline->seed, job->replicate, &job->data));
     uint64_t stamp = 0;
     EW_TRY(component_digest(host, entry->dataset, BY_STAMP, &stamp));
     if (stamp != entry->data_stamp)
         return EW_FAIL(host, "the data changed while the study was running; run it again");
+    job->load_seconds = seconds_now() - start;
     return EW_OK;
 }
 
@@ -93,8 +95,9 @@ static void lap(json_t *record, const char *stage, double *since) {
 
 static ew_status work(const ew_host *host, run_job *job, const char *staging) {
     const pipeline *study = job->pipeline;
-    double clock = seconds_now(), start = clock;
-    EW_TRY(load_data(host, job));
+    if (!job->data)
+        EW_TRY(run_load(host, job));
+    double clock = seconds_now() - job->load_seconds, start = clock;
     json_t *record = record_begin(host, job);
     lap(record, "load", &clock);
 

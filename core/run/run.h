@@ -11,9 +11,13 @@ typedef struct {
     int64_t replicate;
     const char *out; /* the results folder */
     const ew_data *data;
+    double load_seconds;
 } run_job;
 
-/* Does nothing if the run is finished by the time that its lock is had. */
+ew_status run_load(const ew_host *host, run_job *job);
+
+/* Loads the data, unless the job has it. Does nothing if the run is finished by the time that its
+ * lock is had. */
 ew_status run_perform(const ew_host *host, run_job job);
 
 /* Refuses a pipeline whose models, policies or helpers cannot serve this data. */

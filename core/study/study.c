@@ -16,6 +16,7 @@ typedef struct {
     const study_request *request;
     int64_t *pending; /* run numbers: an entry's replicates are consecutive */
     int64_t pending_count, share_count;
+    run_job lone; /* in the worker of a lone run, once it has its data */
     ew_status refusal;
     progress_meter meter;
 } campaign;
@@ -92,35 +93,67 @@ static void finish_check(void *context, const task_outcome *outcome) {
     work->host->log(work->host, EW_LOG_ERROR, outcome->cause);
 }
 
+static ew_status open_folder(const ew_host *host, const campaign *work) {
+    EW_TRY(folder_prepare(host, work->request->out));
+    return results_publish_manifest(host, work->request->out, work->plan->manifest);
+}
+
 static ew_status prepare(campaign *work) {
-    const ew_host *host = work->host;
-    const study_request *request = work->request;
-    EW_TRY(results_check_folder(host, request->out));
     const worker_plan checks = {.count = work->pending_count ? work->study->datasets.count : 0,
-                                .cores = request->jobs,
+                                .cores = work->request->jobs,
                                 .timeout = work->study->timeout,
                                 .context = work,
-                                .work = check_data,
+                                .check = check_data,
                                 .finish = finish_check};
-    EW_TRY(run_workers(host, &checks));
-    if (work->refusal != EW_OK || request->dry_run)
+    EW_TRY(run_workers(work->host, &checks));
+    if (work->refusal != EW_OK || work->request->dry_run)
         return work->refusal;
-    EW_TRY(folder_prepare(host, request->out));
-    return results_publish_manifest(host, request->out, work->plan->manifest);
+    return open_folder(work->host, work);
 }
 
 ew_status study_prepare(const ew_host *host, const pipeline *study, const study_plan *plan,
                         const study_request *request) {
     campaign work = find_pending(host, study, plan, request);
+    EW_TRY(results_check_folder(host, request->out));
     return prepare(&work);
 }
 
+/* A lone run is checked by its own worker, so that a large file is read only once. */
+static bool is_lone(const campaign *work) {
+    return work->pending_count == 1 && work->study->replicate_count == 1 && !work->request->dry_run;
+}
+
+static ew_status check_lone_run(const ew_host *host, void *context, int64_t task) {
+    campaign *work = context;
+    run_job *job = &work->lone;
+    *job = job_of(work, task);
+    journal_of(host)->echo = true;
+    TRY_AT(host, run_load(host, job), "%s", job->entry->dataset->place);
+    journal_of(host)->echo = false;
+
+    /* A journal of its own keeps the check's notes out of the run's record. */
+    const ew_host *scope = scope_open_root(host);
+    journal_of(scope)->echo = true;
+    const ew_status status = run_validate(scope, work->study, job->entry, job->data);
+    if (status != EW_OK)
+        host->log(host, EW_LOG_ERROR, journal_of(scope)->error);
+    scope_close(scope);
+    return status == EW_OK ? open_folder(host, work) : status;
+}
+
 static ew_status perform(const ew_host *host, void *context, int64_t task) {
-    return run_perform(host, job_of(context, task));
+    const campaign *work = context;
+    return run_perform(host, work->lone.data ? work->lone : job_of(work, task));
 }
 
 static void finish_run(void *context, const task_outcome *outcome) {
     campaign *work = context;
+    if (!outcome->checked)
+        finish_check(work, outcome);
+    if (!outcome->checked && work->refusal == EW_OK)
+        work->refusal = open_folder(work->host, work);
+    if (work->refusal != EW_OK)
+        return;
     const ew_host *scope = scope_open(work->host);
     const run_job job = job_of(work, outcome->index);
     const char *cause = outcome->status == EW_OK ? NULL : outcome->cause;
@@ -150,7 +183,9 @@ ew_status study_run(const ew_host *host, const pipeline *study, const study_requ
     study_plan plan;
     EW_TRY(plan_study(host, study, &plan));
     campaign work = find_pending(host, study, &plan, request);
-    EW_TRY(prepare(&work));
+    EW_TRY(results_check_folder(host, request->out));
+    if (!is_lone(&work))
+        EW_TRY(prepare(&work));
     if (request->dry_run) {
         list_pending(&work);
         return EW_OK;
@@ -164,12 +199,14 @@ ew_status study_run(const ew_host *host, const pipeline *study, const study_requ
                               .cores = request->jobs,
                               .timeout = study->timeout,
                               .context = &work,
+                              .check = is_lone(&work) ? check_lone_run : NULL,
                               .work = perform,
                               .finish = finish_run,
                               .tick = tick};
     const ew_status status = run_workers(host, &runs);
     progress_clear(&work.meter);
     EW_TRY(status);
+    EW_TRY(work.refusal);
     EW_TRY(results_build(host, request->out, plan.manifest, work.pending_count == 0));
     if (work.meter.failed > 0)
         return EW_FAIL(host,

@@ -14,6 +14,8 @@
 /* Shared with a worker. It needs no disk, so even a full one is reported. */
 typedef struct {
     _Atomic double progress;
+    atomic_long threads; /* that it may use */
+    atomic_bool checked;
     bool finished;
     ew_status status;
     char cause[MESSAGE_SIZE];
@@ -52,12 +54,15 @@ static _Noreturn void be_worker(const pool *workers, const slot *place, pid_t pa
     pthread_sigmask(SIG_SETMASK, &workers->original, NULL);
     signal(SIGTTOU, SIG_IGN);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plugin prints is no result */
-    set_thread_limit(plan->cores / workers->slot_count);
+    follow_thread_limit(&place->mail->threads);
 
     const ew_host *host = scope_open_root(NULL);
     mailbox *mail = place->mail;
     journal_of(host)->progress = &mail->progress;
-    mail->status = plan->work(host, plan->context, place->task);
+    mail->status = plan->check ? plan->check(host, plan->context, place->task) : EW_OK;
+    mail->checked = mail->status == EW_OK;
+    if (mail->checked && plan->work)
+        mail->status = plan->work(host, plan->context, place->task);
     memcpy(mail->cause, journal_of(host)->error, sizeof mail->cause);
     scope_close(host);
     mail->finished = true;
@@ -68,6 +73,7 @@ static ew_status start(const ew_host *host, pool *workers, slot *place) {
     const pid_t parent = getpid();
     *place = (slot){.task = workers->started, .started = seconds_now(), .mail = place->mail};
     memset(place->mail, 0, sizeof *place->mail);
+    place->mail->threads = workers->plan->cores / workers->slot_count;
     fflush(NULL);
     const pid_t pid = fork();
     if (pid < 0)
@@ -124,8 +130,20 @@ static void look_after(pool *workers, slot *place) {
         explain_death(workers, place, status);
     plan->finish(plan->context, &(task_outcome){.index = place->task,
                                                 .status = mail->finished ? mail->status : EW_FAILED,
+                                                .checked = mail->checked,
                                                 .cause = mail->cause,
                                                 .seconds = seconds});
+}
+
+/* Once no task is waiting, the cores of finished workers go to those that still run. */
+static void share_cores(const pool *workers) {
+    int64_t cores = workers->plan->cores, running = workers->running;
+    for (const slot *place = workers->slots; running > 0; place++) {
+        if (!place->pid)
+            continue;
+        place->mail->threads = cores / running--;
+        cores -= place->mail->threads;
+    }
 }
 
 static ew_status supervise(const ew_host *host, pool *workers) {
@@ -136,16 +154,19 @@ static ew_status supervise(const ew_host *host, pool *workers) {
         for (slot *place = workers->slots; place < end && workers->started < plan->count; place++)
             if (!place->pid)
                 EW_TRY(start(host, workers, place));
+        share_cores(workers);
         const int received = sigtimedwait(&workers->watched, NULL, &pause);
         if (received == SIGINT || received == SIGTERM)
             return EW_CANCELLED;
         double running = 0;
+        bool checking = false; /* a check prints notes, which a progress bar would garble */
         for (slot *place = workers->slots; place < end; place++) {
             if (place->pid)
                 look_after(workers, place);
             running += place->pid ? place->mail->progress : 0;
+            checking |= plan->check && place->pid && !place->mail->checked;
         }
-        if (plan->tick)
+        if (plan->tick && !checking)
             plan->tick(plan->context, running);
     }
     return EW_OK;

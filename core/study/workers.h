@@ -4,10 +4,12 @@
 #define CORE_STUDY_WORKERS_H
 
 #include <elsewise/host.h>
+#include <stdbool.h>
 
 typedef struct {
     int64_t index;
     ew_status status;
+    bool checked;      /* it passed its `check` */
     const char *cause; /* of a failure */
     double seconds;
 } task_outcome;
@@ -18,7 +20,7 @@ typedef struct {
     double timeout; /* seconds a task; 0 for none */
     void *context;
 
-    ew_task *work; /* in the worker */
+    ew_task *check, *work; /* in the worker, in this order; either may be NULL */
 
     /* In the parent. `tick` is optional, and is told how much the running tasks have done. */
     void (*finish)(void *context, const task_outcome *outcome);

@@ -97,6 +97,23 @@ static int fits_after(const char *study, const char *setting) {
     return occurrences(read_scratch("fits"), "\n");
 }
 
+Test(study, a_lone_run_is_checked_first_and_gives_the_bytes_it_would_in_company) {
+    write_data(300, 1);
+    const char *study = write_study("models: {a: linear}");
+    expect_done(ELSEWISE("run", study, "--out", scratch("lone")));
+    expect_done(ELSEWISE("run", study, "--out", scratch("pair"), "--set", "models.b=constant"));
+    cr_assert_str_eq(read_file(only_file("lone/runs/a*/1/predictions.csv"), NULL),
+                     read_file(only_file("pair/runs/a*/1/predictions.csv"), NULL));
+
+    const char *const mistakes[] = {"dataset.with.outcome=absent", "probe=linear"};
+    for (int64_t i = 0; i < EW_COUNT(mistakes); i++) {
+        const outcome run = ELSEWISE("run", study, "--out", scratch("none"), "--set", mistakes[i]);
+        cr_assert_eq(run.status, EW_BAD_INPUT, "%s", run.err);
+        assert_contains(run.err, i == 0 ? "absent" : "no hidden values");
+        cr_assert_not(path_exists(scratch("none")));
+    }
+}
+
 Test(study, running_again_does_only_what_changed) {
     size_t size;
     const char *binary = read_file(build_path("tests/faulty.so"), &size);

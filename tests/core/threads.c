@@ -1,0 +1,74 @@
+/* Threads: every task runs once, within the limit, and no core idles while work is left. */
+#include "fixtures.h"
+
+#include "base/parallel.h"
+#include "study/workers.h"
+
+#include <unistd.h>
+
+typedef struct {
+    atomic_long visits[40], running, most;
+    long company; /* the last tasks wait until this many run at once */
+    int64_t first_to_wait;
+} census;
+
+static ew_status count_in(const ew_host *host, void *context, int64_t index) {
+    (void)host;
+    census *seen = context;
+    seen->visits[index]++;
+    const long now = ++seen->running;
+    for (long most = seen->most; most < now;)
+        atomic_compare_exchange_weak(&seen->most, &most, now);
+    usleep(1000);
+    for (int i = 0; index >= seen->first_to_wait && seen->most < seen->company && i < 20000; i++)
+        usleep(1000);
+    seen->running--;
+    return EW_OK;
+}
+
+Test(threads, each_task_runs_once_and_a_limit_below_or_above_the_cores_holds) {
+    for (int64_t limit = 1; limit <= 5; limit++) {
+        set_thread_limit(limit);
+        for (int64_t count = 0; count < 12; count++) {
+            census seen = {0};
+            cr_assert_eq(run_parallel(test_host(), count, count_in, &seen), EW_OK);
+            for (int64_t i = 0; i < EW_COUNT(seen.visits); i++)
+                cr_assert_eq(seen.visits[i], i < count);
+            cr_assert_leq(seen.most, limit == available_cores() ? 2 * limit - 1 : limit);
+        }
+    }
+}
+
+Test(threads, a_task_left_over_joins_the_last_round) {
+    const int64_t cores = available_cores();
+    if (cores < 2 || cores > 16)
+        cr_skip_test("it needs from 2 to 16 cores");
+    set_thread_limit(cores);
+    census seen = {.company = cores + 1, .first_to_wait = cores};
+    cr_assert_eq(run_parallel(test_host(), 2 * cores + 1, count_in, &seen), EW_OK);
+    cr_assert_eq(seen.most, cores + 1);
+}
+
+/* Task 0 ends at once. Task 1 succeeds when it finds that it has two threads. */
+static ew_status wait_for_a_thread(const ew_host *host, void *context, int64_t index) {
+    (void)context;
+    census seen = {0};
+    for (int i = 0; index == 1 && seen.most < 2 && i < 5000; i++)
+        EW_TRY(host->parallel(host, 2, count_in, &seen));
+    return index == 0 || seen.most == 2 ? EW_OK : EW_FAILED;
+}
+
+static void count_success(void *successes, const task_outcome *ended) {
+    *(int *)successes += ended->status == EW_OK;
+}
+
+Test(threads, a_finished_workers_core_goes_to_one_that_still_runs) {
+    int successes = 0;
+    const worker_plan plan = {.count = 2,
+                              .cores = 2,
+                              .context = &successes,
+                              .work = wait_for_a_thread,
+                              .finish = count_success};
+    cr_assert_eq(run_workers(test_host(), &plan), EW_OK);
+    cr_assert_eq(successes, 2);
+}
