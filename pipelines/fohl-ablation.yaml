@@ -10,7 +10,7 @@ models:
   fohl: {use: fohl}
   linear_decoder: {use: fohl, with: {decoder: linear}}
   mixed_decoder: {use: fohl, with: {decoder: mixed}}
-  network_decoder: {use: fohl, with: {decoder: network, width: 50, learning_rate: 0.005}}
+  network_decoder: {use: fohl, with: {decoder: network, width: 50}}
   no_count: {use: fohl, with: {count_latent: off, latent: 10}}
   no_shrinkage: {use: fohl, with: {shrinkage: off}}
   no_laplace: {use: fohl, with: {laplace: off}}

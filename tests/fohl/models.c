@@ -109,6 +109,13 @@ Test(fohl, takes_up_the_nonlinear_terms_where_they_help) {
     cr_assert_lt(rmse(results, "chosen", "out"), 0.9 * rmse(results, "linear", "out"));
 }
 
+Test(fohl, trains_the_papers_networks_at_the_default_learning_rate) {
+    const char *results =
+        study("rows: 1500, confounders: 3, measured: 2, outcome: nonlinear",
+              text("%sreplicates: 2\n", entry("network", "fohl", "decoder: network, epochs: 30")));
+    cr_assert_lt(rmse(results, "network", "within"), 0.7 * rmse(results, "constant", "within"));
+}
+
 Test(fohl, learns_with_any_one_improvement_off) {
     const char *changes[] = {"shrinkage: off", "laplace: off", "laplace: off, samples: 1",
                              "conditioning: off", "decoder: network, width: 16"};

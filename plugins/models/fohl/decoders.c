@@ -20,6 +20,8 @@ static void add_terms(const ew_host *host, fohl *model) {
     const int64_t width = model->nonlinear ? model->base.settings->width : 0;
     const double per_x = 1 / sqrt(x + 1), per_t = 1 / sqrt(t), per_z = 1 / sqrt(z + 1);
     const double per_unit = 1 / sqrt(width + 1), per_input = 1 / sqrt(x + t);
+    /* Where there are confounders, the networks start small and learn after their terms do. */
+    const double lag = z > 0 ? 0.5 : 1, first_share = z > 0 ? 0.3 : 1;
     const ew_weights plans[TERM_COUNT] = {
         [PRIOR_MEAN] = {x, z, .pace = 2, .spread = 0.1 * per_x, .by_row = 1},
         [LOADINGS] = {z, t, .pace = 2, .spread = 0.1, .by_row = 1},
@@ -35,15 +37,15 @@ static void add_terms(const ew_host *host, fohl *model) {
         [DIRECT_INTERACTIONS] = {x, t, .pace = per_x * per_t},
         [WARP_HIDDEN] = {z, width, .pace = 1, .spread = 2.5 * per_z, .part = NONLINEAR_PART},
         [WARP_HIDDEN_BIAS] = {1, width, .pace = 1, .spread = 1, .part = NONLINEAR_PART},
-        [WARP_LAST] = {width, z, .pace = 0.5, .part = NONLINEAR_PART},
-        [FROM_OBSERVED] = {x + t, width, .pace = 3 * per_input, .spread = per_input, .by_row = 1,
-                           NONLINEAR_PART},
+        [WARP_LAST] = {width, z, .pace = 0.5 * lag, .part = NONLINEAR_PART},
+        [FROM_OBSERVED] = {x + t, width, .pace = 3 * lag * per_input,
+                           .spread = first_share * per_input, .by_row = 1, NONLINEAR_PART},
         [FROM_LATENT] = {z + 1, width, .pace = 0.5, .spread = 0.5 * per_z, .by_row = 1,
                          NONLINEAR_PART},
         [FIRST_BIAS] = {1, width, .pace = 1, .spread = 0.5, .part = NONLINEAR_PART},
         [SECOND] = {width, width, .pace = 0.5, .spread = per_unit, .part = NONLINEAR_PART},
         [SECOND_BIAS] = {1, width, .pace = 1, .spread = 0.1, .part = NONLINEAR_PART},
-        [LAST] = {width, 1, .pace = 0.5, .part = NONLINEAR_PART},
+        [LAST] = {width, 1, .pace = 0.5 * lag, .part = NONLINEAR_PART},
     };
     for (int term = 0; term < TERM_COUNT; term++) {
         model->terms[term] = plans[term];
@@ -70,7 +72,7 @@ ew_status fohl_build(const ew_host *host, void *state) {
     model->centres = EW_NEW(host, float, x + t);
     if (!model->centres)
         return EW_FAILED;
-    if (!model->settings->laplace)
+    if (fohl_encodes(model->settings))
         model->encoder =
             ew_latent_network(host, base, x + t + !fohl_conditions(model), 2 * z, MAIN_PART);
     if (has_terms(model)) {
@@ -128,12 +130,17 @@ void fohl_draw_outcome_weights(fohl_view *view) {
 
 /* Independent posteriors overstate what a network's weights cost, and at full strength they fade
  * out the outcome's even where they are needed. Hence the tempering. */
+static double prior_strength(const fohl *model, int term) {
+    const int spared = term < WARP_HIDDEN || (term == FROM_OBSERVED && model->wary);
+    return spared ? 1 : model->settings->tempering;
+}
+
 const ew_tensor *fohl_weights_kl(const fohl_view *view) {
     const fohl *model = view->model;
     const ew_tensor *sum = ew_filled(view->batch->tape, 1, 1, 0);
     for (int term = 0; term < TERM_COUNT; term++) {
         const ew_weights *weights = &model->terms[term];
-        const double strength = term < WARP_HIDDEN ? 1 : model->settings->tempering;
+        const double strength = prior_strength(model, term);
         if (uses_term(model, term))
             sum = ew_add(sum, ew_affine(ew_weights_kl(view->batch->tape, weights), strength, 0));
     }

@@ -3,7 +3,8 @@
  *     1. Fit the treatments alone, to count the confounders.
  *     2. Fit the linear decoder, with the validation rows held out.
  *     3. Fit the nonlinear one likewise, and choose it if it makes those rows clearly more likely.
- *     4. Train the choice further, on all rows. */
+ *     4. If so, fit a wary one too, and keep the first only if it is clearly better again.
+ *     5. Train the choice further, on all rows. */
 #include "fohl.h"
 
 #include <elsewise/sdk/random.h>
@@ -17,10 +18,15 @@ typedef struct {
 } stage;
 
 static const stage counting = {0.25, 1, .from = 0, .to = 0.15};
-static const stage linear_trial = {0.55, 1, .from = 0.15, .to = 0.22};
-static const stage nonlinear_start = {0.2, 0.8, .from = 0.22, .to = 0.33, .held = 1U << NOISE_PART};
-static const stage nonlinear_trial = {0.35, 0.5, .from = 0.33, .to = 0.45};
-static const stage last = {1, 0.5, .from = 0.45, .to = 1};
+static const stage linear_trial = {0.55, 1, .from = 0.15, .to = 0.2};
+static const stage nonlinear_trials[2][2] = {
+    /* the bold one's two stages, then the wary one's */
+    {{0.2, 0.8, .from = 0.2, .to = 0.27, .held = 1U << NOISE_PART},
+     {0.35, 0.5, .from = 0.27, .to = 0.4}},
+    {{0.2, 0.8, .from = 0.4, .to = 0.47, .held = 1U << NOISE_PART},
+     {0.35, 0.5, .from = 0.47, .to = 0.6}},
+};
+static const stage last = {1, 0.5, .from = 0.6, .to = 1};
 static const stage only = {1, 1, .from = 0, .to = 1};
 
 /* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
@@ -96,38 +102,40 @@ static const ew_tensor *log_noise(const void *model, const ew_batch *batch) {
 /* It starts afresh, since a linear fit to a curved world is a trap. It also starts with less noise
  * than that fit: with too much, the treatments take the credit for what the confounders did, and
  * the likelihood is too flat for training to hand it back. */
-static ew_status start_nonlinear(const ew_host *host, const fohl *linear, const ew_rows *rows,
-                                 uint64_t seed, fohl *model) {
+static ew_status try_nonlinear(const ew_host *host, const fohl *linear, const ew_rows *rows,
+                               uint64_t seed, int validated, fohl *model) {
     const ew_rows any = ew_rows_slice(rows, 0, 1);
     double linear_log_noise;
     EW_TRY(ew_latent_evaluate(host, &linear->base, log_noise, &any, seed, &linear_log_noise));
-    *model = (fohl){.base = {.latent = linear->base.latent,
-                             .scaling = linear->base.scaling,
-                             .first_noise = exp(linear_log_noise) / 3},
-                    .nonlinear = 1};
-    return start(host, linear->settings, rows, seed, model);
+    model->base = (ew_latent_model){.latent = linear->base.latent,
+                                    .scaling = linear->base.scaling,
+                                    .first_noise = exp(linear_log_noise) / 3};
+    model->nonlinear = 1;
+    EW_TRY(start(host, linear->settings, rows, seed, model));
+    EW_TRY(train(host, model, rows, seed, &nonlinear_trials[model->wary][0], validated));
+    return train(host, model, rows, seed, &nonlinear_trials[model->wary][1], validated);
 }
 
-/* Puts the rival in the model's place if it wins on the validation rows. */
-static ew_status challenge(const ew_host *host, fohl *model, const fohl *rival, const ew_rows *rows,
-                           uint64_t seed) {
+/* Whether the rival is clearly better than the simpler model on the validation rows. */
+static ew_status challenge(const ew_host *host, const fohl *simpler, const fohl *rival,
+                           const ew_rows *rows, uint64_t seed, int *wins) {
     int64_t held_out, *order = EW_NEW(host, int64_t, rows->count);
     if (!order)
         return EW_FAILED;
     ew_rows validation;
-    EW_TRY(ew_validation_split(host, rows, model->base.settings->training.validation, seed, order,
+    EW_TRY(ew_validation_split(host, rows, rival->base.settings->training.validation, seed, order,
                                &held_out));
     EW_TRY(ew_rows_select(host, rows, order, held_out, &validation));
     double *losses = EW_NEW(host, double, 2 * held_out);
     if (!losses)
         return EW_FAILED;
     double *rivals = losses + held_out;
-    EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
+    EW_TRY(ew_latent_evaluate(host, &simpler->base, fohl_precise_loss, &validation, seed, losses));
     EW_TRY(ew_latent_evaluate(host, &rival->base, fohl_precise_loss, &validation, seed, rivals));
     const double evidence = fohl_evidence_of_gain(rivals, losses, held_out);
-    host->record(host, "evidence for nonlinear terms (kept above 1.5)", "validation", evidence);
-    if (evidence > least_evidence)
-        *model = *rival;
+    host->record(host, "evidence for nonlinear terms (kept above 1.5)",
+                 simpler->wary ? "direct, from x and t" : "any", evidence);
+    *wins = evidence > least_evidence;
 
     host->release(host, order);
     host->release(host, losses);
@@ -135,6 +143,8 @@ static ew_status challenge(const ew_host *host, fohl *model, const fohl *rival, 
     return EW_OK;
 }
 
+/* A network's direct path from x and t can take the credit for what the confounders did, at no cost
+ * in likelihood. So that path is left free only where the validation rows call for it. */
 static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows *rows,
                                 uint64_t seed) {
     const fohl_settings *settings = model->settings;
@@ -143,13 +153,18 @@ static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows 
     EW_TRY(train(host, model, rows, seed, &linear_trial, validated));
     if (settings->decoder == DECODER_LINEAR)
         return EW_OK;
-    fohl nonlinear;
-    EW_TRY(start_nonlinear(host, model, rows, seed, &nonlinear));
-    EW_TRY(train(host, &nonlinear, rows, seed, &nonlinear_start, validated));
-    EW_TRY(train(host, &nonlinear, rows, seed, &nonlinear_trial, validated));
+    fohl bold = {0}, wary = {.wary = 1};
+    int wins = 1;
+    EW_TRY(try_nonlinear(host, model, rows, seed, validated, &bold));
     if (validated)
-        return challenge(host, model, &nonlinear, rows, seed);
-    *model = nonlinear;
+        EW_TRY(challenge(host, model, &bold, rows, seed, &wins));
+    if (!wins)
+        return EW_OK;
+    if (validated && settings->shrinkage && model->base.latent > 0) {
+        EW_TRY(try_nonlinear(host, model, rows, seed, validated, &wary));
+        EW_TRY(challenge(host, &wary, &bold, rows, seed, &wins));
+    }
+    *model = wins ? bold : wary;
     return EW_OK;
 }
 

@@ -30,7 +30,7 @@ static const ew_option options[] = {
     {"tempering", EW_REAL(fohl_settings, tempering), .fallback = "0.2", .low = 0, .high = 100,
      .help = "The strength of shrinkage on the outcome's networks, against that on all else"},
     {"laplace", EW_SWITCH(fohl_settings, laplace), EW_TUNED_AND_PAPER(on, off),
-     .help = "Find each posterior by Newton steps, with its full covariance, not by an encoder"},
+     .help = "Find each posterior by Newton steps, not by an encoder, unless decoder is network"},
     {"conditioning", EW_SWITCH(fohl_settings, conditioning), EW_TUNED_AND_PAPER(on, off),
      .help = "Take a continuous outcome into the posterior in closed form"},
     {"samples", EW_INTEGER(fohl_settings, samples), EW_TUNED_AND_PAPER(4, 1), .low = 1, .high = 256,
@@ -46,7 +46,7 @@ static const ew_option options[] = {
 static ew_status validate(const ew_host *host, const void *given, const ew_schema *schema) {
     (void)schema;
     const fohl_settings *settings = given;
-    if (settings->laplace && settings->samples < 2)
+    if (!fohl_encodes(settings) && settings->samples < 2)
         return EW_REFUSE(host, "fohl: laplace learns from the weights of several samples; raise "
                                "samples to 2 or more, or turn laplace off");
     return EW_OK;

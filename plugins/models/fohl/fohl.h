@@ -47,6 +47,7 @@ typedef struct {
     ew_latent_model base;
     const fohl_settings *settings;
     int32_t nonlinear;       /* it has the nonlinear terms */
+    int32_t wary;            /* the network's weights from x and t are not tempered */
     int32_t treatments_only; /* the outcome is left out, to count the confounders */
     double training_rows;
 
@@ -87,6 +88,11 @@ const ew_tensor *fohl_loss(const void *state, const ew_batch *batch);
 
 /* Each row's -log p(t, y | x), estimated from `count` points. */
 const ew_tensor *fohl_bound(const fohl_view *view, int64_t count);
+
+/* Whether an encoder gives the posterior. Newton steps diverge on a network's sharp curves. */
+static inline int fohl_encodes(const fohl_settings *settings) {
+    return !settings->laplace || settings->decoder == DECODER_NETWORK;
+}
 
 /* Whether the outcome is taken in by a Kalman step. */
 static inline int fohl_conditions(const fohl *model) {
