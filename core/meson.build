@@ -1,33 +1,28 @@
-core_sources = []
-core_sources += files('base/csv.c', 'base/digest.c', 'base/files.c', 'base/json.c',
-  'base/parallel.c', 'base/scope.c', 'base/statistics.c')
-core_sources += files('host/fits.c', 'host/loader.c')
-core_sources += files('pipeline/component.c', 'pipeline/options.c', 'pipeline/override.c',
-  'pipeline/pipeline.c', 'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c')
-core_sources += files('store/schema.c', 'store/tensors.c')
-core_sources += files('check/allocations.c', 'check/answer.c', 'check/description.c')
-core_sources += files('check/independence.c', 'check/instance.c', 'check/outputs.c')
-core_sources += files('check/questions.c', 'check/sample.c', 'check/saving.c', 'check/stand_in.c')
-core_sources += files('check/suite.c', 'check/symbols.c', 'check/trial.c', 'commands/check.c')
-core_sources += files('run/blocks.c', 'run/data.c', 'run/evaluate.c', 'run/metrics.c',
-  'run/model_file.c', 'run/predictions.c', 'run/predictor.c', 'run/probes.c', 'run/propensity.c',
-  'run/record.c', 'run/run.c', 'run/shared.c', 'run/validate.c')
-core_sources += files('analysis/aipw.c', 'analysis/crossfit.c', 'analysis/drivers.c')
-core_sources += files('analysis/figures.c', 'analysis/held_out.c', 'analysis/overlap.c')
-core_sources += files('analysis/plots.c', 'analysis/ranking.c', 'analysis/subgroups.c')
-core_sources += files('study/folder.c', 'study/plan.c', 'study/progress.c', 'study/study.c',
-  'study/workers.c')
-core_sources += files('results/compare.c', 'results/gather.c', 'results/grid.c',
-  'results/tables.c', 'results/terminal.c')
-core_sources += files('results/headlines.c')
-core_sources += files('report/answer.c', 'report/axis.c', 'report/chart.c', 'report/effects.c')
-core_sources += files('report/frame.c', 'report/marked.c', 'report/models.c', 'report/notes.c')
-core_sources += files('report/page.c', 'report/report.c', 'report/scores.c', 'report/subject.c')
-core_sources += files('report/sweeps.c', 'report/verdicts.c')
-core_sources += files('commands/arguments.c', 'commands/export.c', 'commands/plugins.c',
-  'commands/predict.c', 'commands/run.c')
-core_sources += files('commands/submit.c')
-core_sources += files('commands/init.c')
+core_sources = files(
+  'analysis/aipw.c', 'analysis/crossfit.c', 'analysis/drivers.c', 'analysis/figures.c',
+  'analysis/held_out.c', 'analysis/overlap.c', 'analysis/plots.c', 'analysis/ranking.c',
+  'analysis/subgroups.c',
+  'base/crew.c', 'base/csv.c', 'base/digest.c', 'base/files.c', 'base/json.c', 'base/parallel.c',
+  'base/scope.c', 'base/statistics.c',
+  'check/allocations.c', 'check/answer.c', 'check/description.c', 'check/independence.c',
+  'check/instance.c', 'check/outputs.c', 'check/questions.c', 'check/sample.c', 'check/saving.c',
+  'check/stand_in.c', 'check/suite.c', 'check/symbols.c', 'check/trial.c',
+  'commands/arguments.c', 'commands/check.c', 'commands/export.c', 'commands/init.c',
+  'commands/plugins.c', 'commands/predict.c', 'commands/run.c', 'commands/submit.c',
+  'host/fits.c', 'host/loader.c',
+  'pipeline/component.c', 'pipeline/options.c', 'pipeline/override.c', 'pipeline/pipeline.c',
+  'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c',
+  'report/answer.c', 'report/axis.c', 'report/chart.c', 'report/effects.c', 'report/frame.c',
+  'report/marked.c', 'report/models.c', 'report/notes.c', 'report/page.c', 'report/report.c',
+  'report/scores.c', 'report/subject.c', 'report/sweeps.c', 'report/verdicts.c',
+  'results/compare.c', 'results/gather.c', 'results/grid.c', 'results/headlines.c',
+  'results/tables.c', 'results/terminal.c',
+  'run/blocks.c', 'run/data.c', 'run/evaluate.c', 'run/metrics.c', 'run/model_file.c',
+  'run/predictions.c', 'run/predictor.c', 'run/probes.c', 'run/propensity.c', 'run/record.c',
+  'run/run.c', 'run/shared.c', 'run/validate.c',
+  'store/schema.c', 'store/tensors.c',
+  'study/folder.c', 'study/plan.c', 'study/progress.c', 'study/study.c', 'study/workers.c',
+)
 
 plugins_from_program = plugin_folder
 foreach level : get_option('bindir').split('/')

@@ -9,7 +9,7 @@ from harness import Bench, Row
 MODELS: dict[str, dict[str, Any]] = {
     "tarnet": {"epochs": 2},
     "fohl": {"epochs": 2},
-    "bart": {"trees": 50, "burn_in": 50, "kept": 100},
+    "bart": {},
 }
 
 

@@ -1,13 +1,15 @@
 #include "base/parallel.h"
 
+#include "base/crew.h"
+
 #include <math.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_HELPERS = 255 };
+/* A batch that reaches its last round sooner than this has tasks too short to share out. */
+static const double brief_seconds = 0.01;
 
 static atomic_long own_limit = 1, busy_threads = 1;
 static const atomic_long *thread_limit = &own_limit;
@@ -18,6 +20,7 @@ typedef struct {
     ew_task *task;
     void *context;
     int64_t count;
+    double started;
     atomic_long next;
     atomic_bool shared; /* among several threads */
     _Atomic ew_status status;
@@ -67,49 +70,51 @@ static void run_task(batch *work, int64_t index) {
     atomic_compare_exchange_strong(&work->status, &none, status);
 }
 
-static void *run_one(void *argument) {
+static void run_one(void *argument) {
     batch *work = argument;
     run_task(work, work->next++);
-    return NULL;
 }
 
 /* Five equal tasks on two cores would take three rounds, the last with a core idle. So the tasks
  * that would wait for the last round start now, and the system shares the cores among them. That is
  * safe only if the limit covers every core, since otherwise they would exceed it. */
 static int64_t stragglers(const batch *work, int64_t index) {
-    const bool last_round = work->count > core_count && index == work->count - core_count;
-    return last_round && work->shared && *thread_limit == core_count ? core_count - 1 : 0;
+    if (index == 0 || index != work->count - core_count || !work->shared ||
+        *thread_limit != core_count)
+        return 0;
+    const bool brief = index >= core_count && seconds_now() - work->started < brief_seconds;
+    return brief ? 0 : core_count - 1;
 }
 
 static bool run_next(batch *work) {
     const int64_t index = work->next++;
-    pthread_t guests[MOST_HELPERS];
+    crew_job guests = {.work = run_one, .argument = work};
+    sem_init(&guests.done, 0, 0);
     int started = 0;
-    for (int64_t left = stragglers(work, index); left > 0 && started < MOST_HELPERS; left--)
-        started += pthread_create(&guests[started], NULL, run_one, work) == 0;
+    for (int64_t left = stragglers(work, index); left > 0; left--)
+        started += crew_start(&guests);
     run_task(work, index);
-    for (int i = 0; i < started; i++)
-        pthread_join(guests[i], NULL);
+    crew_wait(&guests, started);
     return work->next < work->count && work->status == EW_OK;
 }
 
-static void *help(void *work) {
+static void help(void *work) {
     while (run_next(work))
         continue;
     busy_threads--;
-    return NULL;
 }
 
 ew_status run_parallel(const ew_host *host, int64_t count, ew_task *task, void *context) {
-    batch work = {.host = host, .task = task, .context = context, .count = count};
-    pthread_t helpers[MOST_HELPERS];
+    batch work = {
+        .host = host, .task = task, .context = context, .count = count, .started = seconds_now()};
+    crew_job helpers = {.work = help, .argument = &work};
+    sem_init(&helpers.done, 0, 0);
     int hired = 0;
     /* Hire before every task: a thread that was busy elsewhere may have come free. */
     do {
-        for (int64_t waiting = count - work.next - 1;
-             waiting > 0 && hired < MOST_HELPERS && claim_thread(); waiting--) {
+        for (int64_t waiting = count - work.next - 1; waiting > 0 && claim_thread(); waiting--) {
             work.shared = true;
-            if (pthread_create(&helpers[hired], NULL, help, &work) == 0)
+            if (crew_start(&helpers))
                 hired++;
             else
                 busy_threads--;
@@ -118,8 +123,7 @@ ew_status run_parallel(const ew_host *host, int64_t count, ew_task *task, void *
 
     /* While this thread only waits, tasks nested in the helpers may use its core. */
     busy_threads -= hired > 0;
-    for (int i = 0; i < hired; i++)
-        pthread_join(helpers[i], NULL);
+    crew_wait(&helpers, hired);
     busy_threads += hired > 0;
     return work.status;
 }

@@ -19,7 +19,7 @@ static ew_status count_in(const ew_host *host, void *context, int64_t index) {
     const long now = ++seen->running;
     for (long most = seen->most; most < now;)
         atomic_compare_exchange_weak(&seen->most, &most, now);
-    usleep(1000);
+    usleep(seen->company ? 20000 : 1000);
     for (int i = 0; index >= seen->first_to_wait && seen->most < seen->company && i < 20000; i++)
         usleep(1000);
     seen->running--;
@@ -47,6 +47,22 @@ Test(threads, a_task_left_over_joins_the_last_round) {
     census seen = {.company = cores + 1, .first_to_wait = cores};
     cr_assert_eq(run_parallel(test_host(), 2 * cores + 1, count_in, &seen), EW_OK);
     cr_assert_eq(seen.most, cores + 1);
+}
+
+static ew_status add_index(const ew_host *host, void *total, int64_t index) {
+    *(atomic_long *)total += index;
+    return index == 3 ? host->parallel(host, 3, add_index, total) : EW_OK;
+}
+
+Test(threads, many_short_nested_batches_lose_no_task) {
+    set_thread_limit(4);
+    for (int batch = 0; batch < 5000; batch++) {
+        atomic_long total = 0;
+        if (batch % 50 == 0)
+            usleep(150 + batch / 50); /* about as long as a thread lingers */
+        if (run_parallel(test_host(), 5, add_index, &total) != EW_OK || total != 13)
+            cr_assert_fail("batch %d adds up to %ld", batch, (long)total);
+    }
 }
 
 /* Task 0 ends at once. Task 1 succeeds when it finds that it has two threads. */

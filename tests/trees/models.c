@@ -1,6 +1,8 @@
 /* What `bart` and `boosting` learn. */
 #include "world.h"
 
+#include "base/parallel.h"
+
 #include <math.h>
 
 static double logistic(double log_odds) {
@@ -107,6 +109,25 @@ Test(bart, chains_are_pooled_and_differ) {
         cr_assert_neq(two.noise[5 + j], one.noise[j]);
         cr_assert_float_eq(two.mean[j] - two.mean[0], one.mean[j] - one.mean[0], 1e-5);
     }
+}
+
+static double treatment_alone(const float *x, const int32_t *treatment) {
+    (void)x;
+    return 2 * treatment[0];
+}
+
+Test(bart, many_rows_are_shared_between_threads_without_changing_the_fit) {
+    const world design = {140000, 3, 2, .mean = treatment_alone, .noise = 0.5};
+    const ew_rows *rows = simulate(design);
+    const char *options = "{trees: 10, burn_in: 50, kept: 5}";
+    const double alone = error_of(fit_model("bart", options, rows, 1), design);
+    set_thread_limit(2);
+    const ew_fit *shared = fit_model("bart", options, rows, 1);
+    cr_assert_eq(error_of(shared, design), alone);
+    cr_assert_lt(alone, 0.02);
+    ew_draws draws;
+    cr_assert_eq(try_predict(shared, rows, 1, &draws), EW_OK);
+    cr_assert_float_eq(draws.noise[0], 0.5, 0.005);
 }
 
 Test(bart, quantile_cuts_suit_a_skewed_covariate) {

@@ -8,6 +8,9 @@
 /* This many rows stay in the fastest cache through all of a tree's passes. */
 enum { BLOCK = 2048 };
 
+/* From this many rows, a second core takes half. Finer parts would wander between the caches. */
+enum { ROWS_TO_SHARE = 64 * BLOCK };
+
 /* On outcomes without noise the variance would sink below what floats resolve. */
 static const double least_variance = 1e-14;
 
@@ -17,7 +20,13 @@ typedef struct {
     float values[EW_MAX_LEAVES + EW_LEAF_SLACK];
 } member;
 
+/* What is left to explain in a tree's leaves, and in those that a move makes. */
 typedef struct {
+    ew_tally before[EW_MAX_LEAVES], after[EW_MAX_LEAVES + 1];
+} leaf_tallies;
+
+typedef struct {
+    const ew_host *host;
     const sampler_plan *plan;
     const ew_tree_kernels *kernels;
     ew_random random;
@@ -30,6 +39,9 @@ typedef struct {
     float owed[EW_MAX_LEAVES + EW_LEAF_SLACK];
     int32_t owed_count;
     uint8_t *owed_leaves, *leaves, *proposed_leaves;
+
+    int64_t part_count;
+    leaf_tallies parts[2];
 
     forest_record *record;
     int64_t split_capacity, value_capacity;
@@ -48,16 +60,28 @@ static double log_evidence(const chain *run, const ew_tally *leaves, int32_t fir
     return total / 2;
 }
 
-/* Takes a tree out of the sum, and tallies what is left to explain in its leaves and, if there is
- * a move, in the leaves that the move makes. */
-static void tally_leaves(chain *run, const member *current, const tree *proposed,
-                         const tree_move *move, ew_tally *before, ew_tally *after) {
+typedef struct {
+    chain *run;
+    const member *current;
+    const tree *proposed;
+    const tree_move *move; /* or NULL */
+} tree_pass;
+
+/* Takes a tree out of the sum, and tallies one part of the rows. */
+static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
+    (void)host;
+    const tree_pass *pass = context;
+    chain *run = pass->run;
+    const member *current = pass->current;
     const ew_tree_kernels *kernels = run->kernels;
     const ew_bins *bins = run->plan->bins;
     const int32_t leaf_count = current->shape.split_count + 1;
+    ew_tally *before = run->parts[part].before, *after = run->parts[part].after;
     memset(before, 0, leaf_count * sizeof *before);
     memset(after, 0, (leaf_count + 1) * sizeof *after);
-    for (int64_t first = 0; first < bins->count; first += BLOCK) {
+    const int64_t blocks = (bins->count + BLOCK - 1) / BLOCK;
+    const int64_t end = blocks * (part + 1) / run->part_count * BLOCK;
+    for (int64_t first = blocks * part / run->part_count * BLOCK; first < end; first += BLOCK) {
         const int64_t count = bins->count - first < BLOCK ? bins->count - first : BLOCK;
         float *residuals = run->residuals + first;
         uint8_t *leaves = run->leaves + first;
@@ -65,12 +89,34 @@ static void tally_leaves(chain *run, const member *current, const tree *proposed
         kernels->route(current->shape.splits, leaf_count - 1, bins, first, count, leaves);
         kernels->add(current->values, leaf_count, leaves, count, residuals);
         kernels->tally(residuals, leaves, count, 0, leaf_count, before);
-        if (move) {
+        if (pass->move) {
             leaves = run->proposed_leaves + first;
-            kernels->route(proposed->splits, proposed->split_count, bins, first, count, leaves);
-            kernels->tally(residuals, leaves, count, move->first, move->new_end, after);
+            kernels->route(pass->proposed->splits, pass->proposed->split_count, bins, first, count,
+                           leaves);
+            kernels->tally(residuals, leaves, count, pass->move->first, pass->move->new_end, after);
         }
     }
+    return EW_OK;
+}
+
+static void add_tallies(const ew_tally *from, int32_t count, ew_tally *to) {
+    for (int32_t leaf = 0; leaf < count; leaf++) {
+        to[leaf].sum += from[leaf].sum;
+        to[leaf].count += from[leaf].count;
+    }
+}
+
+/* Leaves the totals in the first part. */
+static void tally_leaves(tree_pass pass) {
+    chain *run = pass.run;
+    if (run->part_count == 1) {
+        tally_part(run->host, &pass, 0);
+        return;
+    }
+    const int32_t leaf_count = pass.current->shape.split_count + 1;
+    run->host->parallel(run->host, 2, tally_part, &pass);
+    add_tallies(run->parts[1].before, leaf_count, run->parts[0].before);
+    add_tallies(run->parts[1].after, leaf_count + 1, run->parts[0].after);
 }
 
 static void draw_values(chain *run, member *current, const ew_tally *tallies, uint8_t **leaves) {
@@ -91,10 +137,10 @@ static void draw_values(chain *run, member *current, const ew_tally *tallies, ui
 static void update_tree(chain *run, member *current) {
     tree proposed;
     tree_move move;
-    ew_tally before[EW_MAX_LEAVES], after[EW_MAX_LEAVES + 1];
     const int moved =
         tree_propose(&run->plan->prior, &current->shape, &run->random, &proposed, &move);
-    tally_leaves(run, current, &proposed, moved ? &move : NULL, before, after);
+    tally_leaves((tree_pass){run, current, &proposed, moved ? &move : NULL});
+    ew_tally *before = run->parts[0].before, *after = run->parts[0].after;
     if (!moved || log(ew_random_uniform(&run->random)) >=
                       move.log_odds + log_evidence(run, after, move.first, move.new_end) -
                           log_evidence(run, before, move.first, move.old_end)) {
@@ -190,6 +236,7 @@ static ew_status start_chain(const ew_host *host, chain *run) {
     run->leaves = EW_NEW(host, uint8_t, stride);
     run->owed_leaves = EW_NEW(host, uint8_t, stride);
     run->proposed_leaves = EW_NEW(host, uint8_t, stride);
+    run->part_count = plan->bins->count < ROWS_TO_SHARE ? 1 : 2;
     run->record->leaf_counts = EW_NEW(host, uint8_t, plan->kept * plan->layout.tree_count);
     run->record->noise = EW_NEW(host, float, plan->kept);
     if (!run->members || !run->residuals || !run->latent || !run->leaves || !run->owed_leaves ||
@@ -219,7 +266,8 @@ typedef struct {
 static ew_status run_chain(const ew_host *host, void *context, int64_t index) {
     chain_group *group = context;
     const sampler_plan *plan = group->plan;
-    chain run = {.plan = plan,
+    chain run = {.host = host,
+                 .plan = plan,
                  .kernels = ew_best_tree_kernels(),
                  .random = ew_random_from(ew_seed_part(plan->seed, index)),
                  .owed_count = 1,
