@@ -119,7 +119,10 @@ class Bench:
         path.write_text(json.dumps({"version": 1, **pipeline}, default=str))  # JSON is YAML
         return self.run(self.elsewise, "run", path, "--out", results, *flags, cores=cores), results
 
-    def medians(self, *measurements: Callable[[], float]) -> list[float]:
-        """Takes the measurements in turn, so that a noisy spell falls on all of them alike."""
-        rounds = [[measure() for measure in measurements] for _ in range(self.repeats)]
+    def medians(self, *measurements: Callable[[], float], times: int = 1) -> list[float]:
+        """Takes the measurements in turn, so that a noisy spell falls on all of them alike.
+
+        Short ones are noisier, and so are taken `times` as often.
+        """
+        rounds = [[measure() for measure in measurements] for _ in range(times * self.repeats)]
         return [statistics.median(values) for values in zip(*rounds, strict=True)]

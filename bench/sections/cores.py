@@ -16,7 +16,7 @@ def compare(bench: Bench, task: str, rows: int, model: dict[str, Any], aipw: Any
         tables.add((results / "metrics.csv").read_bytes())
         return finished.seconds
 
-    two, one = bench.medians(lambda: seconds(2), lambda: seconds(1))
+    two, one = bench.medians(lambda: seconds(2), lambda: seconds(1), times=3)
     if len(tables) != 1:
         raise Failure(f"{task}: metrics.csv depends on the number of cores")
     return Row(f"one run, two cores: {task}", two, one, "s", "one core", "1.6x")

@@ -104,6 +104,21 @@ Test(automatic, skips_an_unsuited_default_but_refuses_an_unsuited_choice) {
     assert_contains(last_error(), "tarnet");
 }
 
+Test(automatic, skips_a_default_that_cannot_take_so_many_arms_and_reloads_without_it) {
+    const char *table = "x,t,y\n";
+    for (int i = 0; i < 400; i++)
+        table = text("%s%d,%d,%d\n", table, i % 7, i % 40, i % 7 + i % 40 + i % 3);
+    const char *path = write_text("arms.csv", table);
+    const char *results =
+        run_pipeline("version: 1\naipw: off\n"
+                     "dataset: {use: csv, with: {path: arms.csv, treatment: t, outcome: y}}\n"
+                     "models: {auto: {use: auto, with: {arm_defaults: [gp, linear]}}}\n");
+    assert_contains(read_file(text("%s/report.html", results), NULL), "leaves out gp");
+    const outcome predicted = ELSEWISE("predict", results, path);
+    cr_assert_eq(predicted.status, 0, "%s", predicted.err);
+    cr_assert_lt(metric(results, "auto,*,*,out,none,*,factual_rmse"), 3);
+}
+
 static json_t *recorded_weights(const char *results) {
     glob_t found;
     cr_assert_eq(glob(text("%s/runs/auto*/1/run.json", results), 0, NULL, &found), 0);

@@ -8,6 +8,7 @@ anchors:
   - &latent {<<: *tiny, latent: 2}
 models:
   fohl: {use: fohl, with: *latent}
+  mixed: {use: fohl, with: {<<: *latent, decoder: mixed, count_latent: off}}
   paper: {use: fohl, with: {<<: *latent, preset: paper}}
   cevae: {use: cevae, with: *latent}
   dscm: {use: dscm, with: *latent}

@@ -26,43 +26,39 @@ static const ew_option options[] = {
      .help = "No more folds are run once this many rows have been held out"},
 };
 
-static int suits(uint32_t abilities, const ew_schema *schema) {
-    uint32_t needed = schema->outcome_kind == EW_OUTCOME_BINARY ? EW_MODEL_BINARY_OUTCOME
-                                                                : EW_MODEL_CONTINUOUS_OUTCOME;
-    if (schema->treatment_kind == EW_TREATMENT_BUNDLE)
-        needed |= EW_MODEL_BUNDLES;
-    else if (schema->treatment_count == 1)
-        needed |= EW_MODEL_NO_TREATMENT;
-    else
-        needed |= schema->treatment_count == 2 ? EW_MODEL_TWO_ARMS : EW_MODEL_MANY_ARMS;
-    return (abilities & needed) == needed;
+static ew_status find_list(const ew_host *host, const settings *chosen, const ew_schema *schema,
+                           const ew_components **listed) {
+    *listed = chosen->members.count                           ? &chosen->members
+              : schema->treatment_kind == EW_TREATMENT_BUNDLE ? &chosen->bundle_defaults
+                                                              : &chosen->arm_defaults;
+    if ((*listed)->count > MEMBER_LIMIT)
+        return EW_REFUSE(host, "auto takes at most %d members; list fewer", MEMBER_LIMIT);
+    return EW_OK;
 }
 
 static ew_status list_members(const ew_host *host, const settings *chosen, const ew_schema *schema,
                               int note_skips, member_list *members) {
     const ew_host_models *models = ew_models(host);
-    const ew_components *listed = &chosen->members;
-    if (!listed->count)
-        listed = schema->treatment_kind == EW_TREATMENT_BUNDLE ? &chosen->bundle_defaults
-                                                               : &chosen->arm_defaults;
-    if (listed->count > MEMBER_LIMIT)
-        return EW_REFUSE(host, "auto takes at most %d members; list fewer", MEMBER_LIMIT);
+    const ew_components *listed;
+    EW_TRY(find_list(host, chosen, schema, &listed));
     members->count = 0;
     for (int64_t i = 0; i < listed->count; i++) {
         const ew_component *model = listed->items[i];
-        if (listed != &chosen->members && !suits(models->abilities(model), schema)) {
+        const ew_status verdict = models->validate(host, model, schema);
+        if (verdict == EW_BAD_INPUT && listed != &chosen->members) {
             if (note_skips)
                 ew_log(host, EW_LOG_NOTE,
                        "auto leaves out %s, which does not take this treatment or outcome",
                        models->name(model));
             continue;
         }
-        EW_TRY(models->validate(host, model, schema));
+        EW_TRY(verdict);
         if (models->abilities(model) & EW_MODEL_NEEDS_FACTUAL)
             return EW_REFUSE(host,
                              "%s cannot predict for a new person, so auto cannot weigh it; "
                              "run it as a model of its own",
                              models->name(model));
+        members->places[members->count] = i;
         members->models[members->count++] = model;
     }
     if (!members->count)
@@ -139,6 +135,7 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
 
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     const ensemble *pool = state;
+    EW_TRY(archive->write(archive, "places", EW_I64, pool->members.count, pool->members.places));
     EW_TRY(archive->write(archive, "weights", EW_F64, pool->members.count, pool->members.weights));
     EW_TRY(archive->write(archive, "own_spread", EW_F64, 1, &pool->own_spread));
     EW_TRY(archive->write(archive, "variation", EW_F64, 1, &pool->members.variation));
@@ -164,6 +161,24 @@ static ew_status load_calibration(const ew_host *host, const ew_archive *archive
     return archive->read(archive, "average_effects", EW_F64, arms, pool->average_effects);
 }
 
+/* By their saved places, since a later version of a skipped model may suit the data. */
+static ew_status load_members(const ew_host *host, const settings *chosen, const ew_schema *schema,
+                              const ew_archive *archive, member_list *members) {
+    const ew_components *listed;
+    EW_TRY(find_list(host, chosen, schema, &listed));
+    members->count = archive->count(archive, "places");
+    int sound = members->count >= 1 && members->count <= listed->count;
+    if (sound)
+        EW_TRY(archive->read(archive, "places", EW_I64, members->count, members->places));
+    for (int64_t member = 0; sound && member < members->count; member++) {
+        const int64_t place = members->places[member];
+        sound = place >= 0 && place < listed->count;
+        members->models[member] = sound ? listed->items[place] : NULL;
+    }
+    return sound ? EW_OK
+                 : EW_REFUSE(host, "the saved auto model has damaged members; fit it again");
+}
+
 static ew_status load(const ew_host *host, const void *chosen, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     ensemble *pool = EW_NEW(host, ensemble, 1);
@@ -171,7 +186,7 @@ static ew_status load(const ew_host *host, const void *chosen, const ew_schema *
         return EW_FAILED;
     pool->schema = schema;
     member_list *members = &pool->members;
-    EW_TRY(list_members(host, chosen, schema, 0, members));
+    EW_TRY(load_members(host, chosen, schema, archive, members));
     EW_TRY(archive->read(archive, "weights", EW_F64, members->count, members->weights));
     EW_TRY(load_calibration(host, archive, pool));
     double total = 0;

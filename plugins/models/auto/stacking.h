@@ -11,6 +11,7 @@ typedef struct {
     const ew_component *models[MEMBER_LIMIT];
     double weights[MEMBER_LIMIT]; /* none negative, and they sum to 1 */
     double variation;             /* the share that is kept of the variation in effects */
+    int64_t places[MEMBER_LIMIT]; /* in the option that lists them */
 } member_list;
 
 typedef struct {
