@@ -139,7 +139,7 @@ static const ew_tensor *draw_pair(const ew_layer *layer, const ew_tensor *input)
     const ew_memo *memo = remembered(layer, input, 1);
     const ew_selection dropped = select_units(tape, layer, 0);
     float *negated = EW_SCRATCH(tape, float, input->rows *dropped.count);
-    if (!memo || !negated)
+    if (!memo || !memo->next_sums || !negated)
         return NULL;
     tape->kernels->thin(memo->output->values, input->rows, &dropped,
                         -ew_survivor_scale(layer->dropout), negated);
