@@ -20,8 +20,7 @@ static void add_terms(const ew_host *host, fohl *model) {
     const int64_t width = model->nonlinear ? model->base.settings->width : 0;
     const double per_x = 1 / sqrt(x + 1), per_t = 1 / sqrt(t), per_z = 1 / sqrt(z + 1);
     const double per_unit = 1 / sqrt(width + 1), per_input = 1 / sqrt(x + t);
-    /* Where there are confounders, the networks start small and learn after their terms do. */
-    const double lag = z > 0 ? 0.5 : 1, first_share = z > 0 ? 0.3 : 1;
+    const double lag = model->wary ? 0.5 : 1, first_share = model->wary ? 0.3 : 1;
     const ew_weights plans[TERM_COUNT] = {
         [PRIOR_MEAN] = {x, z, .pace = 2, .spread = 0.1 * per_x, .by_row = 1},
         [LOADINGS] = {z, t, .pace = 2, .spread = 0.1, .by_row = 1},

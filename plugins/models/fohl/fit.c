@@ -3,7 +3,7 @@
  *     1. Fit the treatments alone, to count the confounders.
  *     2. Fit the linear decoder, with the validation rows held out.
  *     3. Fit the nonlinear one likewise, and choose it if it makes those rows clearly more likely.
- *     4. If so, fit a wary one too, and keep the first only if it is clearly better again.
+ *     4. If so, fit a wary one too, and choose that if it makes them more likely still.
  *     5. Train the choice further, on all rows. */
 #include "fohl.h"
 
@@ -33,7 +33,7 @@ static const stage only = {1, 1, .from = 0, .to = 1};
 enum { LEAST_FLAGS = 3 };
 
 /* In standard errors. A network that is not needed costs accuracy, most of all on small data. */
-static const double least_evidence = 1.5;
+static const double least_evidence = 1.5, least_evidence_for_wary = 1;
 
 static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, uint64_t seed,
                        const stage *now, int validated) {
@@ -116,9 +116,9 @@ static ew_status try_nonlinear(const ew_host *host, const fohl *linear, const ew
     return train(host, model, rows, seed, &nonlinear_trials[model->wary][1], validated);
 }
 
-/* Whether the rival is clearly better than the simpler model on the validation rows. */
-static ew_status challenge(const ew_host *host, const fohl *simpler, const fohl *rival,
-                           const ew_rows *rows, uint64_t seed, int *wins) {
+/* Puts the rival in the model's place if it wins on the validation rows. */
+static ew_status challenge(const ew_host *host, fohl *model, const fohl *rival, const ew_rows *rows,
+                           uint64_t seed) {
     int64_t held_out, *order = EW_NEW(host, int64_t, rows->count);
     if (!order)
         return EW_FAILED;
@@ -130,12 +130,15 @@ static ew_status challenge(const ew_host *host, const fohl *simpler, const fohl 
     if (!losses)
         return EW_FAILED;
     double *rivals = losses + held_out;
-    EW_TRY(ew_latent_evaluate(host, &simpler->base, fohl_precise_loss, &validation, seed, losses));
+    EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
     EW_TRY(ew_latent_evaluate(host, &rival->base, fohl_precise_loss, &validation, seed, rivals));
     const double evidence = fohl_evidence_of_gain(rivals, losses, held_out);
-    host->record(host, "evidence for nonlinear terms (kept above 1.5)",
-                 simpler->wary ? "direct, from x and t" : "any", evidence);
-    *wins = evidence > least_evidence;
+    host->record(host,
+                 rival->wary ? "evidence for a wary fit (kept above 1)"
+                             : "evidence for nonlinear terms (kept above 1.5)",
+                 "validation", evidence);
+    if (evidence > (rival->wary ? least_evidence_for_wary : least_evidence))
+        *model = *rival;
 
     host->release(host, order);
     host->release(host, losses);
@@ -143,8 +146,9 @@ static ew_status challenge(const ew_host *host, const fohl *simpler, const fohl 
     return EW_OK;
 }
 
-/* A network's direct path from x and t can take the credit for what the confounders did, at no cost
- * in likelihood. So that path is left free only where the validation rows call for it. */
+/* A network that reads x and t can take the credit for what the confounders did. The wary fit holds
+ * it back, which helps where the outcome is a curve in the confounders' terms, and hurts otherwise.
+ */
 static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows *rows,
                                 uint64_t seed) {
     const fohl_settings *settings = model->settings;
@@ -153,19 +157,18 @@ static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows 
     EW_TRY(train(host, model, rows, seed, &linear_trial, validated));
     if (settings->decoder == DECODER_LINEAR)
         return EW_OK;
+    const fohl linear = *model;
     fohl bold = {0}, wary = {.wary = 1};
-    int wins = 1;
-    EW_TRY(try_nonlinear(host, model, rows, seed, validated, &bold));
-    if (validated)
-        EW_TRY(challenge(host, model, &bold, rows, seed, &wins));
-    if (!wins)
+    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &bold));
+    if (!validated) {
+        *model = bold;
         return EW_OK;
-    if (validated && settings->shrinkage && model->base.latent > 0) {
-        EW_TRY(try_nonlinear(host, model, rows, seed, validated, &wary));
-        EW_TRY(challenge(host, &wary, &bold, rows, seed, &wins));
     }
-    *model = wins ? bold : wary;
-    return EW_OK;
+    EW_TRY(challenge(host, model, &bold, rows, seed));
+    if (!model->nonlinear || !settings->shrinkage || model->base.latent == 0)
+        return EW_OK;
+    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &wary));
+    return challenge(host, model, &wary, rows, seed);
 }
 
 ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,

@@ -54,7 +54,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_schem
 
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     const fohl *model = state;
-    const int64_t structure[] = {model->base.latent, model->nonlinear};
+    const int64_t structure[] = {model->base.latent, model->nonlinear, model->wary};
     EW_TRY(archive->write(archive, "structure", EW_I64, EW_COUNT(structure), structure));
     EW_TRY(archive->write(archive, "centres", EW_F32, model->base.features + model->base.flags,
                           model->centres));
@@ -64,7 +64,7 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
 static ew_status load(const ew_host *host, const void *given, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     const fohl_settings *settings = given;
-    int64_t structure[2];
+    int64_t structure[3];
     EW_TRY(archive->read(archive, "structure", EW_I64, EW_COUNT(structure), structure));
     if (structure[0] < (settings->decoder == DECODER_NETWORK) ||
         structure[0] > settings->shared.latent)
@@ -74,6 +74,7 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
         return EW_FAILED;
     model->base.latent = structure[0];
     model->nonlinear = structure[1] != 0;
+    model->wary = structure[2] != 0;
     EW_TRY(ew_latent_build(host, &fohl_method, settings, schema, &model->base));
     EW_TRY(archive->read(archive, "centres", EW_F32, model->base.features + model->base.flags,
                          model->centres));
