@@ -33,10 +33,13 @@ plugin_folder = get_option('libdir') / 'elsewise'
 
 subdir('sdk')
 subdir('plugins')
+subdir('study')
+subdir('report')
+subdir('cli')
 subdir('core')
 
 # It stands at the top of the build tree, beside the plugins folder.
-elsewise = executable('elsewise', 'core/main.c', dependencies: core, install: true)
+elsewise = executable('elsewise', 'cli/main.c', dependencies: core, install: true)
 
 subdir('packaging')
 subdir('tests')

@@ -1,27 +1,13 @@
 core_sources = files(
   'analysis/aipw.c', 'analysis/crossfit.c', 'analysis/drivers.c', 'analysis/figures.c',
   'analysis/held_out.c', 'analysis/overlap.c', 'analysis/plots.c', 'analysis/ranking.c',
-  'analysis/subgroups.c',
-  'base/crew.c', 'base/csv.c', 'base/digest.c', 'base/files.c', 'base/json.c', 'base/parallel.c',
-  'base/scope.c', 'base/statistics.c',
-  'check/allocations.c', 'check/answer.c', 'check/description.c', 'check/independence.c',
-  'check/instance.c', 'check/outputs.c', 'check/questions.c', 'check/sample.c', 'check/saving.c',
-  'check/stand_in.c', 'check/suite.c', 'check/symbols.c', 'check/trial.c',
-  'commands/arguments.c', 'commands/check.c', 'commands/export.c', 'commands/init.c',
-  'commands/plugins.c', 'commands/predict.c', 'commands/run.c', 'commands/submit.c',
-  'host/fits.c', 'host/loader.c',
-  'pipeline/component.c', 'pipeline/options.c', 'pipeline/override.c', 'pipeline/pipeline.c',
-  'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c',
-  'report/answer.c', 'report/axis.c', 'report/chart.c', 'report/effects.c', 'report/frame.c',
-  'report/marked.c', 'report/models.c', 'report/notes.c', 'report/page.c', 'report/report.c',
-  'report/scores.c', 'report/subject.c', 'report/sweeps.c', 'report/verdicts.c',
-  'results/compare.c', 'results/gather.c', 'results/grid.c', 'results/headlines.c',
-  'results/tables.c', 'results/terminal.c',
-  'run/blocks.c', 'run/data.c', 'run/evaluate.c', 'run/metrics.c', 'run/model_file.c',
-  'run/predictions.c', 'run/predictor.c', 'run/probes.c', 'run/propensity.c', 'run/record.c',
-  'run/run.c', 'run/shared.c', 'run/validate.c',
-  'store/schema.c', 'store/tensors.c',
-  'study/folder.c', 'study/plan.c', 'study/progress.c', 'study/study.c', 'study/workers.c',
+  'analysis/subgroups.c', 'base/crew.c', 'base/digest.c', 'base/files.c', 'base/json.c',
+  'base/parallel.c', 'base/scope.c', 'host/fits.c', 'host/loader.c', 'pipeline/component.c',
+  'pipeline/options.c', 'pipeline/override.c', 'pipeline/pipeline.c', 'pipeline/sweep.c',
+  'pipeline/tree.c', 'pipeline/yaml.c', 'run/blocks.c', 'run/data.c', 'run/evaluate.c',
+  'run/metrics.c', 'run/model_file.c', 'run/predictions.c', 'run/predictor.c', 'run/probes.c',
+  'run/record.c', 'run/run.c', 'run/shared.c', 'run/validate.c', 'store/schema.c',
+  'store/tensors.c',
 )
 
 plugins_from_program = plugin_folder
@@ -35,9 +21,10 @@ core_arguments = [
 ]
 core_libraries = [sdk, yaml, jansson, xxhash, threads, dependency('dl')]
 core = declare_dependency(
-  link_with: static_library('core', core_sources, c_args: core_arguments,
+  link_with: static_library('core', core_sources, study_sources, report_sources, cli_sources,
+ include_directories: include_directories('..'), c_args: core_arguments,
                             dependencies: core_libraries),
   compile_args: core_arguments,
-  include_directories: include_directories('.'),
+  include_directories: include_directories('.', '..'),
   dependencies: core_libraries,
 )

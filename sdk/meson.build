@@ -2,8 +2,8 @@
 # the core, and may change.
 sdk_sources = files(
   'arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c',
-  'basics/builder.c', 'basics/folder.c', 'basics/gzip.c', 'basics/random.c', 'basics/rows.c',
-  'basics/scaling.c', 'basics/text.c',
+  'basics/builder.c', 'basics/fits.c', 'basics/folder.c', 'basics/gzip.c', 'basics/random.c', 'basics/rows.c',
+  'basics/rows_abi1.c', 'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
   'bridge/bridge.c', 'bridge/child.c',
   'effect/branches.c', 'effect/dense.c', 'effect/fit.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
@@ -51,7 +51,8 @@ sdk = declare_dependency(
 
 # Only the code behind the public headers is installed, so it needs no library but OpenBLAS.
 fs = import('fs')
-public_sources = files('basics/random.c', 'basics/rows.c', 'basics/scaling.c')
+public_sources = files('basics/fits.c', 'basics/random.c', 'basics/rows.c', 'basics/scaling.c',
+                       'basics/rows_abi1.c', 'basics/statistics.c')
 foreach source : sdk_sources
   if fs.name(fs.parent(source)) == 'nn'
     public_sources += source

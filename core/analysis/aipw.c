@@ -4,9 +4,9 @@
 #include "analysis/overlap.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "base/statistics.h"
 #include "run/data.h"
 #include "run/metrics.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <math.h>
 
@@ -14,8 +14,8 @@ enum { SMALL_ARM = 20, MOST_DEGREES = 20000 };
 
 typedef struct {
     int64_t rows, clipped;
-    double effective_rows; /* as many equally weighted rows would tell as much */
-    sample_mean observed;  /* the arm's own outcomes, unadjusted */
+    double effective_rows;   /* as many equally weighted rows would tell as much */
+    ew_sample_mean observed; /* the arm's own outcomes, unadjusted */
 } arm_summary;
 
 typedef struct {
@@ -48,14 +48,14 @@ static void score_arm(const scoring *work, int64_t arm, double clip) {
     }
     for (int64_t i = 0; i < rows->count; i++)
         work->column[i] = rows->treatments[i] == arm ? rows->outcomes[i] : NAN;
-    summary->observed = mean_of(work->column, rows->count);
+    summary->observed = ew_mean_of(work->column, rows->count);
 }
 
 /* Student's interval, as wide as the smaller arm calls for. `bound` limits a binary outcome's. */
 static json_t *interval(double estimate, double standard_error, double rows, double level,
                         double bound) {
     const int64_t degrees = (int64_t)fmax(fmin(rows - 1, MOST_DEGREES), 1);
-    const double half_width = student_half_width(level, degrees) * standard_error;
+    const double half_width = ew_student_half_width(level, degrees) * standard_error;
     json_t *json = json_object();
     set_metric(json, "estimate", fmax(fmin(estimate, bound), -bound));
     set_metric(json, "low", fmax(fmin(estimate - half_width, bound), -bound));
@@ -71,7 +71,7 @@ static json_t *average_effect(const scoring *work, int64_t arm, double level) {
     for (int64_t i = 0; i < rows->count; i++)
         work->column[i] =
             work->scores[i * work->arm_count + arm] - work->scores[i * work->arm_count];
-    const sample_mean adjusted = mean_of(work->column, rows->count);
+    const ew_sample_mean adjusted = ew_mean_of(work->column, rows->count);
 
     json_t *effect = json_pack("{so ss}", "treatment",
                                json_text(rows->schema->treatment_names[arm]), "estimator", "aipw");

@@ -3,7 +3,7 @@
 #include "base/scope.h"
 #include "host/fits.h"
 #include "run/blocks.h"
-#include "run/propensity.h"
+#include <elsewise/sdk/fits.h>
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
@@ -75,15 +75,15 @@ static ew_status predict_outcomes(const ew_host *host, const ew_component *model
                                   double *means) {
     ew_fit *fit;
     TRY_AT(host, host_models.fit(host, model, others, seed, &fit), "the outcome model");
-    return predict_means(host, fit, fold, seed, means);
+    return ew_predict_means(host, fit, fold, seed, means);
 }
 
 static ew_status predict_propensities(const ew_host *host, const ew_component *model,
                                       const ew_rows *others, const ew_rows *fold, uint64_t seed,
                                       double *probabilities) {
-    const propensity_model *fitted;
-    EW_TRY(propensity_fit(host, model, others, seed, &fitted));
-    return propensity_predict(host, fitted, fold, probabilities);
+    const ew_propensity *fitted;
+    EW_TRY(ew_propensity_fit(host, model, others, seed, &fitted));
+    return ew_propensity_predict(host, fitted, fold, probabilities);
 }
 
 /* Two tasks a fold, so that an odd number of folds still keeps two cores busy. */

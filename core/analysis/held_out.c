@@ -4,7 +4,7 @@
 #include "analysis/ranking.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "base/statistics.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <math.h>
 
@@ -19,7 +19,7 @@ typedef struct {
 
 /* Rows are independent, so every metric is a mean of one term a row. */
 static void set_mean(const judging *work, const char *name, const double *terms) {
-    const sample_mean summary = mean_of(terms, work->count);
+    const ew_sample_mean summary = ew_mean_of(terms, work->count);
     set_metric(work->metrics, name, summary.mean);
     set_metric(work->metrics, scope_format(work->host, "%s_se", name), summary.standard_error);
 }
@@ -41,7 +41,7 @@ static double *centred_effects(const judging *work, const double *table, int64_t
     double *effects = NEW(work->host, double, work->count);
     for (int64_t i = 0; i < work->count; i++)
         effects[i] = effect_in(table, work->arms, i, arm);
-    const double mean = mean_of(effects, work->count).mean;
+    const double mean = ew_mean_of(effects, work->count).mean;
     for (int64_t i = 0; i < work->count; i++)
         effects[i] -= mean;
     return effects;

@@ -1,7 +1,7 @@
 #include "analysis/ranking.h"
 
 #include "base/scope.h"
-#include "base/statistics.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ double benefit_sign(const ew_schema *schema) {
 /* Models work in single precision on standardised outcomes, and answer in double. */
 double effect_resolution(const scored_split *scored) {
     const ew_rows *rows = scored->split->rows;
-    const sample_mean outcome = mean_of(rows->outcomes, rows->count);
+    const ew_sample_mean outcome = ew_mean_of(rows->outcomes, rows->count);
     const double spread = rows->count > 1 ? outcome.standard_error * sqrt(rows->count) : 0;
     return 2e-6 * spread + 1e-13 * fabs(outcome.mean) + (spread > 0 ? 0 : 1e-12);
 }
@@ -56,7 +56,7 @@ void qini(const ew_host *host, const scored_split *scored, int64_t arm, double c
     const ranked_row *order = rank_by_effect(host, &scored->estimated, arm, sign);
     for (int64_t i = 0; i < count; i++)
         terms[i] = sign * effect_in(scored->robust_scores, arms, i, arm);
-    const double average = mean_of(terms, count).mean;
+    const double average = ew_mean_of(terms, count).mean;
 
     double gained = 0;
     int64_t point = 0;

@@ -4,7 +4,7 @@
 #include "analysis/ranking.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "base/statistics.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <math.h>
 #include <string.h>
@@ -29,11 +29,11 @@ static double value_at(const division *work, int64_t row, int64_t feature) {
     return filled ? NAN : values[feature] + ew_feature_at(schema, feature)->origin;
 }
 
-static sample_mean mean_effect(const division *work, const bool *member, const double *table,
-                               int64_t arm) {
+static ew_sample_mean mean_effect(const division *work, const bool *member, const double *table,
+                                  int64_t arm) {
     for (int64_t i = 0; i < work->rows->count; i++)
         work->values[i] = member[i] ? effect_in(table, work->scored->estimated.asked, i, arm) : NAN;
-    return mean_of(work->values, work->rows->count);
+    return ew_mean_of(work->values, work->rows->count);
 }
 
 /* The rows whose feature is from `low` to `high`. */
@@ -52,7 +52,7 @@ static void add_group(const division *work, const char *label, int64_t feature, 
     json_t *effects = json_array();
     for (int64_t arm = 1; arm < arms && arm <= MOST_PLOTTED_EFFECTS; arm++) {
         const double predicted = mean_effect(work, member, work->scored->estimated.mean, arm).mean;
-        const sample_mean robust = mean_effect(work, member, work->scored->robust_scores, arm);
+        const ew_sample_mean robust = mean_effect(work, member, work->scored->robust_scores, arm);
         const bool enough = in_arm[0] >= FEWEST_IN_ARM && in_arm[arm] >= FEWEST_IN_ARM;
         json_array_append_new(effects,
                               json_pack("{so so so}", "predicted", figure(predicted), "aipw",
@@ -70,7 +70,7 @@ static void divide_number(const division *work, int64_t feature) {
     for (int64_t i = 0; i < work->rows->count; i++)
         if (!isnan(sorted[count] = value_at(work, i, feature)))
             count++;
-    sort_numbers(sorted, count);
+    ew_sort_numbers(sorted, count);
     /* A number with an origin is large beside its spread, as a time is. */
     const int digits = ew_feature_at(work->rows->schema, feature)->origin != 0 ? 13 : 6;
     for (int64_t first = 0, parts = 3, end; first < count; first = end, parts--) {

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/scope.h"
-#include "base/statistics.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <string.h>
 
@@ -84,7 +84,7 @@ static ew_status read_numbers(const reader *in, ew_option option, const node *gi
         EW_TRY(read_value(in, option, item, is_whole ? (void *)&whole : *numbers + i));
         (*numbers)[i] += (double)whole;
     }
-    sort_numbers(*numbers, *count);
+    ew_sort_numbers(*numbers, *count);
     for (int64_t i = 1; i < *count; i++)
         if ((*numbers)[i] == (*numbers)[i - 1])
             return EW_REFUSE(in->from.host, "%s: '%s' has %g twice; list it once", given->place,

@@ -70,24 +70,3 @@ ew_rows covariates_only(const ew_rows *rows) {
     bare.outcomes = NULL;
     return bare;
 }
-
-typedef struct {
-    const ew_fit *fit;
-    double *means;
-} mean_request;
-
-static ew_status keep_means(const ew_host *host, void *context, const row_block *block) {
-    const mean_request *request = context;
-    const ew_query *query = block->query;
-    EW_TRY(host_models.predict(host, request->fit, query, block->draws));
-    memcpy(request->means + block->first * query->asked, block->draws->mean,
-           query->rows->count * query->asked * sizeof(double));
-    return EW_OK;
-}
-
-ew_status predict_means(const ew_host *host, const ew_fit *fit, const ew_rows *rows, uint64_t seed,
-                        double *means) {
-    const ew_rows bare = covariates_only(rows);
-    const block_plan plan = {.rows = &bare, .draws = 1, .seed = seed};
-    return for_each_block(host, &plan, keep_means, &(mean_request){.fit = fit, .means = means});
-}

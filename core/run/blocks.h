@@ -25,10 +25,6 @@ int64_t block_count(const block_plan *plan);
 ew_status for_each_block(const ew_host *host, const block_plan *plan, block_visitor *visit,
                          void *context);
 
-/* A fit's best estimate for every arm, rows x arms, from covariates alone. */
-ew_status predict_means(const ew_host *host, const ew_fit *fit, const ew_rows *rows, uint64_t seed,
-                        double *means);
-
 /* The same rows, without their treatments and outcomes. */
 ew_rows covariates_only(const ew_rows *rows);
 

@@ -7,9 +7,9 @@
 #include "analysis/ranking.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "base/statistics.h"
 #include "run/data.h"
 #include "run/probes.h"
+#include <elsewise/sdk/statistics.h>
 
 static const int32_t *bundles_of(const ew_split *split) {
     return split->what_if ? split->what_if : split->rows->treatments;
@@ -132,9 +132,9 @@ static void add_model_effects(const ew_host *host, const predictor *fitted,
             json_pack("{so ss}", "treatment",
                       json_text(is_bundle(schema) ? "bundle" : schema->treatment_names[a]),
                       "estimator", "model");
-        set_metric(effect, "estimate", mean_of(draws, fitted->draws).mean);
+        set_metric(effect, "estimate", ew_mean_of(draws, fitted->draws).mean);
         if (fitted->draws > 1) {
-            central_interval(draws, fitted->draws, fitted->level, &low, &high);
+            ew_central_interval(draws, fitted->draws, fitted->level, &low, &high);
             set_metric(effect, "low", low);
             set_metric(effect, "high", high);
         }

@@ -53,7 +53,7 @@ static ew_status save(const ew_host *host, const predictor *fitted, const char *
     if (fitted->propensity) {
         json_object_set(tensors_description(file), "propensity",
                         fitted->propensity_component->json);
-        EW_TRY(propensity_save(host, fitted->propensity, archive));
+        EW_TRY(ew_propensity_save(host, fitted->propensity, archive));
     }
     for (int64_t i = 0; i < fitted->policy_count; i++)
         EW_TRY(save_policy(host, fitted, i, file));
@@ -124,8 +124,8 @@ ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor
     if (json_object_get(saved, "propensity")) {
         EW_TRY(load_component(host, saved, "propensity", EW_KIND_MODEL,
                               &fitted->propensity_component));
-        EW_TRY(propensity_load(host, fitted->propensity_component, fitted->schema, archive,
-                               &fitted->propensity));
+        EW_TRY(ew_propensity_load(host, fitted->propensity_component, fitted->schema, archive,
+                                  &fitted->propensity));
     }
     fitted->policies = NEW(host, fitted_policy, fitted->policy_count);
     for (int64_t i = 0; i < fitted->policy_count; i++)

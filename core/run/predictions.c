@@ -1,8 +1,8 @@
 #include "run/predictions.h"
 
-#include "base/csv.h"
 #include "base/scope.h"
 #include "run/data.h"
+#include "study/csv.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "run/predictor.h"
 
 #include "base/scope.h"
-#include "base/statistics.h"
 #include "host/fits.h"
 #include "run/blocks.h"
 #include "run/data.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <math.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static ew_status propensities(const ew_host *host, const predictor *fitted, cons
     if (!fitted->propensity || fitted->policy_count == 0)
         return EW_OK;
     *values = NEW(host, double, (rows->count * fitted->schema->treatment_count));
-    return propensity_predict(host, fitted->propensity, rows, *values);
+    return ew_propensity_predict(host, fitted->propensity, rows, *values);
 }
 
 ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const ew_rows *rows) {
@@ -90,9 +90,9 @@ static void summarise(const ew_host *host, const estimation *job, const row_bloc
                 sums[j] += effect[j];
             }
             if (result->low)
-                central_interval(effect, draws, job->fitted->level,
-                                 &result->low[row * effects + a - 1],
-                                 &result->high[row * effects + a - 1]);
+                ew_central_interval(effect, draws, job->fitted->level,
+                                    &result->low[row * effects + a - 1],
+                                    &result->high[row * effects + a - 1]);
         }
     }
 }
@@ -176,7 +176,7 @@ void predictor_learn_thresholds(const ew_host *host, predictor *fitted, const es
     for (int64_t p = 0; p < fitted->policy_count; p++) {
         double *sorted = NEW(host, double, training->count);
         memcpy(sorted, training->scores[p], training->count * sizeof *sorted);
-        sort_numbers(sorted, training->count);
+        ew_sort_numbers(sorted, training->count);
         fitted->policies[p].training_scores[training->factual] = sorted;
     }
 }

@@ -4,8 +4,8 @@
 #define CORE_RUN_PREDICTOR_H
 
 #include "pipeline/pipeline.h"
-#include "run/propensity.h"
 #include "store/tensors.h"
+#include <elsewise/sdk/fits.h>
 
 typedef struct {
     const char *label;
@@ -21,7 +21,7 @@ typedef struct {
     const ew_schema *schema;
     const ew_component *model, *sampler, *propensity_component;
     void *state;
-    const propensity_model *propensity;
+    const ew_propensity *propensity;
     fitted_policy *policies;
     int64_t policy_count, training_count, draws;
     uint64_t seed; /* of every query */

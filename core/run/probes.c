@@ -5,7 +5,7 @@
 #include "host/fits.h"
 #include "run/blocks.h"
 #include "run/metrics.h"
-#include "run/propensity.h"
+#include <elsewise/sdk/fits.h>
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
@@ -30,7 +30,7 @@ static ew_status probe_column(const ew_host *host, void *context, int64_t column
     const ew_rows test = ew_rows_slice(&rows, half, count - half);
     ew_fit *fit;
     EW_TRY(host_models.fit(host, job->probe, &train, ew_seed_part(job->seed, column), &fit));
-    EW_TRY(predict_means(host, fit, &test, job->seed, predicted));
+    EW_TRY(ew_predict_means(host, fit, &test, job->seed, predicted));
     host_models.discard(host, fit);
     for (int64_t i = 0; i < test.count; i++) {
         const double error = predicted[i] - test.outcomes[i];
@@ -54,7 +54,7 @@ static ew_status inputs_of(const ew_host *host, const ew_fit *fit, const ew_rows
         inputs->schema = schema;
         inputs->covariates = learned;
     }
-    inputs->schema = regression_schema(host, inputs->schema, EW_OUTCOME_CONTINUOUS);
+    inputs->schema = ew_regression_schema(host, inputs->schema, EW_OUTCOME_CONTINUOUS);
     return EW_OK;
 }
 

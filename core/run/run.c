@@ -25,10 +25,11 @@ ew_status run_load(const ew_host *host, run_job *job) {
 }
 
 static ew_status make_propensity(const ew_host *host, const run_job *job, const tensor_file *file) {
-    const propensity_model *fitted;
-    EW_TRY(propensity_fit(host, job->pipeline->propensity, job->data->train->rows,
-                          seed_for(job->pipeline->seed, job->replicate, SEED_PROPENSITY), &fitted));
-    return propensity_save(host, fitted, tensors_archive(file));
+    const ew_propensity *fitted;
+    EW_TRY(ew_propensity_fit(host, job->pipeline->propensity, job->data->train->rows,
+                             seed_for(job->pipeline->seed, job->replicate, SEED_PROPENSITY),
+                             &fitted));
+    return ew_propensity_save(host, fitted, tensors_archive(file));
 }
 
 static ew_status fit_policies(const ew_host *host, const run_job *job, predictor *fitted) {
@@ -44,8 +45,8 @@ static ew_status fit_policies(const ew_host *host, const run_job *job, predictor
         fitted->propensity_component = study->propensity;
         EW_TRY(component_digest(host, study->propensity, BY_CONTENT, &digest));
         EW_TRY(once_a_replicate(host, job, "propensity", digest, make_propensity, &file));
-        EW_TRY(propensity_load(host, study->propensity, fitted->schema, tensors_archive(file),
-                               &fitted->propensity));
+        EW_TRY(ew_propensity_load(host, study->propensity, fitted->schema, tensors_archive(file),
+                                  &fitted->propensity));
     }
     return predictor_fit_policies(host, fitted, job->data->train->rows);
 }

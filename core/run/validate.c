@@ -34,7 +34,7 @@ static ew_status validate_policies(const ew_host *host, const pipeline *study,
                              policy->component->place, policy->label);
     }
     return study->propensity ? validate_model(host, "the propensity model", study->propensity,
-                                              regression_schema(host, schema, EW_OUTCOME_BINARY))
+                                              ew_regression_schema(host, schema, EW_OUTCOME_BINARY))
                              : EW_OK;
 }
 
@@ -50,7 +50,7 @@ static ew_status validate_aipw(const ew_host *host, const pipeline *study,
             aipw->outcome->place);
     EW_TRY(validate_model(host, "aipw's outcome model", aipw->outcome, schema));
     return validate_model(host, "aipw's propensity model", aipw->propensity,
-                          regression_schema(host, schema, EW_OUTCOME_BINARY));
+                          ew_regression_schema(host, schema, EW_OUTCOME_BINARY));
 }
 
 ew_status run_validate(const ew_host *host, const pipeline *study, const study_entry *entry,
@@ -64,6 +64,6 @@ ew_status run_validate(const ew_host *host, const pipeline *study, const study_e
                          study->probe->place);
     if (study->probe)
         EW_TRY(validate_model(host, "the probe", study->probe,
-                              regression_schema(host, schema, EW_OUTCOME_CONTINUOUS)));
+                              ew_regression_schema(host, schema, EW_OUTCOME_CONTINUOUS)));
     return wants_aipw(study, schema) ? validate_aipw(host, study, schema) : EW_OK;
 }

@@ -64,6 +64,10 @@ typedef struct {
     const float *covariates;   /* count x feature_count */
     const int32_t *treatments; /* count x ew_treatment_width; may be NULL in a query */
     const double *outcomes;    /* count; may be NULL in a query */
+
+    /* Since ABI 2. Each has one value a row or is NULL, as it always is in a query. */
+    const double *weights;   /* above 0, with a mean near 1; see EW_MODEL_WEIGHTS */
+    const int32_t *clusters; /* from 0, with gaps; rows that share one are not independent */
 } ew_rows;
 
 static inline const ew_feature *ew_feature_at(const ew_schema *schema, int64_t index) {

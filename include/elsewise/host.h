@@ -12,7 +12,7 @@
 
 /* Rises when a struct grows or an extension is added. A host loads every plugin built against its
  * own number or a lower one. */
-#define EW_ABI_VERSION 1
+#define EW_ABI_VERSION 2
 
 typedef int32_t ew_status;
 enum {

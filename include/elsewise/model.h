@@ -17,6 +17,7 @@ enum {
     EW_MODEL_DRAWS = 1 << 6,         /* its draws differ; without this it is asked for one */
     EW_MODEL_FACTUAL = 1 << 7,       /* it learns from a queried unit's own treatment and outcome */
     EW_MODEL_NEEDS_FACTUAL = 1 << 8, /* and cannot answer without them */
+    EW_MODEL_WEIGHTS = 1 << 9,       /* it honours the rows' weights; without this it gets none */
 };
 
 /* Draw j uses the same weights, dropout masks and latent value for every treatment asked of a unit,

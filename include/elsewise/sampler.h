@@ -20,6 +20,9 @@ typedef struct {
     ew_status (*save)(const ew_host *host, const void *state, const ew_archive *archive);
     ew_status (*load)(const ew_host *host, const void *settings, const ew_component *model,
                       const ew_schema *schema, const ew_archive *archive, void **state);
+
+    /* Since ABI 2. EW_MODEL_WEIGHTS, if each row's weight reaches the model with that row. */
+    uint64_t abilities;
 } ew_sampler;
 
 #endif

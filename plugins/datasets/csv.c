@@ -3,6 +3,8 @@
 #include "table/holdout.h"
 #include "table/screen.h"
 
+#include <elsewise/frame.h>
+
 enum { HIGHER, LOWER };
 
 typedef struct {
@@ -13,7 +15,8 @@ typedef struct {
 } settings;
 
 static const ew_option options[] = {
-    {"path", EW_PATH(settings, path), .required = 1, .help = "The file, which may be gzipped"},
+    {"path", EW_PATH(settings, path), .required = EW_UNLESS_FRAME,
+     .help = "The file, which may be gzipped"},
     {"treatment", EW_TEXTS(settings, treatment), .required = 1,
      .help = "One column with two or more arms, or a list of 0/1 columns for a bundle"},
     {"outcome", EW_TEXT(settings, outcome), .required = 1, .help = "The outcome's column"},

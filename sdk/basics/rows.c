@@ -3,6 +3,15 @@
 #include <elsewise/sdk/random.h>
 #include <string.h>
 
+/* Rows from a plugin or a host of ABI 1 end before these members. */
+static const double *weights_of(const ew_rows *rows) {
+    return rows->size > offsetof(ew_rows, weights) ? rows->weights : NULL;
+}
+
+static const int32_t *clusters_of(const ew_rows *rows) {
+    return rows->size > offsetof(ew_rows, clusters) ? rows->clusters : NULL;
+}
+
 ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count) {
     const ew_schema *schema = rows->schema;
     return (ew_rows){
@@ -13,7 +22,16 @@ ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count) {
         .treatments =
             rows->treatments ? rows->treatments + first * ew_treatment_width(schema) : NULL,
         .outcomes = rows->outcomes ? rows->outcomes + first : NULL,
+        .weights = weights_of(rows) ? rows->weights + first : NULL,
+        .clusters = clusters_of(rows) ? rows->clusters + first : NULL,
     };
+}
+
+ew_rows ew_rows_covariates(const ew_rows *rows) {
+    return (ew_rows){.size = sizeof(ew_rows),
+                     .schema = rows->schema,
+                     .count = rows->count,
+                     .covariates = rows->covariates};
 }
 
 static void *gather(const ew_host *host, const void *source, int64_t row_bytes,
@@ -35,9 +53,12 @@ ew_status ew_rows_select(const ew_host *host, const ew_rows *rows, const int64_t
         .covariates = gather(host, rows->covariates, covariate_bytes, indices, count),
         .treatments = gather(host, rows->treatments, treatment_bytes, indices, count),
         .outcomes = gather(host, rows->outcomes, sizeof(double), indices, count),
+        .weights = gather(host, weights_of(rows), sizeof(double), indices, count),
+        .clusters = gather(host, clusters_of(rows), sizeof(int32_t), indices, count),
     };
     if ((rows->covariates && !selection->covariates) ||
-        (rows->treatments && !selection->treatments) || (rows->outcomes && !selection->outcomes))
+        (rows->treatments && !selection->treatments) || (rows->outcomes && !selection->outcomes) ||
+        (weights_of(rows) && !selection->weights) || (clusters_of(rows) && !selection->clusters))
         return EW_FAILED;
     return EW_OK;
 }
@@ -46,9 +67,11 @@ void ew_rows_release(const ew_host *host, const ew_rows *selection) {
     host->release(host, selection->covariates);
     host->release(host, selection->treatments);
     host->release(host, selection->outcomes);
+    host->release(host, weights_of(selection));
+    host->release(host, clusters_of(selection));
 }
 
-ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t seed,
+static ew_status deal_arms(const ew_host *host, const ew_rows *rows, uint64_t seed,
                            int64_t *order) {
     ew_random random = ew_random_from(seed);
     ew_random_order(&random, order, rows->count);
@@ -87,6 +110,58 @@ ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t se
     host->release(host, dealt);
     host->release(host, by_arm);
     return EW_OK;
+}
+
+/* Deals whole clusters, each as one row in the arm of its first. */
+static ew_status deal_clusters(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                               int64_t *order) {
+    int64_t limit = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        limit = rows->clusters[i] < limit ? limit : rows->clusters[i] + 1;
+    int64_t *place = EW_NEW(host, int64_t, limit), *present = EW_NEW(host, int64_t, limit);
+    int32_t *arms = EW_NEW(host, int32_t, limit);
+    if (!place || !present || !arms)
+        return EW_FAILED;
+    ew_rows whole = {sizeof whole, .schema = rows->schema,
+                     .treatments = rows->treatments ? arms : NULL};
+    for (int64_t i = 0; i < rows->count; i++) {
+        if (place[rows->clusters[i]]++ > 0)
+            continue;
+        arms[whole.count] = rows->treatments ? rows->treatments[i] : 0;
+        present[whole.count++] = rows->clusters[i];
+    }
+    EW_TRY(deal_arms(host, &whole, seed, order));
+
+    /* Each cluster's size becomes the place of its next row. */
+    for (int64_t k = 0, next = 0; k < whole.count; k++) {
+        const int64_t cluster = present[order[k]], size = place[cluster];
+        place[cluster] = next;
+        next += size;
+    }
+    for (int64_t i = 0; i < rows->count; i++)
+        order[place[rows->clusters[i]]++] = i;
+    host->release(host, place);
+    host->release(host, present);
+    host->release(host, arms);
+    return EW_OK;
+}
+
+ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                           int64_t *order) {
+    return (clusters_of(rows) ? deal_clusters : deal_arms)(host, rows, seed, order);
+}
+
+int64_t ew_rows_cut(const ew_rows *rows, const int64_t *order, int64_t place) {
+    const int32_t *clusters = clusters_of(rows);
+    if (!clusters || place <= 0 || place >= rows->count)
+        return place;
+    int64_t before = place, after = place;
+    while (before > 0 && clusters[order[before - 1]] == clusters[order[before]])
+        before--;
+    while (after < rows->count && clusters[order[after - 1]] == clusters[order[after]])
+        after++;
+    const int nearer_before = place - before <= after - place;
+    return before > 0 && (nearer_before || after == rows->count) ? before : after;
 }
 
 int64_t ew_dummy_count(const ew_schema *schema) {

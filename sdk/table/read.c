@@ -4,6 +4,8 @@
 #include "table/source.h"
 #include "table/store.h"
 
+#include <elsewise/frame.h>
+
 enum { LONGEST_HEAD = 4 << 20 };
 
 typedef struct {
@@ -154,6 +156,40 @@ static ew_status read_records(reader *in) {
     return EW_OK;
 }
 
+static ew_status take_frame_row(reader *in, const ew_frame *frame, int64_t row, const char **fields,
+                                double *numbers) {
+    for (int64_t j = 0; j < frame->column_count; j++) {
+        const ew_frame_column *column = ew_frame_column_at(frame, j);
+        numbers[j] = column->numbers ? column->numbers[row] : NAN;
+        if (column->numbers)
+            fields[j] = isnan(numbers[j]) ? "" : isinf(numbers[j]) ? "inf" : NULL;
+        else
+            fields[j] = column->texts[row] ? column->texts[row] : "";
+    }
+    return ew_store_row(
+        in->store,
+        &(ew_record){.line = row + 1, .fields = (char *const *)fields, .numbers = numbers});
+}
+
+/* Messages give a frame's row where they would give a file's line. */
+static ew_status read_frame(reader *in) {
+    const ew_host *host = in->host;
+    const ew_frame *frame = host->extension(host, EW_HOST_FRAME);
+    if (!frame)
+        return EW_REFUSE(host, "there are no rows to read; give a file or a frame");
+    const char **fields = EW_NEW(host, const char *, frame->column_count);
+    double *numbers = EW_NEW(host, double, frame->column_count);
+    if (!fields || !numbers)
+        return EW_FAILED;
+    for (int64_t j = 0; j < frame->column_count; j++)
+        fields[j] = ew_frame_column_at(frame, j)->name;
+    in->layout.delimiter.letter = ',';
+    EW_TRY(name_columns(in, fields, frame->column_count));
+    for (int64_t i = 0; i < frame->row_count; i++)
+        EW_TRY(take_frame_row(in, frame, i, fields, numbers));
+    return EW_OK;
+}
+
 static void tell_of_skipped_lines(const reader *in) {
     const char *path = in->request->path;
     if (in->title_lines > 0)
@@ -179,9 +215,9 @@ ew_status ew_table_read(const ew_host *host, const ew_table_request *request, ew
     *table = EW_NEW(host, ew_table, 1);
     if (!*table)
         return EW_FAILED;
-    (*table)->path = request->path;
+    (*table)->path = request->path ? request->path : "the data";
     reader in = {host, request, .table = *table};
-    const ew_status status = read_records(&in);
+    const ew_status status = request->path ? read_records(&in) : read_frame(&in);
     ew_splitter_free(in.splitter);
     ew_source_close(in.source);
     EW_TRY(status);
@@ -190,7 +226,7 @@ ew_status ew_table_read(const ew_host *host, const ew_table_request *request, ew
     if ((*table)->row_count == 0)
         return in.note_line
                    ? refuse_width(&in, in.note_line, 1)
-                   : EW_REFUSE(host, "%s has a header but no rows; add some", request->path);
+                   : EW_REFUSE(host, "%s has a header but no rows; add some", (*table)->path);
     tell_of_skipped_lines(&in);
     return ew_store_finish(in.store);
 }

@@ -108,7 +108,7 @@ static ew_status end_record(ew_splitter *splitter) {
     if (breaks > 0)
         EW_TRY(check_quotes(splitter));
     const ew_record record = {splitter->line, splitter->count, splitter->extent, splitter->blanks,
-                              splitter->fields};
+                              .fields = splitter->fields};
     const int blank = record.extent == 0 && !(record.count == 1 && splitter->quoted_blank);
     splitter->blanks = blank ? splitter->blanks + 1 : 0;
     splitter->line += 1 + breaks;

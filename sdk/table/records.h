@@ -7,11 +7,12 @@
 enum { EW_LONGEST_FIELD = 1 << 20, EW_MOST_FIELDS = 100000 };
 
 typedef struct {
-    int64_t line;        /* where it starts, from 1 */
-    int64_t count;       /* of fields */
-    int64_t extent;      /* the same, without the empty ones at the end */
-    int64_t blanks;      /* blank records just above it */
-    char *const *fields; /* without quotes or padding */
+    int64_t line;          /* where it starts, from 1 */
+    int64_t count;         /* of fields */
+    int64_t extent;        /* the same, without the empty ones at the end */
+    int64_t blanks;        /* blank records just above it */
+    char *const *fields;   /* without quotes or padding */
+    const double *numbers; /* for the fields that are NULL, in a row that never was text */
 } ew_record;
 
 /* Takes each record that is not blank. Any status but EW_OK ends the splitting. */

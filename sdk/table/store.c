@@ -184,6 +184,10 @@ ew_status ew_store_row(ew_store *store, const ew_record *record) {
         ew_column *column = store->columns[k];
         const char *field = record->fields[column->position - 1];
         double *cell = &store->staged[k * store->stride + store->staged_rows];
+        if (!field) {
+            *cell = record->numbers[column->position - 1];
+            continue;
+        }
         const ew_spelling spelling =
             column->keeping == EW_LABELS ? parse_label(field, cell) : ew_parse_number(field, cell);
         if (spelling == EW_NOT_A_NUMBER)

@@ -64,9 +64,9 @@ struct ew_table {
 enum { EW_DECIMAL_AUTO, EW_DECIMAL_POINT, EW_DECIMAL_COMMA };
 
 typedef struct {
-    const char *path;
-    ew_texts needed; /* names that the header should hold, which help to find it */
-    ew_texts names;  /* of every column, if the file has no header */
+    const char *path; /* NULL for the caller's frame; see EW_HOST_FRAME */
+    ew_texts needed;  /* names that the header should hold, which help to find it */
+    ew_texts names;   /* of every column, if the file has no header */
     int32_t decimal;
 
     /* Called once the header is known, to set each column's keeping, which starts as EW_SKIPPED.

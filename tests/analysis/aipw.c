@@ -1,7 +1,7 @@
 /* Average effects and overlap. bench/sections/aipw.py has the longer versions. */
 #include "study.h"
 
-#include "base/statistics.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <math.h>
 
@@ -29,7 +29,7 @@ Test(aipw, covers_the_truth_under_nonlinear_confounding) {
         covered_unadjusted += holds(member(effect, "difference_in_means"), 1);
         standardised[s] = (number(effect, "estimate") - 1) / number(effect, "standard_error");
     }
-    const double spread = mean_of(standardised, STUDIES).standard_error * sqrt(STUDIES);
+    const double spread = ew_mean_of(standardised, STUDIES).standard_error * sqrt(STUDIES);
     cr_assert(covered >= 25 && covered_unadjusted <= 2, "%d and %d", covered, covered_unadjusted);
     cr_assert(spread > 0.65 && spread < 1.35, "errors are %g of their standard errors", spread);
 }

@@ -28,7 +28,7 @@ const char *write_study(const char *rest) {
 }
 
 const char *faulty(const char *options) {
-    return text("{use: '%s', with: {%s}}", build_path("tests/faulty.so"), options);
+    return text("{use: '%s', with: {%s}}", build_path("tests/core/faulty.so"), options);
 }
 
 const char **find_files(const char *pattern, size_t *count) {

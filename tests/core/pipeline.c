@@ -64,12 +64,12 @@ Test(pipeline, bad_input_names_its_place_and_remedy) {
 
 Test(pipeline, a_file_that_is_no_plugin_is_refused) {
     size_t size;
-    const char *plugin = read_file(build_path("tests/faulty.so"), &size);
+    const char *plugin = read_file(build_path("tests/core/faulty.so"), &size);
     write_bytes("cut.so", plugin, size / 3);
     write_text("text.so", "not a shared object");
     expect_refusal(START "models: {a: ./cut.so}", "cut short");
     expect_refusal(START "models: {a: ./text.so}", "a plugin is a shared object");
-    expect_refusal(text(START "models: {a: '%s'}", build_path("tests/no_plugin.so")),
+    expect_refusal(text(START "models: {a: '%s'}", build_path("tests/core/no_plugin.so")),
                    "not an Elsewise plugin");
 }
 

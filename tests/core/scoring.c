@@ -1,12 +1,12 @@
 /* Metrics, intervals and thresholds, against cases worked out by hand. */
 #include "fixtures.h"
 
-#include "base/csv.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "base/statistics.h"
 #include "basics/builder.h"
 #include "run/metrics.h"
+#include "study/csv.h"
+#include <elsewise/sdk/statistics.h>
 
 #include <elsewise/sdk/random.h>
 #include <math.h>
@@ -64,18 +64,18 @@ Test(scoring, intervals_take_the_right_order_statistics) {
     double draws[99], low, high;
     for (int i = 0; i < 99; i++)
         draws[i] = i * 37 % 99 + 1;
-    central_interval(draws, 99, 0.95, &low, &high);
+    ew_central_interval(draws, 99, 0.95, &low, &high);
     assert_near(low, 2.5);
     assert_near(high, 97.5);
-    central_interval((double[]){3, 1, 2}, 3, 0.95, &low, &high);
+    ew_central_interval((double[]){3, 1, 2}, 3, 0.95, &low, &high);
     cr_assert(low == 1 && high == 3);
 }
 
 Test(scoring, students_quantiles_match_the_tables) {
-    cr_assert_float_eq(student_half_width(0.95, 1), 12.7062, 1e-4);
-    cr_assert_float_eq(student_half_width(0.95, 2), 4.3027, 1e-4);
-    cr_assert_float_eq(student_half_width(0.90, 9), 1.8331, 1e-4);
-    cr_assert_float_eq(student_half_width(0.99, 30), 2.7500, 1e-4);
+    cr_assert_float_eq(ew_student_half_width(0.95, 1), 12.7062, 1e-4);
+    cr_assert_float_eq(ew_student_half_width(0.95, 2), 4.3027, 1e-4);
+    cr_assert_float_eq(ew_student_half_width(0.90, 9), 1.8331, 1e-4);
+    cr_assert_float_eq(ew_student_half_width(0.99, 30), 2.7500, 1e-4);
 }
 
 static const char *run_study(const char *rest, const char *out) {

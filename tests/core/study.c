@@ -116,7 +116,7 @@ Test(study, a_lone_run_is_checked_first_and_gives_the_bytes_it_would_in_company)
 
 Test(study, running_again_does_only_what_changed) {
     size_t size;
-    const char *binary = read_file(build_path("tests/faulty.so"), &size);
+    const char *binary = read_file(build_path("tests/core/faulty.so"), &size);
     write_bytes("mine.so", binary, size);
     write_data(100, 1);
     const char *study = write_study(text(

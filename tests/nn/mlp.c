@@ -27,7 +27,7 @@ static ew_rows simulate(const ew_schema *schema, int64_t count, uint64_t seed) {
                    ? ew_random_uniform(&random) < sigmoid(mean)
                    : mean + 0.3 * ew_random_normal(&random);
     }
-    return (ew_rows){sizeof(ew_rows), 0, schema, count, x, arms, y};
+    return (ew_rows){sizeof(ew_rows), 0, schema, count, x, arms, .outcomes = y};
 }
 
 static ew_schema schema_of(int64_t arms, uint32_t outcome_kind) {

@@ -82,7 +82,7 @@ static void set_up(ew_stack_plan plan) {
         arms[i] = i % 4 == 0;
         outcomes[i] = covariates[i] + ew_random_normal(&random);
     }
-    toy.rows = (ew_rows){sizeof toy.rows, 0, &schema, ROWS, covariates, arms, outcomes};
+    toy.rows = (ew_rows){sizeof toy.rows, 0, &schema, ROWS, covariates, arms, .outcomes = outcomes};
     spy.host = (ew_host){sizeof spy.host, EW_ABI_VERSION, allocate,        release,
                          log_message,     progress,       .record = record};
 

@@ -1,8 +1,8 @@
-# include/ is a copy of the public headers at ABI version 1, and is never edited. Plugins built
-# against it stand for those that strangers have already built.
+# include/ and templates/ are copies of the public headers and the examples at ABI version 1, and are
+# never edited. Plugins built from them stand for those that other people have already built.
 frozen_headers = include_directories('include')
 foreach name : ['dataset', 'model', 'network', 'policy', 'sampler']
-  plugins += shared_module(name, meson.project_source_root() / 'examples' / name / name + '.c',
+  plugins += shared_module(name, 'templates' / name + '.c',
     name_prefix: '',
     include_directories: frozen_headers,
     link_with: public_sdk,

@@ -5,17 +5,29 @@
 #include <elsewise/data.h>
 #include <elsewise/host.h>
 
+/* These two fill an ew_rows of the caller's size, so each ABI that grows it has its own symbols. */
+#define ew_rows_slice ew_rows_slice_abi2
+#define ew_rows_select ew_rows_select_abi2
+
 /* A view of `count` rows from `first`. Nothing is copied. */
 ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count);
+
+/* A view of the rows' covariates alone, as a query about new people has them. */
+ew_rows ew_rows_covariates(const ew_rows *rows);
 
 /* Copies the listed rows, which may repeat. ew_rows_release frees the copy early. */
 ew_status ew_rows_select(const ew_host *host, const ew_rows *rows, const int64_t *indices,
                          int64_t count, ew_rows *selection);
 void ew_rows_release(const ew_host *host, const ew_rows *selection);
 
-/* Fills `order` with the rows' indices, shuffled so that every stretch of it holds each arm in
- * proportion. Cut it anywhere for a stratified split, or into equal parts for folds. */
+/* The one way to divide rows. Fills `order` with their indices, shuffled so that every stretch of
+ * it holds each arm in proportion, with each cluster's rows side by side. Cut it once for a split,
+ * or into equal parts for folds. */
 ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t seed, int64_t *order);
+
+/* The nearest place to `place` where `order` can be cut with every cluster whole. It is 0 or the
+ * end only if `place` is, or if there is one cluster. A large cluster may leave a fold empty. */
+int64_t ew_rows_cut(const ew_rows *rows, const int64_t *order, int64_t place);
 
 /* A treatment as 0/1 columns: one for each flag, or for each arm but the control. */
 int64_t ew_dummy_count(const ew_schema *schema);

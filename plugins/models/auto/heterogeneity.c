@@ -26,8 +26,9 @@ static ew_status estimate_propensities(const ew_host *host, const ew_rows *rows,
     double *chosen = zeros ? EW_NEW(host, double, rows->count) : NULL;
     if (!chosen)
         return EW_FAILED;
-    const ew_rows choices = {sizeof choices,   0,     &schema, rows->count,
-                             rows->covariates, zeros, chosen};
+    const ew_rows choices = {sizeof choices,       .schema = &schema,
+                             .count = rows->count, .covariates = rows->covariates,
+                             .treatments = zeros,  .outcomes = chosen};
     const ew_query query = {sizeof query, .rows = &choices, .asked = 1, .treatments = zeros,
                             .draws = 1};
     const ew_surface_shape shape = {EW_SURFACE_BY_ARM, .logistic = 1, .penalty = 10};

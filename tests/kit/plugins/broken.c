@@ -167,8 +167,8 @@ static ew_status load_sampler(const ew_host *host, const void *chosen, const ew_
     return load(host, chosen, schema, archive, result);
 }
 
-static const ew_sampler sampler = {sizeof sampler, 0,    draw_count,  fit_sampler,
-                                   predict,        save, load_sampler};
+static const ew_sampler sampler = {sizeof sampler, 0,    draw_count,          fit_sampler,
+                                   predict,        save, .load = load_sampler};
 
 static ew_status score(const ew_host *host, const void *chosen, const void *unused,
                        const ew_evidence *evidence, double *scores) {

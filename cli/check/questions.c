@@ -1,0 +1,234 @@
+/* Asking an instance of each kind for everything that it can give. */
+#include "base/scope.h"
+#include "cli/check/instance.h"
+#include "cli/check/stand_in.h"
+#include "host/fits.h"
+#include "run/blocks.h"
+#include "run/data.h"
+
+#include <elsewise/sdk/rows.h>
+#include <string.h>
+
+enum { DRAWS = 6 };
+
+typedef struct {
+    const ew_host *host; /* keeps the answer */
+    const ew_host *call; /* the plugin's */
+    const instance *asked;
+    ew_rows rows; /* factual */
+    ew_query query;
+    answer *result;
+} interview;
+
+static uint64_t digest_array(uint64_t digest, const void *values, int64_t count, int64_t size) {
+    return values ? digest_bytes(digest, values, count * size) : digest;
+}
+
+static const void *pick(const ew_host *host, const void *all, int64_t row_bytes, question what) {
+    char *picked = NEW(host, char, (what.count * row_bytes));
+    for (int64_t i = 0; i < what.count; i++)
+        memcpy(picked + i * row_bytes,
+               (const char *)all + (what.rows ? what.rows[i] : i) * row_bytes, row_bytes);
+    return picked;
+}
+
+/* Every arm, or the empty bundle and one that follows the row. */
+static void prepare_query(interview *talk, question what) {
+    const ew_rows *all = &talk->asked->made.data->queried;
+    const ew_schema *schema = all->schema;
+    const int64_t width = ew_treatment_width(schema), usual = asked_count(schema);
+    const int64_t asked = usual + what.repeats;
+    ew_rows *rows = &talk->rows;
+    *rows = *all;
+    rows->count = what.count;
+    rows->covariates =
+        pick(talk->host, all->covariates, schema->feature_count * (int64_t)sizeof(float), what);
+    rows->treatments = pick(talk->host, all->treatments, width * (int64_t)sizeof(int32_t), what);
+    rows->outcomes = pick(talk->host, all->outcomes, sizeof(double), what);
+
+    int32_t *treatments = NEW(talk->host, int32_t, (what.count * asked * width));
+    for (int64_t cell = 0; cell < what.count * asked; cell++) {
+        const int32_t which = (int32_t)(cell % asked < usual ? cell % asked : usual - 1);
+        const int32_t *factual = rows->treatments + cell / asked * width;
+        for (int64_t k = 0; k < width; k++)
+            treatments[cell * width + k] = is_bundle(schema) ? which && !(k && factual[k]) : which;
+    }
+    talk->query = (ew_query){.size = sizeof(ew_query),
+                             .rows = rows,
+                             .asked = asked,
+                             .treatments = treatments,
+                             .seed = talk->asked->made.seed + 100};
+}
+
+static uint64_t query_digest(const interview *talk) {
+    const ew_rows *rows = &talk->rows;
+    return digest_array(rows_digest(0, rows), talk->query.treatments,
+                        rows->count * talk->query.asked * ew_treatment_width(rows->schema),
+                        sizeof(int32_t));
+}
+
+static ew_status predict(const interview *talk, int64_t draw_count, bool factual) {
+    const loaded_plugin *plugin = talk->asked->made.component->plugin;
+    const ew_rows rows = factual ? talk->rows : covariates_only(&talk->rows);
+    const bool binary = rows.schema->outcome_kind == EW_OUTCOME_BINARY;
+    ew_query query = talk->query;
+    query.rows = &rows;
+    query.draws = draw_count;
+
+    const char *way = scope_format(talk->host, "%s%s", factual ? "factual " : "",
+                                   draw_count > 1 ? "draws" : "best estimates");
+    const output mean = {.name = scope_format(talk->host, "`mean` for %s", way),
+                         .rows = rows.count,
+                         .width = query.asked * draw_count,
+                         .draws = draw_count,
+                         .rule = binary ? PROBABILITY : ANY_NUMBER};
+    const output noise = {.name = scope_format(talk->host, "`noise` for %s", way),
+                          .rows = mean.rows,
+                          .width = mean.width,
+                          .rule = binary ? NOT_READ : NOT_NEGATIVE};
+    ew_draws draws = {.size = sizeof draws, .mean = answer_add(talk->host, talk->result, mean)};
+    draws.noise = answer_add(talk->host, talk->result, noise);
+
+    const long errors = journal_of(talk->host)->error_count;
+    const ew_status status =
+        (plugin->about.kind == EW_KIND_MODEL ? plugin->model.predict : plugin->sampler.predict)(
+            talk->call, talk->asked->state, &query, &draws);
+    return settle(talk->host, "predict", errors, status);
+}
+
+static ew_status represent(const interview *talk) {
+    const ew_model_representation *extension =
+        plugin_extension(talk->asked->made.component->plugin, EW_MODEL_REPRESENTATION);
+    if (!extension)
+        return EW_OK;
+    float *values = answer_add(talk->host, talk->result,
+                               (output){.name = "the representation",
+                                        .rows = talk->rows.count,
+                                        .width = extension->width(talk->asked->state),
+                                        .is_float = true});
+    const long errors = journal_of(talk->host)->error_count;
+    return settle(talk->host, "represent", errors,
+                  extension->represent(talk->call, talk->asked->state, &talk->rows, values));
+}
+
+static ew_status ask_model(const interview *talk) {
+    const uint32_t abilities = abilities_of(talk->asked->made.component->plugin);
+    const int least = (abilities & EW_MODEL_NEEDS_FACTUAL) != 0;
+    const int most = (abilities & EW_MODEL_FACTUAL) != 0;
+    for (int factual = least; factual <= most; factual++) {
+        EW_TRY(predict(talk, 1, factual));
+        if (abilities & EW_MODEL_DRAWS)
+            EW_TRY(predict(talk, DRAWS, factual));
+    }
+    return represent(talk);
+}
+
+static ew_status ask_sampler(const interview *talk) {
+    const recipe *made = &talk->asked->made;
+    const int64_t draws = made->component->plugin->sampler.draw_count(
+        made->component->settings, abilities_of(stand_in_model(!made->single_answers)->plugin));
+    if (draws < 1)
+        return FAULT(talk->host, "`draw_count` gave %ld, and must give at least 1", (long)draws);
+    EW_TRY(predict(talk, draws, false));
+    return predict(talk, draws, true);
+}
+
+static uint64_t evidence_digest(const ew_evidence *evidence) {
+    const int64_t cells = evidence->rows->count * evidence->query->asked;
+    const int64_t values = cells * evidence->query->draws;
+    uint64_t digest = digest_array(0, evidence->draws->mean, values, sizeof(double));
+    digest = digest_array(digest, evidence->draws->noise, values, sizeof(double));
+    return digest_array(digest, evidence->propensity, cells, sizeof(double));
+}
+
+static ew_status score(const interview *talk, int64_t draw_count) {
+    const ew_host *host = talk->host;
+    const recipe *made = &talk->asked->made;
+    const ew_policy *policy = &made->component->plugin->policy;
+    const ew_rows rows = covariates_only(&talk->rows);
+    ew_query query = talk->query;
+    query.rows = &rows;
+    query.draws = draw_count;
+    const ew_draws draws = draws_new(host, &query);
+    stand_in_answer(0, &query, &draws);
+    const ew_evidence evidence = {.size = sizeof evidence,
+                                  .rows = &rows,
+                                  .query = &query,
+                                  .draws = &draws,
+                                  .propensity = policy->needs & EW_POLICY_NEEDS_PROPENSITY
+                                                    ? sample_propensities(host, &rows)
+                                                    : NULL,
+                                  .seed = made->seed};
+    double *scores = answer_add(host, talk->result,
+                                (output){.name = "`scores`", .rows = rows.count, .width = 1});
+    const uint64_t before = evidence_digest(&evidence);
+    const long errors = journal_of(host)->error_count;
+    const ew_status status =
+        policy->score(talk->call, made->component->settings, talk->asked->state, &evidence, scores);
+    talk->result->changed_inputs |= evidence_digest(&evidence) != before;
+    return settle(host, "score", errors, status);
+}
+
+static ew_status ask_policy(const interview *talk) {
+    EW_TRY(score(talk, DRAWS));
+    const uint32_t needs = talk->asked->made.component->plugin->policy.needs;
+    return needs & EW_POLICY_NEEDS_DRAWS ? EW_OK : score(talk, 1);
+}
+
+static uint64_t split_digest(uint64_t digest, const ew_split *split) {
+    if (!split)
+        return digest;
+    const int64_t count = split->rows->count;
+    const ew_schema *schema = split->rows->schema;
+    digest = digest_array(rows_digest(digest, split->rows), split->truth,
+                          count * asked_count(schema), sizeof(double));
+    digest = digest_array(digest, split->row_numbers, count, sizeof(int64_t));
+    digest = digest_array(digest, split->groups, count, sizeof(int32_t));
+    digest =
+        digest_array(digest, split->what_if, count * ew_treatment_width(schema), sizeof(int32_t));
+    for (int64_t i = 0; i < split->hidden_count; i++)
+        digest = digest_array(digest, split->hidden[i]->values, count * split->hidden[i]->width,
+                              sizeof(float));
+    return digest;
+}
+
+static ew_status ask_oracle(const interview *talk, const ew_data *data, const ew_split *split) {
+    const ew_dataset_oracle *oracle =
+        plugin_extension(talk->asked->made.component->plugin, EW_DATASET_ORACLE);
+    if (!oracle || !split || !split->truth)
+        return EW_OK;
+    double *means = answer_add(talk->host, talk->result,
+                               (output){.name = "the oracle's `means`",
+                                        .rows = split->rows->count,
+                                        .width = asked_count(split->rows->schema)});
+    const long errors = journal_of(talk->host)->error_count;
+    return settle(talk->host, "predict", errors, oracle->predict(talk->call, data, split, means));
+}
+
+static ew_status ask_dataset(const interview *talk) {
+    const ew_data *data = talk->asked->state;
+    double *hash = answer_add(talk->host, talk->result,
+                              (output){.name = "the data's hash", .rows = 1, .width = 1});
+    *hash = (double)(split_digest(split_digest(0, data->train), data->test) >> 11);
+    EW_TRY(ask_oracle(talk, data, data->train));
+    return ask_oracle(talk, data, data->test);
+}
+
+ew_status instance_ask(const ew_host *host, const instance *asked, question what, answer *result) {
+    static ew_status (*const ask[])(const interview *) = {[EW_KIND_DATASET] = ask_dataset,
+                                                          [EW_KIND_MODEL] = ask_model,
+                                                          [EW_KIND_SAMPLER] = ask_sampler,
+                                                          [EW_KIND_POLICY] = ask_policy};
+    *result = (answer){0};
+    interview talk = {.host = host, .call = scope_open(host), .asked = asked, .result = result};
+    prepare_query(&talk, what);
+    const uint64_t before = query_digest(&talk);
+    const ew_status status = ask[asked->made.component->plugin->about.kind](&talk);
+    result->changed_inputs |= query_digest(&talk) != before;
+    scope_close(talk.call);
+    return status;
+}
+
+ew_status instance_ask_all(const ew_host *host, const instance *asked, answer *result) {
+    return instance_ask(host, asked, (question){.count = QUERIED_ROWS}, result);
+}

@@ -1,0 +1,51 @@
+/* The program's commands, and what they share for reading their arguments. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include <elsewise/host.h>
+#include <stdbool.h>
+
+typedef struct {
+    int64_t count;
+    const char **items;
+} word_list;
+
+/* The words after the command's name. */
+typedef struct {
+    const char *name, *usage;
+    word_list words;
+} command_line;
+
+/* `--name VALUE` or `--name=VALUE`. Exactly one destination is set. The name "--" takes all the
+ * words after it. */
+typedef struct {
+    const char *name;
+    const char **value;
+    word_list *values; /* for a flag that may repeat */
+    bool *given;       /* for one without a value */
+    bool required;
+} flag;
+
+/* Fills from `least` to `most` operands, and leaves the others alone. */
+ew_status parse_arguments(const ew_host *host, const command_line *line, const flag *flags,
+                          int64_t flag_count, const char **operands, int64_t least, int64_t most);
+
+/* Both leave `*number` alone if `text` is NULL. */
+ew_status parse_integer(const ew_host *host, const char *name, const char *text, int64_t low,
+                        int64_t high, int64_t *number);
+ew_status parse_real(const ew_host *host, const char *name, const char *text, double low,
+                     double high, double *number);
+
+/* A command's status is the exit status, and the journal's error is printed if it is not EW_OK. */
+typedef ew_status command_function(const ew_host *host, const command_line *line);
+
+command_function command_run;
+command_function command_predict;
+command_function command_report;
+command_function command_init;
+command_function command_export;
+command_function command_plugins;
+command_function command_check;
+command_function command_submit;
+
+#endif

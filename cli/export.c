@@ -1,0 +1,164 @@
+/* `elsewise export`: a pipeline's data as CSV files that `csv` and `predict` read back. */
+#include "base/scope.h"
+#include "cli/commands.h"
+#include "pipeline/pipeline.h"
+#include "run/data.h"
+#include "study/csv.h"
+#include "study/folder.h"
+
+#include <string.h>
+
+/* A column's features stand side by side. */
+static int64_t column_end(const ew_schema *schema, int64_t first) {
+    int64_t end = first + 1;
+    while (end < schema->feature_count &&
+           strcmp(ew_feature_at(schema, end)->column, ew_feature_at(schema, first)->column) == 0)
+        end++;
+    return end;
+}
+
+/* Undoes the encoding of one column. */
+static void write_covariate(FILE *file, const ew_schema *schema, const float *row, int64_t first,
+                            int64_t end) {
+    const char *level = "";
+    const float *number = NULL;
+    double origin = 0;
+    bool missing = false;
+    for (int64_t j = first; j < end; j++) {
+        const ew_feature *feature = ew_feature_at(schema, j);
+        origin = feature->kind == EW_FEATURE_NUMBER ? feature->origin : origin;
+        if (feature->kind == EW_FEATURE_MISSING)
+            missing = row[j] != 0;
+        else if (feature->kind != EW_FEATURE_LEVEL)
+            number = &row[j];
+        else if (row[j] != 0)
+            level = feature->level;
+    }
+    if (number && !missing)
+        fprintf(file, "%.*g,", origin != 0 ? 17 : 9, origin + *number);
+    else
+        csv_text(file, missing ? "" : level, ',');
+}
+
+static void write_flag_names(FILE *file, const ew_schema *schema) {
+    for (int64_t k = 0; k < schema->treatment_count; k++)
+        csv_text(file, schema->treatment_names[k], ',');
+}
+
+static void write_flags(FILE *file, const ew_schema *schema, const int32_t *bundles, int64_t row) {
+    for (int64_t k = 0; k < schema->treatment_count; k++)
+        fprintf(file, "%d,", bundles[row * schema->treatment_count + k]);
+}
+
+static void write_outcome(FILE *file, const ew_schema *schema, double outcome, char end) {
+    if (schema->outcome_positive && schema->outcome_negative)
+        csv_text(file, outcome != 0 ? schema->outcome_positive : schema->outcome_negative, end);
+    else
+        fprintf(file, "%.17g%c", outcome, end);
+}
+
+static ew_status write_rows(const ew_host *host, FILE *file, const void *context) {
+    const ew_split *split = context;
+    const ew_rows *rows = split->rows;
+    const ew_schema *schema = rows->schema;
+    const int64_t truths = split->truth && !is_bundle(schema) ? schema->treatment_count : 0;
+    for (int64_t j = 0; j < schema->feature_count; j = column_end(schema, j))
+        csv_text(file, ew_feature_at(schema, j)->column, ',');
+    if (is_bundle(schema))
+        write_flag_names(file, schema);
+    else
+        csv_text(file, schema->treatment_column, ',');
+    csv_text(file, schema->outcome_column, truths ? ',' : '\n');
+    for (int64_t a = 0; a < truths; a++)
+        csv_text(file, scope_format(host, "mu%s", schema->treatment_names[a]),
+                 a + 1 < truths ? ',' : '\n');
+
+    for (int64_t i = 0; i < rows->count; i++) {
+        for (int64_t j = 0; j < schema->feature_count; j = column_end(schema, j))
+            write_covariate(file, schema, rows->covariates + i * schema->feature_count, j,
+                            column_end(schema, j));
+        if (is_bundle(schema))
+            write_flags(file, schema, rows->treatments, i);
+        else
+            csv_text(file, schema->treatment_names[rows->treatments[i]], ',');
+        write_outcome(file, schema, rows->outcomes[i], truths ? ',' : '\n');
+        for (int64_t a = 0; a < truths; a++)
+            fprintf(file, "%.17g%c", split->truth[i * truths + a], a + 1 < truths ? ',' : '\n');
+    }
+    return EW_OK;
+}
+
+static ew_status write_what_if(const ew_host *host, FILE *file, const void *context) {
+    (void)host;
+    const ew_split *split = context;
+    write_flag_names(file, split->rows->schema);
+    fputs("mu_control,mu\n", file);
+    for (int64_t i = 0; i < split->rows->count; i++) {
+        write_flags(file, split->rows->schema, split->what_if, i);
+        fprintf(file, "%.17g,%.17g\n", split->truth[2 * i], split->truth[2 * i + 1]);
+    }
+    return EW_OK;
+}
+
+static ew_status write_hidden(const ew_host *host, FILE *file, const void *context) {
+    (void)host;
+    const ew_split *split = context;
+    for (int64_t i = -1; i < split->rows->count; i++) {
+        const char *separator = "";
+        for (int64_t h = 0; h < split->hidden_count; h++) {
+            const ew_hidden *hidden = split->hidden[h];
+            for (long j = 0; j < hidden->width; j++, separator = ",") {
+                if (i < 0)
+                    fprintf(file, "%s%s%ld", separator, hidden->name, j + 1);
+                else
+                    fprintf(file, "%s%.9g", separator, hidden->values[i * hidden->width + j]);
+            }
+        }
+        fputc('\n', file);
+    }
+    return EW_OK;
+}
+
+static ew_status export_split(const ew_host *host, const char *out, const char *name,
+                              const ew_split *split) {
+    const struct {
+        const char *suffix;
+        file_writer *writer;
+        bool wanted;
+    } files[] = {{"", write_rows, true},
+                 {"_what_if", write_what_if, split->truth && split->what_if},
+                 {"_hidden", write_hidden, split->hidden_count > 0}};
+    for (int64_t i = 0; i < EW_COUNT(files); i++) {
+        if (!files[i].wanted)
+            continue;
+        const char *file = scope_format(host, "%s%s.csv", name, files[i].suffix);
+        EW_TRY(folder_publish(host, out, file, files[i].writer, split));
+        puts(path_join(host, out, file));
+    }
+    return EW_OK;
+}
+
+ew_status command_export(const ew_host *host, const command_line *line) {
+    const char *path = "", *out = NULL, *number = NULL;
+    word_list overrides = {0};
+    const flag flags[] = {{"--out", .value = &out, .required = true},
+                          {"--replicate", .value = &number},
+                          {"--set", .values = &overrides}};
+    pipeline study;
+    EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &path, 1, 1));
+    EW_TRY(pipeline_read(host, path, overrides.items, overrides.count, &study));
+    int64_t replicate = study.replicates[0];
+    EW_TRY(parse_integer(host, "--replicate", number, 1, MOST_RUNS, &replicate));
+
+    const swept_component *dataset = &study.datasets.items[0];
+    if (study.datasets.count > 1)
+        ew_log(host, EW_LOG_NOTE,
+               "exporting %s; choose another with --set dataset.with.OPTION=VALUE",
+               sweep_print(host, dataset->swept));
+    const ew_data *data;
+    TRY_AT(host, data_load(host, dataset->component, study.seed, replicate, &data), "%s",
+           dataset->component->place);
+    EW_TRY(folder_prepare(host, out));
+    EW_TRY(export_split(host, out, "train", data->train));
+    return data->test ? export_split(host, out, "test", data->test) : EW_OK;
+}

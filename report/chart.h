@@ -1,0 +1,57 @@
+/* Charts, as inline SVG. */
+#ifndef REPORT_CHART_H
+#define REPORT_CHART_H
+
+#include "report/page.h"
+
+#include <stdbool.h>
+
+enum { MOST_TRACES = 8, GREY = MOST_TRACES - 1 };
+
+/* A point that is NAN is left out. */
+typedef struct {
+    const char *label; /* for the legend; may be NULL */
+    enum { LINE, REFERENCE_LINE, DOTS, LINKED_DOTS, COLUMNS } mark;
+    int64_t count;
+    const double *x, *y;
+    const double *low, *high; /* may be NULL */
+} trace;
+
+typedef struct {
+    const char *title, *x_label, *y_label;
+    bool shows_zero;
+    const char *const *x_names; /* if given, x counts through these from 0 */
+    int64_t x_name_count;
+    int64_t trace_count;
+    trace traces[MOST_TRACES];
+} chart;
+
+/* Gives false, and adds nothing, if the chart is full. */
+bool chart_add(chart *plot, trace added);
+void chart_draw(const page *out, const chart *plot);
+
+/* `count` values that start at `first` and rise by `step`. */
+double *even_steps(const ew_host *host, int64_t count, double first, double step);
+
+enum { MOST_MARKED_ROWS = 40 };
+
+typedef struct {
+    const char *label, *detail; /* `detail` may be NULL */
+    double value, low, high;    /* NAN where there is none */
+    int colour;
+} marked_row;
+
+/* A table whose numbers are drawn beside them, on one axis that includes zero. */
+typedef struct {
+    const char *title, *value_heading;
+    const char *range_heading; /* NULL for a table of bars */
+    const char *rest;          /* where to find the rows that do not fit */
+    int64_t count;
+    marked_row rows[MOST_MARKED_ROWS];
+} marked_table;
+
+/* Rows past the limit are only counted. */
+void marked_add(marked_table *table, marked_row row);
+void marked_draw(const page *out, const marked_table *table);
+
+#endif

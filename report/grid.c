@@ -1,0 +1,55 @@
+#include "report/grid.h"
+
+#include <stdbool.h>
+
+void grid_row(grid *table) {
+    table->rows++;
+    table->column = 0;
+}
+
+void grid_cell(grid *table, const char *text) {
+    if (table->rows <= GRID_MOST_ROWS && table->column < GRID_MOST_COLUMNS)
+        table->cells[table->rows][table->column++] = text;
+}
+
+/* In characters: UTF-8's continuation bytes take no room. */
+static int width_of(const char *text) {
+    int width = 0;
+    for (; text && *text; text++)
+        width += ((unsigned char)*text & 0xC0) != 0x80;
+    return width;
+}
+
+static void print_row(const char *const *cells, const int *widths) {
+    int gap = 0;
+    for (int c = 0; c < GRID_MOST_COLUMNS; c++) {
+        if (widths[c] == 0)
+            continue;
+        if (width_of(cells[c]) > 0) {
+            printf("%*s", gap, "");
+            gap = 0;
+            for (const char *letter = cells[c]; *letter; letter++)
+                putchar((unsigned char)*letter < ' ' ? '?' : *letter);
+        }
+        gap += widths[c] - width_of(cells[c]) + 2;
+    }
+    putchar('\n');
+}
+
+void grid_print(const grid *table, const char *title, const char *rest) {
+    const int64_t shown = table->rows < GRID_MOST_ROWS ? table->rows : GRID_MOST_ROWS;
+    if (shown == 0)
+        return;
+    int widths[GRID_MOST_COLUMNS] = {0};
+    for (int c = 0; c < GRID_MOST_COLUMNS; c++) {
+        for (int64_t r = shown; r >= 0 && (r > 0 || widths[c] > 0); r--) {
+            const int width = width_of(table->cells[r][c]);
+            widths[c] = width > widths[c] ? width : widths[c];
+        }
+    }
+    printf("\n%s\n", title);
+    for (int64_t r = 0; r <= shown; r++)
+        print_row(table->cells[r], widths);
+    if (shown < table->rows)
+        printf("... and %ld more in %s\n", (long)(table->rows - shown), rest);
+}

@@ -1,0 +1,37 @@
+/* Writing HTML. Markup comes only from format strings, so no user's text can become any. */
+#ifndef REPORT_PAGE_H
+#define REPORT_PAGE_H
+
+#include <elsewise/host.h>
+
+typedef struct {
+    const ew_host *host;
+    FILE *file;
+} page;
+
+/* Like printf, with these conversions alone:
+ *
+ *     %s, %.40s    text, escaped; cut to that many characters, or to 200
+ *     %ld          a count, as 12,345
+ *     %g           a number for a reader, to three digits
+ *     %d, %.1f     numbers for the browser
+ *     %% */
+__attribute__((format(printf, 2, 3))) void say(const page *out, const char *format, ...);
+
+/* With grouped thousands and a true minus sign. NAN is a dash. */
+const char *number_text(const ew_host *host, double value, int digits);
+
+/* To as many digits as an uncertainty of `spread` leaves worth reading. */
+const char *estimate_text(const ew_host *host, double value, double spread);
+
+/* "2.55 to 4.46", or "" if there is no interval. */
+const char *range_text(const ew_host *host, double low, double high);
+
+/* Never "0%" or "100%" for a share that is only near them. */
+const char *percent_text(const ew_host *host, double share);
+
+/* Everything before the page's content, and everything after it. */
+void page_begin(const page *out, const char *title);
+void page_end(const page *out);
+
+#endif

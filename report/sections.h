@@ -1,0 +1,37 @@
+/* The report's sections. One that has nothing to show writes nothing. */
+#ifndef REPORT_SECTIONS_H
+#define REPORT_SECTIONS_H
+
+#include "report/subject.h"
+
+/* notes.c */
+void write_warnings(const page *out, const study_results *study);
+void write_notes(const page *out, const study_results *study);
+void write_failures(const page *out, const study_results *study);
+
+/* answer.c: the average effect in words, and what it assumes. */
+void write_answer(const page *out, const subject *topic);
+void write_assumptions(const page *out, const subject *topic);
+
+/* verdicts.c: which model to believe, for whom the treatment works, and for whom we cannot say. */
+void write_verdicts(const page *out, const subject *topic);
+
+/* effects.c */
+void write_average_effects(const page *out, const subject *topic);
+void write_individual_effects(const page *out, const subject *topic);
+void write_drivers(const page *out, const subject *topic);
+void write_overlap(const page *out, const subject *topic);
+
+/* models.c */
+void write_ranking(const page *out, const subject *topic);
+ew_status write_rejection(const page *out, const subject *topic);
+void write_training(const page *out, const subject *topic);
+
+/* scores.c: against ground truth. `topic` is the first of `subject_count`. */
+void write_scores(const page *out, const subject *topic, int64_t subject_count);
+
+/* sweeps.c */
+void write_sweeps(const page *out, const study_results *study);
+void write_differences(const page *out, const study_results *study);
+
+#endif

@@ -1,0 +1,80 @@
+#include <elsewise/sdk/statistics.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+ew_sample_mean ew_mean_of(const double *values, int64_t count) {
+    int64_t seen = 0;
+    double mean = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (isnan(values[i]))
+            continue;
+        const double step = values[i] - mean;
+        mean += step / ++seen;
+        squares += step * (values[i] - mean);
+    }
+    return (ew_sample_mean){.count = seen,
+                            .mean = seen > 0 ? mean : NAN,
+                            .standard_error = seen > 1 ? sqrt(squares / (seen - 1) / seen) : NAN};
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    const double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+void ew_sort_numbers(double *values, int64_t count) {
+    qsort(values, count, sizeof *values, compare_numbers);
+}
+
+/* Sorts the `wanted` smallest values to the front. A tail is short, so insertion beats a sort. */
+static void sort_smallest(double *values, int64_t count, int64_t wanted) {
+    for (int64_t i = 1; i < count; i++) {
+        const double value = values[i];
+        int64_t place = i < wanted ? i : wanted - 1;
+        if (i >= wanted && value >= values[place])
+            continue;
+        values[i] = values[place];
+        for (; place > 0 && values[place - 1] > value; place--)
+            values[place] = values[place - 1];
+        values[place] = value;
+    }
+}
+
+/* The k-th of n draws has k / (n + 1) of the distribution below it, on average. */
+static double lower_quantile(double *draws, int64_t count, double share) {
+    const double rank = fmax(share * (count + 1) - 1, 0);
+    const int64_t below = (int64_t)rank;
+    if (below + 2 > count)
+        return draws[0];
+    sort_smallest(draws, count, below + 2);
+    return draws[below] + (rank - below) * (draws[below + 1] - draws[below]);
+}
+
+void ew_central_interval(double *draws, int64_t count, double level, double *low, double *high) {
+    *low = lower_quantile(draws, count, (1 - level) / 2);
+    for (int64_t i = 0; i < count; i++)
+        draws[i] = -draws[i];
+    *high = -lower_quantile(draws, count, (1 - level) / 2);
+}
+
+/* Abramowitz and Stegun 26.7.3 and 26.7.4, where t = sqrt(degrees) tan(angle). */
+static double student_central(double angle, int64_t degrees) {
+    const int odd = degrees % 2 == 1;
+    const double cosine = cos(angle);
+    double term = odd ? cosine : 1, sum = 0;
+    for (int64_t power = odd; power <= degrees - 2; power += 2) {
+        sum += term;
+        term *= cosine * cosine * (power + 1) / (power + 2);
+    }
+    return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+}
+
+double ew_student_half_width(double level, int64_t degrees) {
+    double low = 0, high = M_PI_2;
+    for (int step = 0; step < 50; step++) {
+        const double middle = (low + high) / 2;
+        *(student_central(middle, degrees) < level ? &low : &high) = middle;
+    }
+    return sqrt((double)degrees) * tan(low);
+}

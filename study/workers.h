@@ -1,0 +1,33 @@
+/* Runs tasks in processes of their own, so that a crash, a hang or a call to exit fails one task.
+ * Workers are forked: the parent has no threads, and they get the very plugins that it hashed. */
+#ifndef STUDY_WORKERS_H
+#define STUDY_WORKERS_H
+
+#include <elsewise/host.h>
+#include <stdbool.h>
+
+typedef struct {
+    int64_t index;
+    ew_status status;
+    bool checked;      /* it passed its `check` */
+    const char *cause; /* of a failure */
+    double seconds;
+} task_outcome;
+
+typedef struct {
+    int64_t count;
+    int64_t cores;  /* one worker on each; cores left over become the workers' threads */
+    double timeout; /* seconds a task; 0 for none */
+    void *context;
+
+    ew_task *check, *work; /* in the worker, in this order; either may be NULL */
+
+    /* In the parent. `tick` is optional, and is told how much the running tasks have done. */
+    void (*finish)(void *context, const task_outcome *outcome);
+    void (*tick)(void *context, double running);
+} worker_plan;
+
+/* EW_CANCELLED after SIGINT or SIGTERM. No worker outlives the call, or the parent. */
+ew_status run_workers(const ew_host *host, const worker_plan *plan);
+
+#endif

@@ -1,0 +1,3 @@
+test_sources += {'analysis': files(
+  'aipw.c', 'held_out.c', 'report.c', 'study.c',
+)}

@@ -1,0 +1,3 @@
+test_sources += {'fohl': files(
+  'models.c', 'operators.c', 'worlds.c',
+)}

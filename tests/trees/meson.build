@@ -1,0 +1,3 @@
+test_sources += {'trees': files(
+  'bridges.c', 'kernels.c', 'models.c', 'posterior.c', 'world.c',
+)}

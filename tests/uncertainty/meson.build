@@ -1,0 +1,3 @@
+test_sources += {'uncertainty': files(
+  'models.c', 'parts.c', 'policies.c',
+)}
