@@ -20,6 +20,10 @@ typedef struct {
     double fill;       /* the feature's value where a number or flag is missing */
     uint32_t kind;
     uint32_t reserved;
+
+    /* Since ABI 2. */
+    double low, high;    /* a number's range in the training rows; both 0 if it is not known */
+    const char *reading; /* how its cells were read, in the reader's own terms; may be NULL */
 } ew_feature;
 
 enum {

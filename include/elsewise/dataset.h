@@ -38,7 +38,21 @@ typedef struct {
 
     int64_t hidden_count;
     const ew_hidden *const *hidden;
+
+    /* Since ABI 2. Estimators see these, and models do not. */
+    const double *propensity;  /* rows x arms: each arm's known chance, as in an experiment */
+    const int32_t *instrument; /* 0 or 1 a row */
 } ew_split;
+
+/* What became of a column of the user's file, for the report. */
+typedef struct {
+    uint32_t size;
+    uint32_t reserved;
+    const char *name;
+    const char *label;  /* the file's own description of it; may be NULL */
+    const char *role;   /* such as "covariate", "cluster" or "left out" */
+    const char *reason; /* why, or how it was read; may be NULL */
+} ew_column_use;
 
 typedef struct {
     uint32_t size;
@@ -48,6 +62,13 @@ typedef struct {
     int64_t group_count;  /* metrics are also given for each group, as `<metric>.<group>` */
     const char *const *group_names;
     const void *state; /* the plugin's own, for its extensions */
+
+    /* Since ABI 2, and optional. */
+    const ew_split *unobserved; /* rows that lack only an outcome, so their `outcomes` is NULL */
+    const char *instrument_column;
+    int64_t column_count;
+    const ew_column_use *const *columns;
+    ew_texts rows_left_out; /* a sentence for each cause */
 } ew_data;
 
 typedef struct {

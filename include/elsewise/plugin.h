@@ -7,7 +7,13 @@
 
 #include <elsewise/host.h>
 
-enum { EW_KIND_DATASET = 1, EW_KIND_MODEL = 2, EW_KIND_SAMPLER = 3, EW_KIND_POLICY = 4 };
+enum {
+    EW_KIND_DATASET = 1,
+    EW_KIND_MODEL = 2,
+    EW_KIND_SAMPLER = 3,
+    EW_KIND_POLICY = 4,
+    EW_KIND_ESTIMATOR = 5,
+};
 
 /* Another plugin with its options, as `{use, with}` in a pipeline. See ew_host_models. */
 typedef struct ew_component ew_component;
@@ -74,7 +80,7 @@ typedef struct {
     uint32_t settings_size;
     const char *name;
     const char *summary;
-    const void *vtable; /* an ew_dataset, ew_model, ew_sampler or ew_policy */
+    const void *vtable; /* an ew_dataset, ew_model, ew_sampler, ew_policy or ew_estimator */
 
     /* The host checks every option and fills in the settings, which outlive any state. */
     const ew_option *options;
