@@ -82,12 +82,9 @@ ew_status parse_arguments(const ew_host *host, const command_line *line, const f
 
 static ew_status parse_number(const ew_host *host, ew_option option, const char *text,
                               void *number) {
-    json_t *json = NULL;
-    if (text)
-        EW_TRY(option_read(&(resolver){.host = host}, &option,
-                           tree_scalar(host, "the command line", text), number, &json));
-    json_decref(json);
-    return EW_OK;
+    return text ? option_read(&(resolver){.host = host}, &option,
+                              tree_scalar(host, "the command line", text), number)
+                : EW_OK;
 }
 
 ew_status parse_integer(const ew_host *host, const char *name, const char *text, int64_t low,

@@ -1,7 +1,8 @@
 /* `elsewise check`: does a plugin keep the ABI's rules? */
-#include "base/parallel.h"
+#include "base/threads.h"
 #include "cli/check/suite.h"
 #include "cli/commands.h"
+#include "study/override.h"
 #include "study/workers.h"
 
 #include <string.h>

@@ -2,8 +2,7 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-#include <elsewise/host.h>
-#include <stdbool.h>
+#include "store/record.h"
 
 typedef struct {
     int64_t count;
@@ -35,6 +34,12 @@ ew_status parse_integer(const ew_host *host, const char *name, const char *text,
                         int64_t high, int64_t *number);
 ew_status parse_real(const ew_host *host, const char *name, const char *text, double low,
                      double high, double *number);
+
+/* Writes a folder's tables and report, and prints its summary. `plan` is a study's manifest, or
+ * NULL for the folder's own. The data's notes are printed only with `all_notes`, since a study that
+ * has just run has shown them. */
+ew_status present_results(const ew_host *host, const char *out, const manifest *plan,
+                          bool all_notes);
 
 /* A command's status is the exit status, and the journal's error is printed if it is not EW_OK. */
 typedef ew_status command_function(const ew_host *host, const command_line *line);

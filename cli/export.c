@@ -1,10 +1,10 @@
 /* `elsewise export`: a pipeline's data as CSV files that `csv` and `predict` read back. */
-#include "base/scope.h"
+#include "base/journal.h"
 #include "cli/commands.h"
-#include "pipeline/pipeline.h"
-#include "run/data.h"
+#include "host/data.h"
 #include "study/csv.h"
 #include "study/folder.h"
+#include "study/override.h"
 
 #include <string.h>
 
@@ -147,7 +147,7 @@ ew_status command_export(const ew_host *host, const command_line *line) {
     pipeline study;
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &path, 1, 1));
     EW_TRY(pipeline_read(host, path, overrides.items, overrides.count, &study));
-    int64_t replicate = study.replicates[0];
+    int64_t replicate = study.replicates.items[0];
     EW_TRY(parse_integer(host, "--replicate", number, 1, MOST_RUNS, &replicate));
 
     const swept_component *dataset = &study.datasets.items[0];

@@ -1,6 +1,6 @@
-#include "base/scope.h"
 #include "basics/text.h"
 #include "cli/commands.h"
+#include "study/program.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -14,7 +14,7 @@ static const struct command {
     const char *usage, *summary;
 } commands[] = {
     {"run", command_run,
-     "PIPELINE [--out DIR] [--set KEY=VALUE]... [--jobs N] [--shard I/N] [--dry-run]",
+     "PIPELINE [--out DIR] [--set KEY=VALUE]... [--jobs N] [--shard I/N] [--dry-run] [--force]",
      "Check a pipeline, then do every run that DIR does not hold yet"},
     {"predict", command_predict,
      "DIR ROWS.csv [--model LABEL] [--variant TEXT] [--replicate N] [--treatments FILE] "
@@ -101,8 +101,7 @@ static void prepare_process(void) {
 
 int main(int argc, char **argv) {
     prepare_process();
-    const ew_host *host = scope_open_root(NULL);
-    journal_of(host)->echo = true;
+    const ew_host *host = program_open();
     ew_status status = dispatch(host, argc - 1, (const char **)argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EW_OK)
         status = EW_FAIL(host, "cannot write to standard output: %s", strerror(errno));

@@ -1,7 +1,7 @@
 /* `elsewise plugins`: what is installed, and what one plugin takes and can do. */
-#include "base/scope.h"
 #include "cli/commands.h"
 #include "host/loader.h"
+#include "study/program.h"
 
 #include <string.h>
 
@@ -18,8 +18,14 @@ static const struct {
     {EW_KIND_MODEL, EW_MODEL_DRAWS, "gives draws"},
     {EW_KIND_MODEL, EW_MODEL_FACTUAL, "learns from a person's factual observation"},
     {EW_KIND_MODEL, EW_MODEL_NEEDS_FACTUAL, "cannot serve a person without one"},
+    {EW_KIND_MODEL, EW_MODEL_WEIGHTS, "honours weights"},
     {EW_KIND_POLICY, EW_POLICY_NEEDS_DRAWS, "needs a model that gives draws"},
     {EW_KIND_POLICY, EW_POLICY_NEEDS_PROPENSITY, "needs propensities, and so arms"},
+    {EW_KIND_ESTIMATOR, EW_ESTIMATOR_NEEDS_HELPERS,
+     "needs cross-fitted helper models, and so arms"},
+    {EW_KIND_ESTIMATOR, EW_ESTIMATOR_NEEDS_MODEL, "judges each model"},
+    {EW_KIND_ESTIMATOR, EW_ESTIMATOR_WEIGHTS, "honours weights"},
+    {EW_KIND_ESTIMATOR, EW_ESTIMATOR_CLUSTERS, "honours clusters"},
 };
 
 static const char *summary_of(const loaded_plugin *plugin) {
@@ -46,8 +52,9 @@ static void print_option(const ew_option *option) {
 
 static void describe(const loaded_plugin *plugin) {
     const ew_plugin *about = &plugin->about;
-    const uint32_t bits =
-        about->kind == EW_KIND_MODEL ? plugin->model.abilities : plugin->policy.needs;
+    const uint32_t bits = about->kind == EW_KIND_MODEL    ? plugin->model.abilities
+                          : about->kind == EW_KIND_POLICY ? plugin->policy.needs
+                                                          : plugin->estimator.traits;
     printf("%s (%s): %s\n%s\n", about->name, kind_name(about->kind), summary_of(plugin),
            plugin->path);
     const char *heading = "\nCapabilities:\n";
@@ -63,9 +70,12 @@ static void describe(const loaded_plugin *plugin) {
 }
 
 static void list(const ew_host *host) {
-    static const char *const headings[] = {"Datasets", "Models", "Samplers", "Policies"};
-    int64_t count;
-    const char **names = plugin_names(host, &count);
+    static const char *const headings[] = {"Datasets", "Models", "Samplers", "Policies",
+                                           "Estimators"};
+    text_list found = {0};
+    plugin_names(host, &found);
+    const int64_t count = found.count;
+    const char **names = found.items;
     const loaded_plugin **plugins = NEW(host, const loaded_plugin *, count);
     for (int64_t i = 0; i < count; i++) {
         if (plugin_load(host, names[i], &plugins[i]) != EW_OK) {
@@ -73,7 +83,7 @@ static void list(const ew_host *host) {
             print_message("warning: ", journal_of(host)->error);
         }
     }
-    for (uint32_t kind = EW_KIND_DATASET; kind <= EW_KIND_POLICY; kind++) {
+    for (uint32_t kind = EW_KIND_DATASET; kind <= EW_KIND_ESTIMATOR; kind++) {
         printf("%s%s\n", kind == EW_KIND_DATASET ? "" : "\n", headings[kind - EW_KIND_DATASET]);
         for (int64_t i = 0; i < count; i++)
             if (plugins[i] && plugins[i]->about.kind == kind)

@@ -1,22 +1,45 @@
 /* `elsewise predict`: a saved model's answers for new rows. */
-#include "base/parallel.h"
-#include "base/scope.h"
+#include "base/journal.h"
 #include "basics/text.h"
 #include "cli/commands.h"
-#include "run/data.h"
-#include "run/predictions.h"
+#include "pipeline/sweep.h"
+#include "run/model_file.h"
+#include "study/csv.h"
 #include "study/folder.h"
 #include "study/results.h"
-#include "table/encoding.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    const char *out, *rows, *model, *variant, *treatments, *policy;
+    const char *out, *rows, *model, *variant;
     int64_t replicate; /* 0 for the first that finished */
-    double rate;
-    bool factual;
+    prediction_request options;
 } request;
+
+/* Switches are saved as true or false, however the pipeline spelt them, and numbers in one way. */
+static bool same_value(const char *typed, const char *saved) {
+    char *typed_end, *saved_end;
+    const double typed_number = strtod(typed, &typed_end), saved_number = strtod(saved, &saved_end);
+    if (*typed && *saved && !*typed_end && !*saved_end)
+        return typed_number == saved_number;
+    return strcmp(typed, saved) == 0 ||
+           (strcmp(saved, "true") == 0 && ew_is_one_of(typed, "true|on|yes|1")) ||
+           (strcmp(saved, "false") == 0 && ew_is_one_of(typed, "false|off|no|0"));
+}
+
+/* `typed` is "option=value;...", in any order. */
+static bool is_variant(const ew_host *host, const char *typed, const entry_results *entry) {
+    char *rest, *list = scope_format(host, "%s", typed);
+    int64_t count = 0;
+    for (char *pair = strtok_r(list, ";", &rest); pair;
+         pair = strtok_r(NULL, ";", &rest), count++) {
+        const char *option = strsep(&pair, "="), *saved = text_named(entry->swept, option);
+        if (!pair || !saved || !same_value(pair, saved))
+            return strcmp(typed, entry->variant) == 0;
+    }
+    return count == entry->swept.count;
+}
 
 static const char *list_titles(const ew_host *host, const study_results *results) {
     const int64_t count = results->entry_count < 20 ? results->entry_count : 20;
@@ -35,11 +58,16 @@ static ew_status choose_entry(const ew_host *host, const request *asked,
     for (int64_t e = 0; e < results->entry_count; e++) {
         const entry_results *entry = &results->entries[e];
         const bool matches = (!asked->model || strcmp(asked->model, entry->label) == 0) &&
-                             (!asked->variant || strcmp(asked->variant, entry->variant) == 0);
+                             (!asked->variant || is_variant(host, asked->variant, entry));
         named |= matches;
         if (matches && entry->finished)
             matching.entries[matching.entry_count++] = *entry;
     }
+    if (results->entry_count > 0 && !*results->entries->label)
+        return EW_REFUSE(
+            host,
+            "%s has no model to predict with; add one under `models`, and run the pipeline again",
+            asked->out);
     if (!named)
         return EW_REFUSE(host, "%s has no model '%s'; it has: %s", asked->out,
                          entry_title(host, asked->model ? asked->model : "",
@@ -52,10 +80,11 @@ static ew_status choose_entry(const ew_host *host, const request *asked,
                          asked->out);
     *chosen = matching.entry_count == 1 ? matching.entries : best_entry(&matching);
     if (!*chosen)
-        return EW_REFUSE(host,
-                         "%s has no held-out rows to rank its models by; choose with --model "
-                         "and --variant among: %s",
-                         asked->out, list_titles(host, &matching));
+        return EW_REFUSE(host, "%s has %s; choose with --model and --variant among: %s", asked->out,
+                         entries_share_data(&matching)
+                             ? "no held-out rows to rank its models by"
+                             : "models of different data, which cannot be ranked",
+                         list_titles(host, &matching));
     if (matching.entry_count > 1)
         ew_log(host, EW_LOG_NOTE, "using %s, the best by held-out %s",
                entry_title(host, (*chosen)->label, (*chosen)->variant), ranking_metric(&matching));
@@ -76,123 +105,37 @@ static ew_status load_model(const ew_host *host, const request *asked, predictor
                          asked->out, (long)asked->replicate, entry->label);
     const char *path = scope_format(host, "%s/%s/" MODEL_FILE, asked->out,
                                     run_name(host, entry->folder, results.replicates[r]));
-    if (!path_exists(path))
-        return EW_REFUSE(host,
-                         "%s does not exist; run the pipeline with `keep: {models: on}`, or delete "
-                         "that run's folder and run it again",
-                         path);
-    tensor_file *file;
-    EW_TRY(tensors_read(host, path, &file));
-    TRY_AT(host, predictor_load(host, file, fitted), "%s", path);
-    return EW_OK;
-}
-
-/* Leaves the predictor with the one policy asked for, or none. */
-static ew_status choose_policy(const ew_host *host, const request *asked, predictor *fitted) {
-    const int64_t count = fitted->policy_count;
-    const char **labels = NEW(host, const char *, count);
-    fitted->policy_count = asked->policy != NULL;
-    for (int64_t p = 0; asked->policy && p < count; p++) {
-        labels[p] = fitted->policies[p].label;
-        if (strcmp(labels[p], asked->policy) == 0) {
-            fitted->policies += p;
-            return EW_OK;
-        }
-    }
-    if (!asked->policy)
-        return EW_OK;
-    return EW_REFUSE(host, "the model has no policy '%s'; %s%s", asked->policy,
-                     count ? "it has: " : "list it under `policies` and run the pipeline again",
-                     ew_join(host, labels, count, ", "));
-}
-
-static ew_status read_bundles(const ew_host *host, const request *asked, const ew_schema *schema,
-                              int64_t count, const int32_t **bundles) {
-    ew_encoded read;
-    *bundles = NULL;
-    if (!is_bundle(schema))
-        return asked->treatments ? EW_REFUSE(host, "--treatments is for bundles, and this model "
-                                                   "predicts every arm; leave it out")
-                                 : EW_OK;
-    if (asked->treatments)
-        EW_TRY(ew_encode_file(host, asked->treatments, schema, EW_READ_TREATMENTS, &read));
-    else
-        TRY_AT(host, ew_encode_file(host, asked->rows, schema, EW_READ_TREATMENTS, &read),
-               "without --treatments FILE, each row's own bundle is used");
-    if (read.rows.count != count && read.rows.count != 1)
-        return EW_REFUSE(
-            host, "%s has %ld bundles and %s has %ld rows; give one bundle a row, or one for all",
-            asked->treatments, (long)read.rows.count, asked->rows, (long)count);
-    const int64_t width = schema->treatment_count;
-    int32_t *flags = NEW(host, int32_t, (count * width));
-    for (int64_t i = 0; i < count; i++)
-        memcpy(flags + i * width, read.rows.treatments + i % read.rows.count * width,
-               width * sizeof *flags);
-    *bundles = flags;
-    return EW_OK;
-}
-
-typedef struct {
-    const estimates *answers;
-    const char *const *doubts;
-    const char *reason; /* the policy's, if there is one */
-    double threshold;
-} verdicts;
-
-static prediction find_prediction(const void *context, int64_t row) {
-    const verdicts *judged = context;
-    const char *reason = judged->doubts ? judged->doubts[row] : NULL;
-    if (!reason && judged->reason && judged->answers->scores[0][row] > judged->threshold)
-        reason = judged->reason;
-    return (prediction){.from = judged->answers, .row = row, .number = row + 1, .reason = reason};
+    return predictor_read(host, path, fitted);
 }
 
 static ew_status predict(const ew_host *host, const request *asked) {
     predictor fitted;
+    prediction_list predictions;
     EW_TRY(load_model(host, asked, &fitted));
-    EW_TRY(choose_policy(host, asked, &fitted));
-    const bool factual = asked->factual && predictor_can(&fitted, EW_MODEL_FACTUAL);
-    if (asked->factual && !factual)
-        ew_log(host, EW_LOG_NOTE,
-               "%s has no use for factual observations, so --factual changes nothing",
-               fitted.model->plugin->about.name);
-
-    ew_encoded read;
-    const int32_t *bundles;
-    estimates answers;
-    const unsigned parts =
-        EW_READ_COVARIATES | (factual ? EW_READ_TREATMENTS | EW_READ_OUTCOMES : 0);
-    EW_TRY(ew_encode_file(host, asked->rows, fitted.schema, parts, &read));
-    EW_TRY(read_bundles(host, asked, fitted.schema, read.rows.count, &bundles));
-    EW_TRY(predictor_estimate(host, &fitted, &read.rows, bundles, factual, &answers));
-
-    verdicts judged = {.answers = &answers, .doubts = read.doubts};
-    if (asked->policy) {
-        const loaded_plugin *policy = fitted.policies->component->plugin;
-        judged.reason = policy->policy.reason ? policy->policy.reason : policy->about.name;
-        judged.threshold = policy_threshold(&fitted, 0, factual, asked->rate);
-    }
-    return predictions_write(host, stdout, fitted.schema, answers.count, find_prediction, &judged);
+    EW_TRY(predict_rows(host, fitted, asked->rows, &asked->options, &predictions));
+    return csv_write_predictions(host, stdout, fitted.schema, predictions);
 }
 
 ew_status command_predict(const ew_host *host, const command_line *line) {
     request asked = {0};
+    bool factual = false;
     const char *operands[2] = {"", ""}, *rate = NULL, *replicate = NULL, *jobs = NULL;
     const flag flags[] = {
-        {"--model", .value = &asked.model},     {"--variant", .value = &asked.variant},
-        {"--replicate", .value = &replicate},   {"--treatments", .value = &asked.treatments},
-        {"--factual", .given = &asked.factual}, {"--policy", .value = &asked.policy},
-        {"--reject-rate", .value = &rate},      {"--jobs", .value = &jobs}};
+        {"--model", .value = &asked.model},   {"--variant", .value = &asked.variant},
+        {"--replicate", .value = &replicate}, {"--treatments", .value = &asked.options.treatments},
+        {"--factual", .given = &factual},     {"--policy", .value = &asked.options.policy},
+        {"--reject-rate", .value = &rate},    {"--jobs", .value = &jobs}};
     int64_t threads = available_cores();
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), operands, 2, 2));
     EW_TRY(parse_integer(host, "--replicate", replicate, 1, MOST_RUNS, &asked.replicate));
     EW_TRY(parse_integer(host, "--jobs", jobs, 1, 4096, &threads));
-    EW_TRY(parse_real(host, "--reject-rate", rate, 0, 1, &asked.rate));
-    if (!asked.policy != !rate)
+    EW_TRY(parse_real(host, "--reject-rate", rate, 0, 1, &asked.options.reject_rate));
+    if (!asked.options.policy != !rate)
         return EW_REFUSE(host, "--policy and --reject-rate go together, as in --policy LABEL "
                                "--reject-rate 0.1");
     asked.out = operands[0];
     asked.rows = operands[1];
-    set_thread_limit(threads);
+    asked.options.factual = factual;
+    pool_set_limit(&runtime_of(host)->threads, threads);
     return predict(host, &asked);
 }

@@ -1,12 +1,26 @@
 /* `elsewise run` and `elsewise report`. */
-#include "base/parallel.h"
-#include "base/scope.h"
 #include "cli/commands.h"
+#include "report/report.h"
+#include "report/terminal.h"
 #include "study/folder.h"
-#include "study/results.h"
+#include "study/override.h"
+#include "study/program.h"
 #include "study/study.h"
+#include "study/tables.h"
 
 #include <string.h>
+
+ew_status present_results(const ew_host *parent, const char *out, const manifest *plan,
+                          bool all_notes) {
+    const ew_host *host = scope_open(parent);
+    study_results results;
+    ew_status status = tables_build(host, out, plan, &results);
+    if (status == EW_OK)
+        status = folder_publish(host, out, REPORT_FILE, report_write, &results);
+    if (status == EW_OK)
+        summary_print(host, &results, all_notes);
+    return scope_end(host, status);
+}
 
 static ew_status parse_shard(const ew_host *host, const char *text, study_request *request) {
     const char *slash = strchr(text, '/');
@@ -36,7 +50,8 @@ ew_status command_run(const ew_host *host, const command_line *line) {
                           {"--set", .values = &overrides},
                           {"--jobs", .value = &jobs},
                           {"--shard", .value = &shard},
-                          {"--dry-run", .given = &request.dry_run}};
+                          {"--dry-run", .given = &request.dry_run},
+                          {"--force", .given = &request.force}};
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &path, 1, 1));
     EW_TRY(parse_integer(host, "--jobs", jobs, 1, 4096, &request.jobs));
     if (shard)
@@ -44,15 +59,27 @@ ew_status command_run(const ew_host *host, const command_line *line) {
     request.out = request.out ? request.out : default_out(host, path);
 
     pipeline study;
+    study_plan plan;
+    study_outcome outcome;
     EW_TRY(pipeline_read(host, path, overrides.items, overrides.count, &study));
-    return study_run(host, &study, &request);
+    EW_TRY(plan_study(host, &study, request.out, &plan));
+    EW_TRY(study_perform(host, &study, &plan, &request, &outcome));
+    if (request.dry_run)
+        return EW_OK;
+    EW_TRY(present_results(host, request.out, &plan.listing, outcome.attempted == 0));
+    if (outcome.failed > 0)
+        return EW_FAIL(host,
+                       "%ld of %ld runs failed; the causes are above and in %s. Run the same "
+                       "command to try them again",
+                       (long)outcome.failed, (long)outcome.asked,
+                       path_join(host, request.out, "failures.csv"));
+    return EW_OK;
 }
 
 ew_status command_report(const ew_host *host, const command_line *line) {
     const char *out = "";
-    json_t *manifest;
     EW_TRY(parse_arguments(host, line, NULL, 0, &out, 1, 1));
-    EW_TRY(results_read_manifest(host, out, &manifest));
+    EW_TRY(manifest_read(host, out, &(manifest){0}));
     EW_TRY(folder_prepare(host, out));
-    return results_build(host, out, NULL, true);
+    return present_results(host, out, NULL, true);
 }

@@ -1,7 +1,8 @@
 /* `elsewise submit`: a Slurm job array of shards, and a job that builds the report after them. */
-#include "base/scope.h"
 #include "cli/commands.h"
 #include "study/folder.h"
+#include "study/override.h"
+#include "study/program.h"
 #include "study/results.h"
 #include "study/study.h"
 
@@ -124,7 +125,7 @@ static ew_status submit_jobs(const ew_host *host, const submission *study) {
 
 static ew_status show_outcome(const ew_host *host, const char *out) {
     study_results results;
-    EW_TRY(results_build(host, out, NULL, false));
+    EW_TRY(present_results(host, out, NULL, false));
     EW_TRY(results_gather(host, out, NULL, &results));
     if (results.failed + results.missing > 0)
         return EW_FAIL(host,
@@ -150,7 +151,7 @@ ew_status command_submit(const ew_host *host, const command_line *line) {
     const study_request request = {.out = asked.out, .jobs = 1, .shard_count = 1};
     EW_TRY(
         pipeline_read(host, asked.pipeline, asked.overrides.items, asked.overrides.count, &study));
-    EW_TRY(plan_study(host, &study, &plan));
+    EW_TRY(plan_study(host, &study, asked.out, &plan));
     EW_TRY(study_prepare(host, &study, &plan, &request));
 
     asked.pipeline = path_absolute(host, asked.pipeline);

@@ -1,30 +1,23 @@
 core_sources = files(
-  'analysis/aipw.c', 'analysis/crossfit.c', 'analysis/drivers.c', 'analysis/figures.c',
-  'analysis/held_out.c', 'analysis/overlap.c', 'analysis/plots.c', 'analysis/ranking.c',
-  'analysis/subgroups.c', 'base/crew.c', 'base/digest.c', 'base/files.c', 'base/json.c',
-  'base/parallel.c', 'base/scope.c', 'host/fits.c', 'host/loader.c', 'pipeline/component.c',
-  'pipeline/options.c', 'pipeline/override.c', 'pipeline/pipeline.c', 'pipeline/sweep.c',
-  'pipeline/tree.c', 'pipeline/yaml.c', 'run/blocks.c', 'run/data.c', 'run/evaluate.c',
-  'run/metrics.c', 'run/model_file.c', 'run/predictions.c', 'run/predictor.c', 'run/probes.c',
-  'run/record.c', 'run/run.c', 'run/shared.c', 'run/validate.c', 'store/schema.c',
-  'store/tensors.c',
+  'api/analysis.c', 'api/state.c', 'base/files.c', 'base/journal.c', 'base/json.c', 'base/list.c',
+  'base/scope.c', 'base/threads.c', 'host/abi.c', 'host/archive.c', 'host/data.c', 'host/fits.c',
+  'host/loader.c', 'host/runtime.c', 'pipeline/component.c', 'pipeline/pipeline.c',
+  'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/values.c', 'pipeline/yaml.c', 'run/estimators.c',
+  'run/evaluate.c', 'run/helpers.c', 'run/job.c', 'run/model_file.c', 'run/output.c',
+  'run/predictions.c', 'run/predictor.c', 'run/run.c', 'store/answer.c', 'store/fields.c',
+  'store/record.c', 'store/schema.c', 'store/tensors.c',
 )
 
-plugins_from_program = plugin_folder
-foreach level : get_option('bindir').split('/')
-  plugins_from_program = '..' / plugins_from_program
-endforeach
-
-core_arguments = [
-  '-DELSEWISE_VERSION="@0@"'.format(meson.project_version()),
-  '-DPLUGINS_FROM_PROGRAM="@0@"'.format(plugins_from_program),
-]
+version_argument = '-DELSEWISE_VERSION="@0@"'.format(meson.project_version())
 core_libraries = [sdk, yaml, jansson, xxhash, threads, dependency('dl')]
+core_library = static_library('core', core_sources,
+  c_args: [version_argument, '-DPLUGINS_FROM_LIBRARY="elsewise"'],
+  dependencies: core_libraries,
+  pic: true,
+)
 core = declare_dependency(
-  link_with: static_library('core', core_sources, study_sources, report_sources, cli_sources,
- include_directories: include_directories('..'), c_args: core_arguments,
-                            dependencies: core_libraries),
-  compile_args: core_arguments,
-  include_directories: include_directories('.', '..'),
+  link_with: core_library,
+  compile_args: version_argument,
+  include_directories: include_directories('.'),
   dependencies: core_libraries,
 )

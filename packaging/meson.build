@@ -32,11 +32,19 @@ configure_file(input: 'elsewise.pc.in', output: 'elsewise.pc',
   install_dir: get_option('libdir') / 'pkgconfig',
 )
 
-# With PKG_CONFIG_PATH=build/packaging, plugins build against the source tree.
+configure_file(input: 'libelsewise.pc.in', output: 'libelsewise.pc',
+  configuration: linking + {'includedir': prefix / get_option('includedir'), 'libdir': '${pcfiledir}/..'},
+  install_dir: get_option('libdir') / 'pkgconfig',
+)
+
+# With PKG_CONFIG_PATH=build/packaging, plugins and callers build against the source tree.
 configure_file(input: 'elsewise.pc.in', output: 'elsewise-uninstalled.pc',
   configuration: linking + {
     'includedir': root / 'include',
     'libdir': meson.project_build_root() / 'sdk',
     'plugindir': meson.project_build_root() / 'plugins',
   },
+)
+configure_file(input: 'libelsewise.pc.in', output: 'libelsewise-uninstalled.pc',
+  configuration: linking + {'includedir': root / 'include', 'libdir': meson.project_build_root()},
 )

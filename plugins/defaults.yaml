@@ -2,9 +2,22 @@
 sampler: monte_carlo
 propensity: mlp
 reject_rates: [0.1, 0.25, 0.5]
-aipw:
+helpers:
   outcome: boosting
   propensity: boosting
+
+# The first is the main one. Its label is also a top-level key, which sets the helpers and its options.
+estimators:
+  aipw: aipw
+  overlap: positivity
+  accuracy: accuracy
+  ranking: ranking
+  drivers: drivers
+  subgroups: subgroups
+
+# Top-level keys that stand for the estimator of that name, each with the option that it sets.
+shorthands:
+  probe: model
 
 # What `elsewise init` proposes.
 suggested:

@@ -37,6 +37,8 @@ plugin_sources += {
   'gp': [files('models/gp/gp.c'), gp_sources],
 }
 
+subdir('estimators')
+
 plugins = []
 foreach name, sources : plugin_sources
   plugins += shared_module(name, sources,

@@ -1,16 +1,16 @@
 #include "report/sections.h"
 
-#include "analysis/figures.h"
-#include "base/json.h"
+#include "base/scope.h"
+#include "report/findings.h"
 
 #include <math.h>
 #include <string.h>
 
 static void name_outcome(const page *out, const subject *topic) {
-    const char *positive = json_text_at(json_object_get(topic->data, "outcome"), "positive");
+    const char *positive = topic->data->schema.outcome_positive;
     if (topic->binary)
         say(out, "the chance of <code>%.80s = %.80s</code>", topic->outcome,
-            *positive ? positive : "1");
+            positive && *positive ? positive : "1");
     else
         say(out, "<code>%.80s</code>", topic->outcome);
 }
@@ -24,82 +24,123 @@ static void name_arm(const page *out, const subject *topic, int64_t arm) {
 
 static void state_effect(const page *out, const subject *topic, int64_t arm, estimate effect) {
     const double width = effect.high - effect.low;
-    const bool unclear = effect.low <= 0 && effect.high >= 0;
+    const bool unclear = effect.value == 0 || (effect.low <= 0 && effect.high >= 0);
+    const bool lowers = !unclear && effect.value < 0;
     const char *unit = topic->binary ? " percentage points" : "";
     say(out, "<p class=\"lead\">On average, ");
     name_arm(out, topic, arm);
     if (unclear)
         say(out, " has <b>no clear effect</b> on ");
     else
-        say(out, " <b>%s</b> ", effect.value < 0 ? "lowers" : "raises");
+        say(out, " <b>%s</b> ", lowers ? "lowers" : "raises");
     name_outcome(out, topic);
     if (!unclear)
         say(out, " by <b>%s%s</b>", estimate_text(out->host, fabs(effect.value), width), unit);
     say(out, ", compared with ");
     name_arm(out, topic, 0);
-    say(out, ". <span class=\"soft\">");
+    say(out, ".<span class=\"soft\">");
     if (unclear)
-        say(out, "The estimate is %s%s. ", estimate_text(out->host, effect.value, width), unit);
+        say(out, " The estimate is %s%s.", estimate_text(out->host, effect.value, width), unit);
     if (width > 0)
-        say(out, "The %s is %s.", interval_heading(out->host, topic->study),
-            range_text(out->host, effect.low, effect.high));
+        say(out, " The %s is %s.", interval_heading(out->host, topic->study),
+            lowers ? range_text(out->host, -effect.high, -effect.low)
+                   : range_text(out->host, effect.low, effect.high));
     say(out, "</span></p>\n");
 }
 
+void state_answer(const page *out, const subject *topic) {
+    if (topic->grave) {
+        say(out, "<p class=\"lead grave\"><b>There is no reliable answer%s%s</b></p>\n",
+            *topic->grave->headline ? ": " : ".", mid_sentence(out->host, topic->grave->headline));
+        return;
+    }
+    for (int64_t arm = 1; arm <= effect_count(topic) && arm <= MOST_PLOTTED_EFFECTS; arm++)
+        if (!isnan(main_effect(topic, arm).value))
+            state_effect(out, topic, arm, main_effect(topic, arm));
+    if (effect_count(topic) > MOST_PLOTTED_EFFECTS)
+        say(out, "<p>The other %ld arms are in effects.csv.</p>\n",
+            (long)(effect_count(topic) - MOST_PLOTTED_EFFECTS));
+}
+
+/* What the main estimator says of its estimate has no place where that is withheld. */
 static void state_source(const page *out, const subject *topic) {
     say(out, "<p class=\"soft\">");
-    if (topic->aipw)
-        say(out, "This is the doubly robust (AIPW) estimate over all rows. It adjusts for the "
-                 "covariates, and does not depend on the models compared below.");
-    else
+    if (!topic->main && !topic->grave)
         say(out,
             "This is the estimate of the model <code>%s</code>, and is only as good as that model: "
-            "there is no doubly robust estimate %s to check it against.",
+            "there is no doubly robust estimate %s to check it against. ",
             topic->featured->title, topic->bundle ? "for bundles" : "in this study");
+    FOR_EACH (const answer, given, topic->featured->run.answers)
+        FOR_EACH (const ew_finding, found, given->findings)
+            if (topic_of(topic, given, found) == EW_TOPIC_ANSWER && !found->gravity &&
+                !(topic->grave && given == topic->main))
+                write_finding(out, found);
+    if (topic->grave)
+        say(out, "The figures below help to find the cause, and are not fit to act on. ");
+    else if (topic->main && topic->has_models)
+        say(out, "The answer does not depend on the models compared below. ");
     if (topic->study->replicate_count > 1)
-        say(out, " It is from the first replicate; effects.csv has them all.");
+        say(out, "This page has the first replicate's effects; effects.csv has them all.");
     say(out, "</p>");
 }
 
+bool has_answer(const subject *topic) {
+    return topic->main || topic->has_models || topic->grave;
+}
+
 void write_answer(const page *out, const subject *topic) {
+    if (!has_answer(topic))
+        return;
     say(out, "<section class=\"card\"><h3>The answer</h3>\n");
-    if (json_is_true(json_object_get(json_object_get(topic->aipw, "overlap"), "poor")))
-        say(out, "<p class=\"lead grave\"><b>The arms are too unlike for a reliable answer.</b> "
-                 "What follows rests largely on extrapolation.</p>\n");
-    for (int64_t k = 0; k < effect_count(topic) && k < MOST_PLOTTED_EFFECTS; k++)
-        state_effect(out, topic, k + 1,
-                     effect_estimate(
-                         topic, find_effect(topic->entries[0], topic->aipw ? "aipw" : "model", k)));
-    if (effect_count(topic) > MOST_PLOTTED_EFFECTS)
-        say(out, "<p>The other %ld arms are in effects.csv.</p>",
-            (long)(effect_count(topic) - MOST_PLOTTED_EFFECTS));
+    state_answer(out, topic);
     state_source(out, topic);
     say(out, "</section>\n");
 }
 
+/* The page's own words, unless an estimator has an assumption of the same headline. */
+static void assume(const page *out, finding_list *given, const char *headline, const char *text) {
+    ew_finding shown = {.headline = headline, .text = text};
+    FOR_EACH (ew_finding, found, *given)
+        if (found->text && strcmp(found->headline, headline) == 0) {
+            shown = *found;
+            found->text = NULL;
+        }
+    say(out, "<li>");
+    write_finding(out, &shown);
+    say(out, "</li>\n");
+}
+
 void write_assumptions(const page *out, const subject *topic) {
+    finding_list given = findings_on(out->host, topic, topic->featured, EW_TOPIC_ASSUMPTION);
     say(out, "<h2>What this assumes</h2><ul>\n");
     if (topic->bundle)
-        say(out, "<li><b>Confounders show in the data.</b> Whatever drives both the bundle and the "
-                 "outcome is among the covariates or, for a model with latent confounders, leaves "
-                 "its mark on the bundle and the outcome. The data cannot test this.</li>\n");
+        assume(out, &given, "Confounders show in the data.",
+               "Whatever drives both the bundle and the outcome is among the covariates or, for a "
+               "model with latent confounders, leaves its mark on the bundle and the outcome. The "
+               "data cannot test this.");
     else
-        say(out,
-            "<li><b>No hidden confounders.</b> Whatever drives both <code>%.80s</code> and "
-            "<code>%.80s</code> is among the covariates. Randomising the treatment guarantees "
-            "this. Otherwise the data cannot test it, and the intervals do not allow for "
-            "it.</li>\n",
-            topic->treatment, topic->outcome);
-    say(out,
-        "<li><b>Covariates come first.</b> Each was settled before treatment. One that the "
-        "treatment changed hides part of the effect, or invents one.</li>\n"
-        "<li><b>Overlap.</b> Every kind of person had some chance of each treatment. %s</li>\n"
-        "<li><b>Rows are independent.</b> One person's treatment does not change another's "
-        "outcome, and rows left out for missing values are like those kept.</li>\n"
-        "<li><b>%s is better.</b> Recommendations seek this, and count no cost of treating.</li>\n"
-        "</ul>\n",
-        topic->aipw ? "The plots below check this." : "This study did not check it.",
-        strcmp(json_text_at(json_object_get(topic->data, "outcome"), "better"), "lower") == 0
-            ? "A lower outcome"
-            : "A higher outcome");
+        assume(out, &given, "No hidden confounders.",
+               scope_format(out->host,
+                            "Whatever drives both '%s' and '%s' is among the covariates. "
+                            "Randomising the treatment guarantees this. Otherwise the data cannot "
+                            "test it, and the intervals do not allow for it.",
+                            topic->treatment, topic->outcome));
+    assume(out, &given, "Covariates come first.",
+           "Each was settled before treatment. One that the treatment changed hides part of the "
+           "effect, or invents one.");
+    assume(out, &given, "Overlap.",
+           "Every kind of person had some chance of each treatment. This study did not check it.");
+    assume(out, &given, "Rows are independent.",
+           "One person's treatment does not change another's outcome, and rows left out for "
+           "missing values are like those kept.");
+    if (topic->has_models)
+        assume(out, &given,
+               topic->data->schema.lower_is_better ? "A lower outcome is better."
+                                                   : "A higher outcome is better.",
+               scope_format(out->host, "Recommendations seek %s, and count no cost of treating.",
+                            better_outcome(out->host, topic)));
+    FOR_EACH (const ew_finding, found, given)
+        if (found->text)
+            assume(out, &given, found->headline, found->text);
+    say(out, "</ul>\n");
 }

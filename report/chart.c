@@ -40,12 +40,17 @@ static bool is_drawn(const trace *series, int64_t i) {
     return isfinite(series->x[i]) && isfinite(series->y[i]);
 }
 
+static bool is_line(const trace *series) {
+    return series->mark == EW_MARK_LINE || series->mark == EW_MARK_REFERENCE;
+}
+
 static canvas fit_canvas(const page *out, const chart *plot) {
     canvas frame = {.out = out, .x = EMPTY_AXIS, .y = EMPTY_AXIS};
     for (const trace *series = plot->traces; series < plot->traces + plot->trace_count; series++)
         for (int64_t i = 0; i < series->count; i++) {
             axis_include(&frame.x, series->x[i]);
             axis_include(&frame.y, series->y[i]);
+            axis_include(&frame.y, series->mark == EW_MARK_COLUMNS ? 0 : NAN);
             axis_include(&frame.y, series->low ? series->low[i] : NAN);
             axis_include(&frame.y, series->high ? series->high[i] : NAN);
         }
@@ -87,7 +92,7 @@ static void draw_axes(const canvas *frame, const chart *plot) {
 
 static void draw_line(const canvas *frame, const trace *series) {
     say(frame->out, "<polyline class=\"%s\" points=\"",
-        series->mark == REFERENCE_LINE ? "line dashed" : "line");
+        series->mark == EW_MARK_REFERENCE ? "line dashed" : "line");
     for (int64_t i = 0; i < series->count; i++)
         if (is_drawn(series, i))
             say(frame->out, "%.1f,%.1f ", across(frame, series->x[i]), down(frame, series->y[i]));
@@ -97,20 +102,25 @@ static void draw_line(const canvas *frame, const trace *series) {
 /* The columns of two traces stand on either `side` of their x. */
 static void draw_point(const canvas *frame, const trace *series, int64_t i, int64_t side) {
     const double x = across(frame, series->x[i]), y = down(frame, series->y[i]);
-    if (series->mark == COLUMNS) {
-        const double width = 0.43 * (across(frame, series->x[1]) - across(frame, series->x[0]));
+    if (series->mark == EW_MARK_COLUMNS) {
+        const double step = series->count > 1
+                                ? fabs(across(frame, series->x[1]) - across(frame, series->x[0]))
+                                : NAN;
+        const double width = 0.43 * (step > 0 ? step : WIDTH / 10.0);
         say(frame->out, "<path class=\"dot\" d=\"M%.1f %.1fh%.1fV%.1fh-%.1fz\"/>", x - side * width,
             y, width, down(frame, 0), width);
         return;
     }
-    if (series->low && isfinite(series->low[i] + series->high[i]))
+    if (series->low && series->low[i] <= series->high[i])
         say(frame->out, "<path class=\"whisker\" d=\"M%.1f %.1fV%.1f\"/>", x,
-            down(frame, series->low[i]), down(frame, series->high[i]));
-    say(frame->out, "<circle class=\"dot\" cx=\"%.1f\" cy=\"%.1f\" r=\"2.8\"/>", x, y);
+            down(frame, fmax(series->low[i], frame->y.low)),
+            down(frame, fmin(series->high[i], frame->y.high)));
+    if (!is_line(series))
+        say(frame->out, "<circle class=\"dot\" cx=\"%.1f\" cy=\"%.1f\" r=\"2.8\"/>", x, y);
 }
 
 static int colour_of(const chart *plot, int64_t t) {
-    return plot->traces[t].mark == REFERENCE_LINE ? GREY : (int)t;
+    return plot->traces[t].mark == EW_MARK_REFERENCE ? GREY : (int)t;
 }
 
 void chart_draw(const page *out, const chart *plot) {
@@ -122,19 +132,25 @@ void chart_draw(const page *out, const chart *plot) {
     draw_axes(&frame, plot);
     for (int64_t t = 0; t < plot->trace_count; t++) {
         const trace *series = &plot->traces[t];
-        const bool only_line = series->mark == LINE || series->mark == REFERENCE_LINE;
         say(out, "<g class=\"c%d\">", colour_of(plot, t));
-        if (only_line || series->mark == LINKED_DOTS)
+        if (is_line(series) || series->mark == EW_MARK_LINKED_DOTS)
             draw_line(&frame, series);
-        for (int64_t i = 0; !only_line && i < series->count; i++)
+        for (int64_t i = 0; i < series->count; i++)
             if (is_drawn(series, i))
                 draw_point(&frame, series, i, t % 2);
         say(out, "</g>\n");
     }
     say(out, "</svg><p class=\"legend\">");
     for (int64_t t = 0; t < plot->trace_count; t++)
-        if (plot->traces[t].label)
+        if (plot->traces[t].label && *plot->traces[t].label)
             say(out, "<span><span class=\"c%d\">\u25A0</span> %.80s</span> ", colour_of(plot, t),
                 plot->traces[t].label);
-    say(out, "</p></figure>\n");
+    say(out, "</p>");
+    end_figure(out, plot->caption);
+}
+
+void end_figure(const page *out, const char *caption) {
+    if (caption && *caption)
+        say(out, "<p><small>%.1000s</small></p>", caption);
+    say(out, "</figure>\n");
 }

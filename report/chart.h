@@ -4,14 +4,14 @@
 
 #include "report/page.h"
 
-#include <stdbool.h>
+#include <elsewise/estimator.h>
 
 enum { MOST_TRACES = 8, GREY = MOST_TRACES - 1 };
 
 /* A point that is NAN is left out. */
 typedef struct {
     const char *label; /* for the legend; may be NULL */
-    enum { LINE, REFERENCE_LINE, DOTS, LINKED_DOTS, COLUMNS } mark;
+    uint32_t mark;     /* such as EW_MARK_LINE */
     int64_t count;
     const double *x, *y;
     const double *low, *high; /* may be NULL */
@@ -24,11 +24,15 @@ typedef struct {
     int64_t x_name_count;
     int64_t trace_count;
     trace traces[MOST_TRACES];
+    const char *caption; /* may be NULL */
 } chart;
 
 /* Gives false, and adds nothing, if the chart is full. */
 bool chart_add(chart *plot, trace added);
 void chart_draw(const page *out, const chart *plot);
+
+/* Ends a figure, with its caption if it has one. */
+void end_figure(const page *out, const char *caption);
 
 /* `count` values that start at `first` and rise by `step`. */
 double *even_steps(const ew_host *host, int64_t count, double first, double step);
@@ -48,6 +52,7 @@ typedef struct {
     const char *rest;          /* where to find the rows that do not fit */
     int64_t count;
     marked_row rows[MOST_MARKED_ROWS];
+    const char *caption; /* may be NULL */
 } marked_table;
 
 /* Rows past the limit are only counted. */

@@ -55,6 +55,17 @@ static const char *const style[] = {
     ".whisker{stroke:currentColor;stroke-width:2;opacity:.45}",
     ".dot{fill:currentColor}.column{fill:currentColor;opacity:.75}",
     ".legend{font-size:12.5px;margin:6px 0 0}.legend>span{margin-right:14px;display:inline-block}",
+    ".columns td{vertical-align:top}.columns td:nth-child(2){overflow-wrap:normal}",
+    /* On a phone, a marked row's label takes a line of its own, and leaves the next to its mark. */
+    "@media(max-width:600px){main{padding:20px 12px 48px}h1{font-size:23px}.lead{font-size:18px}"
+    ".card,figure{padding:14px}.warning.grave{font-size:15px;padding:12px 14px}"
+    "th,td{padding-right:8px}td:first-child{min-width:6em}.scores td:first-child{min-width:9em}"
+    "figure>svg text{font-size:13px}.marked tr{display:grid;align-items:center;"
+    "grid-template-columns:minmax(0,1fr) 4.6em auto}.marked td:first-child{grid-column:1/-1}"
+    ".marked tr>:nth-child(4),.marked th+th{width:8.6em;white-space:normal;padding-right:0}"
+    ".marked thead td:first-child{grid-column:1;min-width:0}.marked th+th{width:9.7em}"
+    ".marked .mark{width:auto;min-width:0;padding:0 10px}"
+    ".marked tfoot{display:none}}",
     "@media print{body{background:#fff}}",
 };
 

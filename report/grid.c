@@ -20,6 +20,11 @@ static int width_of(const char *text) {
     return width;
 }
 
+static void print_text(const char *text) {
+    for (const char *letter = text; *letter; letter++)
+        putchar((unsigned char)*letter < ' ' ? '?' : *letter);
+}
+
 static void print_row(const char *const *cells, const int *widths) {
     int gap = 0;
     for (int c = 0; c < GRID_MOST_COLUMNS; c++) {
@@ -28,8 +33,7 @@ static void print_row(const char *const *cells, const int *widths) {
         if (width_of(cells[c]) > 0) {
             printf("%*s", gap, "");
             gap = 0;
-            for (const char *letter = cells[c]; *letter; letter++)
-                putchar((unsigned char)*letter < ' ' ? '?' : *letter);
+            print_text(cells[c]);
         }
         gap += widths[c] - width_of(cells[c]) + 2;
     }
@@ -47,7 +51,9 @@ void grid_print(const grid *table, const char *title, const char *rest) {
             widths[c] = width > widths[c] ? width : widths[c];
         }
     }
-    printf("\n%s\n", title);
+    putchar('\n');
+    print_text(title);
+    putchar('\n');
     for (int64_t r = 0; r <= shown; r++)
         print_row(table->cells[r], widths);
     if (shown < table->rows)

@@ -23,16 +23,17 @@ static void draw_stroke(const page *out, const char *style, const axis *range, d
 static void draw_row(const page *out, const marked_table *table, const marked_row *row,
                      const axis *range) {
     const double zero = percent_along(range, 0);
-    const bool ranged = table->range_heading && isfinite(row->low + row->high);
+    const bool ranged = table->range_heading && row->low <= row->high;
     say(out, "<tr><td>%.120s", row->label);
-    if (row->detail)
+    if (row->detail && *row->detail)
         say(out, " <small>%s</small>", row->detail);
     say(out,
         "</td><td class=\"mark c%d\"><svg width=\"100%%\" height=\"28\" aria-hidden=\"true\">"
         "<line class=\"zero\" x1=\"%.1f%%\" x2=\"%.1f%%\" y2=\"28\"/>",
         row->colour, zero, zero);
     if (ranged)
-        draw_stroke(out, "column", range, row->low, row->high, 4);
+        draw_stroke(out, "column", range, fmax(row->low, range->low), fmin(row->high, range->high),
+                    4);
     if (isfinite(row->value) && table->range_heading)
         say(out, "<circle class=\"dot\" cx=\"%.1f%%\" cy=\"14\" r=\"4.5\"/>",
             percent_along(range, row->value));
@@ -67,7 +68,7 @@ void marked_draw(const page *out, const marked_table *table) {
     axis_finish(&range, 4);
 
     say(out,
-        "<figure><figcaption>%s</figcaption><table>\n"
+        "<figure><figcaption>%s</figcaption><table class=\"marked\">\n"
         "<thead><tr><td colspan=\"2\"></td><th class=\"number\">%s</th>",
         table->title, table->value_heading);
     if (table->range_heading)
@@ -81,5 +82,5 @@ void marked_draw(const page *out, const marked_table *table) {
     say(out, "</table>");
     if (table->count > shown)
         say(out, "<small>And %ld more, in %s.</small>", (long)(table->count - shown), table->rest);
-    say(out, "</figure>\n");
+    end_figure(out, table->caption);
 }

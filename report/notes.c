@@ -1,8 +1,6 @@
 /* What the runs said, and which of them failed. */
 #include "report/sections.h"
 
-#include "analysis/overlap.h"
-#include "base/json.h"
 #include "base/scope.h"
 
 #include <string.h>
@@ -23,43 +21,59 @@ static const char *gist_of(const ew_host *host, const char *text) {
     return gist;
 }
 
-static void collect_run(const ew_host *host, const json_t *run, const char *level, json_t *found) {
-    size_t i;
-    const json_t *note;
-    json_array_foreach (json_object_get(run, "notes"), i, note) {
-        const char *gist = gist_of(host, json_text_at(note, "text"));
-        if (strcmp(json_text_at(note, "level"), level) == 0 && !json_object_get(found, gist))
-            json_object_set(found, gist, json_object_get(note, "text"));
+static void add_message(const ew_host *host, named_texts *found, const char *text) {
+    const char *gist = gist_of(host, text);
+    if (FIND(*found, gist))
         host->release(host, gist);
-    }
+    else
+        ADD(host, *found, (named_text){gist, text});
 }
 
-/* An object whose values are the distinct messages of a level, in the order that they came. */
-static json_t *collect(const ew_host *host, const study_results *study, const char *level) {
-    json_t *found = scope_keep(host, json_object());
+/* The distinct messages of a level, by their gists, in the order that they came. */
+static named_texts collect(const ew_host *host, const study_results *study, uint32_t level) {
+    named_texts found = {0};
     for (int64_t e = 0; e < study->entry_count; e++)
         for (int64_t r = 0; r < study->replicate_count; r++)
-            collect_run(host, study->entries[e].runs[r], level, found);
+            if (study->entries[e].runs[r])
+                FOR_EACH (const note, said, study->entries[e].runs[r]->said.notes)
+                    if (said->level == level)
+                        add_message(host, &found, said->text);
     return found;
 }
 
-static void count_the_rest(const page *out, int64_t rest, const char *place) {
-    if (rest > 0)
-        say(out, "<p class=\"soft\">And %ld more, in %s.</p>\n", (long)rest, place);
+/* `shown` gets the gist of each, without its full stop, as a warning in the log would have it. */
+static void write_grave(const page *out, answer_list answers, text_list *shown) {
+    FOR_EACH (const answer, given, answers)
+        FOR_EACH (const ew_finding, found, given->findings) {
+            if (found->gravity != EW_FINDING_GRAVE)
+                continue;
+            const char *gist = gist_of(out->host, found->text);
+            const int length = (int)strlen(gist);
+            gist =
+                scope_format(out->host, "%.*s", length - (length && gist[length - 1] == '.'), gist);
+            if (add_distinct(out->host, shown, gist) && shown->count <= MOST_WARNINGS)
+                say(out,
+                    "<p class=\"warning grave\" role=\"alert\"><b>Warning: %s</b> %.1000s</p>\n",
+                    mid_sentence(out->host, found->headline), found->text);
+        }
 }
 
-/* Poor overlap undermines every answer, so it goes first. */
-void write_warnings(const page *out, const study_results *study) {
-    json_t *warnings = collect(out->host, study, "warning"), *text;
-    const size_t prefix = strlen(POOR_OVERLAP);
-    const char *gist;
-    int64_t count = 0;
-    json_object_foreach (warnings, gist, text)
-        if (strncmp(gist, POOR_OVERLAP, prefix) == 0 && count++ < MOST_WARNINGS)
-            say(out,
-                "<p class=\"warning grave\" role=\"alert\"><b>Warning: poor overlap.</b> "
-                "%.1000s.</p>\n",
-                json_string_value(text) + prefix);
+static bool repeats_any(const char *gist, text_list shown) {
+    for (int64_t i = 0; i < shown.count; i++)
+        if (*shown.items[i] && strstr(gist, shown.items[i]))
+            return true;
+    return false;
+}
+
+/* Grave findings undermine the answer, so they go first. */
+void write_warnings(const page *out, const study_results *study, const subject *subjects,
+                    int64_t subject_count) {
+    text_list grave = {0};
+    for (int64_t s = 0; s < subject_count && s < MOST_SUBJECTS; s++)
+        write_grave(out, subjects[s].featured->run.answers, &grave);
+    FOR_EACH (const population_answers, other, study->population)
+        write_grave(out, other->answers, &grave);
+    int64_t count = grave.count;
     if (study->failed > 0)
         say(out,
             "<p class=\"warning\"><b>Warning:</b> %ld of the runs <a "
@@ -71,24 +85,22 @@ void write_warnings(const page *out, const study_results *study) {
             "<p class=\"warning\"><b>Warning:</b> the study is unfinished, with %ld of its runs "
             "still to do.</p>\n",
             (long)study->missing);
-    json_object_foreach (warnings, gist, text)
-        if (strncmp(gist, POOR_OVERLAP, prefix) != 0 && count++ < MOST_WARNINGS)
-            say(out, "<p class=\"warning\"><b>Warning:</b> %.1000s</p>\n", json_string_value(text));
+    const named_texts warnings = collect(out->host, study, EW_LOG_WARNING);
+    FOR_EACH (const named_text, warning, warnings)
+        if (!repeats_any(warning->name, grave) && count++ < MOST_WARNINGS)
+            say(out, "<p class=\"warning\"><b>Warning:</b> %.1000s</p>\n", warning->text);
     count_the_rest(out, count - MOST_WARNINGS, "each run's run.json");
 }
 
 void write_notes(const page *out, const study_results *study) {
-    json_t *notes = collect(out->host, study, "note"), *text;
-    if (json_object_size(notes) == 0)
+    const named_texts notes = collect(out->host, study, EW_LOG_NOTE);
+    if (notes.count == 0)
         return;
-    const char *gist;
-    int64_t count = 0;
-    say(out, "<h2>Notes on the data and the models</h2><ul>\n");
-    json_object_foreach (notes, gist, text)
-        if (count++ < MOST_NOTES)
-            say(out, "<li>%.1000s</li>\n", json_string_value(text));
+    say(out, "<h2>Notes on the data%s</h2><ul>\n", *study->entries->label ? " and the models" : "");
+    for (int64_t i = 0; i < notes.count && i < MOST_NOTES; i++)
+        say(out, "<li>%.1000s</li>\n", notes.items[i].text);
     say(out, "</ul>\n");
-    count_the_rest(out, count - MOST_NOTES, "each run's run.json");
+    count_the_rest(out, notes.count - MOST_NOTES, "each run's run.json");
 }
 
 void write_failures(const page *out, const study_results *study) {

@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,8 @@ static bool changes_direction(const unsigned char *c) {
                             (c[1] == 0x81 && c[2] >= 0xA6 && c[2] <= 0xA9));
 }
 
-static void write_text(FILE *file, const char *text, long limit) {
+static void write_text(const page *out, const char *text, long limit) {
+    FILE *file = out->file;
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
@@ -25,7 +27,7 @@ static void write_text(FILE *file, const char *text, long limit) {
             fputs("\u2026", file);
             return;
         }
-        const char *found = strchr(special, *c);
+        const char *found = out->plain ? NULL : strchr(special, *c);
         if (found)
             fputs(entities[found - special], file);
         else if (changes_direction(c))
@@ -39,6 +41,10 @@ void say(const page *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     for (const char *c = format; *c; c++) {
+        if (out->plain && *c == '<') {
+            c = strchr(c, '>');
+            continue;
+        }
         if (*c != '%' || *++c == '%') {
             fputc(*c, out->file);
             continue;
@@ -47,7 +53,7 @@ void say(const page *out, const char *format, ...) {
         const long precision = *c == '.' ? strtol(c + 1, &after, 10) : USUAL_TEXT_LIMIT;
         c = after ? after : c + (*c == 'l');
         if (*c == 's')
-            write_text(out->file, va_arg(arguments, const char *), precision);
+            write_text(out, va_arg(arguments, const char *), precision);
         else if (*c == 'g')
             fputs(number_text(out->host, va_arg(arguments, double), 3), out->file);
         else if (*c == 'f')
@@ -65,7 +71,9 @@ static int exponent_of(double value) {
 }
 
 const char *number_text(const ew_host *host, double value, int digits) {
-    if (!isfinite(value) || value == 0)
+    if (isinf(value))
+        return value < 0 ? MINUS "\u221E" : "\u221E";
+    if (isnan(value) || value == 0)
         return value == 0 ? "0" : "\u2013";
     const char *sign = value < 0 ? MINUS : "";
     const int exponent = exponent_of(value);
@@ -106,4 +114,14 @@ const char *percent_text(const ew_host *host, double share) {
         return "under 1%";
     return share > 0.99 && share < 1 - 1e-9 ? "over 99%"
                                             : scope_format(host, "%.0f%%", fabs(100 * share));
+}
+
+const char *mid_sentence(const ew_host *host, const char *text) {
+    const bool lowered = *text && islower((unsigned char)text[1]);
+    return lowered ? scope_format(host, "%c%s", tolower((unsigned char)*text), text + 1) : text;
+}
+
+void count_the_rest(const page *out, int64_t rest, const char *place) {
+    if (rest > 0)
+        say(out, "<p class=\"soft\">And %ld more, in %s.</p>\n", (long)rest, place);
 }

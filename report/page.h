@@ -3,10 +3,12 @@
 #define REPORT_PAGE_H
 
 #include <elsewise/host.h>
+#include <stdbool.h>
 
 typedef struct {
     const ew_host *host;
     FILE *file;
+    bool plain; /* for the terminal: tags are dropped, and nothing is escaped */
 } page;
 
 /* Like printf, with these conversions alone:
@@ -29,6 +31,12 @@ const char *range_text(const ew_host *host, double low, double high);
 
 /* Never "0%" or "100%" for a share that is only near them. */
 const char *percent_text(const ew_host *host, double share);
+
+/* "Poor overlap" becomes "poor overlap". A word in capitals stays as it is. */
+const char *mid_sentence(const ew_host *host, const char *text);
+
+/* Says where the rest of a list is, if `rest` is above 0. */
+void count_the_rest(const page *out, int64_t rest, const char *place);
 
 /* Everything before the page's content, and everything after it. */
 void page_begin(const page *out, const char *title);

@@ -1,21 +1,18 @@
 #include "report/report.h"
 
-#include "base/json.h"
 #include "base/scope.h"
+#include "report/plots.h"
 #include "report/sections.h"
 
-#include <string.h>
-
-enum { MOST_SUBJECTS = 4 };
-
 static void describe_data(const page *out, const subject *topic) {
-    const long held = (long)json_number_at(topic->data, "test_rows");
-    say(out, "%ld rows, %ld held out", (long)json_number_at(topic->data, "training_rows") + held,
-        held);
+    const long held = (long)topic->data->test_rows;
+    say(out, "%ld rows", (long)topic->data->training_rows + held);
+    if (topic->has_models)
+        say(out, ", %ld held out", held);
 }
 
 static void write_header(const page *out, const study_results *study, const subject *only) {
-    const char *pipeline = json_text_at(study->manifest, "pipeline");
+    const char *pipeline = study->pipeline;
     say(out, "<header><div class=\"brand\">Elsewise report</div><h1>");
     if (only && !only->truth)
         say(out, "What does %.80s do to %.80s?</h1><p class=\"soft\">%s \u00B7 ",
@@ -34,15 +31,9 @@ static void write_header(const page *out, const study_results *study, const subj
 
 /* A sweep of the dataset's options asks several questions, and each gets its own answer. */
 static void introduce(const page *out, const subject *topic) {
-    const featured_model *best = topic->featured;
-    const json_t *options =
-        json_object_get(json_object_get(json_object_get(best->run, "options"), "dataset"), "with");
-    const char *option;
-    json_t *value;
     say(out, "<h2>The data with");
-    json_object_foreach (best->entry->swept, option, value)
-        if (json_object_get(options, strncmp(option, "dataset.", 8) ? option : option + 8))
-            say(out, " <code>%s=%s</code>", option, json_text_at(best->entry->swept, option));
+    FOR_EACH (const named_text, option, topic->featured->entry->data_swept)
+        say(out, " <code>%s=%s</code>", option->name, option->text);
     say(out, "</h2><p class=\"soft\">");
     describe_data(out, topic);
     say(out, "</p>\n");
@@ -56,12 +47,12 @@ static void write_words(const page *out, const subject *topic) {
 }
 
 static ew_status write_plots(const page *out, const subject *topic) {
-    write_overlap(out, topic);
-    write_individual_effects(out, topic);
-    write_drivers(out, topic);
+    EW_TRY(average_plots(out->host, topic));
+    write_estimators(out, topic, false);
     write_ranking(out, topic);
-    EW_TRY(write_rejection(out, topic));
+    write_estimators(out, topic, true);
     write_training(out, topic);
+    write_columns(out, topic);
     return EW_OK;
 }
 
@@ -85,6 +76,13 @@ static ew_status write_analysis(const page *out, const subject *subjects, int64_
     return EW_OK;
 }
 
+static bool has_population_findings(const subject *topic) {
+    FOR_EACH (const answer, given, topic->featured->run.answers)
+        if (!given->of_model && given->findings.count > 0)
+            return true;
+    return topic->main;
+}
+
 static ew_status write_benchmark(const page *out, const subject *first, int64_t count) {
     write_scores(out, first, count);
     write_notes(out, first->study);
@@ -95,7 +93,7 @@ static ew_status write_benchmark(const page *out, const subject *first, int64_t 
         introduce(out, first);
         say(out, "<p>The rest of this page is about this variant of the data alone.</p>\n");
     }
-    if (first->aipw) {
+    if (has_population_findings(first)) {
         say(out, "<h2>What an analyst would see, without the ground truth</h2>\n");
         subject blind;
         EW_TRY(ignore_truth(out->host, first, &blind));
@@ -105,12 +103,12 @@ static ew_status write_benchmark(const page *out, const subject *first, int64_t 
 }
 
 static ew_status write_page(const page *out, const study_results *study) {
-    subject subjects[MOST_SUBJECTS];
+    subject *subjects;
     int64_t count;
-    EW_TRY(find_subjects(out->host, study, MOST_SUBJECTS, subjects, &count));
-    page_begin(out, json_text_at(study->manifest, "pipeline"));
+    EW_TRY(find_subjects(out->host, study, &subjects, &count));
+    page_begin(out, study->pipeline);
     write_header(out, study, count == 1 ? subjects : NULL);
-    write_warnings(out, study);
+    write_warnings(out, study, subjects, count);
     if (count == 0)
         write_failures(out, study);
     else

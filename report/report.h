@@ -6,8 +6,6 @@
 
 #include <elsewise/host.h>
 
-#define REPORT_FILE "report.html"
-
 /* A file_writer whose context is a study_results. */
 ew_status report_write(const ew_host *host, FILE *file, const void *results);
 

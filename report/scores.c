@@ -1,7 +1,6 @@
 /* Where the data come with ground truth, the scores are the answer. */
 #include "report/sections.h"
 
-#include "base/json.h"
 #include "base/scope.h"
 #include "report/chart.h"
 
@@ -35,31 +34,39 @@ static void state_winner(const page *out, const subject *topic) {
     say(out, "</p>\n");
 }
 
+typedef struct {
+    const char *data_hash, *label;
+    double error;
+} winner;
+
 static void state_frequent_winner(const page *out, const subject *topic, int64_t subject_count) {
     const study_results *study = topic->study;
-    json_t *winners = scope_keep(out->host, json_object()), *winner;
+    LIST_OF(winner) winners = {0};
     for (const entry_results *entry = study->entries; entry < study->entries + study->entry_count;
          entry++) {
         const metric_series *series = plain_series(entry, topic->ranked_by);
-        winner = json_object_get(winners, data_hash(entry));
-        if (series && (!winner || series->summary.mean < json_number_at(winner, "error")))
-            json_object_set_new(
-                winners, data_hash(entry),
-                json_pack("{sf ss}", "error", series->summary.mean, "label", entry->label));
+        if (!series)
+            continue;
+        const winner rival = {entry->first->data_hash, entry->label, series->summary.mean};
+        winner *best = FIND(winners, rival.data_hash);
+        if (!best)
+            ADD(out->host, winners, (winner){rival.data_hash, rival.label, rival.error});
+        else if (rival.error < best->error)
+            *best = rival;
     }
-    json_t *wins = scope_keep(out->host, json_object());
-    const char *hash, *leader = "";
-    json_object_foreach (winners, hash, winner) {
-        const char *label = json_text_at(winner, "label");
-        json_object_set_new(wins, label, json_real(json_number_at(wins, label) + 1));
-        leader = json_number_at(wins, label) > json_number_at(wins, leader) ? label : leader;
+    named_numbers wins = {0};
+    named_number leader = {0};
+    FOR_EACH (const winner, best, winners) {
+        named_number *own = FIND(wins, best->label);
+        own = own ? own : ADD(out->host, wins, (named_number){best->label, 0});
+        leader = ++own->value > leader.value ? *own : leader;
     }
-    if (json_object_size(wins) > 0)
+    if (leader.name)
         say(out,
             "<p class=\"lead\"><code>%s</code> has the lowest %s on %s for <b>%ld of %ld</b> "
             "variants of the data.</p>\n",
-            leader, metric_title(topic->ranked_by.metric), split_title(topic->ranked_by.split),
-            (long)json_number_at(wins, leader), (long)subject_count);
+            leader.name, metric_title(topic->ranked_by.metric), split_title(topic->ranked_by.split),
+            (long)leader.value, (long)subject_count);
 }
 
 static void write_score(const page *out, const metric_series *series) {

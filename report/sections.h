@@ -5,11 +5,14 @@
 #include "report/subject.h"
 
 /* notes.c */
-void write_warnings(const page *out, const study_results *study);
+void write_warnings(const page *out, const study_results *study, const subject *subjects,
+                    int64_t subject_count);
 void write_notes(const page *out, const study_results *study);
 void write_failures(const page *out, const study_results *study);
 
 /* answer.c: the average effect in words, and what it assumes. */
+bool has_answer(const subject *topic);
+void state_answer(const page *out, const subject *topic); /* also for the terminal */
 void write_answer(const page *out, const subject *topic);
 void write_assumptions(const page *out, const subject *topic);
 
@@ -18,13 +21,16 @@ void write_verdicts(const page *out, const subject *topic);
 
 /* effects.c */
 void write_average_effects(const page *out, const subject *topic);
-void write_individual_effects(const page *out, const subject *topic);
-void write_drivers(const page *out, const subject *topic);
-void write_overlap(const page *out, const subject *topic);
+
+/* estimators.c: every finding, plot and estimate that has no place above, by section. Those that
+ * set the models side by side are written apart from the rest. */
+void write_estimators(const page *out, const subject *topic, bool side_by_side);
+
+/* columns.c: what became of each column and row of the user's file. */
+void write_columns(const page *out, const subject *topic);
 
 /* models.c */
 void write_ranking(const page *out, const subject *topic);
-ew_status write_rejection(const page *out, const subject *topic);
 void write_training(const page *out, const subject *topic);
 
 /* scores.c: against ground truth. `topic` is the first of `subject_count`. */

@@ -1,13 +1,15 @@
 #include "report/subject.h"
 
-#include "analysis/figures.h"
-#include "analysis/ranking.h"
-#include "base/json.h"
 #include "base/scope.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+bool add_distinct(const ew_host *host, text_list *texts, const char *text) {
+    return !FIND(*texts, text) && ADD(host, *texts, text);
+}
 
 const metric_series *plain_series(const entry_results *entry, metric_column column) {
     return column.metric ? find_series(entry, column.split, "none", 0, column.metric) : NULL;
@@ -18,49 +20,69 @@ double held_out(const entry_results *entry, const char *metric) {
     return series ? series->summary.mean : NAN;
 }
 
-estimate estimate_around(const study_results *study, double value, double standard_error) {
-    enum { AS_GOOD_AS_NORMAL = 2000 };
-    const double half_width =
-        ew_student_half_width(study->level, AS_GOOD_AS_NORMAL) * standard_error;
-    return (estimate){value, value - half_width, value + half_width};
+bool ranked_by_dr_loss(const subject *topic) {
+    return isfinite(held_out(topic->entries[0], "dr_loss"));
 }
 
 estimate held_out_estimate(const subject *topic, const entry_results *entry, const char *metric,
                            double unit) {
+    enum { AS_GOOD_AS_NORMAL = 2000 };
     char error[64];
     snprintf(error, sizeof error, "%s_se", metric);
-    return estimate_around(topic->study, unit * held_out(entry, metric),
-                           unit * held_out(entry, error));
+    const double value = unit * held_out(entry, metric);
+    const double half_width = ew_student_half_width(topic->study->level, AS_GOOD_AS_NORMAL) * unit *
+                              held_out(entry, error);
+    return (estimate){value, value - half_width, value + half_width};
 }
 
-estimate effect_estimate(const subject *topic, const json_t *effect) {
-    return (estimate){topic->unit * figure_value(json_object_get(effect, "estimate")),
-                      topic->unit * figure_value(json_object_get(effect, "low")),
-                      topic->unit * figure_value(json_object_get(effect, "high"))};
-}
-
-const json_t *find_effect(const entry_results *entry, const char *estimator, int64_t index) {
-    size_t i;
-    const json_t *effect;
-    json_array_foreach (json_object_get(entry->first, "effects"), i, effect)
-        if (strcmp(json_text_at(effect, "estimator"), estimator) == 0 && index-- == 0)
-            return effect;
+const ew_estimate *find_estimate(const subject *topic, const answer *given, const char *quantity,
+                                 int64_t arm) {
+    if (!given)
+        return NULL;
+    FOR_EACH (const ew_estimate, found, given->estimates)
+        if (strcmp(found->quantity, quantity) == 0 && strcmp(found->group, "all") == 0 &&
+            (topic->bundle || strcmp(found->treatment, arm_name(topic, arm)) == 0))
+            return found;
     return NULL;
 }
 
-static const json_t *arm_names(const subject *topic) {
-    return json_object_get(json_object_get(topic->data, "treatment"), "names");
+bool gives_effects(const subject *topic, const answer *given) {
+    for (int64_t arm = 1; arm <= effect_count(topic); arm++)
+        if (find_estimate(topic, given, "effect", arm))
+            return true;
+    return false;
+}
+
+estimate scaled_estimate(const subject *topic, const ew_estimate *given) {
+    if (!given)
+        return (estimate){NAN, NAN, NAN};
+    return (estimate){topic->unit * given->value, topic->unit * given->low,
+                      topic->unit * given->high};
+}
+
+estimate model_effect(const subject *topic, const entry_results *entry, int64_t arm) {
+    FOR_EACH (const average_effect, effect, entry->first->effects)
+        if (strcmp(effect->estimator, "model") == 0 && --arm == 0)
+            return scaled_estimate(topic, &(ew_estimate){.value = effect->value.estimate,
+                                                         .low = effect->value.low,
+                                                         .high = effect->value.high});
+    return scaled_estimate(topic, NULL);
+}
+
+estimate main_effect(const subject *topic, int64_t arm) {
+    return topic->main ? scaled_estimate(topic, find_estimate(topic, topic->main, "effect", arm))
+                       : model_effect(topic, topic->entries[0], arm);
 }
 
 int64_t effect_count(const subject *topic) {
-    return topic->bundle ? 1 : (int64_t)json_array_size(arm_names(topic)) - 1;
+    return topic->bundle ? 1 : topic->data->schema.treatment_count - 1;
 }
 
 const char *arm_name(const subject *topic, int64_t arm) {
     if (topic->bundle)
         return arm ? "the bundle" : "the empty bundle";
-    const char *name = json_string_value(json_array_get(arm_names(topic), arm));
-    return name ? name : "";
+    const ew_schema *schema = &topic->data->schema;
+    return arm < schema->treatment_count ? schema->treatment_names[arm] : "";
 }
 
 const char *arm_title(const ew_host *host, const subject *topic, int64_t arm) {
@@ -74,23 +96,23 @@ const char *effect_label(const ew_host *host, const subject *topic) {
                         topic->binary ? ", in percentage points" : "");
 }
 
+const char *better_outcome(const ew_host *host, const subject *topic) {
+    const ew_schema *schema = &topic->data->schema;
+    const char *way = schema->lower_is_better ? "lower" : "higher", *yes = schema->outcome_positive;
+    return topic->binary ? scope_format(host, "a %s chance of %s = %s", way, topic->outcome,
+                                        yes && *yes ? yes : "1")
+                         : scope_format(host, "a %s %s", way, topic->outcome);
+}
+
 const char *interval_heading(const ew_host *host, const study_results *study) {
     return scope_format(host, "%g%% interval", 100 * study->level);
 }
 
-double *scaled_figures(const ew_host *host, const json_t *array, double unit) {
-    double *values = NEW(host, double, (int64_t)json_array_size(array));
-    for (size_t i = 0; i < json_array_size(array); i++)
-        values[i] = unit * figure_value(json_array_get(array, i));
-    return values;
-}
-
-const char *data_hash(const entry_results *entry) {
-    return json_text_at(json_object_get(entry->first, "hashes"), "data");
-}
-
-bool effects_differ(const featured_model *model) {
-    return json_is_true(json_object_get(model->plots, "effects_vary"));
+const featured_model *plotted_model(const subject *topic) {
+    for (int64_t m = 0; m < topic->featured_count; m++)
+        if (topic->featured[m].run.effects_vary)
+            return &topic->featured[m];
+    return topic->featured;
 }
 
 /* With ground truth, by the error that a benchmark is about. */
@@ -98,34 +120,40 @@ static metric_column choose_ranking(const subject *topic) {
     if (!topic->truth)
         return (metric_column){ranking_metric(topic->study), "out"};
     return (metric_column){topic->bundle ? "rmse" : "sqrt_pehe",
-                           json_number_at(topic->data, "test_rows") > 0 ? "out" : "within"};
+                           topic->data->test_rows > 0 ? "out" : "within"};
+}
+
+static int by_error(const void *a, const void *b, void *column) {
+    const entry_results *const pair[] = {*(const entry_results *const *)a,
+                                         *(const entry_results *const *)b};
+    double errors[2];
+    for (int i = 0; i < 2; i++) {
+        const metric_series *series = plain_series(pair[i], *(const metric_column *)column);
+        errors[i] = series ? series->summary.mean : INFINITY;
+    }
+    if (errors[0] != errors[1])
+        return errors[0] < errors[1] ? -1 : 1;
+    return (pair[0] > pair[1]) - (pair[0] < pair[1]);
 }
 
 static void rank_entries(const ew_host *host, const char *hash, subject *topic) {
     const study_results *study = topic->study;
-    ranked_row *order = NEW(host, ranked_row, study->entry_count);
-    for (int64_t e = 0; e < study->entry_count; e++) {
-        const entry_results *entry = &study->entries[e];
-        const metric_series *series = plain_series(entry, topic->ranked_by);
-        if (entry->first && strcmp(data_hash(entry), hash) == 0)
-            order[topic->entry_count++] =
-                (ranked_row){series ? -series->summary.mean : -INFINITY, e};
-    }
-    sort_ranked(order, topic->entry_count);
-    topic->entries = NEW(host, const entry_results *, topic->entry_count);
-    for (int64_t e = 0; e < topic->entry_count; e++)
-        topic->entries[e] = &study->entries[order[e].row];
+    topic->entries = NEW(host, const entry_results *, study->entry_count);
+    for (int64_t e = 0; e < study->entry_count; e++)
+        if (study->entries[e].first && strcmp(study->entries[e].first->data_hash, hash) == 0)
+            topic->entries[topic->entry_count++] = &study->entries[e];
+    qsort_r(topic->entries, topic->entry_count, sizeof *topic->entries, by_error,
+            &topic->ranked_by);
     if (!plain_series(topic->entries[0], topic->ranked_by))
         topic->ranked_by.metric = NULL;
 }
 
 static ew_status feature_models(const ew_host *host, subject *topic) {
-    json_t *labels = scope_keep(host, json_object());
+    text_list labels = {0};
     for (int64_t e = 0; e < topic->entry_count && topic->featured_count < MOST_FEATURED; e++) {
         const entry_results *entry = topic->entries[e];
-        if (json_object_get(labels, entry->label))
+        if (!add_distinct(host, &labels, entry->label))
             continue;
-        json_object_set_new(labels, entry->label, json_true());
         featured_model *model = &topic->featured[topic->featured_count++];
         *model = (featured_model){.entry = entry,
                                   .title = entry_title(host, entry->label, entry->variant)};
@@ -133,28 +161,47 @@ static ew_status feature_models(const ew_host *host, subject *topic) {
         while (!entry->runs[first])
             first++;
         EW_TRY(results_read_run(host, topic->study, entry, first, &model->run));
-        model->plots = json_object_get(model->run, "plots");
     }
     return EW_OK;
 }
 
+static const ew_finding *first_grave(answer_list answers) {
+    FOR_EACH (const answer, given, answers)
+        FOR_EACH (const ew_finding, found, given->findings)
+            if (found->gravity == EW_FINDING_GRAVE)
+                return found;
+    return NULL;
+}
+
+/* Replicates of real data share their rows, so what undermines one undermines them all. */
+static void find_answer(const char *hash, subject *topic) {
+    FOR_EACH (const answer, given, topic->featured->run.answers)
+        if (!topic->main && !given->of_model && gives_effects(topic, given))
+            topic->main = given;
+    topic->grave = first_grave(topic->featured->run.answers);
+    FOR_EACH (const population_answers, other, topic->study->population)
+        if (!topic->grave && !topic->data->truth &&
+            strcmp(other->entry->first->data_hash, hash) == 0)
+            topic->grave = first_grave(other->answers);
+}
+
 static ew_status describe_subject(const ew_host *host, const study_results *study,
                                   const entry_results *example, bool blind, subject *topic) {
-    const json_t *data = json_object_get(example->first, "data");
-    const json_t *treatment = json_object_get(data, "treatment");
-    const json_t *outcome = json_object_get(data, "outcome");
+    const data_summary *data = &example->first->data;
+    const ew_schema *schema = &data->schema;
     *topic = (subject){.study = study,
                        .data = data,
-                       .treatment = json_text_at(treatment, "column"),
-                       .outcome = json_text_at(outcome, "column"),
-                       .bundle = strcmp(json_text_at(treatment, "kind"), "bundle") == 0,
-                       .binary = strcmp(json_text_at(outcome, "kind"), "binary") == 0,
-                       .truth = !blind && json_is_true(json_object_get(data, "truth"))};
+                       .treatment = schema->treatment_column ? schema->treatment_column : "",
+                       .outcome = schema->outcome_column ? schema->outcome_column : "",
+                       .bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE,
+                       .binary = schema->outcome_kind == EW_OUTCOME_BINARY,
+                       .has_models = *example->label};
+    topic->truth = data->truth && topic->has_models && !blind;
     topic->unit = topic->binary ? 100 : 1;
     topic->ranked_by = choose_ranking(topic);
-    rank_entries(host, data_hash(example), topic);
+    rank_entries(host, example->first->data_hash, topic);
     EW_TRY(feature_models(host, topic));
-    topic->aipw = json_object_get(topic->featured->run, "aipw");
+    find_answer(example->first->data_hash, topic);
     return EW_OK;
 }
 
@@ -162,18 +209,15 @@ ew_status ignore_truth(const ew_host *host, const subject *topic, subject *blind
     return describe_subject(host, topic->study, topic->entries[0], true, blind);
 }
 
-ew_status find_subjects(const ew_host *host, const study_results *study, int64_t most,
-                        subject *subjects, int64_t *count) {
-    json_t *seen = scope_keep(host, json_object());
-    *count = 0;
+ew_status find_subjects(const ew_host *host, const study_results *study, subject **subjects,
+                        int64_t *count) {
+    text_list hashes = {0};
+    *subjects = NEW(host, subject, MOST_SUBJECTS);
     for (const entry_results *entry = study->entries; entry < study->entries + study->entry_count;
-         entry++) {
-        if (!entry->first || json_object_get(seen, data_hash(entry)))
-            continue;
-        json_object_set_new(seen, data_hash(entry), json_true());
-        if (*count < most)
-            EW_TRY(describe_subject(host, study, entry, false, &subjects[*count]));
-        ++*count;
-    }
+         entry++)
+        if (entry->first && add_distinct(host, &hashes, entry->first->data_hash) &&
+            hashes.count <= MOST_SUBJECTS)
+            EW_TRY(describe_subject(host, study, entry, false, &(*subjects)[hashes.count - 1]));
+    *count = hashes.count;
     return EW_OK;
 }

@@ -1,7 +1,6 @@
 /* What changes with a swept option. */
 #include "report/sections.h"
 
-#include "base/json.h"
 #include "base/scope.h"
 #include "pipeline/sweep.h"
 #include "report/chart.h"
@@ -15,11 +14,10 @@ enum { MOST_OPTIONS = 4, MOST_METRICS = 4, MOST_VALUES = 40 };
 /* The errors worth a chart each: the recovery probes', if any, and then the headline ones. */
 static int64_t choose_metrics(const study_results *study, metric_column *chosen) {
     int64_t count = 0;
-    const entry_results *first = study->entries;
-    for (int64_t s = 0; s < first->series_count && count < MOST_METRICS / 2; s++) {
-        const char *suffix = strrchr(first->series[s].metric, '_');
-        if (suffix && strcmp(suffix, "_mse") == 0)
-            chosen[count++] = (metric_column){first->series[s].metric, first->series[s].split};
+    FOR_EACH (const metric_series, series, study->entries->series) {
+        const char *suffix = strrchr(series->metric, '_');
+        if (suffix && strcmp(suffix, "_mse") == 0 && count < MOST_METRICS / 2)
+            chosen[count++] = (metric_column){series->metric, series->split};
     }
     metric_column columns[MOST_COLUMNS];
     const int64_t width = headline_columns(study, MOST_COLUMNS, columns);
@@ -29,47 +27,43 @@ static int64_t choose_metrics(const study_results *study, metric_column *chosen)
     return count;
 }
 
-/* An object whose keys are an option's first few values, each with its place among them. */
-static json_t *values_of(const ew_host *host, const study_results *study, const char *option) {
-    json_t *places = scope_keep(host, json_object());
-    for (int64_t e = 0; e < study->entry_count && json_object_size(places) < MOST_VALUES; e++) {
-        const char *value = json_string_value(json_object_get(study->entries[e].swept, option));
-        if (value && !json_object_get(places, value))
-            json_object_set_new(places, value, json_integer((json_int_t)json_object_size(places)));
+/* An option's first few values. */
+static text_list values_of(const ew_host *host, const study_results *study, const char *option) {
+    text_list values = {0};
+    for (int64_t e = 0; e < study->entry_count && values.count < MOST_VALUES; e++) {
+        const char *value = text_named(study->entries[e].swept, option);
+        if (value)
+            add_distinct(host, &values, value);
     }
-    return places;
+    return values;
 }
 
 /* Numbers that rise at a steady enough pace get a true axis, and anything else even spacing. */
-static double *place_values(const ew_host *host, json_t *places, chart *plot) {
-    const int64_t count = (int64_t)json_object_size(places);
-    const char **names = NEW(host, const char *, count), *name;
+static double *place_values(const ew_host *host, text_list values, chart *plot) {
+    const int64_t count = values.count;
     double *numbers = NEW(host, double, count), narrowest = INFINITY;
     bool numeric = count > 2;
-    json_t *place;
-    json_object_foreach (places, name, place) {
+    for (int64_t i = 0; i < count; i++) {
         char *end;
-        const int64_t i = json_integer_value(place);
-        names[i] = name;
-        numbers[i] = strtod(name, &end);
+        numbers[i] = strtod(values.items[i], &end);
         numeric = numeric && !*end && isfinite(numbers[i]);
         narrowest = i ? fmin(narrowest, numbers[i] - numbers[i - 1]) : narrowest;
     }
     if (numeric && count > 6 && narrowest * 4 * count > numbers[count - 1] - numbers[0] &&
         narrowest > 0)
         return numbers;
-    plot->x_names = names;
+    plot->x_names = values.items;
     plot->x_name_count = count;
     return even_steps(host, count, 0, 1);
 }
 
 /* The model with its other swept options: what one line of the chart holds fixed. */
 static const char *line_title(const ew_host *host, const entry_results *entry, const char *option) {
-    json_t *others = json_copy(entry->swept);
-    json_object_del(others, option);
-    const char *title = entry_title(host, entry->label, sweep_print(host, others));
-    json_decref(others);
-    return title;
+    named_texts others = {0};
+    FOR_EACH (named_text, other, entry->swept)
+        if (strcmp(other->name, option) != 0)
+            ADD(host, others, *other);
+    return entry_title(host, entry->label, sweep_print(host, others));
 }
 
 static double *gaps(const ew_host *host, int64_t count) {
@@ -103,22 +97,21 @@ static bool set_point(const trace *line, int64_t place, const metric_series *ser
 static void draw_sweep(const page *out, const study_results *study, const char *option,
                        metric_column column) {
     const ew_host *host = out->host;
-    json_t *places = values_of(host, study, option);
+    const text_list values = values_of(host, study, option);
     chart plot = {.x_label = option, .y_label = metric_title(column.metric)};
-    trace line = {.mark = LINKED_DOTS,
-                  .count = (int64_t)json_object_size(places),
-                  .x = place_values(host, places, &plot)};
+    trace line = {
+        .mark = EW_MARK_LINKED_DOTS, .count = values.count, .x = place_values(host, values, &plot)};
     bool complete = true;
     for (const entry_results *entry = study->entries; entry < study->entries + study->entry_count;
          entry++) {
         const metric_series *series = plain_series(entry, column);
-        if (!series || !json_object_get(entry->swept, option))
+        const char *value = text_named(entry->swept, option);
+        if (!series || !value)
             continue;
-        const json_t *place = json_object_get(places, json_text_at(entry->swept, option));
+        const char **place = FIND(values, value);
         const ew_host *scratch = scope_open(host);
         line.label = line_title(scratch, entry, option);
-        complete &=
-            place && set_point(line_for(host, &plot, line), json_integer_value(place), series);
+        complete &= place && set_point(line_for(host, &plot, line), place - values.items, series);
         scope_close(scratch);
     }
     plot.title = scope_format(host, "%s (%s) by %s%s", column.metric, column.split, option,
@@ -128,10 +121,11 @@ static void draw_sweep(const page *out, const study_results *study, const char *
 }
 
 void write_sweeps(const page *out, const study_results *study) {
-    json_t *options = scope_keep(out->host, json_object()), *value;
+    text_list options = {0};
     for (int64_t e = 0; e < study->entry_count; e++)
-        json_object_update_missing(options, study->entries[e].swept);
-    if (json_object_size(options) == 0)
+        FOR_EACH (const named_text, option, study->entries[e].swept)
+            add_distinct(out->host, &options, option->name);
+    if (options.count == 0 || !*study->entries->label)
         return;
     say(out,
         "<h2>Sweeps</h2><p>Each line holds the model and its other options fixed.%s</p>"
@@ -139,11 +133,9 @@ void write_sweeps(const page *out, const study_results *study) {
         study->replicate_count > 1 ? " Whiskers reach one standard error to each side." : "");
     metric_column columns[MOST_METRICS];
     const int64_t count = choose_metrics(study, columns);
-    const char *option;
-    int64_t drawn = 0;
-    json_object_foreach (options, option, value)
-        for (int64_t c = drawn++ < MOST_OPTIONS ? 0 : count; c < count; c++)
-            draw_sweep(out, study, option, columns[c]);
+    for (int64_t o = 0; o < options.count && o < MOST_OPTIONS; o++)
+        for (int64_t c = 0; c < count; c++)
+            draw_sweep(out, study, options.items[o], columns[c]);
     say(out, "</div>\n");
 }
 
@@ -154,15 +146,14 @@ static void draw_differences(const page *out, const study_results *study, metric
                           .value_heading = "difference",
                           .range_heading = interval_heading(host, study),
                           .rest = "differences.csv"};
-    for (const paired_difference *pair = study->differences;
-         pair < study->differences + study->difference_count; pair++) {
+    FOR_EACH (const paired_difference, pair, study->differences) {
         if (pair->series != plain_series(pair->entry, column))
             continue;
         marked_row row = {.value = pair->difference.mean, .low = pair->low, .high = pair->high};
         if (table.count < MOST_MARKED_ROWS) {
             row.label = entry_title(host, pair->entry->label, pair->entry->variant);
             row.detail = scope_format(host, "against %s=%s", pair->option,
-                                      json_text_at(pair->baseline->swept, pair->option));
+                                      text_named(pair->baseline->swept, pair->option));
             row.colour = row.low > 0 || row.high < 0 ? 0 : GREY;
         }
         marked_add(&table, row);
@@ -171,7 +162,7 @@ static void draw_differences(const page *out, const study_results *study, metric
 }
 
 void write_differences(const page *out, const study_results *study) {
-    if (study->difference_count == 0)
+    if (study->differences.count == 0)
         return;
     say(out,
         "<h2>What each option changes</h2><p>Each variant against the one that differs only "

@@ -1,20 +1,21 @@
-/* The summary that a study prints when it ends. */
-#include "study/results.h"
+#include "report/terminal.h"
 
-#include "base/json.h"
 #include "base/scope.h"
+#include "report/findings.h"
 #include "report/grid.h"
 #include "report/report.h"
+#include "report/sections.h"
+#include "study/program.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_MODEL_COLUMNS = 5 };
+enum { MOST_MODEL_COLUMNS = 5, MOST_NOTES = 30 };
 
 static const char *const policy_metrics[] = {"rejected", "sqrt_pehe", "recommendation_error",
                                              "dr_loss"};
 
-static const char *number_text(const ew_host *host, double value) {
+static const char *plain_number(const ew_host *host, double value) {
     const bool large = fabs(value) >= 1e4 && fabs(value) < 1e9;
     return isnan(value) ? "" : scope_format(host, large ? "%.0f" : "%.4g", value);
 }
@@ -22,7 +23,7 @@ static const char *number_text(const ew_host *host, double value) {
 static const char *mean_text(const ew_host *host, const metric_series *series) {
     if (!series)
         return "";
-    const char *mean = number_text(host, series->summary.mean);
+    const char *mean = plain_number(host, series->summary.mean);
     return series->summary.count > 1
                ? scope_format(host, "%s (%.2g)", mean, series->summary.standard_error)
                : mean;
@@ -31,7 +32,7 @@ static const char *mean_text(const ew_host *host, const metric_series *series) {
 static const char *interval_text(const ew_host *host, double low, double high) {
     return isnan(low)
                ? ""
-               : scope_format(host, "%s to %s", number_text(host, low), number_text(host, high));
+               : scope_format(host, "%s to %s", plain_number(host, low), plain_number(host, high));
 }
 
 static grid *begin_grid(const ew_host *host, const char *const *headers, int64_t count) {
@@ -71,33 +72,35 @@ static void print_models(const ew_host *host, const study_results *results,
                "summary.csv");
 }
 
-static void print_policies(const ew_host *host, const study_results *results) {
+static void print_policies(const ew_host *host, const subject *topic) {
+    const study_results *results = topic->study;
     grid *table = begin_grid(host, (const char *const[]){"policy", "rate"}, 2);
     for (int64_t m = 0; m < EW_COUNT(policy_metrics); m++)
         grid_cell(table, policy_metrics[m]);
     for (int64_t e = 0; e < results->entry_count; e++) {
         const entry_results *entry = &results->entries[e];
-        for (int64_t s = 0; s < entry->series_count; s++) {
-            const metric_series *series = &entry->series[s];
+        FOR_EACH (const metric_series, series, entry->series) {
             if (strcmp(series->metric, "rejected") != 0 || strcmp(series->split, "out") != 0)
                 continue;
             begin_row(table, entry);
             grid_cell(table, series->policy);
-            grid_cell(table, number_text(host, series->rate));
+            grid_cell(table, plain_number(host, series->rate));
             for (int64_t m = 0; m < EW_COUNT(policy_metrics); m++)
                 grid_cell(table, mean_text(host, find_series(entry, "out", series->policy,
                                                              series->rate, policy_metrics[m])));
         }
     }
-    grid_print(table, "Policies, out-of-sample, over the rows kept", "summary.csv");
+    grid_print(table,
+               scope_format(host, "Policies, out-of-sample, over the rows kept (%s is better)",
+                            better_outcome(host, topic)),
+               "summary.csv");
 }
 
 static void print_differences(const ew_host *host, const study_results *results,
                               const metric_column *columns, int64_t count) {
     static const char *const headers[] = {"against", "metric", "difference", "interval"};
     grid *table = begin_grid(host, headers, EW_COUNT(headers));
-    for (int64_t i = 0; i < results->difference_count; i++) {
-        const paired_difference *pair = &results->differences[i];
+    FOR_EACH (const paired_difference, pair, results->differences) {
         const metric_series *series = pair->series;
         bool shown = false;
         for (int64_t c = 0; c < count; c++)
@@ -108,9 +111,9 @@ static void print_differences(const ew_host *host, const study_results *results,
             continue;
         begin_row(table, pair->entry);
         grid_cell(table, scope_format(host, "%s=%s", pair->option,
-                                      json_text_at(pair->baseline->swept, pair->option)));
+                                      text_named(pair->baseline->swept, pair->option)));
         grid_cell(table, scope_format(host, "%s %s", series->metric, series->split));
-        grid_cell(table, number_text(host, pair->difference.mean));
+        grid_cell(table, plain_number(host, pair->difference.mean));
         grid_cell(table, interval_text(host, pair->low, pair->high));
     }
     grid_print(table,
@@ -118,58 +121,145 @@ static void print_differences(const ew_host *host, const study_results *results,
                "differences.csv");
 }
 
-/* Only where no ground truth makes the metrics the thing to look at. */
-static void print_effects(const ew_host *host, const study_results *results) {
+static void end_estimate(const ew_host *host, grid *table, double value, double low, double high) {
+    grid_cell(table, plain_number(host, value));
+    grid_cell(table, interval_text(host, low, high));
+}
+
+static const char *with_intervals(const ew_host *host, const study_results *results) {
+    return scope_format(host, "with %g%% intervals%s", 100 * results->level,
+                        results->replicate_count > 1 ? " (first replicate)" : "");
+}
+
+/* The main estimator's, and then the models' own. */
+static void print_effects(const ew_host *host, const subject *topic) {
     static const char *const headers[] = {"treatment", "estimate", "interval"};
+    const study_results *results = topic->study;
     grid *table = begin_grid(host, headers, EW_COUNT(headers));
-    json_t *printed = scope_keep(host, json_array()), *effect;
-    const json_t *data = NULL;
-    for (int64_t e = 0; e < results->entry_count; e++) {
-        const entry_results *entry = &results->entries[e];
-        data = entry->first ? json_object_get(entry->first, "data") : data;
-        size_t i;
-        json_array_foreach (json_object_get(entry->first, "effects"), i, effect) {
-            const bool robust = strcmp(json_text_at(effect, "estimator"), "aipw") == 0;
-            if (robust && !json_append_distinct(printed, effect))
-                continue;
-            begin_row(table, robust ? &(entry_results){.label = "(AIPW)", .variant = ""} : entry);
-            grid_cell(table, json_text_at(effect, "treatment"));
-            grid_cell(table, number_text(host, json_number_at(effect, "estimate")));
-            grid_cell(table, json_object_get(effect, "low")
-                                 ? interval_text(host, json_number_at(effect, "low"),
-                                                 json_number_at(effect, "high"))
-                                 : "");
-        }
+    table->cells[0][0] = "from";
+    for (int64_t arm = 1; arm <= effect_count(topic); arm++) {
+        const ew_estimate *effect = find_estimate(topic, topic->main, "effect", arm);
+        if (!effect)
+            continue;
+        begin_row(table, &(entry_results){.label = scope_format(host, "(%s)", topic->main->label),
+                                          .variant = topic->main->variant});
+        grid_cell(table, effect->treatment);
+        end_estimate(host, table, effect->value, effect->low, effect->high);
     }
-    const json_t *treatment = json_object_get(data, "treatment");
-    if (json_is_true(json_object_get(data, "truth")) ||
-        strcmp(json_text_at(treatment, "kind"), "arms") != 0)
-        return;
+    for (int64_t e = 0; e < topic->entry_count; e++)
+        FOR_EACH (const average_effect, effect, topic->entries[e]->first->effects) {
+            if (strcmp(effect->estimator, "model") != 0)
+                continue;
+            begin_row(table, topic->entries[e]);
+            grid_cell(table, effect->treatment);
+            end_estimate(host, table, effect->value.estimate, effect->value.low,
+                         effect->value.high);
+        }
     grid_print(table,
-               scope_format(
-                   host, "Average effects on %s against the control '%s', with %g%% intervals%s",
-                   json_text_at(json_object_get(data, "outcome"), "column"),
-                   json_string_value(json_array_get(json_object_get(treatment, "names"), 0)),
-                   100 * results->level, results->replicate_count > 1 ? " (first replicate)" : ""),
+               scope_format(host, "Average effects on %s against the control '%s', %s",
+                            topic->outcome, arm_name(topic, 0), with_intervals(host, results)),
                "effects.csv");
 }
 
-void results_print(const ew_host *host, const study_results *results) {
+static void print_estimates(const ew_host *host, const subject *topic) {
+    static const char *const headers[] = {"quantity", "treatment", "group", "estimate", "interval"};
+    grid *table = begin_grid(host, headers, EW_COUNT(headers));
+    table->cells[0][0] = "estimator";
+    FOR_EACH (const answer, given, topic->featured->run.answers)
+        FOR_EACH (const ew_estimate, own, given->estimates) {
+            if (given->of_model || is_main_estimate(topic, given, own))
+                continue;
+            begin_row(table, &(entry_results){.label = given->label, .variant = given->variant});
+            grid_cell(table, own->quantity);
+            grid_cell(table, own->treatment);
+            grid_cell(table, strcmp(own->group, "all") == 0 ? "" : own->group);
+            end_estimate(host, table, own->value, own->low, own->high);
+        }
+    grid_print(table, scope_format(host, "Estimates, %s", with_intervals(host, topic->study)),
+               "estimates.csv");
+}
+
+static void name_data(const page *out, const subject *topic) {
+    say(out, "\nThe data with");
+    FOR_EACH (const named_text, option, topic->featured->entry->data_swept)
+        say(out, " %s=%s", option->name, option->text);
+    say(out, "\n");
+}
+
+/* Where there is ground truth, the scores are the thing to look at, and not the effects. */
+static void print_answers(const ew_host *host, const subject *subjects, int64_t count) {
+    const page out = {host, stdout, .plain = true};
+    for (const subject *topic = subjects;
+         topic < subjects + count && topic < subjects + MOST_SUBJECTS; topic++) {
+        if (count > 1 && !topic->truth)
+            name_data(&out, topic);
+        if (!topic->truth && has_answer(topic)) {
+            putchar('\n');
+            state_answer(&out, topic);
+            if (topic->grave)
+                puts("The warning below says why. The estimates are in estimates.csv, unfit to act "
+                     "on.");
+        }
+        if (!topic->truth && !topic->grave && !topic->bundle)
+            print_effects(host, topic);
+        if (!topic->grave && (!topic->truth || count == 1))
+            print_estimates(host, topic);
+    }
+    if (count > MOST_SUBJECTS && !subjects->truth)
+        say(&out, "\nThe answers for %ld more variants of the data are in effects.csv.\n",
+            (long)(count - MOST_SUBJECTS));
+}
+
+/* Each entry's first run speaks for the rest, whose notes differ at most in their counts. */
+static void print_notes(const ew_host *host, const study_results *results, uint32_t level,
+                        bool all_notes) {
+    const bool warning = level == EW_LOG_WARNING;
+    text_list printed = {0};
+    for (int64_t e = 0; e < results->entry_count; e++) {
+        const run_record *run = results->entries[e].first;
+        for (int64_t i = 0; run && i < run->said.notes.count && printed.count < MOST_NOTES; i++) {
+            const note *said = &run->said.notes.items[i];
+            if (said->level != level || (i < run->data.notes && !(all_notes && warning)) ||
+                !add_distinct(host, &printed, said->text))
+                continue;
+            if (printed.count == 1)
+                putchar('\n');
+            fflush(stdout);
+            print_message(warning ? "warning: " : "note: ", said->text);
+        }
+    }
+}
+
+static void print_scores(const ew_host *host, const study_results *results, const subject *topic) {
     metric_column columns[MOST_MODEL_COLUMNS];
     const int64_t count = headline_columns(results, MOST_MODEL_COLUMNS, columns);
     print_models(host, results, columns, count);
-    print_policies(host, results);
+    if (topic)
+        print_policies(host, topic);
     print_differences(host, results, columns, count);
-    print_effects(host, results);
+}
+
+void summary_print(const ew_host *host, const study_results *results, bool all_notes) {
+    const ew_host *scratch = scope_open(host);
+    subject *subjects;
+    int64_t count;
+    /* The report has just read the same files, and has said so if it could not. */
+    if (find_subjects(scratch, results, &subjects, &count) != EW_OK)
+        count = 0;
+    print_answers(scratch, subjects, count);
+    print_notes(scratch, results, EW_LOG_WARNING, all_notes);
+    print_notes(scratch, results, EW_LOG_NOTE, all_notes);
+    if (results->entry_count > 0 && *results->entries->label)
+        print_scores(scratch, results, count > 0 ? subjects : NULL);
 
     const entry_results *best = best_entry(results);
     putchar('\n');
-    if (best && results->entry_count > 1 &&
-        !json_is_true(json_object_get(json_object_get(best->first, "data"), "truth")))
+    if (best && results->entry_count > 1 && !best->first->data.truth)
         printf("Best by held-out %s: %s\n", ranking_metric(results),
-               entry_title(host, best->label, best->variant));
+               entry_title(scratch, best->label, best->variant));
     printf("Runs: %ld finished, %ld failed", (long)results->finished, (long)results->failed);
     if (results->missing > 0)
         printf(", %ld still to do", (long)results->missing);
     printf(". Results are in %s; start with " REPORT_FILE "\n", results->out);
+    scope_close(scratch);
 }

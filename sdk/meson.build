@@ -5,6 +5,7 @@ sdk_sources = files(
   'basics/builder.c', 'basics/fits.c', 'basics/folder.c', 'basics/gzip.c', 'basics/random.c', 'basics/rows.c',
   'basics/rows_abi1.c', 'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
   'bridge/bridge.c', 'bridge/child.c',
+  'crossfit/crossfit.c',
   'effect/branches.c', 'effect/dense.c', 'effect/fit.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
   'latent/belief.c', 'latent/method.c', 'latent/operators.c', 'latent/prediction.c',

@@ -2,7 +2,6 @@
 #include "study/results.h"
 
 #include "base/scope.h"
-#include "basics/text.h"
 #include "pipeline/sweep.h"
 
 #include <math.h>
@@ -11,15 +10,14 @@
 typedef struct {
     const ew_host *host;
     study_results *results;
-    int64_t room;
     double *gaps;        /* one a replicate */
     double *half_widths; /* by degrees of freedom; 0 until needed */
 } comparison;
 
 static ew_status add_differences(comparison *work, paired_difference pair) {
     study_results *results = work->results;
-    for (int64_t s = 0; s < pair.entry->series_count; s++) {
-        const metric_series *ours = pair.series = &pair.entry->series[s];
+    FOR_EACH (const metric_series, ours, pair.entry->series) {
+        pair.series = ours;
         const metric_series *theirs =
             find_series(pair.baseline, ours->split, ours->policy, ours->rate, ours->metric);
         if (!theirs)
@@ -36,14 +34,12 @@ static ew_status add_differences(comparison *work, paired_difference pair) {
             pair.difference.mean - work->half_widths[degrees] * pair.difference.standard_error;
         pair.high =
             pair.difference.mean + work->half_widths[degrees] * pair.difference.standard_error;
-        EW_TRY(ew_reserve(work->host, &results->differences, &work->room,
-                          results->difference_count + 1, sizeof pair));
-        results->differences[results->difference_count++] = pair;
+        ADD(work->host, results->differences, pair);
     }
     return EW_OK;
 }
 
-static const char *entry_key(const ew_host *host, const char *label, json_t *swept) {
+static const char *entry_key(const ew_host *host, const char *label, named_texts swept) {
     return scope_format(host, "%s\n%s", label, sweep_print(host, swept));
 }
 
@@ -54,23 +50,24 @@ ew_status results_compare(const ew_host *host, study_results *results) {
                        .results = results,
                        .gaps = NEW(host, double, results->replicate_count),
                        .half_widths = NEW(host, double, results->replicate_count)};
-    json_t *positions = scope_keep(host, json_object()), *value;
+    ew_words positions = {0};
     const entry_results *first = results->entries;
-    for (int64_t e = 0; e < results->entry_count; e++) {
+    for (int64_t e = 0, position; e < results->entry_count; e++) {
         paired_difference pair = {.entry = &results->entries[e]};
+        const named_texts swept = pair.entry->swept;
         first = strcmp(first->label, pair.entry->label) == 0 ? first : pair.entry;
-        json_object_foreach (pair.entry->swept, pair.option, value) {
-            json_t *rival = scope_keep(host, json_copy(pair.entry->swept));
-            json_object_set(rival, pair.option, json_object_get(first->swept, pair.option));
-            const json_t *position =
-                json_object_get(positions, entry_key(host, first->label, rival));
-            if (!position)
+        for (int64_t k = 0; k < swept.count && k < first->swept.count; k++) {
+            const named_texts rival = {
+                swept.count, scope_copy(host, swept.items, swept.count * sizeof *swept.items)};
+            rival.items[k] = first->swept.items[k];
+            position = ew_words_find(&positions, entry_key(host, first->label, rival));
+            if (position < 0)
                 continue;
-            pair.baseline = &results->entries[json_integer_value(position)];
+            pair.option = swept.items[k].name;
+            pair.baseline = &results->entries[position];
             EW_TRY(add_differences(&work, pair));
         }
-        json_object_set_new(positions, entry_key(host, first->label, pair.entry->swept),
-                            json_integer(e));
+        EW_TRY(ew_words_add(host, &positions, entry_key(host, first->label, swept), &position));
     }
     return EW_OK;
 }
@@ -84,8 +81,19 @@ const char *ranking_metric(const study_results *results) {
     return NULL;
 }
 
+bool entries_share_data(const study_results *results) {
+    const char *hash = NULL;
+    for (const entry_results *entry = results->entries;
+         entry < results->entries + results->entry_count; entry++) {
+        if (entry->first && hash && strcmp(entry->first->data_hash, hash) != 0)
+            return false;
+        hash = entry->first ? entry->first->data_hash : hash;
+    }
+    return true;
+}
+
 const entry_results *best_entry(const study_results *results) {
-    const char *metric = ranking_metric(results);
+    const char *metric = entries_share_data(results) ? ranking_metric(results) : NULL;
     const entry_results *best = NULL;
     double lowest = INFINITY;
     for (int64_t e = 0; metric && e < results->entry_count; e++) {

@@ -1,5 +1,7 @@
 #include "study/csv.h"
 
+#include "base/scope.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -68,7 +70,80 @@ static void print_number(FILE *file, double value) {
 }
 
 void csv_number(FILE *file, double value, char end) {
-    if (isfinite(value))
+    if (!isnan(value))
         print_number(file, value);
     putc_unlocked(end, file);
+}
+
+static char end_of(const ew_frame *frame, int64_t column) {
+    return column + 1 < frame->column_count ? ',' : '\n';
+}
+
+static void csv_header(FILE *file, const ew_frame *frame) {
+    for (int64_t j = 0; j < frame->column_count; j++)
+        csv_text(file, ew_frame_column_at(frame, j)->name, end_of(frame, j));
+}
+
+void csv_lines(FILE *file, const ew_frame *frame) {
+    for (int64_t i = 0; i < frame->row_count; i++) {
+        for (int64_t j = 0; j < frame->column_count; j++) {
+            const ew_frame_column *column = ew_frame_column_at(frame, j);
+            if (column->numbers)
+                csv_number(file, column->numbers[i], end_of(frame, j));
+            else
+                csv_text(file, column->texts[i] ? column->texts[i] : "", end_of(frame, j));
+        }
+    }
+}
+
+ew_status csv_write_frame(const ew_host *host, FILE *file, const void *frame) {
+    (void)host;
+    csv_header(file, frame);
+    csv_lines(file, frame);
+    return EW_OK;
+}
+
+enum { PAGE_ROWS = 1024, PAGES_AT_ONCE = 16 };
+
+typedef struct {
+    const ew_schema *schema;
+    prediction_list all;
+    int64_t first;
+    char *texts[PAGES_AT_ONCE];
+    size_t sizes[PAGES_AT_ONCE];
+} pages;
+
+static ew_status print_page(const ew_host *parent, void *context, int64_t page) {
+    pages *batch = context;
+    const ew_host *host = scope_open(parent);
+    const int64_t first = batch->first + page * PAGE_ROWS, left = batch->all.count - first;
+    const prediction_list rows = {left < PAGE_ROWS ? left : PAGE_ROWS, batch->all.items + first};
+    ew_frame frame;
+    EW_TRY(predictions_frame(host, batch->schema, rows, &frame));
+    FILE *stream = open_memstream(&batch->texts[page], &batch->sizes[page]);
+    if (!stream)
+        return fail_for_memory(host);
+    if (first == 0)
+        csv_header(stream, &frame);
+    csv_lines(stream, &frame);
+    const bool failed = ferror(stream);
+    return scope_end(host, fclose(stream) != 0 || failed ? fail_for_memory(host) : EW_OK);
+}
+
+ew_status csv_write_predictions(const ew_host *host, FILE *file, const ew_schema *schema,
+                                prediction_list predictions) {
+    for (int64_t first = 0; first < predictions.count && !ferror(file);
+         first += (int64_t)PAGES_AT_ONCE * PAGE_ROWS) {
+        pages batch = {schema, predictions, .first = first};
+        const int64_t left = (predictions.count - first + PAGE_ROWS - 1) / PAGE_ROWS;
+        const int64_t used = left < PAGES_AT_ONCE ? left : PAGES_AT_ONCE;
+        const ew_status status = host->parallel(host, used, print_page, &batch);
+        for (int64_t page = 0; page < used; page++) {
+            if (status == EW_OK)
+                fwrite(batch.texts[page], 1, batch.sizes[page], file);
+            free(batch.texts[page]);
+        }
+        EW_TRY(status);
+    }
+    return EW_OK;
 }

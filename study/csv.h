@@ -2,12 +2,22 @@
 #ifndef STUDY_CSV_H
 #define STUDY_CSV_H
 
-#include <stdio.h>
+#include "run/predictions.h"
 
 /* Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 void csv_text(FILE *file, const char *text, char end);
 
 /* Ten significant digits. NAN, which stands for a value that does not apply, is an empty cell. */
 void csv_number(FILE *file, double value, char end);
+
+/* The frame's lines, with no header. */
+void csv_lines(FILE *file, const ew_frame *frame);
+
+/* A file_writer whose context is an ew_frame. */
+ew_status csv_write_frame(const ew_host *host, FILE *file, const void *frame);
+
+/* Numbers are slow to print, so the free cores share the work. */
+ew_status csv_write_predictions(const ew_host *host, FILE *file, const ew_schema *schema,
+                                prediction_list predictions);
 
 #endif

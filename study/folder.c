@@ -1,7 +1,8 @@
 #include "study/folder.h"
 
-#include "base/digest.h"
-#include "base/scope.h"
+#include "basics/text.h"
+#include "study/fingerprint.h"
+#include "study/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,12 +84,12 @@ static ew_status check_ours(const ew_host *host, const char *out, const char *na
 ew_status folder_check_ours(const ew_host *host, const char *out, const char *name) {
     if (!path_exists(path_join(host, out, name)))
         return EW_OK;
-    const ew_host *scope = scope_open(host);
+    const ew_host *locked = scope_open(host);
     ew_status status =
-        path_exists(path_join(host, out, ".elsewise")) ? folder_lock(scope, out, name) : EW_OK;
+        path_exists(path_join(host, out, ".elsewise")) ? folder_lock(locked, out, name) : EW_OK;
     if (status == EW_OK)
-        status = check_ours(scope, out, name);
-    scope_close(scope);
+        status = check_ours(locked, out, name);
+    scope_close(locked);
     return status;
 }
 
@@ -111,14 +112,22 @@ static ew_status publish(const ew_host *host, const char *out, const char *name,
 
 ew_status folder_publish(const ew_host *host, const char *out, const char *name,
                          file_writer *writer, const void *context) {
-    const ew_host *scope = scope_open(host);
-    const ew_status status = publish(scope, out, name, writer, context);
-    scope_close(scope);
+    const ew_host *locked = scope_open(host);
+    const ew_status status = publish(locked, out, name, writer, context);
+    scope_close(locked);
     return status;
 }
 
-const char *run_name(const ew_host *host, const char *entry_folder, int64_t replicate) {
-    return scope_format(host, "%s/%ld", entry_folder, (long)replicate);
+ew_status folder_retract_others(const ew_host *host, const char *out, text_list names) {
+    const char *path = private_path(host, out, "written", "optional files"),
+               *before = read_note(host, path);
+    char *rest, *list = scope_format(host, "%s", before ? before : "");
+    for (const char *name = strtok_r(list, "/", &rest); name; name = strtok_r(NULL, "/", &rest))
+        if (!FIND(names, name) && check_ours(host, out, name) == EW_OK)
+            unlink(path_join(host, out, name));
+    return before || names.count
+               ? write_note(host, path, NEED(ew_join(host, names.items, names.count, "/")))
+               : EW_OK;
 }
 
 bool run_is_finished(const ew_host *host, const char *out, const char *run) {
@@ -145,12 +154,13 @@ ew_status run_publish(const ew_host *host, const char *out, const char *run) {
     const char *staging = private_path(host, out, "partial", run),
                *path = path_join(host, out, run);
     EW_TRY(folder_make(host, path_folder(host, path)));
+    EW_TRY(folder_sync(host, staging));
     if (rename(staging, path) == 0)
-        return EW_OK;
+        return folder_sync(host, path_folder(host, path));
     if (!path_is_folder(path))
         return fail_to_write(host, path);
 
-    /* Someone removed the record and left other files here, perhaps their own. */
+    /* The run is being done again, and the folder may also hold files of the user's. */
     for (int64_t i = 0; i < EW_COUNT(run_files); i++) {
         const char *file = path_join(host, staging, run_files[i]);
         if (path_exists(file))
@@ -161,13 +171,13 @@ ew_status run_publish(const ew_host *host, const char *out, const char *run) {
 }
 
 void run_record_failure(const ew_host *host, const char *out, const char *run, const char *cause) {
-    const ew_host *scope = scope_open_root(host);
+    const ew_host *locked = scope_open(host);
     /* If another command has taken the run up already, it is that one's to finish. */
-    if (take_lock(scope, out, run, F_OFD_SETLK) == EW_OK) {
-        clear_staging(scope, private_path(scope, out, "partial", run));
-        write_note(scope, private_path(scope, out, "failed", run), cause);
+    if (take_lock(locked, out, run, F_OFD_SETLK) == EW_OK) {
+        clear_staging(locked, private_path(locked, out, "partial", run));
+        write_note(locked, private_path(locked, out, "failed", run), cause);
     }
-    scope_close(scope);
+    scope_close(locked);
 }
 
 const char *run_failure(const ew_host *host, const char *out, const char *run) {

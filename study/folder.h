@@ -4,11 +4,7 @@
 #define STUDY_FOLDER_H
 
 #include "base/files.h"
-
-#define MANIFEST_FILE "study.json"
-#define RECORD_FILE "run.json"
-#define MODEL_FILE "model.safetensors"
-#define PREDICTIONS_FILE "predictions.csv"
+#include "store/record.h"
 
 /* Makes the folder and its bookkeeping. Failing that is bad input. */
 ew_status folder_prepare(const ew_host *host, const char *out);
@@ -26,8 +22,9 @@ ew_status folder_check_ours(const ew_host *host, const char *out, const char *na
 ew_status folder_publish(const ew_host *host, const char *out, const char *name,
                          file_writer *writer, const void *context);
 
-/* A run's folder within the results folder, which also serves as its name. */
-const char *run_name(const ew_host *host, const char *entry_folder, int64_t replicate);
+/* For files that come and go with the pipeline: removes those of the last call that are not among
+ * `names`, unless they have been edited. */
+ew_status folder_retract_others(const ew_host *host, const char *out, text_list names);
 
 bool run_is_finished(const ew_host *host, const char *out, const char *run);
 

@@ -2,16 +2,17 @@
 
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/text.h"
 #include "study/folder.h"
-#include "study/plan.h"
+#include "study/records.h"
 
 #include <math.h>
 #include <string.h>
 
-const char *entry_title(const ew_host *host, const char *label, const char *variant) {
-    return *variant ? scope_format(host, "%s (%s)", label, variant) : label;
-}
+typedef struct {
+    const ew_host *host;
+    study_results *results;
+    ew_words answered; /* each variant of the data with a replicate, once its answers are in */
+} gathering;
 
 static void series_key(char key[MESSAGE_SIZE], const char *split, const char *policy, double rate,
                        const char *metric) {
@@ -22,55 +23,28 @@ const metric_series *find_series(const entry_results *entry, const char *split, 
                                  double rate, const char *metric) {
     char key[MESSAGE_SIZE];
     series_key(key, split, policy, rate, metric);
-    const json_t *position = json_object_get(entry->series_positions, key);
-    return position ? &entry->series[json_integer_value(position)] : NULL;
+    const int64_t position = ew_words_find(&entry->series_keys, key);
+    return position >= 0 ? &entry->series.items[position] : NULL;
 }
 
-static ew_status add_series(const ew_host *host, entry_results *entry, metric_series series,
-                            int64_t replicate_count) {
+static ew_status add_value(const gathering *work, entry_results *entry, int64_t r,
+                           const metric_group *group, const named_number *metric) {
+    const ew_host *host = work->host;
     char key[MESSAGE_SIZE];
-    series_key(key, series.split, series.policy, series.rate, series.metric);
-    json_object_set_new_nocheck(entry->series_positions, key, json_integer(entry->series_count));
-    EW_TRY(ew_reserve(host, &entry->series, &entry->series_room, entry->series_count + 1,
-                      sizeof series));
-    series.split = scope_format(host, "%s", series.split);
-    series.policy = scope_format(host, "%s", series.policy);
-    series.metric = scope_format(host, "%s", series.metric);
-    series.values = NEW(host, double, replicate_count);
-    for (int64_t r = 0; r < replicate_count; r++)
-        series.values[r] = NAN;
-    entry->series[entry->series_count++] = series;
-    return EW_OK;
-}
-
-static ew_status add_metrics(const ew_host *host, const study_results *results,
-                             entry_results *entry, int64_t replicate, const json_t *run) {
-    size_t i;
-    json_t *group, *value;
-    json_array_foreach (json_object_get(run, "metrics"), i, group) {
-        metric_series wanted = {.split = json_text_at(group, "split"),
-                                .policy = json_text_at(group, "policy"),
-                                .rate = json_number_at(group, "reject_rate")};
-        json_object_foreach (json_object_get(group, "values"), wanted.metric, value) {
-            const metric_series *series =
-                find_series(entry, wanted.split, wanted.policy, wanted.rate, wanted.metric);
-            if (!series) {
-                EW_TRY(add_series(host, entry, wanted, results->replicate_count));
-                series = &entry->series[entry->series_count - 1];
-            }
-            series->values[replicate] = json_number_value(value);
-        }
+    int64_t position;
+    series_key(key, group->split, group->policy, group->rate, metric->name);
+    EW_TRY(ew_words_add(host, &entry->series_keys, key, &position));
+    if (position == entry->series.count) {
+        const metric_series series = {scope_format(host, "%s", group->split),
+                                      scope_format(host, "%s", group->policy),
+                                      scope_format(host, "%s", metric->name), group->rate,
+                                      .values = NEW(host, double, work->results->replicate_count)};
+        for (int64_t i = 0; i < work->results->replicate_count; i++)
+            series.values[i] = NAN;
+        ADD(host, entry->series, series);
     }
+    entry->series.items[position].values[r] = metric->value;
     return EW_OK;
-}
-
-static ew_status check_version(const ew_host *host, const char *path, const json_t *json) {
-    const double version = json_number_at(json, "version");
-    if (version == RESULTS_VERSION)
-        return EW_OK;
-    return EW_REFUSE(host,
-                     "%s: it has version %g, and this Elsewise reads version %d; upgrade Elsewise",
-                     path, version, RESULTS_VERSION);
 }
 
 static const char *record_path(const ew_host *host, const study_results *results,
@@ -80,84 +54,124 @@ static const char *record_path(const ew_host *host, const study_results *results
 }
 
 ew_status results_read_run(const ew_host *host, const study_results *results,
-                           const entry_results *entry, int64_t r, json_t **run) {
-    return json_read(host, record_path(host, results, entry, r), run);
+                           const entry_results *entry, int64_t r, run_record *run) {
+    return record_read(host, record_path(host, results, entry, r), run);
 }
 
-/* `scratch` lasts only while this run is read. */
-static ew_status add_run(const ew_host *host, const ew_host *scratch, study_results *results,
-                         entry_results *entry, int64_t r) {
-    const char *name = run_name(scratch, entry->folder, results->replicates[r]);
-    if (!run_is_finished(scratch, results->out, name)) {
-        const char *cause = run_failure(scratch, results->out, name);
-        entry->failures[r] = cause ? scope_format(host, "%s", cause) : NULL;
-        entry->failed += cause != NULL;
-        return EW_OK;
+/* Reads some members of a record, with "version" first, into `host`. */
+static ew_status read_part(const ew_host *host, const char *path, const char *const *members,
+                           int64_t count, run_record *part) {
+    const ew_host *scratch = scope_open(host);
+    json_t *json, *wanted = json_keep(scratch, json_object());
+    EW_TRY(json_read_members(scratch, path, members, count, &json));
+    for (int64_t i = 0; i < count; i++)
+        if (json_object_get(json, members[i]))
+            EW_TRY(json_put(scratch, wanted, members[i],
+                            json_incref(json_object_get(json, members[i]))));
+    return scope_end(scratch, record_from_json(host, path, wanted, part));
+}
+
+/* The dataset's swept options come first. One is named "dataset.OPTION" if the model sweeps its
+ * like. */
+static void find_data_swept(const ew_host *host, entry_results *entry) {
+    static const char prefix[] = "dataset.";
+    const json_t *options =
+        json_object_get(json_object_get(entry->first->options, "dataset"), "with");
+    FOR_EACH (const named_text, option, entry->swept) {
+        const bool marked = strncmp(option->name, prefix, strlen(prefix)) == 0;
+        const named_text bare = {option->name + (marked ? strlen(prefix) : 0), option->text};
+        if (json_object_get(options, bare.name) && !text_named(entry->data_swept, bare.name))
+            ADD(host, entry->data_swept, bare);
     }
-    static const char *const members[] = {"version", "metrics", "effects",
-                                          "notes",   "data",    "hashes"};
-    const int64_t count = EW_COUNT(members) - (entry->first ? 2 : 0);
-    const char *path = record_path(scratch, results, entry, r);
-    json_t *run;
-    EW_TRY(json_read_members(scratch, path, members, count, &run));
-    EW_TRY(check_version(host, path, run));
-    EW_TRY(add_metrics(host, results, entry, r, run));
-    json_object_del(run, "metrics");
-    entry->runs[r] = scope_keep(host, json_incref(run));
-    entry->first = entry->first ? entry->first : entry->runs[r];
-    entry->finished++;
+}
+
+/* Only the estimates and findings are kept, since a study may have thousands of replicates. */
+static ew_status add_population(gathering *work, const ew_host *scratch, const entry_results *entry,
+                                int64_t r) {
+    const ew_host *host = work->host;
+    const int64_t known = work->answered.count;
+    int64_t position;
+    EW_TRY(ew_words_add(host, &work->answered,
+                        scope_format(scratch, "%s/%ld", entry->first->data_hash, (long)r),
+                        &position));
+    if (position < known)
+        return EW_OK;
+    run_record whole;
+    EW_TRY(results_read_run(scratch, work->results, entry, r, &whole));
+    population_answers added = {entry, .replicate = work->results->replicates[r]};
+    FOR_EACH (answer, given, whole.answers) {
+        given->plots.count = 0;
+        if (!given->of_model)
+            EW_TRY(fields_from_json(host, answer_fields,
+                                    json_keep(scratch, fields_to_json(answer_fields, given)),
+                                    ADD_NEW(host, added.answers)));
+    }
+    ADD(host, work->results->population, added);
     return EW_OK;
 }
 
-static ew_status gather_entry(const ew_host *host, study_results *results, const json_t *listed,
-                              entry_results *entry) {
-    *entry = (entry_results){.label = json_text_at(listed, "model"),
-                             .variant = json_text_at(listed, "variant"),
-                             .folder = json_text_at(listed, "folder"),
-                             .swept = json_object_get(listed, "sweep"),
-                             .runs = NEW(host, json_t *, results->replicate_count),
-                             .failures = NEW(host, const char *, results->replicate_count),
-                             .series_positions = scope_keep(host, json_object())};
-    for (int64_t r = 0; r < results->replicate_count; r++) {
-        const ew_host *scratch = scope_open(host);
-        EW_TRY(add_run(host, scratch, results, entry, r));
-        scope_close(scratch);
+/* `scratch` lasts only while this run is read. */
+static ew_status add_run(gathering *work, const ew_host *scratch, entry_results *entry, int64_t r) {
+    const study_results *results = work->results;
+    const char *name = run_name(scratch, entry->folder, results->replicates[r]);
+    if (!run_is_finished(scratch, results->out, name)) {
+        const char *cause = run_failure(scratch, results->out, name);
+        entry->failures[r] = cause ? scope_format(work->host, "%s", cause) : NULL;
+        entry->failed += cause != NULL;
+        return EW_OK;
     }
-    for (int64_t s = 0; s < entry->series_count; s++)
-        entry->series[s].summary = ew_mean_of(entry->series[s].values, results->replicate_count);
+    static const char *const scores[] = {"version", "metrics"};
+    static const char *const kept[] = {"version", "effects", "notes", "data", "hashes", "options"};
+    const char *path = record_path(scratch, results, entry, r);
+    run_record scored, *run = NEW(work->host, run_record, 1);
+    EW_TRY(read_part(scratch, path, scores, EW_COUNT(scores), &scored));
+    FOR_EACH (const metric_group, group, scored.metrics)
+        FOR_EACH (const named_number, metric, group->values)
+            EW_TRY(add_value(work, entry, r, group, metric));
+    EW_TRY(read_part(work->host, path, kept, entry->first ? 3 : entry->swept.count ? 6 : 5, run));
+    entry->runs[r] = run;
+    if (entry->finished++ == 0) {
+        entry->first = run;
+        find_data_swept(work->host, entry);
+    }
+    return add_population(work, scratch, entry, r);
+}
+
+static ew_status gather_entry(gathering *work, const manifest_entry *listed, entry_results *entry) {
+    study_results *results = work->results;
+    *entry = (entry_results){listed->label,
+                             listed->variant,
+                             listed->folder,
+                             listed->swept,
+                             .runs = NEW(work->host, const run_record *, results->replicate_count),
+                             .failures = NEW(work->host, const char *, results->replicate_count)};
+    for (int64_t r = 0; r < results->replicate_count; r++) {
+        const ew_host *scratch = scope_open(work->host);
+        EW_TRY(scope_end(scratch, add_run(work, scratch, entry, r)));
+    }
+    FOR_EACH (metric_series, series, entry->series)
+        series->summary = ew_mean_of(series->values, results->replicate_count);
     results->finished += entry->finished;
     results->failed += entry->failed;
     results->missing += results->replicate_count - entry->finished - entry->failed;
     return EW_OK;
 }
 
-ew_status results_read_manifest(const ew_host *host, const char *out, json_t **manifest) {
-    const char *path = path_join(host, out, MANIFEST_FILE);
-    if (!path_exists(path))
-        return EW_REFUSE(
-            host,
-            "%s holds no results: it has no %s; give the folder that `elsewise run --out` wrote",
-            out, MANIFEST_FILE);
-    EW_TRY(json_read(host, path, manifest));
-    return check_version(host, path, *manifest);
-}
-
-ew_status results_gather(const ew_host *host, const char *out, json_t *manifest,
+ew_status results_gather(const ew_host *host, const char *out, const manifest *plan,
                          study_results *results) {
-    if (!manifest)
-        EW_TRY(results_read_manifest(host, out, &manifest));
-    const json_t *replicates = json_object_get(manifest, "replicates");
-    const json_t *entries = json_object_get(manifest, "entries");
+    manifest saved;
+    if (!plan)
+        EW_TRY(manifest_read(host, out, &saved));
+    plan = plan ? plan : &saved;
     *results = (study_results){.out = out,
-                               .manifest = manifest,
-                               .level = json_number_at(manifest, "level"),
-                               .replicate_count = (int64_t)json_array_size(replicates),
-                               .entry_count = (int64_t)json_array_size(entries)};
-    results->replicates = NEW(host, int64_t, results->replicate_count);
-    results->entries = NEW(host, entry_results, results->entry_count);
-    for (int64_t r = 0; r < results->replicate_count; r++)
-        results->replicates[r] = json_integer_value(json_array_get(replicates, r));
+                               .pipeline = plan->pipeline,
+                               .level = plan->level,
+                               .replicate_count = plan->replicates.count,
+                               .entry_count = plan->entries.count,
+                               .replicates = plan->replicates.items,
+                               .entries = NEW(host, entry_results, plan->entries.count)};
+    gathering work = {host, .results = results};
     for (int64_t e = 0; e < results->entry_count; e++)
-        EW_TRY(gather_entry(host, results, json_array_get(entries, e), &results->entries[e]));
+        EW_TRY(gather_entry(&work, &plan->entries.items[e], &results->entries[e]));
     return EW_OK;
 }

@@ -1,29 +1,26 @@
-/* The runs that a pipeline asks for, each with the hash that says whether it is already done. */
+/* The runs that a pipeline asks for, each with the hashes that say what is already done. */
 #ifndef STUDY_PLAN_H
 #define STUDY_PLAN_H
 
 #include "pipeline/pipeline.h"
+#include "store/record.h"
 
-enum { RESULTS_VERSION = 1 };
-
-/* One variant of one model. It has a run for each replicate. */
+/* One variant of one model, or of none. It has a run for each replicate. */
 typedef struct {
-    const char *label, *variant;
-    json_t *swept;
+    manifest_entry listed;
     const ew_component *dataset, *model, *sampler;
-    uint64_t data_digest, data_stamp, digest;
-    const char *folder; /* within the results folder */
+    uint64_t data_digest, data_stamp;
+    uint64_t fit_digest;   /* of the data, the model, its sampler and the seed */
+    uint64_t digest;       /* of that and all that is asked of it */
+    text_list fit_folders; /* those in the results folder that have the same fit */
 } study_entry;
 
 typedef struct {
-    int64_t entry_count;
-    study_entry *entries;
-    json_t *manifest; /* study.json */
+    LIST_OF(study_entry) entries;
+    manifest listing;
 } study_plan;
 
-ew_status plan_study(const ew_host *host, const pipeline *study, study_plan *plan);
-
-/* A new object of the resolved options that all runs share. */
-json_t *shared_options(const pipeline *study);
+/* `out` is the results folder, which need not exist. */
+ew_status plan_study(const ew_host *host, const pipeline *study, const char *out, study_plan *plan);
 
 #endif

@@ -1,9 +1,9 @@
-/* Progress on standard error: one line with the time left on a terminal, plain lines in a log. */
+/* Progress on standard error: one line with the stage and the time left on a terminal, and in a log
+ * a line for each run and for each long silence. */
 #ifndef STUDY_PROGRESS_H
 #define STUDY_PROGRESS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "study/workers.h"
 
 typedef struct {
     int64_t total, done, failed;
@@ -13,8 +13,12 @@ typedef struct {
 
 progress_meter progress_begin(int64_t total);
 
-/* `running` is the share done of the runs under way, summed. */
-void progress_tick(progress_meter *meter, double running);
+/* The run that has been under way longest. */
+const worker_progress *slowest_of(const worker_progress *running, int64_t count);
+
+/* `title` is the slowest run's. */
+void progress_tick(progress_meter *meter, const worker_progress *running, int64_t count,
+                   const char *title);
 
 /* `cause` is NULL for a run that succeeded. */
 void progress_finish_run(progress_meter *meter, const char *run, double seconds, const char *cause);

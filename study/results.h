@@ -2,11 +2,12 @@
 #ifndef STUDY_RESULTS_H
 #define STUDY_RESULTS_H
 
+#include "store/record.h"
+#include "table/words.h"
+
 #include <elsewise/sdk/statistics.h>
 
-#include <elsewise/host.h>
-#include <jansson.h>
-#include <stdbool.h>
+#define REPORT_FILE "report.html"
 
 typedef struct {
     const char *split, *policy, *metric;
@@ -15,22 +16,29 @@ typedef struct {
     ew_sample_mean summary;
 } metric_series;
 
+/* In a study without models, each variant of the data has one entry, whose label is "". */
 typedef struct {
     const char *label, *variant, *folder;
-    json_t *swept;
+    named_texts swept, data_swept; /* the second has the dataset's options alone */
     int64_t finished, failed;
 
-    /* One a replicate, or NULL: run.json's effects and notes, and the cause of a failure. */
-    json_t **runs;
+    /* One a replicate, or NULL: a run's effects and notes, and the cause of a failure. */
+    const run_record **runs;
     const char **failures;
 
-    /* The first finished run. It also keeps run.json's data and hashes. */
-    json_t *first;
+    /* The first finished run. It also has the data's summary and the hashes. */
+    const run_record *first;
 
-    int64_t series_count, series_room;
-    metric_series *series;
-    json_t *series_positions;
+    LIST_OF(metric_series) series;
+    ew_words series_keys;
 } entry_results;
+
+/* What the estimators of the population gave on one replicate of one variant of the data. */
+typedef struct {
+    const entry_results *entry; /* the first to finish on that data */
+    int64_t replicate;
+    answer_list answers;
+} population_answers;
 
 /* Between two variants that differ in one swept option, over the replicates that both finished. */
 typedef struct {
@@ -42,25 +50,23 @@ typedef struct {
 } paired_difference;
 
 typedef struct {
-    const char *out;
-    json_t *manifest;
+    const char *out, *pipeline;
     double level;
-    int64_t replicate_count, entry_count, difference_count;
+    int64_t replicate_count, entry_count;
     int64_t finished, failed, missing; /* runs */
-    int64_t *replicates;
+    const int64_t *replicates;
     entry_results *entries;
-    paired_difference *differences;
+    LIST_OF(paired_difference) differences;
+    LIST_OF(population_answers) population;
 } study_results;
 
-ew_status results_read_manifest(const ew_host *host, const char *out, json_t **manifest);
-
-/* Reads the folder's study.json if `manifest` is NULL. */
-ew_status results_gather(const ew_host *host, const char *out, json_t *manifest,
+/* Reads the folder's study.json if `plan` is NULL. */
+ew_status results_gather(const ew_host *host, const char *out, const manifest *plan,
                          study_results *results);
 
 /* The whole of the run.json of an entry's `r`th replicate, which must have finished. */
 ew_status results_read_run(const ew_host *host, const study_results *results,
-                           const entry_results *entry, int64_t r, json_t **run);
+                           const entry_results *entry, int64_t r, run_record *run);
 
 ew_status results_compare(const ew_host *host, study_results *results);
 
@@ -84,20 +90,10 @@ const char *metric_title(const char *metric);
  * "factual_rmse". NULL if there is neither. */
 const char *ranking_metric(const study_results *results);
 
+/* Errors on different variants of the data cannot be ranked. */
+bool entries_share_data(const study_results *results);
+
 /* The best-ranked finished entry, or NULL if none can be ranked. */
 const entry_results *best_entry(const study_results *results);
-
-/* "vae" or "vae (latent=10)" */
-const char *entry_title(const ew_host *host, const char *label, const char *variant);
-
-/* Refuses if a table would replace a file of the user's. */
-ew_status results_check_folder(const ew_host *host, const char *out);
-ew_status results_publish_manifest(const ew_host *host, const char *out, const json_t *manifest);
-
-/* Gathers, writes every table and prints the summary. The data's own notes are printed only with
- * `all_notes`, since a study that has just run has shown them. */
-ew_status results_build(const ew_host *host, const char *out, json_t *manifest, bool all_notes);
-
-void results_print(const ew_host *host, const study_results *results);
 
 #endif

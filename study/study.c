@@ -1,90 +1,123 @@
 #include "study/study.h"
 
-#include "base/json.h"
-#include "base/scope.h"
-#include "run/data.h"
 #include "run/run.h"
 #include "study/folder.h"
+#include "study/perform.h"
+#include "study/program.h"
 #include "study/progress.h"
-#include "study/results.h"
+#include "study/reuse.h"
+#include "study/tables.h"
 #include "study/workers.h"
+
+#include <unistd.h>
 
 typedef struct {
     const ew_host *host;
     const pipeline *study;
     const study_plan *plan;
     const study_request *request;
-    int64_t *pending; /* run numbers: an entry's replicates are consecutive */
-    int64_t pending_count, share_count;
-    run_job lone; /* in the worker of a lone run, once it has its data */
+    struct timespec started;
+    LIST_OF(int64_t) pending; /* run numbers: an entry's replicates are consecutive */
+    int64_t share_count;
+    study_run checked; /* in a worker: the run whose data it loaded for the check */
     ew_status refusal;
     progress_meter meter;
-} campaign;
+} study_work;
 
-static run_job job_of(const campaign *work, int64_t task) {
-    const int64_t run = work->pending[task], replicates = work->study->replicate_count;
-    return (run_job){.pipeline = work->study,
-                     .entry = &work->plan->entries[run / replicates],
-                     .replicate = work->study->replicates[run % replicates],
-                     .out = work->request->out};
+static study_run run_numbered(const study_work *work, int64_t number) {
+    const int64_t replicates = work->study->replicates.count;
+    study_run run =
+        study_run_of(work->study, &work->plan->entries.items[number / replicates],
+                     work->study->replicates.items[number % replicates], work->request->out);
+    run.distrust_before = work->request->force ? &work->started : NULL;
+    return run;
 }
 
-static const char *describe_job(const ew_host *host, const run_job *job) {
+static const char *describe(const ew_host *host, const run_job *job) {
     return scope_format(host, "%s, replicate %ld",
-                        entry_title(host, job->entry->label, job->entry->variant),
+                        entry_title(host, job->model ? job->label : "estimators", job->variant),
                         (long)job->replicate);
 }
 
-static campaign find_pending(const ew_host *host, const pipeline *study, const study_plan *plan,
-                             const study_request *request) {
-    const int64_t total = plan->entry_count * study->replicate_count;
-    campaign work = {.host = host,
-                     .study = study,
-                     .plan = plan,
-                     .request = request,
-                     .pending = NEW(host, int64_t, total)};
-    for (int64_t run = request->shard; run < total; run += request->shard_count) {
-        work.pending[work.pending_count] = run;
-        const run_job job = job_of(&work, work.pending_count);
-        const char *name = run_name(host, job.entry->folder, job.replicate);
-        work.pending_count += !run_is_finished(host, request->out, name);
+static bool needs_doing(const ew_host *host, const study_request *request, const study_run *run) {
+    const char *name = run_name(host, run->entry->listed.folder, run->job.replicate);
+    if (request->force || !run_is_finished(host, request->out, name))
+        return true;
+    const char *cut = find_cut_file(host, request->out, name);
+    if (cut)
+        print_message(
+            "warning: ",
+            scope_format(host, "%s is cut short or damaged, so its run is done again", cut));
+    if (cut && !request->dry_run)
+        unlink(scope_format(host, "%s/%s/" RECORD_FILE, request->out, name));
+    return cut;
+}
+
+static study_work find_pending(const ew_host *host, const pipeline *study, const study_plan *plan,
+                               const study_request *request) {
+    study_work work = {host, study, plan, .request = request};
+    clock_gettime(CLOCK_REALTIME_COARSE, &work.started); /* the clock that stamps files */
+    const int64_t total = plan->entries.count * study->replicates.count;
+    for (int64_t number = request->shard; number < total; number += request->shard_count) {
+        const ew_host *scratch = scope_open(host);
+        const study_run run = run_numbered(&work, number);
+        if (needs_doing(scratch, request, &run))
+            ADD(host, work.pending, number);
         work.share_count++;
-        host->release(host, name);
+        scope_close(scratch);
     }
     return work;
 }
 
-/* Loads one variant of the data, in a worker, and checks every pending model against it. */
-static ew_status check_data(const ew_host *host, void *context, int64_t index) {
-    const campaign *work = context;
-    const pipeline *study = work->study;
-    const ew_component *dataset = study->datasets.items[index].component;
-    const int64_t last = study->replicates[study->replicate_count - 1];
-    const study_entry *checked = NULL;
-    const ew_data *data = NULL;
-    const ew_host *scope = scope_open(host);
-    journal_of(host)->echo = index == 0;
-    for (int64_t task = 0; task < work->pending_count; task++) {
-        const study_entry *entry = job_of(work, task).entry;
-        if (entry->dataset != dataset || entry == checked)
+/* A lone run is checked by its own worker, so that a large file is read only once. */
+static bool is_lone(const study_work *work) {
+    return work->pending.count == 1 && work->study->replicates.count == 1 &&
+           !work->request->dry_run;
+}
+
+static ew_status load_for_check(const ew_host *host, study_run *run, int64_t replicate,
+                                bool aloud) {
+    run->job.replicate = replicate;
+    const ew_status status = study_run_load(host, run);
+    if (aloud)
+        repeat_notes(runtime_of(host)->root, run->job.data_notes);
+    return status;
+}
+
+/* In a worker: loads one variant of the data, and checks every pending model against it. */
+static ew_status check_data(const ew_host *host, const ew_component *dataset, bool aloud,
+                            study_work *work) {
+    const int64_t *replicates = work->study->replicates.items,
+                  last = work->study->replicates.count - 1;
+    const ew_host *loaded = scope_open_apart(host);
+    study_run *checked = &work->checked;
+    FOR_EACH (const int64_t, number, work->pending) {
+        study_run run = run_numbered(work, *number);
+        if (run.job.dataset != dataset || run.entry == checked->entry)
             continue;
-        if (!data)
-            TRY_AT(host, data_load(scope, dataset, study->seed, study->replicates[0], &data), "%s",
-                   dataset->place);
-        EW_TRY(run_validate(scope, study, entry, data));
-        checked = entry;
+        run.job.data = checked->job.data;
+        if (!run.job.data)
+            TRY_AT(host, load_for_check(loaded, &run, replicates[0], aloud), "%s", dataset->place);
+        *checked = run;
+        EW_TRY(run_validate(loaded, &run.job));
     }
-    scope_close(scope);
-    journal_of(host)->echo = false;
-    if (checked && study->replicate_count > 1)
-        TRY_AT(host, data_load(host, dataset, study->seed, last, &data), "%s: replicate %ld",
-               dataset->place, (long)last);
-    return EW_OK;
+    if (aloud)
+        repeat_notes(runtime_of(host)->root, remarks_of(loaded));
+    if (!checked->entry || last == 0)
+        return EW_OK;
+    scope_close(loaded);
+    return add_context(host, load_for_check(host, checked, replicates[last], false),
+                       "%s: replicate %ld", dataset->place, (long)replicates[last]);
+}
+
+static ew_status check_variant(const ew_host *host, void *context, int64_t index) {
+    study_work *work = context;
+    return check_data(host, work->study->datasets.items[index].component, index == 0, work);
 }
 
 /* Only bad input stops the study. A dataset that crashes here will fail its own runs. */
 static void finish_check(void *context, const task_outcome *outcome) {
-    campaign *work = context;
+    study_work *work = context;
     const bool stops =
         outcome->status == EW_BAD_INPUT || (outcome->status != EW_OK && work->request->dry_run);
     if (!stops || work->refusal != EW_OK)
@@ -93,17 +126,24 @@ static void finish_check(void *context, const task_outcome *outcome) {
     work->host->log(work->host, EW_LOG_ERROR, outcome->cause);
 }
 
-static ew_status open_folder(const ew_host *host, const campaign *work) {
+static ew_status open_folder(const ew_host *host, const study_work *work) {
     EW_TRY(folder_prepare(host, work->request->out));
-    return results_publish_manifest(host, work->request->out, work->plan->manifest);
+    return folder_publish(host, work->request->out, MANIFEST_FILE, manifest_write,
+                          &work->plan->listing);
 }
 
-static ew_status prepare(campaign *work) {
-    const worker_plan checks = {.count = work->pending_count ? work->study->datasets.count : 0,
+static ew_status check_and_open(const ew_host *host, void *context, int64_t task) {
+    study_work *work = context;
+    EW_TRY(check_data(host, run_numbered(work, work->pending.items[task]).job.dataset, true, work));
+    return open_folder(host, work);
+}
+
+static ew_status prepare(study_work *work) {
+    const worker_plan checks = {.count = work->pending.count ? work->study->datasets.count : 0,
                                 .cores = work->request->jobs,
                                 .timeout = work->study->timeout,
                                 .context = work,
-                                .check = check_data,
+                                .check = check_variant,
                                 .finish = finish_check};
     EW_TRY(run_workers(work->host, &checks));
     if (work->refusal != EW_OK || work->request->dry_run)
@@ -113,106 +153,96 @@ static ew_status prepare(campaign *work) {
 
 ew_status study_prepare(const ew_host *host, const pipeline *study, const study_plan *plan,
                         const study_request *request) {
-    campaign work = find_pending(host, study, plan, request);
-    EW_TRY(results_check_folder(host, request->out));
+    study_work work = find_pending(host, study, plan, request);
+    EW_TRY(tables_check_folder(host, request->out));
     return prepare(&work);
 }
 
-/* A lone run is checked by its own worker, so that a large file is read only once. */
-static bool is_lone(const campaign *work) {
-    return work->pending_count == 1 && work->study->replicate_count == 1 && !work->request->dry_run;
-}
-
-static ew_status check_lone_run(const ew_host *host, void *context, int64_t task) {
-    campaign *work = context;
-    run_job *job = &work->lone;
-    *job = job_of(work, task);
-    journal_of(host)->echo = true;
-    TRY_AT(host, run_load(host, job), "%s", job->entry->dataset->place);
-    journal_of(host)->echo = false;
-
-    /* A journal of its own keeps the check's notes out of the run's record. */
-    const ew_host *scope = scope_open_root(host);
-    journal_of(scope)->echo = true;
-    const ew_status status = run_validate(scope, work->study, job->entry, job->data);
-    if (status != EW_OK)
-        host->log(host, EW_LOG_ERROR, journal_of(scope)->error);
-    scope_close(scope);
-    return status == EW_OK ? open_folder(host, work) : status;
-}
-
 static ew_status perform(const ew_host *host, void *context, int64_t task) {
-    const campaign *work = context;
-    return run_perform(host, work->lone.data ? work->lone : job_of(work, task));
+    const study_work *work = context;
+    study_run run =
+        work->checked.job.data ? work->checked : run_numbered(work, work->pending.items[task]);
+    return study_run_perform(host, &run);
 }
 
 static void finish_run(void *context, const task_outcome *outcome) {
-    campaign *work = context;
+    study_work *work = context;
     if (!outcome->checked)
         finish_check(work, outcome);
     if (!outcome->checked && work->refusal == EW_OK)
         work->refusal = open_folder(work->host, work);
     if (work->refusal != EW_OK)
         return;
-    const ew_host *scope = scope_open(work->host);
-    const run_job job = job_of(work, outcome->index);
+    const ew_host *host = scope_open(work->host);
+    const study_run run = run_numbered(work, work->pending.items[outcome->index]);
     const char *cause = outcome->status == EW_OK ? NULL : outcome->cause;
     if (cause)
-        run_record_failure(scope, job.out, run_name(scope, job.entry->folder, job.replicate),
-                           cause);
-    progress_finish_run(&work->meter, describe_job(scope, &job), outcome->seconds, cause);
-    scope_close(scope);
+        run_record_failure(host, run.out,
+                           run_name(host, run.entry->listed.folder, run.job.replicate), cause);
+    progress_finish_run(&work->meter, describe(host, &run.job), outcome->seconds, cause);
+    scope_close(host);
 }
 
-static void tick(void *context, double running) {
-    progress_tick(&((campaign *)context)->meter, running);
+static void tick(void *context, const worker_progress *running, int64_t count) {
+    study_work *work = context;
+    if (count == 0)
+        return;
+    const ew_host *host = scope_open(work->host);
+    const study_run run =
+        run_numbered(work, work->pending.items[slowest_of(running, count)->index]);
+    progress_tick(&work->meter, running, count, entry_title(host, run.job.label, run.job.variant));
+    scope_close(host);
 }
 
-static void list_pending(const campaign *work) {
-    for (int64_t task = 0; task < work->pending_count; task++) {
-        const ew_host *scope = scope_open(work->host);
-        const run_job job = job_of(work, task);
-        puts(describe_job(scope, &job));
-        scope_close(scope);
+static void list_pending(const study_work *work) {
+    FOR_EACH (const int64_t, number, work->pending) {
+        const ew_host *host = scope_open(work->host);
+        const study_run run = run_numbered(work, *number);
+        puts(describe(host, &run.job));
+        scope_close(host);
     }
     printf("%ld runs: %ld to do, %ld finished\n", (long)work->share_count,
-           (long)work->pending_count, (long)(work->share_count - work->pending_count));
+           (long)work->pending.count, (long)(work->share_count - work->pending.count));
 }
 
-ew_status study_run(const ew_host *host, const pipeline *study, const study_request *request) {
-    study_plan plan;
-    EW_TRY(plan_study(host, study, &plan));
-    campaign work = find_pending(host, study, &plan, request);
-    EW_TRY(results_check_folder(host, request->out));
+static void tell_of_reuse(const study_work *work) {
+    LIST_OF(const study_entry *) entries = {0};
+    FOR_EACH (const int64_t, number, work->pending) {
+        const study_entry *entry = run_numbered(work, *number).entry;
+        if (entries.count == 0 || entries.items[entries.count - 1] != entry)
+            ADD(work->host, entries, entry);
+    }
+    if (!work->request->force)
+        explain_reuse(work->host, work->request->out, &work->plan->listing, entries.items,
+                      entries.count);
+    if (work->pending.count < work->share_count && !work->request->dry_run)
+        fprintf(stderr, "%ld of %ld runs are finished already; --force does them again\n",
+                (long)(work->share_count - work->pending.count), (long)work->share_count);
+}
+
+ew_status study_perform(const ew_host *host, const pipeline *study, const study_plan *plan,
+                        const study_request *request, study_outcome *outcome) {
+    study_work work = find_pending(host, study, plan, request);
+    *outcome = (study_outcome){work.share_count, .attempted = work.pending.count};
+    EW_TRY(tables_check_folder(host, request->out));
+    tell_of_reuse(&work);
     if (!is_lone(&work))
         EW_TRY(prepare(&work));
     if (request->dry_run) {
         list_pending(&work);
         return EW_OK;
     }
-    if (work.pending_count < work.share_count)
-        fprintf(stderr, "%ld of %ld runs are finished already\n",
-                (long)(work.share_count - work.pending_count), (long)work.share_count);
-
-    work.meter = progress_begin(work.pending_count);
-    const worker_plan runs = {.count = work.pending_count,
+    work.meter = progress_begin(work.pending.count);
+    const worker_plan runs = {.count = work.pending.count,
                               .cores = request->jobs,
                               .timeout = study->timeout,
                               .context = &work,
-                              .check = is_lone(&work) ? check_lone_run : NULL,
+                              .check = is_lone(&work) ? check_and_open : NULL,
                               .work = perform,
                               .finish = finish_run,
                               .tick = tick};
     const ew_status status = run_workers(host, &runs);
     progress_clear(&work.meter);
-    EW_TRY(status);
-    EW_TRY(work.refusal);
-    EW_TRY(results_build(host, request->out, plan.manifest, work.pending_count == 0));
-    if (work.meter.failed > 0)
-        return EW_FAIL(host,
-                       "%ld of %ld runs failed; the causes are above and in %s. Run the same "
-                       "command to try them again",
-                       (long)work.meter.failed, (long)work.share_count,
-                       path_join(host, request->out, "failures.csv"));
-    return EW_OK;
+    outcome->failed = work.meter.failed;
+    return status == EW_OK ? work.refusal : status;
 }

@@ -1,4 +1,4 @@
-/* Carrying out a pipeline: check it, do the runs that are missing, and build the tables. */
+/* Carrying out a pipeline: check it, and do the runs that are missing. */
 #ifndef STUDY_STUDY_H
 #define STUDY_STUDY_H
 
@@ -9,6 +9,7 @@ typedef struct {
     int64_t jobs;
     int64_t shard, shard_count; /* this command does the runs whose number leaves `shard` over */
     bool dry_run;
+    bool force; /* use nothing that the folder holds */
 } study_request;
 
 /* Everything short of training: the data load, each model can serve them, and nothing of the user's
@@ -16,7 +17,12 @@ typedef struct {
 ew_status study_prepare(const ew_host *host, const pipeline *study, const study_plan *plan,
                         const study_request *request);
 
-/* EW_FAILED if any run failed; the others are done and the tables built all the same. */
-ew_status study_run(const ew_host *host, const pipeline *study, const study_request *request);
+typedef struct {
+    int64_t asked, attempted, failed; /* runs, of this shard */
+} study_outcome;
+
+/* A run that fails is counted, and the others are done all the same. */
+ew_status study_perform(const ew_host *host, const pipeline *study, const study_plan *plan,
+                        const study_request *request, study_outcome *outcome);
 
 #endif

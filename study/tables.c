@@ -1,15 +1,17 @@
 /* The files at the top of a results folder. Their columns are a promise: add new ones at the end.
  */
-#include "study/results.h"
+#include "study/tables.h"
 
-#include "base/json.h"
 #include "base/scope.h"
-#include "report/report.h"
+#include "pipeline/sweep.h"
 #include "study/csv.h"
+#include "study/estimator_tables.h"
 #include "study/folder.h"
 
 #include <math.h>
 #include <string.h>
+
+#define ESTIMATES_FILE "estimates.csv"
 
 static void write_entry(FILE *file, const entry_results *entry) {
     csv_text(file, entry->label, ',');
@@ -24,29 +26,27 @@ static void write_series(FILE *file, const metric_series *series) {
 }
 
 static void metric_lines(FILE *file, const entry_results *entry, int64_t r, long replicate) {
-    for (int64_t s = 0; s < entry->series_count; s++) {
-        if (isnan(entry->series[s].values[r]))
+    FOR_EACH (const metric_series, series, entry->series) {
+        if (isnan(series->values[r]))
             continue;
         write_entry(file, entry);
         fprintf(file, "%ld,", replicate);
-        write_series(file, &entry->series[s]);
-        csv_number(file, entry->series[s].values[r], '\n');
+        write_series(file, series);
+        csv_number(file, series->values[r], '\n');
     }
 }
 
 static void effect_lines(FILE *file, const entry_results *entry, int64_t r, long replicate) {
-    static const char *const numbers[] = {"estimate", "low", "high"};
-    size_t i;
-    const json_t *effect;
-    json_array_foreach (json_object_get(entry->runs[r], "effects"), i, effect) {
+    if (!entry->runs[r])
+        return;
+    FOR_EACH (const average_effect, effect, entry->runs[r]->effects) {
         write_entry(file, entry);
         fprintf(file, "%ld,", replicate);
-        csv_text(file, json_text_at(effect, "treatment"), ',');
-        csv_text(file, json_text_at(effect, "estimator"), ',');
-        for (int n = 0; n < 3; n++) {
-            const json_t *value = json_object_get(effect, numbers[n]);
-            csv_number(file, value ? json_number_value(value) : NAN, n < 2 ? ',' : '\n');
-        }
+        csv_text(file, effect->treatment, ',');
+        csv_text(file, effect->estimator, ',');
+        csv_number(file, effect->value.estimate, ',');
+        csv_number(file, effect->value.low, ',');
+        csv_number(file, effect->value.high, '\n');
     }
 }
 
@@ -61,10 +61,10 @@ static void failure_lines(FILE *file, const entry_results *entry, int64_t r, lon
 static void summary_lines(FILE *file, const study_results *results) {
     for (int64_t e = 0; e < results->entry_count; e++) {
         const entry_results *entry = &results->entries[e];
-        for (int64_t s = 0; s < entry->series_count; s++) {
-            const ew_sample_mean *summary = &entry->series[s].summary;
+        FOR_EACH (const metric_series, series, entry->series) {
+            const ew_sample_mean *summary = &series->summary;
             write_entry(file, entry);
-            write_series(file, &entry->series[s]);
+            write_series(file, series);
             csv_number(file, summary->mean, ',');
             csv_number(file, summary->standard_error, ',');
             fprintf(file, "%ld,%ld\n", (long)summary->count, (long)entry->failed);
@@ -73,8 +73,7 @@ static void summary_lines(FILE *file, const study_results *results) {
 }
 
 static void difference_lines(FILE *file, const study_results *results) {
-    for (int64_t i = 0; i < results->difference_count; i++) {
-        const paired_difference *pair = &results->differences[i];
+    FOR_EACH (const paired_difference, pair, results->differences) {
         write_entry(file, pair->entry);
         csv_text(file, pair->baseline->variant, ',');
         csv_text(file, pair->option, ',');
@@ -121,57 +120,50 @@ static ew_status write_table(const ew_host *host, FILE *file, const void *contex
     return EW_OK;
 }
 
-ew_status results_check_folder(const ew_host *host, const char *out) {
-    for (int64_t i = 0; i < EW_COUNT(tables); i++)
-        EW_TRY(folder_check_ours(host, out, tables[i].name));
-    EW_TRY(folder_check_ours(host, out, REPORT_FILE));
-    return folder_check_ours(host, out, MANIFEST_FILE);
-}
-
-ew_status results_publish_manifest(const ew_host *host, const char *out, const json_t *manifest) {
-    return folder_publish(host, out, MANIFEST_FILE, write_string,
-                          scope_format(host, "%s\n", json_print(host, manifest, JSON_INDENT(1))));
-}
-
-/* Each entry's first run speaks for the rest, whose notes differ at most in their counts. */
-static void print_notes(const ew_host *host, const study_results *results, bool all_notes) {
-    enum { MOST_NOTES = 30 };
-    json_t *printed = scope_keep(host, json_array()), *note;
-    for (int64_t e = 0; e < results->entry_count; e++) {
-        const json_t *run = results->entries[e].first;
-        size_t i;
-        json_array_foreach (json_object_get(run, "notes"), i, note) {
-            const bool warning = strcmp(json_text_at(note, "level"), "warning") == 0;
-            const bool of_data = (double)i < json_number_at(json_object_get(run, "data"), "notes");
-            if ((!of_data || (all_notes && warning)) && json_array_size(printed) < MOST_NOTES &&
-                json_append_distinct(printed, note))
-                print_message(warning ? "warning: " : "note: ", json_text_at(note, "text"));
-        }
+static ew_status write_estimates(const ew_host *host, FILE *file, const void *context) {
+    const study_results *results = context;
+    ew_frame lines;
+    EW_TRY(estimates_frame(host, (answer_list){0}, "", 0, &lines));
+    EW_TRY(csv_write_frame(host, file, &lines));
+    FOR_EACH (const population_answers, given, results->population) {
+        const ew_host *scratch = scope_open(host);
+        const char *variant = sweep_print(scratch, given->entry->data_swept);
+        EW_TRY(estimates_frame(scratch, given->answers, variant, given->replicate, &lines));
+        csv_lines(file, &lines);
+        scope_close(scratch);
     }
-}
-
-static ew_status build(const ew_host *host, const char *out, json_t *manifest, bool all_notes) {
-    /* Gathering under the lock means that the last command to finish sees every run. */
-    study_results results;
-    EW_TRY(folder_lock(host, out, "tables"));
-    EW_TRY(results_gather(host, out, manifest, &results));
-    EW_TRY(results_compare(host, &results));
-    if (manifest)
-        EW_TRY(results_publish_manifest(host, out, manifest));
-    for (int64_t i = 0; i < EW_COUNT(tables); i++) {
-        table written = tables[i];
-        written.results = &results;
-        EW_TRY(folder_publish(host, out, written.name, write_table, &written));
-    }
-    EW_TRY(folder_publish(host, out, REPORT_FILE, report_write, &results));
-    print_notes(host, &results, all_notes);
-    results_print(host, &results);
     return EW_OK;
 }
 
-ew_status results_build(const ew_host *host, const char *out, json_t *manifest, bool all_notes) {
-    const ew_host *scope = scope_open(host);
-    const ew_status status = build(scope, out, manifest, all_notes);
-    scope_close(scope);
-    return status;
+static text_list own_files(const ew_host *host) {
+    static const char *const others[] = {ESTIMATES_FILE, REPORT_FILE, MANIFEST_FILE};
+    text_list names = {0};
+    for (int64_t i = 0; i < EW_COUNT(tables); i++)
+        ADD(host, names, tables[i].name);
+    for (int64_t i = 0; i < EW_COUNT(others); i++)
+        ADD(host, names, others[i]);
+    return names;
+}
+
+ew_status tables_check_folder(const ew_host *host, const char *out) {
+    const text_list names = own_files(host);
+    FOR_EACH (const char *, name, names)
+        EW_TRY(folder_check_ours(host, out, *name));
+    return EW_OK;
+}
+
+ew_status tables_build(const ew_host *host, const char *out, const manifest *plan,
+                       study_results *results) {
+    EW_TRY(folder_lock(host, out, "tables"));
+    EW_TRY(results_gather(host, out, plan, results));
+    EW_TRY(results_compare(host, results));
+    if (plan)
+        EW_TRY(folder_publish(host, out, MANIFEST_FILE, manifest_write, plan));
+    for (int64_t i = 0; i < EW_COUNT(tables); i++) {
+        table written = tables[i];
+        written.results = results;
+        EW_TRY(folder_publish(host, out, written.name, write_table, &written));
+    }
+    EW_TRY(folder_publish(host, out, ESTIMATES_FILE, write_estimates, results));
+    return estimator_tables_publish(host, results, own_files(host));
 }

@@ -1,7 +1,6 @@
 #include "study/workers.h"
 
-#include "base/parallel.h"
-#include "base/scope.h"
+#include "study/program.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,9 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { STAGE_SIZE = 48 };
+
 /* Shared with a worker. It needs no disk, so even a full one is reported. */
 typedef struct {
     _Atomic double progress;
+    char stage[STAGE_SIZE];
     atomic_long threads; /* that it may use */
     atomic_bool checked;
     bool finished;
@@ -32,6 +34,7 @@ typedef struct {
 typedef struct {
     const worker_plan *plan;
     slot *slots;
+    worker_progress *reports; /* room for one a slot */
     int64_t slot_count, started, running;
     sigset_t watched, original;
 } pool;
@@ -43,7 +46,15 @@ static void end_own_group(int number) {
     _exit(EW_FAILED);
 }
 
-static _Noreturn void be_worker(const pool *workers, const slot *place, pid_t parent) {
+static ew_status post_progress(void *context, const char *stage, double done) {
+    mailbox *mail = context;
+    mail->progress = done;
+    strncpy(mail->stage, stage, sizeof mail->stage - 1);
+    return EW_OK;
+}
+
+static _Noreturn void be_worker(const ew_host *inherited, const pool *workers, const slot *place,
+                                pid_t parent) {
     const worker_plan *plan = workers->plan;
     /* A group of its own lets the parent end whatever programs a bridge has started. */
     setpgid(0, 0);
@@ -54,16 +65,20 @@ static _Noreturn void be_worker(const pool *workers, const slot *place, pid_t pa
     pthread_sigmask(SIG_SETMASK, &workers->original, NULL);
     signal(SIGTTOU, SIG_IGN);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plugin prints is no result */
-    follow_thread_limit(&place->mail->threads);
 
-    const ew_host *host = scope_open_root(NULL);
+    const ew_host *host = scope_open(inherited);
     mailbox *mail = place->mail;
-    journal_of(host)->progress = &mail->progress;
+    journal *log = journal_of(host);
+    pool_follow_limit(&runtime_of(host)->threads, &mail->threads);
+    log->watch = post_progress;
+    log->context = mail;
+    log->owner = pthread_self();
+    log->error[0] = 0;
     mail->status = plan->check ? plan->check(host, plan->context, place->task) : EW_OK;
     mail->checked = mail->status == EW_OK;
     if (mail->checked && plan->work)
         mail->status = plan->work(host, plan->context, place->task);
-    memcpy(mail->cause, journal_of(host)->error, sizeof mail->cause);
+    memcpy(mail->cause, log->error, sizeof mail->cause);
     scope_close(host);
     mail->finished = true;
     _exit(EW_OK);
@@ -75,11 +90,12 @@ static ew_status start(const ew_host *host, pool *workers, slot *place) {
     memset(place->mail, 0, sizeof *place->mail);
     place->mail->threads = workers->plan->cores / workers->slot_count;
     fflush(NULL);
+    pool_join(&runtime_of(host)->threads);
     const pid_t pid = fork();
     if (pid < 0)
         return EW_FAIL(host, "cannot start a worker: %s; use fewer --jobs", strerror(errno));
     if (pid == 0)
-        be_worker(workers, place, parent);
+        be_worker(host, workers, place, parent);
     setpgid(pid, pid);
     place->pid = pid;
     workers->started++;
@@ -158,16 +174,19 @@ static ew_status supervise(const ew_host *host, pool *workers) {
         const int received = sigtimedwait(&workers->watched, NULL, &pause);
         if (received == SIGINT || received == SIGTERM)
             return EW_CANCELLED;
-        double running = 0;
+        int64_t count = 0;
         bool checking = false; /* a check prints notes, which a progress bar would garble */
         for (slot *place = workers->slots; place < end; place++) {
             if (place->pid)
                 look_after(workers, place);
-            running += place->pid ? place->mail->progress : 0;
+            if (place->pid)
+                workers->reports[count++] =
+                    (worker_progress){place->task, place->mail->stage, place->mail->progress,
+                                      seconds_now() - place->started};
             checking |= plan->check && place->pid && !place->mail->checked;
         }
         if (plan->tick && !checking)
-            plan->tick(plan->context, running);
+            plan->tick(plan->context, workers->reports, count);
     }
     return EW_OK;
 }
@@ -182,6 +201,7 @@ ew_status run_workers(const ew_host *host, const worker_plan *plan) {
     if (mail == MAP_FAILED)
         return EW_FAIL(host, "cannot start workers: %s; use fewer --jobs", strerror(errno));
     workers.slots = NEW(host, slot, workers.slot_count);
+    workers.reports = NEW(host, worker_progress, workers.slot_count);
     for (int64_t i = 0; i < workers.slot_count; i++)
         workers.slots[i].mail = &mail[i];
 

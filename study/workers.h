@@ -15,6 +15,13 @@ typedef struct {
 } task_outcome;
 
 typedef struct {
+    int64_t index;
+    const char *stage;
+    double done;    /* of the stage */
+    double seconds; /* since the task began */
+} worker_progress;
+
+typedef struct {
     int64_t count;
     int64_t cores;  /* one worker on each; cores left over become the workers' threads */
     double timeout; /* seconds a task; 0 for none */
@@ -24,7 +31,7 @@ typedef struct {
 
     /* In the parent. `tick` is optional, and is told how much the running tasks have done. */
     void (*finish)(void *context, const task_outcome *outcome);
-    void (*tick)(void *context, double running);
+    void (*tick)(void *context, const worker_progress *running, int64_t count);
 } worker_plan;
 
 /* EW_CANCELLED after SIGINT or SIGTERM. No worker outlives the call, or the parent. */

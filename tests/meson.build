@@ -10,6 +10,7 @@ subdir('core')
 subdir('fohl')
 subdir('gp')
 subdir('kit')
+subdir('library')
 subdir('nn')
 subdir('readers')
 subdir('trees')
@@ -20,14 +21,14 @@ support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]
 support = declare_dependency(
   link_with: static_library('support', 'support/plugins.c', 'support/program.c',
-                            c_args: support_arguments, dependencies: [criterion, core]),
+                            c_args: support_arguments, dependencies: [criterion, program]),
   include_directories: include_directories('.', 'support'),
-  dependencies: [criterion, core],
+  dependencies: [criterion, program],
 )
 
 foreach name, sources : test_sources
   # Criterion finds its tests in a section that nothing refers to, so the linker must keep it.
-  program = executable('test-' + name, sources, dependencies: support,
+  runner = executable('test-' + name, sources, dependencies: support,
                        link_args: '-Wl,--no-gc-sections')
-  test(name, program, depends: [elsewise, plugins], timeout: 600)
+  test(name, runner, depends: [elsewise, plugins], timeout: 600)
 endforeach

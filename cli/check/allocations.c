@@ -1,6 +1,6 @@
 /* Fails a plugin's allocations one at a time. It must then fail in turn, or get by without. */
-#include "base/parallel.h"
-#include "base/scope.h"
+#include "base/journal.h"
+#include "base/threads.h"
 #include "cli/check/cases.h"
 #include "store/tensors.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     answer expected;
     const ew_archive *archive;
     long allocations; /* of the current stage, undisturbed */
-    size_t notes;     /* likewise */
+    int64_t notes;    /* likewise */
     long tried, total;
 } baseline;
 
@@ -66,9 +66,9 @@ static ew_status expect_unharmed(const ew_host *host, const baseline *known,
                        "and nothing failed; check every EW_NEW and every status");
 }
 
-/* Each attempt has a journal of its own, so any note in it is the attempt's. */
+/* Each attempt keeps its remarks apart, so any note in it is the attempt's. */
 static ew_status attempt(baseline *known, const struct stage *stage, long position) {
-    const ew_host *host = scope_open_root(known->test->host);
+    const ew_host *host = scope_open_apart(known->test->host);
     journal *log = journal_of(host);
     product result = {.made = known->original, .archive = known->archive};
     log->allocations_left = position;
@@ -76,18 +76,15 @@ static ew_status attempt(baseline *known, const struct stage *stage, long positi
     const bool undisturbed = log->allocations_left > 0;
     if (position == LONG_MAX) {
         known->allocations = position - log->allocations_left;
-        known->notes = json_array_size(log->notes);
+        known->notes = remarks_of(host).notes.count;
     }
     log->allocations_left = 0;
     /* A plugin that tells the user what it did without may answer differently. */
-    if (!undisturbed && status == EW_OK && json_array_size(log->notes) <= known->notes)
+    if (!undisturbed && status == EW_OK && remarks_of(host).notes.count <= known->notes)
         status = expect_unharmed(host, known, stage, &result);
     else if (!undisturbed && status != CHECK_FAULT)
         status = EW_OK;
-    if (status != EW_OK)
-        ew_log(known->test->host, EW_LOG_ERROR, "%s", log->error);
-    scope_close(host);
-    return status;
+    return scope_end(host, status);
 }
 
 static ew_status fail_one(baseline *known, const struct stage *stage, long position) {

@@ -1,6 +1,6 @@
 #include "cli/check/answer.h"
 
-#include "base/scope.h"
+#include "base/journal.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* Cases that read what a plugin declares: its descriptor and its options. */
-#include "base/scope.h"
+#include "base/journal.h"
+#include "base/json.h"
 #include "cli/check/cases.h"
 
 #include <math.h>
@@ -79,11 +80,12 @@ static const char *fault_in_option(const ew_plugin *about, const ew_option *opti
 }
 
 static ew_status try_value(const ew_host *host, const ew_option *option, const node *value) {
-    json_t *json = NULL;
-    const ew_status status = option_read(&(resolver){.host = host}, option, value,
-                                         scope_allocate(host, 1, sizeof(ew_texts)), &json);
-    json_decref(json);
-    return status;
+    ew_option alone = *option;
+    alone.offset = 0;
+    return options_resolve(&(resolver){.host = host}, &alone, 1,
+                           tree_set(host, NULL, option->name, value), "the plugin", "its table",
+                           scope_allocate(host, 1, sizeof(ew_texts)),
+                           json_keep(host, json_object()));
 }
 
 static ew_status check_defaults(const ew_host *host, const ew_option *option,
@@ -92,7 +94,7 @@ static ew_status check_defaults(const ew_host *host, const ew_option *option,
     alone.offset = alone.required = 0;
     EW_TRY(options_resolve(&(resolver){.host = host}, &alone, 1, NULL, "the plugin", "its table",
                            scope_allocate(host, 1, sizeof(ew_texts)),
-                           scope_keep(host, json_object())));
+                           json_keep(host, json_object())));
     if (!option->presets)
         return EW_OK;
     if (!preset)

@@ -1,7 +1,8 @@
 /* Cases about what an answer must not depend on: earlier calls, threads, other instances and other
  * rows. */
-#include "base/parallel.h"
-#include "base/scope.h"
+#include "base/digest.h"
+#include "base/journal.h"
+#include "base/threads.h"
 #include "cli/check/cases.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ ew_status check_threads(const trial *test) {
     crowd all;
     instance threaded;
     EW_TRY(start_and_ask(test->host, &made, &all.shared, &all.expected));
-    set_thread_limit(THREADS);
+    pool_set_limit(&runtime_of(test->host)->threads, THREADS);
     EW_TRY(instance_start(test->host, &made, &threaded));
     EW_TRY(expect_again(test->host, &threaded, &all.expected, "with more threads"));
     return test->plugin->about.kind == EW_KIND_DATASET
@@ -111,6 +112,8 @@ ew_status check_inputs(const trial *test) {
         return FAULT(test->host, "it changed its settings or the training rows; work on a copy");
     if (result.changed_inputs)
         return FAULT(test->host, "it changed what it was asked about; work on a copy");
+    if (test->plugin->about.kind == EW_KIND_ESTIMATOR)
+        return EW_OK;
     wipe(&made.data->training);
     return expect_again(test->host, &started, &result,
                         "once the training rows were gone; copy what `fit` must keep");

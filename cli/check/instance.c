@@ -1,8 +1,9 @@
 #include "cli/check/instance.h"
 
-#include "base/scope.h"
+#include "base/journal.h"
+#include "cli/check/estimation.h"
 #include "cli/check/stand_in.h"
-#include "run/data.h"
+#include "host/data.h"
 
 ew_status settle(const ew_host *host, const char *function, long errors, ew_status status) {
     if (status == EW_OK)
@@ -18,23 +19,28 @@ uint32_t abilities_of(const loaded_plugin *plugin) {
     if (plugin->about.kind == EW_KIND_MODEL)
         return plugin->model.abilities;
     const uint32_t served = stand_in_model(false)->plugin->model.abilities;
-    const bool arms_only =
-        plugin->about.kind == EW_KIND_POLICY && plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY;
+    const bool arms_only = (plugin->about.kind == EW_KIND_POLICY &&
+                            plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY) ||
+                           (plugin->about.kind == EW_KIND_ESTIMATOR &&
+                            plugin->estimator.traits & EW_ESTIMATOR_NEEDS_HELPERS);
     return arms_only ? served & ~EW_MODEL_BUNDLES : served;
 }
 
 bool has_state(const loaded_plugin *plugin) {
-    return plugin->about.kind == EW_KIND_POLICY ? plugin->policy.fit != NULL
-                                                : plugin->about.kind != EW_KIND_DATASET;
+    return plugin->about.kind == EW_KIND_POLICY
+               ? plugin->policy.fit != NULL
+               : plugin->about.kind == EW_KIND_MODEL || plugin->about.kind == EW_KIND_SAMPLER;
 }
 
 ew_status recipe_validate(const ew_host *host, const recipe *made) {
     const loaded_plugin *plugin = made->component->plugin;
-    if (plugin->about.kind != EW_KIND_MODEL || !plugin->model.validate)
+    const bool estimates = plugin->about.kind == EW_KIND_ESTIMATOR && plugin->estimator.validate;
+    if (!estimates && (plugin->about.kind != EW_KIND_MODEL || !plugin->model.validate))
         return EW_OK;
     const long errors = journal_of(host)->error_count;
-    const ew_status status =
-        plugin->model.validate(host, made->component->settings, made->data->training.schema);
+    const ew_status status = estimates ? estimation_validate(host, made)
+                                       : plugin->model.validate(host, made->component->settings,
+                                                                made->data->training.schema);
     return status == EW_BAD_INPUT && journal_of(host)->error_count > errors
                ? status
                : settle(host, "validate", errors, status);
@@ -69,6 +75,8 @@ static ew_status fit(instance *started) {
                                    rows, made->seed, &started->state);
     case EW_KIND_POLICY:
         return fit_policy(started);
+    case EW_KIND_ESTIMATOR:
+        return EW_OK; /* it has no state, and does its work when it is asked */
     default:
         return data_load(started->scope, made->component, (int64_t)made->seed, 1,
                          (const ew_data **)&started->state);

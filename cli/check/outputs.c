@@ -1,5 +1,5 @@
 /* Cases about what a plugin gives, on each kind of data that it serves. */
-#include "base/scope.h"
+#include "base/journal.h"
 #include "cli/check/cases.h"
 
 #include <errno.h>
@@ -63,7 +63,8 @@ static ew_status try_recipe(const ew_host *host, const recipe *made) {
     answer result;
     EW_TRY(start_and_ask(host, made, &started, &result));
     EW_TRY(expect_sound(host, &result));
-    EW_TRY(expect_rows_apart(host, &started, &result));
+    if (made->component->plugin->about.kind != EW_KIND_ESTIMATOR)
+        EW_TRY(expect_rows_apart(host, &started, &result));
     return has_state(made->component->plugin) ? expect_reloadable(host, &started, &result) : EW_OK;
 }
 

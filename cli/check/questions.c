@@ -1,10 +1,11 @@
 /* Asking an instance of each kind for everything that it can give. */
-#include "base/scope.h"
-#include "cli/check/instance.h"
+#include "base/digest.h"
+#include "base/journal.h"
+#include "cli/check/estimation.h"
 #include "cli/check/stand_in.h"
+#include "host/data.h"
 #include "host/fits.h"
-#include "run/blocks.h"
-#include "run/data.h"
+#include <elsewise/sdk/rows.h>
 
 #include <elsewise/sdk/rows.h>
 #include <string.h>
@@ -69,7 +70,7 @@ static uint64_t query_digest(const interview *talk) {
 
 static ew_status predict(const interview *talk, int64_t draw_count, bool factual) {
     const loaded_plugin *plugin = talk->asked->made.component->plugin;
-    const ew_rows rows = factual ? talk->rows : covariates_only(&talk->rows);
+    const ew_rows rows = factual ? talk->rows : ew_rows_covariates(&talk->rows);
     const bool binary = rows.schema->outcome_kind == EW_OUTCOME_BINARY;
     ew_query query = talk->query;
     query.rows = &rows;
@@ -145,11 +146,11 @@ static ew_status score(const interview *talk, int64_t draw_count) {
     const ew_host *host = talk->host;
     const recipe *made = &talk->asked->made;
     const ew_policy *policy = &made->component->plugin->policy;
-    const ew_rows rows = covariates_only(&talk->rows);
+    const ew_rows rows = ew_rows_covariates(&talk->rows);
     ew_query query = talk->query;
     query.rows = &rows;
     query.draws = draw_count;
-    const ew_draws draws = draws_new(host, &query);
+    const ew_draws draws = *draws_new(host, &query);
     stand_in_answer(0, &query, &draws);
     const ew_evidence evidence = {.size = sizeof evidence,
                                   .rows = &rows,
@@ -214,11 +215,23 @@ static ew_status ask_dataset(const interview *talk) {
     return ask_oracle(talk, data, data->test);
 }
 
+/* It is always asked about the whole sample. */
+static ew_status ask_estimator(const interview *talk) {
+    received got;
+    EW_TRY(estimation_run(talk->host, talk->call, &talk->asked->made, USUAL_ESTIMATION, &got));
+    double *hash = answer_add(talk->host, talk->result,
+                              (output){.name = "the hash of its results", .rows = 1, .width = 1});
+    *hash = (double)(got.digest >> 11);
+    talk->result->changed_inputs |= got.changed_inputs;
+    return EW_OK;
+}
+
 ew_status instance_ask(const ew_host *host, const instance *asked, question what, answer *result) {
     static ew_status (*const ask[])(const interview *) = {[EW_KIND_DATASET] = ask_dataset,
                                                           [EW_KIND_MODEL] = ask_model,
                                                           [EW_KIND_SAMPLER] = ask_sampler,
-                                                          [EW_KIND_POLICY] = ask_policy};
+                                                          [EW_KIND_POLICY] = ask_policy,
+                                                          [EW_KIND_ESTIMATOR] = ask_estimator};
     *result = (answer){0};
     interview talk = {.host = host, .call = scope_open(host), .asked = asked, .result = result};
     prepare_query(&talk, what);

@@ -1,8 +1,8 @@
 #include "cli/check/sample.h"
 
 #include "base/digest.h"
-#include "base/scope.h"
-#include "run/data.h"
+#include "base/journal.h"
+#include "host/data.h"
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
@@ -90,7 +90,8 @@ const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed)
                          .outcomes = outcomes};
     sample *made = NEW(host, sample, 1);
     *made = (sample){.training = ew_rows_slice(&all, 0, TRAINING_ROWS),
-                     .queried = ew_rows_slice(&all, TRAINING_ROWS, QUERIED_ROWS)};
+                     .queried = ew_rows_slice(&all, TRAINING_ROWS, QUERIED_ROWS),
+                     .all = all};
     return made;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 } sample_shape;
 
 typedef struct {
-    ew_rows training, queried;
+    ew_rows training, queried, all;
 } sample;
 
 const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed);

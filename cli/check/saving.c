@@ -1,6 +1,6 @@
 /* Cases about saved states: whole, truncated, and with arrays missing or cut short. */
+#include "base/journal.h"
 #include "base/json.h"
-#include "base/scope.h"
 #include "cli/check/cases.h"
 #include "store/tensors.h"
 
@@ -80,7 +80,7 @@ ew_status check_reloading(const trial *test) {
 static json_t *list_arrays(const ew_host *host, const saved_instance *saved) {
     uint64_t length;
     memcpy(&length, saved->bytes, sizeof length);
-    json_t *arrays = scope_keep(host, json_loadb(saved->bytes + sizeof length, length, 0, NULL));
+    json_t *arrays = json_keep(host, json_loadb(saved->bytes + sizeof length, length, 0, NULL));
     json_object_del(arrays, "__metadata__");
     return arrays;
 }

@@ -1,7 +1,7 @@
 #include "cli/check/suite.h"
 
-#include "base/parallel.h"
-#include "base/scope.h"
+#include "base/journal.h"
+#include "base/threads.h"
 #include "basics/text.h"
 #include "cli/check/cases.h"
 #include "study/workers.h"
@@ -11,7 +11,17 @@
 #include <sys/mman.h>
 
 /* What a case needs of a plugin. */
-typedef enum { NOTHING, SETTINGS, OUTPUT, ROWS, STATE, DRAWS, DATASET } requirement;
+typedef enum {
+    NOTHING,
+    SETTINGS,
+    OUTPUT,
+    ROWS,
+    BATCHES,
+    STATE,
+    DRAWS,
+    DATASET,
+    ESTIMATOR
+} requirement;
 
 /* Those that need nothing come first, since the others rely on what they check. */
 static const struct entry {
@@ -26,6 +36,9 @@ static const struct entry {
     {"own-generator", check_imports, .needs = NOTHING},
     {"option-bounds", check_option_bounds, .needs = SETTINGS},
     {"valid-rows", check_rows, .needs = DATASET},
+    {"sound-results", check_results, .needs = ESTIMATOR},
+    {"interval-level", check_level, .needs = ESTIMATOR},
+    {"no-helpers", check_without_helpers, .needs = ESTIMATOR},
     {"output-overruns", check_overruns, .needs = OUTPUT},
     {"unwritten-output", check_unwritten, .needs = OUTPUT},
     {"finite-output", check_finite, .needs = OUTPUT},
@@ -33,7 +46,7 @@ static const struct entry {
     {"repeatability", check_repeatability, .needs = SETTINGS},
     {"threads", check_threads, .needs = SETTINGS},
     {"interleaving", check_interleaving, .needs = SETTINGS},
-    {"batch-and-order", check_batches, .needs = ROWS},
+    {"batch-and-order", check_batches, .needs = BATCHES},
     {"untouched-inputs", check_inputs, .needs = SETTINGS},
     {"no-printing", check_silence, .needs = SETTINGS},
     {"save-and-load", check_reloading, .needs = STATE},
@@ -89,10 +102,14 @@ static sample_shape shape_for(const struct entry *entry, const loaded_plugin *pl
 
 static bool applies(const struct entry *entry, const loaded_plugin *plugin) {
     const uint32_t kind = plugin->about.kind, treatment = entry->shape.treatment;
-    const bool is_dataset = kind == EW_KIND_DATASET;
+    const bool is_dataset = kind == EW_KIND_DATASET, is_estimator = kind == EW_KIND_ESTIMATOR;
     switch (entry->needs) {
     case OUTPUT:
-        return !is_dataset || plugin_extension(plugin, EW_DATASET_ORACLE);
+        return is_dataset ? plugin_extension(plugin, EW_DATASET_ORACLE) != NULL : !is_estimator;
+    case BATCHES:
+        return !is_dataset && !is_estimator;
+    case ESTIMATOR:
+        return is_estimator;
     case ROWS:
         return !is_dataset && (abilities_of(plugin) & treatment) == treatment;
     case STATE:
@@ -124,10 +141,10 @@ static ew_status work(const ew_host *host, void *context, int64_t index) {
     const suite *run = context;
     trace *trail = &run->traces[run->started + index];
     trial test = run->common;
-    test.host = scope_open(host);
+    test.host = scope_open_apart(host); /* a plugin's notes about the sample are not shown */
     test.step = trail->step;
     test.remark = trail->remark;
-    set_thread_limit(1);
+    pool_set_limit(&runtime_of(host)->threads, 1);
     const ew_status status = run->timed_out
                                  ? SKIP(host, "an earlier case ran out of time")
                                  : run_case(&test, run->verdicts[run->started + index].entry);

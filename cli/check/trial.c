@@ -1,5 +1,6 @@
 /* What the cases share. */
-#include "base/scope.h"
+#include "base/journal.h"
+#include "base/json.h"
 #include "cli/check/cases.h"
 
 #include <math.h>
@@ -67,7 +68,7 @@ ew_status shrink(const ew_host *host, const loaded_plugin *plugin, const node *g
     const ew_component *component;
     EW_TRY(configure(host, plugin, given, &component));
     const node *changes =
-        tree_from_json(host, "check", scope_keep(host, smaller_options(component)));
+        tree_from_json(host, "check", json_keep(host, smaller_options(component)));
     *with = given;
     for (int64_t i = 0; i < changes->count; i++)
         if (!tree_get(given, changes->keys[i]->text))

@@ -2,21 +2,27 @@
 #ifndef CORE_BASE_DIGEST_H
 #define CORE_BASE_DIGEST_H
 
-#include <elsewise/host.h>
+#include "base/scope.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
 
 /* Each folds something more into the digest so far. */
-uint64_t digest_bytes(uint64_t digest, const void *bytes, int64_t count);
-uint64_t digest_text(uint64_t digest, const char *text);
-uint64_t digest_number(uint64_t digest, uint64_t number);
+static inline uint64_t digest_bytes(uint64_t digest, const void *bytes, int64_t count) {
+    return XXH3_64bits_withSeed(bytes, bytes ? count : 0, digest);
+}
 
-typedef enum {
-    BY_CONTENT,
-    BY_STAMP, /* sizes and times only: quick, but good on one machine for one command */
-} digest_depth;
+static inline uint64_t digest_text(uint64_t digest, const char *text) {
+    return digest_bytes(digest, text, (int64_t)strlen(text));
+}
 
-/* A file, or everything under a folder except hidden files and results folders. */
-ew_status digest_path(const ew_host *host, const char *path, digest_depth depth, uint64_t *digest);
+static inline uint64_t digest_number(uint64_t digest, uint64_t number) {
+    return digest_bytes(digest, &number, sizeof number);
+}
 
-const char *digest_print(const ew_host *host, uint64_t digest);
+static inline const char *digest_print(const ew_host *host, uint64_t digest) {
+    return scope_format(host, "%016" PRIx64, digest);
+}
 
 #endif

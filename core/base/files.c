@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,8 @@ bool path_is_folder(const char *path) {
 }
 
 const char *path_join(const ew_host *host, const char *folder, const char *name) {
+    if (!folder || !name)
+        return NULL;
     const size_t length = strlen(folder);
     if (name[0] == '/' || length == 0)
         return scope_format(host, "%s", name);
@@ -38,18 +41,15 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-const char *program_path(const ew_host *host) {
-    char path[PATH_MAX] = "";
-    return readlink("/proc/self/exe", path, sizeof path - 1) < 0 ? "elsewise"
-                                                                 : scope_format(host, "%s", path);
-}
-
 const char *path_absolute(const ew_host *host, const char *path) {
     char real[PATH_MAX];
     if (path_is_folder(path) && realpath(path, real))
         return scope_format(host, "%s", real);
     /* A file keeps its own name: a program behind a link may depend on it. */
-    if (realpath(path_folder(host, path), real))
+    const char *folder = path_folder(host, path);
+    if (!folder)
+        return NULL;
+    if (realpath(folder, real))
         return path_join(host, real, path_name(path));
     return getcwd(real, sizeof real) ? path_join(host, real, path) : path;
 }
@@ -64,7 +64,8 @@ const char **folder_list(const ew_host *host, const char *folder, int64_t *count
     *count = found > 0 ? found : 0;
     const char **names = NEW(host, const char *, *count);
     for (int64_t i = 0; i < *count; i++) {
-        names[i] = scope_format(host, "%s", entries[i]->d_name);
+        if (names && !(names[i] = scope_format(host, "%s", entries[i]->d_name)))
+            names = NULL;
         free(entries[i]);
     }
     free(entries);
@@ -77,44 +78,56 @@ ew_status fail_to_write(const ew_host *host, const char *path) {
                    full ? "make room and run again" : "choose a folder that you may write to");
 }
 
+ew_status folder_sync(const ew_host *host, const char *path) {
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Some file systems cannot sync a folder, and some folders may be written but not read. */
+    const bool failed = folder >= 0 && fsync(folder) != 0 && errno != EINVAL;
+    const ew_status status = failed ? fail_to_write(host, path) : EW_OK;
+    if (folder >= 0)
+        close(folder);
+    return status;
+}
+
 ew_status folder_make(const ew_host *host, const char *path) {
     if (path_is_folder(path))
         return EW_OK;
-    const char *parent = path_folder(host, path);
+    const char *parent = NEED(path_folder(host, path));
     if (!path_exists(parent) && strcmp(parent, path) != 0)
         EW_TRY(folder_make(host, parent));
     if (mkdir(path, 0777) != 0 && !(errno == EEXIST && path_is_folder(path)))
         return fail_to_write(host, path);
-    return EW_OK;
+    return folder_sync(host, parent);
 }
 
 /* Grows as it goes, since a pipe has no size. */
-static bool read_stream(const ew_host *host, FILE *file, int64_t limit, char **content,
-                        int64_t *size) {
+static ew_status read_stream(const ew_host *host, FILE *file, int64_t limit, char **content,
+                             int64_t *size) {
     struct stat status;
     int64_t room = fstat(fileno(file), &status) == 0 && status.st_size > 0 ? status.st_size : 4096;
     room = (room < limit ? room : limit) + 1;
-    *content = NEW(host, char, room + 1);
+    *content = NEED(NEW(host, char, room + 1));
     *size = (int64_t)fread(*content, 1, room, file);
     while (*size == room && *size <= limit) {
-        char *grown = NEW(host, char, 2 * room + 1);
+        char *grown = NEED(NEW(host, char, 2 * room + 1));
         memcpy(grown, *content, room);
         host->release(host, *content);
         *content = grown;
         *size += (int64_t)fread(grown + room, 1, room, file);
         room *= 2;
     }
-    return !ferror(file);
+    return ferror(file) ? EW_BAD_INPUT : EW_OK;
 }
 
 ew_status file_read(const ew_host *host, const char *path, int64_t limit, char **content,
                     int64_t *size) {
     FILE *file = fopen(path, "rbe");
-    const bool read = file && read_stream(host, file, limit, content, size);
+    const ew_status status = file ? read_stream(host, file, limit, content, size) : EW_BAD_INPUT;
     const int cause = errno;
     if (file)
         fclose(file);
-    if (!read)
+    if (status == EW_FAILED || (status != EW_OK && cause == ENOMEM))
+        return fail_for_memory(host);
+    if (status != EW_OK)
         return EW_REFUSE(host, "%s: cannot read it: %s; check the path", path, strerror(cause));
     if (*size > limit)
         return EW_REFUSE(host, "%s: it is larger than the limit of %ld MiB; is it the right file?",
@@ -144,18 +157,8 @@ ew_status write_string(const ew_host *host, FILE *file, const void *text) {
 }
 
 ew_status file_move(const ew_host *host, const char *from, const char *to) {
-    return rename(from, to) == 0 ? EW_OK : fail_to_write(host, to);
-}
-
-static void close_descriptor(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
-int close_with_scope(const ew_host *host, int descriptor) {
-    if (descriptor >= 0) {
-        int *kept = NEW(host, int, 1);
-        *kept = descriptor;
-        scope_defer(host, close_descriptor, kept);
-    }
-    return descriptor;
+    const char *folder = NEED(path_folder(host, to));
+    if (rename(from, to) != 0)
+        return fail_to_write(host, to);
+    return folder_sync(host, folder);
 }

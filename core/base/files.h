@@ -11,14 +11,14 @@ const char *path_join(const ew_host *host, const char *folder, const char *name)
 const char *path_folder(const ew_host *host, const char *path);
 const char *path_name(const char *path);
 
-/* Of the running program. */
-const char *program_path(const ew_host *host);
-
 /* From the root, with no links on the way to its folder. */
 const char *path_absolute(const ew_host *host, const char *path);
 
 /* The sorted names in a folder, less those that start with a dot. None if it cannot be read. */
 const char **folder_list(const ew_host *host, const char *folder, int64_t *count);
+
+/* Writes the folder's list of names through to the disk. */
+ew_status folder_sync(const ew_host *host, const char *path);
 
 /* With any parents that are missing. */
 ew_status folder_make(const ew_host *host, const char *path);
@@ -36,9 +36,7 @@ ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
 /* A file_writer whose context is a string. */
 ew_status write_string(const ew_host *host, FILE *file, const void *text);
 
-/* Gives the descriptor back. -1 passes through. */
-int close_with_scope(const ew_host *host, int descriptor);
-
+/* The move is on the disk when this returns. */
 ew_status file_move(const ew_host *host, const char *from, const char *to);
 
 /* EW_FAILED, with errno as the cause and a remedy for it. */

@@ -3,71 +3,100 @@
 #ifndef CORE_BASE_SCOPE_H
 #define CORE_BASE_SCOPE_H
 
-#include <elsewise/host.h>
-#include <jansson.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "base/threads.h"
+
+#include <elsewise/frame.h>
 
 enum { MESSAGE_SIZE = 8192 };
 
-/* Where the messages of a tree of scopes go. */
+/* What a tree of scopes tells its owner. The callbacks are optional. */
 typedef struct {
     pthread_mutex_t lock;
     char error[MESSAGE_SIZE]; /* the latest */
     atomic_long error_count;
-    json_t *notes;   /* distinct {level, text} */
-    json_t *records; /* series: [values] or {label: value} */
-    bool echo;       /* print notes as they come */
-    _Atomic double *progress;
-    const struct ew_fit *main_fit; /* for the probes, since a sampler keeps its fits to itself */
+    atomic_bool incomplete; /* a remark was lost for lack of memory */
 
-    /* For conformance checks: the allocation that brings this to 0 fails. */
-    atomic_long allocations_left;
+    void (*listen)(int32_t level, const char *text); /* to the root's notes, as they come */
+    void (*out_of_memory)(void);                     /* for a program that would rather end */
+
+    /* On the owner's thread alone, every so often. Any status but EW_OK cancels the work. */
+    ew_status (*watch)(void *context, const char *stage, double done);
+    void *context;
+    pthread_t owner;
+    const char *stage;
+    double watched;
+    _Atomic double done;
+    atomic_bool cancelled;
+
+    atomic_long allocations_left; /* for checks: a plugin's allocation that brings it to 0 fails */
 } journal;
 
-/* With a journal of its own. `parent` may be NULL. */
-const ew_host *scope_open_root(const ew_host *parent);
+/* All that would otherwise be global. Each tree of scopes has its own. */
+typedef struct {
+    journal log;
+    thread_pool threads;
+    const ew_host *root;
+    const char *plugin_folder;
+    struct loaded_plugin *plugins;
+    const ew_frame *frame; /* the caller's rows, during the call that has them */
+    bool frame_read;
+} runtime;
+
+typedef struct scope_state {
+    ew_host host;
+    runtime *shared;
+    struct scope_state *keeper; /* the nearest, itself included, that keeps remarks */
+    struct remarks *said;       /* in a keeper */
+    long errors_at_open;
+
+    /* Progress and records count only in a run's main fit, which has this seed. */
+    bool reports;
+    uint64_t seed;
+    const struct ew_fit *main_fit; /* in a keeper, since a sampler keeps its fits to itself */
+
+    pthread_mutex_t lock;
+    struct block *newest;
+} scope_state;
+
+static inline scope_state *scope_of(const ew_host *host) {
+    return (scope_state *)host;
+}
+
+static inline runtime *runtime_of(const ew_host *host) {
+    return scope_of(host)->shared;
+}
+
+static inline journal *journal_of(const ew_host *host) {
+    return &runtime_of(host)->log;
+}
+
+/* Every function of the core that gives a pointer gives NULL without memory, with the error logged.
+ * This passes that on: `char *name = NEED(scope_format(host, "fit%d", i));` */
+#define NEED(pointer)                                                                              \
+    (__extension__((pointer) ?: ({                                                                 \
+        return EW_FAILED;                                                                          \
+        (__typeof__(pointer))0;                                                                    \
+    })))
+
+/* `services` has all but `allocate` and `release`. Every scope under it has the same. */
+const ew_host *scope_open_root(const ew_host *services);
 const ew_host *scope_open(const ew_host *parent);
 void scope_close(const ew_host *host);
-journal *journal_of(const ew_host *host);
 
-/* Progress and records count only in a run's main fit: the scope marked here, and those under it
- * that are given the same seed. */
-void scope_report(const ew_host *host, uint64_t seed);
-bool scope_inherit_reporting(const ew_host *host, uint64_t seed);
+/* Closes a scope that served one piece of work: `return scope_end(scope, work(scope));` */
+ew_status scope_end(const ew_host *host, ew_status status);
 
-/* Calls `cleanup` when the scope closes, before anything allocated earlier is freed. */
-void scope_defer(const ew_host *host, void (*cleanup)(void *), void *argument);
-
-/* The scope takes over one reference. */
-json_t *scope_keep(const ew_host *host, json_t *json);
-
-/* The core's own allocations. Without memory they end the process, which fails one run at most. */
-__attribute__((returns_nonnull)) void *scope_allocate(const ew_host *host, int64_t count,
-                                                      int64_t item_size);
+void *scope_allocate(const ew_host *host, int64_t count, int64_t item_size);
 #define NEW(host, type, count) ((type *)scope_allocate((host), (count), (int64_t)sizeof(type)))
-__attribute__((format(printf, 2, 3), returns_nonnull)) char *scope_format(const ew_host *host,
-                                                                          const char *format, ...);
+void *scope_copy(const ew_host *host, const void *bytes, int64_t size);
+__attribute__((format(printf, 2, 3))) char *scope_format(const ew_host *host, const char *format,
+                                                         ...);
 
-/* Puts "context: " before the latest error, unless `status` is EW_OK. */
-__attribute__((format(printf, 3, 4))) void add_context(const ew_host *host, ew_status status,
-                                                       const char *format, ...);
+/* Calls `cleanup` when the scope closes, before anything allocated earlier is freed; or at once,
+ * if there is no memory for that. */
+ew_status scope_defer(const ew_host *host, void (*cleanup)(void *), void *argument);
 
-/* EW_TRY, with the place of the failure. */
-#define TRY_AT(host, call, ...)                                                                    \
-    do {                                                                                           \
-        const ew_status tried_at = (call);                                                         \
-        if (tried_at != EW_OK) {                                                                   \
-            add_context((host), tried_at, __VA_ARGS__);                                            \
-            return tried_at;                                                                       \
-        }                                                                                          \
-    } while (0)
-
-/* Makes sense of what a plugin returned under `host`: any failure gets a message with its name. */
-ew_status plugin_status(const ew_host *host, const char *plugin, ew_status status);
-
-/* Prints a line on standard error, with control characters made harmless. */
-void print_message(const char *prefix, const char *text);
+/* For another library's allocation. Gives EW_FAILED. */
+ew_status fail_for_memory(const ew_host *host);
 
 #endif

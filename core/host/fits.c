@@ -1,8 +1,8 @@
 #include "host/fits.h"
 
-#include "base/scope.h"
-#include "pipeline/component.h"
-#include "store/tensors.h"
+#include "base/journal.h"
+#include "host/abi.h"
+#include "host/archive.h"
 
 #include <math.h>
 
@@ -12,8 +12,8 @@ struct ew_fit {
     void *state;
 };
 
-static const char *name_of(const ew_component *model) {
-    return model->plugin->about.name;
+static const char *describe(const ew_component *model) {
+    return model->title ? model->title : component_name(model);
 }
 
 static uint32_t abilities_of(const ew_component *model) {
@@ -43,75 +43,88 @@ static ew_status validate(const ew_host *host, const ew_component *model, const 
     const char *lack = what_it_cannot_serve(vtable->abilities, schema);
     if (lack)
         return EW_REFUSE(host, "%s cannot serve %s; choose another from `elsewise plugins`",
-                         name_of(model), lack);
+                         component_name(model), lack);
     if (!vtable->validate)
         return EW_OK;
-    const ew_host *scope = scope_open(host);
-    const ew_status status =
-        plugin_status(scope, name_of(model), vtable->validate(scope, model->settings, schema));
-    scope_close(scope);
-    return status;
+    const ew_host *call = NEED(scope_open(host));
+    schema = NEED(schema_for(call, schema, model->plugin->about.abi_version));
+    return scope_end(call, plugin_status(call, component_name(model),
+                                         vtable->validate(call, model->settings, schema)));
+}
+
+const ew_rows *training_rows_for(const ew_host *host, const ew_component *component,
+                                 uint64_t abilities, const ew_rows *given) {
+    ew_rows *rows = rows_for(host, given, component->plugin->about.abi_version);
+    if (rows && ABI_READ(ew_rows, given, outcomes).weights && !(abilities & EW_MODEL_WEIGHTS)) {
+        rows->weights = NULL;
+        ew_log(host, EW_LOG_WARNING,
+               "%s cannot use weights, so it is fitted as if all rows counted the same",
+               component_name(component));
+    }
+    return rows;
 }
 
 static ew_fit *begin_fit(const ew_host *host, const ew_component *model) {
-    const ew_host *scope = scope_open(host);
-    ew_fit *fit = NEW(scope, ew_fit, 1);
-    *fit = (ew_fit){.scope = scope, .plugin = model->plugin};
-    return fit;
+    const ew_fit fit = {.scope = scope_open(host), .plugin = model->plugin};
+    return fit.scope ? scope_copy(fit.scope, &fit, sizeof fit) : NULL;
 }
 
-static ew_status end_fit(ew_fit *fit, ew_status status, ew_fit **result) {
-    if (fit->state && fit->plugin->model.destroy)
-        scope_defer(fit->scope, fit->plugin->model.destroy, fit->state);
+static ew_status end_fit(ew_fit *fit, ew_status status, bool is_main, ew_fit **result) {
+    if (fit->state && fit->plugin->model.destroy &&
+        scope_defer(fit->scope, fit->plugin->model.destroy, fit->state) != EW_OK)
+        status = EW_FAILED;
     status = plugin_status(fit->scope, fit->plugin->about.name, status);
     *result = status == EW_OK ? fit : NULL;
-    if (status != EW_OK)
-        scope_close(fit->scope);
-    return status;
+    if (status == EW_OK && is_main)
+        scope_of(fit->scope)->keeper->main_fit = fit;
+    return status == EW_OK ? EW_OK : scope_end(fit->scope, status);
 }
 
-static ew_status fit_rows(const ew_host *host, const ew_component *model, const ew_rows *rows,
+static ew_status fit_rows(const ew_host *host, const ew_component *model, const ew_rows *given,
                           uint64_t seed, ew_fit **result) {
-    if (what_it_cannot_serve(abilities_of(model), rows->schema))
-        return validate(host, model, rows->schema);
-    ew_fit *fit = begin_fit(host, model);
-    const bool is_main = scope_inherit_reporting(fit->scope, seed);
+    if (what_it_cannot_serve(abilities_of(model), given->schema))
+        return validate(host, model, given->schema);
+    ew_fit *fit = NEED(begin_fit(host, model));
+    const ew_rows *rows = NEED(training_rows_for(fit->scope, model, abilities_of(model), given));
+    const bool is_main = scope_of(host)->reports && scope_of(host)->seed == seed;
+    scope_of(fit->scope)->reports = is_main;
+    scope_of(fit->scope)->seed = seed;
     const ew_status status =
         model->plugin->model.fit(fit->scope, model->settings, rows, seed, &fit->state);
-    EW_TRY(end_fit(fit, status, result));
-    if (is_main)
-        journal_of(host)->main_fit = fit;
-    return EW_OK;
+    return end_fit(fit, status, is_main, result);
 }
 
 static ew_status load(const ew_host *host, const ew_component *model, const ew_schema *schema,
                       const ew_archive *archive, const char *name, ew_fit **result) {
     if (what_it_cannot_serve(abilities_of(model), schema))
         return validate(host, model, schema);
-    ew_fit *fit = begin_fit(host, model);
-    const ew_status status = model->plugin->model.load(
-        fit->scope, model->settings, schema, archive_part(fit->scope, archive, name), &fit->state);
-    return end_fit(fit, status, result);
+    ew_fit *fit = NEED(begin_fit(host, model));
+    schema = NEED(schema_for(fit->scope, schema, model->plugin->about.abi_version));
+    archive = NEED(archive_part(fit->scope, archive, name));
+    const ew_status status =
+        model->plugin->model.load(fit->scope, model->settings, schema, archive, &fit->state);
+    /* A sampler's first fit is the one that was given its seed. */
+    const bool is_main = scope_of(host)->reports && !scope_of(host)->keeper->main_fit;
+    return end_fit(fit, status, is_main, result);
 }
 
 static ew_status save(const ew_host *host, const ew_fit *fit, const ew_archive *archive,
                       const char *name) {
-    const ew_host *scope = scope_open(host);
-    ew_status status =
-        fit->plugin->model.save(scope, fit->state, archive_part(scope, archive, name));
-    status = plugin_status(scope, fit->plugin->about.name, status);
-    scope_close(scope);
-    return status;
+    const ew_host *call = NEED(scope_open(host));
+    archive = NEED(archive_part(call, archive, name));
+    return scope_end(call, plugin_status(call, fit->plugin->about.name,
+                                         fit->plugin->model.save(call, fit->state, archive)));
 }
 
 static int64_t answer_count(const ew_query *query) {
     return query->rows->count * query->asked * query->draws;
 }
 
-ew_draws draws_new(const ew_host *host, const ew_query *query) {
-    return (ew_draws){.size = sizeof(ew_draws),
-                      .mean = NEW(host, double, answer_count(query)),
-                      .noise = NEW(host, double, answer_count(query))};
+const ew_draws *draws_new(const ew_host *host, const ew_query *query) {
+    const ew_draws draws = {.size = sizeof draws,
+                            .mean = NEW(host, double, answer_count(query)),
+                            .noise = NEW(host, double, answer_count(query))};
+    return draws.mean && draws.noise ? scope_copy(host, &draws, sizeof draws) : NULL;
 }
 
 ew_status draws_check(const ew_host *host, const ew_query *query, const ew_draws *draws) {
@@ -129,22 +142,25 @@ ew_status draws_check(const ew_host *host, const ew_query *query, const ew_draws
     return EW_OK;
 }
 
-static ew_status ask(const ew_host *scope, const ew_fit *fit, const ew_query *given,
-                     const ew_draws *draws) {
+static ew_status ask(const ew_host *call, const ew_fit *fit, const ew_query *given,
+                     const ew_draws *buffers) {
     const ew_model *model = &fit->plugin->model;
-    ew_rows rows = *given->rows;
-    if (!(model->abilities & EW_MODEL_FACTUAL) || !rows.treatments || !rows.outcomes) {
-        rows.treatments = NULL;
-        rows.outcomes = NULL;
+    ew_rows *rows = NEED(rows_for(call, given->rows, fit->plugin->about.abi_version));
+    rows->weights = NULL;
+    rows->clusters = NULL;
+    if (!(model->abilities & EW_MODEL_FACTUAL) || !rows->treatments || !rows->outcomes) {
+        rows->treatments = NULL;
+        rows->outcomes = NULL;
     }
-    if (model->abilities & EW_MODEL_NEEDS_FACTUAL && !rows.outcomes)
-        return EW_REFUSE(scope, "it cannot serve a person without a factual treatment and outcome; "
-                                "give them, with --factual");
-    ew_query query = *given;
-    query.rows = &rows;
+    if (model->abilities & EW_MODEL_NEEDS_FACTUAL && !rows->outcomes)
+        return EW_REFUSE(call, "it cannot serve a person without a factual treatment and outcome; "
+                               "give them, with --factual");
+    const ew_draws *draws = &ABI_READ(ew_draws, buffers, noise);
+    ew_query query = ABI_READ(ew_query, given, seed);
+    query.rows = rows;
     query.draws = model->abilities & EW_MODEL_DRAWS ? given->draws : 1;
-    EW_TRY(model->predict(scope, fit->state, &query, draws));
-    EW_TRY(draws_check(scope, &query, draws));
+    EW_TRY(model->predict(call, fit->state, &query, draws));
+    EW_TRY(draws_check(call, &query, draws));
 
     /* Spread single answers over the draws, from the end so that none is overwritten early. */
     for (int64_t i = query.draws == given->draws ? -1 : answer_count(given) - 1; i >= 0; i--) {
@@ -158,16 +174,14 @@ static ew_status predict(const ew_host *host, const ew_fit *fit, const ew_query 
                          const ew_draws *draws) {
     if (answer_count(query) == 0)
         return EW_OK;
-    const ew_host *scope = scope_open(host);
-    const ew_status status =
-        plugin_status(scope, fit->plugin->about.name, ask(scope, fit, query, draws));
-    scope_close(scope);
-    return status;
+    const ew_host *call = NEED(scope_open(host));
+    return scope_end(call,
+                     plugin_status(call, fit->plugin->about.name, ask(call, fit, query, draws)));
 }
 
 static void discard(const ew_host *host, ew_fit *fit) {
-    if (fit == journal_of(host)->main_fit)
-        journal_of(host)->main_fit = NULL;
+    if (fit == scope_of(host)->keeper->main_fit)
+        scope_of(host)->keeper->main_fit = NULL;
     if (fit)
         scope_close(fit->scope);
 }
@@ -175,23 +189,22 @@ static void discard(const ew_host *host, ew_fit *fit) {
 ew_status fit_represent(const ew_host *host, const ew_fit *fit, const ew_rows *rows, int64_t *width,
                         const float **values) {
     const ew_model_representation *extension =
-        plugin_extension(fit->plugin, EW_MODEL_REPRESENTATION);
+        fit ? plugin_extension(fit->plugin, EW_MODEL_REPRESENTATION) : NULL;
     *values = NULL;
     if (!extension)
         return EW_OK;
     *width = extension->width(fit->state);
-    float *filled = NEW(host, float, (rows->count * *width));
+    float *filled = NEED(NEW(host, float, (rows->count * *width)));
     *values = filled;
-    const ew_host *scope = scope_open(host);
-    const ew_status status = plugin_status(scope, fit->plugin->about.name,
-                                           extension->represent(scope, fit->state, rows, filled));
-    scope_close(scope);
-    return status;
+    const ew_host *call = NEED(scope_open(host));
+    rows = NEED(rows_for(call, rows, fit->plugin->about.abi_version));
+    return scope_end(call, plugin_status(call, fit->plugin->about.name,
+                                         extension->represent(call, fit->state, rows, filled)));
 }
 
 const ew_host_models host_models = {
     .size = sizeof(ew_host_models),
-    .name = name_of,
+    .name = component_name,
     .abilities = abilities_of,
     .validate = validate,
     .fit = fit_rows,
@@ -199,4 +212,5 @@ const ew_host_models host_models = {
     .save = save,
     .load = load,
     .discard = discard,
+    .describe = describe,
 };

@@ -2,12 +2,16 @@
 #ifndef CORE_HOST_FITS_H
 #define CORE_HOST_FITS_H
 
-#include <elsewise/model.h>
+#include "host/loader.h"
 
 extern const ew_host_models host_models;
 
+/* Training rows as a model or sampler can take them. Warns if it must do without their weights. */
+const ew_rows *training_rows_for(const ew_host *host, const ew_component *component,
+                                 uint64_t abilities, const ew_rows *given);
+
 /* Buffers for a query's answer. */
-ew_draws draws_new(const ew_host *host, const ew_query *query);
+const ew_draws *draws_new(const ew_host *host, const ew_query *query);
 
 /* Fails on an answer that is not finite, or is no probability where it must be one. */
 ew_status draws_check(const ew_host *host, const ew_query *query, const ew_draws *draws);

@@ -2,19 +2,23 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "base/scope.h"
+#include "base/journal.h"
 #include "basics/text.h"
+#include "host/abi.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
-static loaded_plugin *registry;
+const char *kind_with_article(uint32_t kind) {
+    static const char *const names[] = {NULL,        "a dataset", "a model",
+                                        "a sampler", "a policy",  "an estimator"};
+    return kind < EW_COUNT(names) ? names[kind] : NULL;
+}
 
 const char *kind_name(uint32_t kind) {
-    static const char *const names[] = {NULL, "dataset", "model", "sampler", "policy"};
-    return kind < EW_COUNT(names) ? names[kind] : NULL;
+    return kind_with_article(kind) ? strchr(kind_with_article(kind), ' ') + 1 : NULL;
 }
 
 static bool has_plugin_suffix(const char *name) {
@@ -26,61 +30,50 @@ bool is_plugin_path(const char *use) {
     return strchr(use, '/') || has_plugin_suffix(use);
 }
 
-/* In the build tree, or under the installation's prefix. */
-static const char *installed_plugin_folder(const ew_host *host) {
-    const char *beside = path_folder(host, program_path(host));
-    if (path_exists(path_join(host, beside, "plugins/defaults.yaml")))
-        return path_join(host, beside, "plugins");
-    return path_absolute(host, path_join(host, beside, PLUGINS_FROM_PROGRAM));
-}
-
-static const char **search_folders(const ew_host *host, int64_t *count) {
+static ew_status search_folders(const ew_host *host, text_list *folders) {
     const char *setting = getenv("ELSEWISE_PLUGIN_PATH");
-    char *list = scope_format(host, "%s", setting ? setting : ""), *rest;
-    const char **folders = NEW(host, const char *, (int64_t)strlen(list) + 1);
-    *count = 0;
-    for (char *folder = strtok_r(list, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest))
-        folders[(*count)++] = folder;
-    folders[(*count)++] = installed_plugin_folder(host);
-    return folders;
+    char *list = NEED(scope_format(host, "%s", setting ? setting : "")), *rest;
+    *folders = (text_list){0};
+    for (const char *next = strtok_r(list, ":", &rest); next; next = strtok_r(NULL, ":", &rest))
+        NEED(ADD(host, *folders, next));
+    NEED(ADD(host, *folders, runtime_of(host)->plugin_folder));
+    return EW_OK;
 }
 
-const char *plugin_defaults_path(const ew_host *host) {
-    int64_t count;
-    const char **folders = search_folders(host, &count);
-    for (int64_t i = count - 1; i >= 0; i--)
-        if (path_exists(path_join(host, folders[i], "defaults.yaml")))
-            return path_join(host, folders[i], "defaults.yaml");
-    return path_join(host, folders[count - 1], "defaults.yaml");
+ew_status plugin_defaults_path(const ew_host *host, const char **path) {
+    text_list folders;
+    EW_TRY(search_folders(host, &folders));
+    for (int64_t i = folders.count - 1; i >= 0; i--)
+        if (path_exists(*path = NEED(path_join(host, folders.items[i], "defaults.yaml"))))
+            return EW_OK;
+    *path = NEED(path_join(host, runtime_of(host)->plugin_folder, "defaults.yaml"));
+    return EW_OK;
 }
 
-const char **plugin_names(const ew_host *host, int64_t *count) {
-    int64_t folder_count, file_count;
-    const char **folders = search_folders(host, &folder_count);
-    json_t *found = scope_keep(host, json_object()), *unused;
-    for (int64_t i = 0; i < folder_count; i++) {
-        const char **files = folder_list(host, folders[i], &file_count);
-        for (int64_t j = 0; j < file_count; j++)
-            if (has_plugin_suffix(files[j]))
-                json_object_setn_new(found, files[j], strlen(files[j]) - 3, json_null());
+ew_status plugin_names(const ew_host *host, text_list *names) {
+    text_list folders;
+    EW_TRY(search_folders(host, &folders));
+    *names = (text_list){0};
+    FOR_EACH (const char *, folder, folders) {
+        text_list files;
+        files.items = NEED(folder_list(host, *folder, &files.count));
+        FOR_EACH (const char *, file, files) {
+            const char *name = NEED(scope_format(host, "%.*s", (int)strlen(*file) - 3, *file));
+            if (has_plugin_suffix(*file) && !FIND(*names, name))
+                NEED(ADD(host, *names, name));
+        }
     }
-    const char **names = NEW(host, const char *, (int64_t)json_object_size(found)), *name;
-    *count = 0;
-    json_object_foreach (found, name, unused)
-        names[(*count)++] = name;
-    return names;
+    return EW_OK;
 }
 
 static ew_status find_by_name(const ew_host *host, const char *name, const char **path) {
-    int64_t count;
-    const char **folders = search_folders(host, &count);
-    for (int64_t i = 0; i < count; i++) {
-        *path = path_join(host, folders[i], scope_format(host, "%s.so", name));
-        if (path_exists(*path))
+    text_list folders, names;
+    EW_TRY(search_folders(host, &folders));
+    FOR_EACH (const char *, folder, folders)
+        if (path_exists(*path = NEED(scope_format(host, "%s/%s.so", *folder, name))))
             return EW_OK;
-    }
-    const char **names = plugin_names(host, &count);
-    const char *closest = ew_closest(name, names, count);
+    EW_TRY(plugin_names(host, &names));
+    const char *closest = ew_closest(name, names.items, names.count);
     if (closest)
         return EW_REFUSE(host, "there is no plugin '%s'; did you mean '%s'?", name, closest);
     return EW_REFUSE(host,
@@ -98,10 +91,6 @@ static bool is_cut_short(const char *content, int64_t size) {
     return header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > (uint64_t)size;
 }
 
-static void copy_known(void *copy, size_t room, const void *original, size_t size) {
-    memcpy(copy, original, size < room ? size : room);
-}
-
 static bool is_complete(const loaded_plugin *plugin) {
     const ew_model *model = &plugin->model;
     const ew_sampler *sampler = &plugin->sampler;
@@ -114,12 +103,14 @@ static bool is_complete(const loaded_plugin *plugin) {
     case EW_KIND_SAMPLER:
         return sampler->draw_count && sampler->fit && sampler->predict && sampler->save &&
                sampler->load;
+    case EW_KIND_ESTIMATOR:
+        return plugin->estimator.estimate;
     default:
         return policy->score && !policy->fit == !policy->save && !policy->fit == !policy->load;
     }
 }
 
-static ew_status describe(const ew_host *host, const ew_host *keeper, loaded_plugin *plugin) {
+static ew_status describe(const ew_host *host, loaded_plugin *plugin) {
     const ew_plugin *(*entry)(void);
     *(void **)&entry = dlsym(plugin->library, "elsewise_plugin");
     const ew_plugin *given = entry ? entry() : NULL;
@@ -128,6 +119,7 @@ static ew_status describe(const ew_host *host, const ew_host *keeper, loaded_plu
                                "define one with EW_PLUGIN");
     ew_plugin *about = &plugin->about;
     copy_known(about, sizeof *about, given, given->size);
+    about->abi_version += about->abi_version == 0; /* release 1 let it be left out */
     if (about->abi_version > EW_ABI_VERSION)
         return EW_REFUSE(host,
                          "the plugin needs ABI version %u, and Elsewise " ELSEWISE_VERSION
@@ -143,7 +135,7 @@ static ew_status describe(const ew_host *host, const ew_host *keeper, loaded_plu
         return EW_REFUSE(host, "the %s lacks a function that it must have, or its vtable's size",
                          kind_name(about->kind));
 
-    ew_option *options = NEW(keeper, ew_option, about->option_count);
+    ew_option *options = NEED(NEW(runtime_of(host)->root, ew_option, about->option_count));
     for (size_t i = 0; i < about->option_count; i++)
         copy_known(&options[i], sizeof *options,
                    (const char *)about->options + i * about->option_stride, about->option_stride);
@@ -152,12 +144,20 @@ static ew_status describe(const ew_host *host, const ew_host *keeper, loaded_plu
     return EW_OK;
 }
 
+any_function *blas_function(const ew_host *host, const char *name) {
+    any_function *function = NULL;
+    for (const loaded_plugin *plugin = runtime_of(host)->plugins; plugin && !function;
+         plugin = plugin->next)
+        *(void **)&function = dlsym(plugin->library, name);
+    return function;
+}
+
 static ew_status open_plugin(const ew_host *host, const char *path) {
-    static const ew_host *keeper;
+    runtime *shared = runtime_of(host);
     char *content;
     int64_t size;
     EW_TRY(file_read(host, path, INT32_MAX, &content, &size));
-    loaded_plugin plugin = {.digest = digest_bytes(0, content, size), .next = registry};
+    loaded_plugin plugin = {.digest = digest_bytes(0, content, size), .next = shared->plugins};
     if (is_cut_short(content, size))
         return EW_REFUSE(host, "%s: the file is cut short; build or copy it again", path);
     host->release(host, content);
@@ -166,11 +166,19 @@ static ew_status open_plugin(const ew_host *host, const char *path) {
     if (!plugin.library)
         return EW_REFUSE(host, "%s; a plugin is a shared object, built with `cc -shared -fPIC`",
                          dlerror());
-    keeper = keeper ? keeper : scope_open_root(NULL);
-    TRY_AT(host, describe(host, keeper, &plugin), "%s", path);
-    plugin.path = scope_format(keeper, "%s", path);
-    registry = NEW(keeper, loaded_plugin, 1);
-    *registry = plugin;
+    TRY_AT(host, describe(host, &plugin), "%s", path);
+    plugin.path = NEED(scope_format(shared->root, "%s", path));
+    shared->plugins = NEED(scope_copy(shared->root, &plugin, sizeof plugin));
+
+    /* A serial build of OpenBLAS gives wrong numbers when two threads call it at once. */
+    int (*is_parallel)(void);
+    *(void **)&is_parallel = dlsym(plugin.library, "openblas_get_parallel");
+    if (is_parallel && !is_parallel()) {
+        shared->threads.forbidden = true;
+        ew_log(host, EW_LOG_NOTE,
+               "this OpenBLAS is a serial build, which is not safe in threads, so each run uses "
+               "one core; install a threaded one (Debian: libopenblas0-pthread) for more speed");
+    }
     return EW_OK;
 }
 
@@ -178,25 +186,15 @@ ew_status plugin_load(const ew_host *host, const char *use, const loaded_plugin 
     const char *path = use;
     if (!is_plugin_path(use))
         EW_TRY(find_by_name(host, use, &path));
-    path = path_absolute(host, path);
-    for (*plugin = registry; *plugin; *plugin = (*plugin)->next)
+    path = NEED(path_absolute(host, path));
+    for (*plugin = runtime_of(host)->plugins; *plugin; *plugin = (*plugin)->next)
         if (strcmp((*plugin)->path, path) == 0)
             return EW_OK;
     EW_TRY(open_plugin(host, path));
-    *plugin = registry;
+    *plugin = runtime_of(host)->plugins;
     return EW_OK;
 }
 
 const void *plugin_extension(const loaded_plugin *plugin, const char *name) {
     return plugin->about.extension ? plugin->about.extension(name) : NULL;
-}
-
-const char *blas_core_name(void) {
-    for (const loaded_plugin *plugin = registry; plugin; plugin = plugin->next) {
-        const char *(*core_name)(void);
-        *(void **)&core_name = dlsym(plugin->library, "openblas_get_corename");
-        if (core_name)
-            return core_name();
-    }
-    return NULL;
 }

@@ -2,9 +2,12 @@
 #ifndef CORE_HOST_LOADER_H
 #define CORE_HOST_LOADER_H
 
-#include <elsewise/dataset.h>
+#include "base/list.h"
+
+#include <elsewise/estimator.h>
 #include <elsewise/policy.h>
 #include <elsewise/sampler.h>
+#include <jansson.h>
 #include <stdbool.h>
 
 /* Copies of the plugin's structs at this host's sizes, so members that it predates are zero. */
@@ -15,6 +18,7 @@ typedef struct loaded_plugin {
         ew_model model;
         ew_sampler sampler;
         ew_policy policy;
+        ew_estimator estimator;
     };
     const char *path;
     uint64_t digest; /* of the file */
@@ -22,7 +26,21 @@ typedef struct loaded_plugin {
     struct loaded_plugin *next;
 } loaded_plugin;
 
+/* A plugin with its options resolved. */
+struct ew_component {
+    const loaded_plugin *plugin;
+    const void *settings;
+    json_t *json; /* {use, with}, with every default spelt out, as it is saved */
+    const char *place, *title;
+};
+
+static inline const char *component_name(const ew_component *component) {
+    return component->plugin->about.name;
+}
+
+/* "model" and "a model"; NULL for an unknown kind. */
 const char *kind_name(uint32_t kind);
+const char *kind_with_article(uint32_t kind);
 
 /* Whether a pipeline's `use` is a path and not a name. */
 bool is_plugin_path(const char *use);
@@ -32,13 +50,14 @@ ew_status plugin_load(const ew_host *host, const char *use, const loaded_plugin 
 /* NULL if the plugin lacks it. */
 const void *plugin_extension(const loaded_plugin *plugin, const char *name);
 
-/* The defaults.yaml beside the plugins that ship or, failing that, on ELSEWISE_PLUGIN_PATH. */
-const char *plugin_defaults_path(const ew_host *host);
-
 /* Every name that plugin_load would find, sorted within each folder. */
-const char **plugin_names(const ew_host *host, int64_t *count);
+ew_status plugin_names(const ew_host *host, text_list *names);
 
-/* The name of the kernels that OpenBLAS chose, if any loaded plugin uses it. */
-const char *blas_core_name(void);
+/* The defaults.yaml beside the plugins that ship or, failing that, on ELSEWISE_PLUGIN_PATH. */
+ew_status plugin_defaults_path(const ew_host *host, const char **path);
+
+/* A function of OpenBLAS, if any loaded plugin uses it; cast it to its type. */
+typedef void any_function(void);
+any_function *blas_function(const ew_host *host, const char *name);
 
 #endif

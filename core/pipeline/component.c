@@ -1,20 +1,83 @@
 #include "pipeline/component.h"
 
-#include "base/files.h"
+#include "base/journal.h"
 #include "base/json.h"
-#include "base/scope.h"
+#include "table/words.h"
 
 #include <string.h>
 
-enum { DEEPEST_MEMBER = 8 };
+enum { DEEPEST_MEMBER = 8, MOST_MEMBERS = 1000 };
 
-const char *resolve_path(const resolver *from, const node *path) {
-    if (!from->folder)
-        return path->text;
-    const char *joined = path_join(from->host, from->folder, path->text);
-    const bool typed_here =
-        path->from_command_line && !path_exists(joined) && path_exists(path->text);
-    return path_absolute(from->host, typed_here ? path->text : joined);
+static ew_status read_models(const resolver *from, const ew_option *option, const node *value,
+                             ew_components *member, json_t *json) {
+    const resolver inner = {.host = from->host, .folder = from->folder, .depth = from->depth + 1};
+    const bool listed = value->kind == NODE_LIST;
+    variants all = {0};
+    for (int64_t i = 0; i < (listed ? value->count : 1); i++)
+        EW_TRY(component_expand(&inner, listed ? value->items[i] : value, EW_KIND_MODEL, &all));
+    const ew_component **models = NEED(NEW(from->host, const ew_component *, all.count + 1));
+    *member = (ew_components){.count = all.count, .items = models};
+    json_t *array = json_array();
+    for (int64_t i = 0; i < all.count; i++) {
+        models[i] = all.items[i].component;
+        array = json_with_item(array, json_incref(models[i]->json));
+    }
+    return json_put(from->host, json, option->name, array);
+}
+
+static ew_status read_option(const resolver *from, const ew_option *option, const node *value,
+                             void *member, json_t *json) {
+    if (option->type == EW_OPTION_MODELS)
+        return read_models(from, option, value, member, json);
+    EW_TRY(option_read(from, option, value, member));
+    return json_put(from->host, json, option->name, option_to_json(option, member));
+}
+
+static ew_status default_of(const ew_host *host, const ew_option *option, const char *preset,
+                            const char *owner, const node **value) {
+    const char *name = NEED(scope_format(host, "the default '%s' of %s", option->name, owner));
+    *value = NULL;
+    if (preset && option->presets) {
+        const char *map = NEED(scope_format(host, "{%s}", option->presets));
+        EW_TRY(tree_parse(host, name, map, (int64_t)strlen(map), value));
+        *value = tree_get(*value, preset);
+    }
+    if (*value || !option->fallback)
+        return EW_OK;
+    if (*option->fallback && strchr("[{\"'", *option->fallback))
+        return tree_parse(host, name, option->fallback, (int64_t)strlen(option->fallback), value);
+    *value = NEED(tree_scalar(host, name, option->fallback));
+    return EW_OK;
+}
+
+ew_status options_resolve(const resolver *from, const ew_option *options, int64_t count,
+                          const node *with, const char *owner, const char *place, void *settings,
+                          json_t *json) {
+    const ew_host *host = from->host;
+    const char **names = NEED(NEW(host, const char *, count));
+    for (int64_t i = 0; i < count; i++)
+        names[i] = options[i].name ? options[i].name : "";
+    EW_TRY(tree_check_keys(host, with, names, count, owner, "option"));
+
+    /* The preset goes first, since the other defaults depend on it. */
+    for (int presets_turn = 1; presets_turn >= 0; presets_turn--) {
+        for (int64_t i = 0; i < count; i++) {
+            if ((strcmp(names[i], "preset") == 0) != presets_turn)
+                continue;
+            const char *preset = json_string_value(json_object_get(json, "preset"));
+            const node *value = tree_get(with, names[i]);
+            if (!value)
+                EW_TRY(default_of(host, &options[i], preset, owner, &value));
+            const bool waived = options[i].required == EW_UNLESS_FRAME && runtime_of(host)->frame;
+            if (!value && options[i].required && !waived)
+                return EW_REFUSE(host, "%s: %s needs the option '%s' (%s); add it under `with`",
+                                 place, owner, names[i], options[i].help ? options[i].help : "");
+            if (value)
+                EW_TRY(read_option(from, &options[i], value, (char *)settings + options[i].offset,
+                                   json));
+        }
+    }
+    return EW_OK;
 }
 
 ew_status component_resolve(const resolver *from, const node *spec, uint32_t kind,
@@ -31,58 +94,72 @@ ew_status component_resolve(const resolver *from, const node *spec, uint32_t kin
         return EW_REFUSE(host, "%s: models are nested more than %d deep; does one list itself?",
                          spec->place, DEEPEST_MEMBER);
 
-    const char *name = is_plugin_path(use->text) ? resolve_path(from, use) : use->text;
+    const char *name = is_plugin_path(use->text) ? NEED(resolve_path(from, use)) : use->text;
     const loaded_plugin *plugin;
     TRY_AT(host, plugin_load(host, name, &plugin), "%s", use->place);
     const ew_plugin *about = &plugin->about;
     if (about->kind != kind)
-        return EW_REFUSE(host, "%s: %s is a %s, and a %s is needed here; see `elsewise plugins`",
-                         use->place, about->name, kind_name(about->kind), kind_name(kind));
+        return EW_REFUSE(host, "%s: %s is %s, and %s is needed here; see `elsewise plugins`",
+                         use->place, about->name, kind_with_article(about->kind),
+                         kind_with_article(kind));
 
-    void *settings = scope_allocate(host, 1, about->settings_size);
-    ew_component *component = NEW(host, ew_component, 1);
-    *component = (ew_component){
-        .plugin = plugin,
-        .settings = settings,
-        .json = scope_keep(host, json_pack("{so s{}}", "use", json_text(name), "with")),
-        .place = use->place,
-    };
-    *result = component;
+    void *settings = NEED(scope_allocate(host, 1, about->settings_size));
+    json_t *json = NEED(json_keep(host, json_with(json_object(), "use", json_text(name))));
+    EW_TRY(json_put(host, json, "with", json_object()));
+    const ew_component component = {plugin, settings, json, use->place, about->name};
+    *result = NEED(scope_copy(host, &component, sizeof component));
     return options_resolve(from, about->options, about->option_count, tree_get(spec, "with"),
-                           about->name, use->place, settings,
-                           json_object_get(component->json, "with"));
+                           about->name, use->place, settings, json_object_get(json, "with"));
 }
 
-ew_status component_parse(const ew_host *host, const char *yaml, uint32_t kind,
-                          const ew_component **component) {
-    const node *spec;
-    EW_TRY(tree_parse(host, "options", yaml, (int64_t)strlen(yaml), &spec));
-    return component_resolve(&(resolver){.host = host, .folder = "."}, spec, kind, component);
+/* Numbers and switches get one spelling. Text stays as it was typed, so that a path is short. */
+static const char *value_text(const ew_host *host, const node *typed, const json_t *resolved) {
+    if (json_is_real(resolved))
+        return scope_format(host, "%.15g", json_real_value(resolved));
+    if (!typed || json_is_string(resolved))
+        return typed ? typed->text : "null";
+    return json_print(host, resolved, JSON_COMPACT);
 }
 
-static ew_status digest_option(const ew_host *host, const ew_option *option, const void *member,
-                               digest_depth depth, uint64_t *digest) {
-    if (option->type == EW_OPTION_PATH && *(const char *const *)member)
-        return digest_path(host, *(const char *const *)member, depth, digest);
-    const ew_texts *words = member;
-    for (int64_t i = 0; option->type == EW_OPTION_COMMAND && i < words->count; i++)
-        if (words->items[i][0] == '/' && !path_is_folder(words->items[i]))
-            EW_TRY(digest_path(host, words->items[i], depth, digest));
-    const ew_components *members = member;
-    for (int64_t i = 0; option->type == EW_OPTION_MODELS && i < members->count; i++)
-        EW_TRY(component_digest(host, members->items[i], depth, digest));
+static ew_status name_variant(const ew_host *host, const node *sweep, const node *with,
+                              swept_component *made) {
+    ew_component *component = (ew_component *)made->component;
+    for (int64_t i = 0; i < sweep->count; i++) {
+        const char *option = sweep->keys[i]->text;
+        const json_t *resolved = json_object_get(json_object_get(component->json, "with"), option);
+        const char *value = NEED(value_text(host, tree_get(with, option), resolved));
+        NEED(ADD(host, made->swept, (named_text){option, value}));
+    }
+    component->title =
+        NEED(scope_format(host, "%s (%s)", component->title, NEED(sweep_print(host, made->swept))));
     return EW_OK;
 }
 
-ew_status component_digest(const ew_host *host, const ew_component *component, digest_depth depth,
-                           uint64_t *digest) {
-    const char *options = json_print(host, component->json, JSON_COMPACT);
-    *digest = digest_number(digest_text(*digest, options), component->plugin->digest);
-    host->release(host, options);
-    const ew_plugin *about = &component->plugin->about;
-    for (int64_t i = 0; i < about->option_count; i++)
-        EW_TRY(digest_option(host, &about->options[i],
-                             (const char *)component->settings + about->options[i].offset, depth,
-                             digest));
+ew_status component_expand(const resolver *from, const node *spec, uint32_t kind,
+                           variants *expanded) {
+    static const char *const keys[] = {"use", "with", "sweep"};
+    const ew_host *host = from->host;
+    if (spec->kind != NODE_MAP)
+        spec = NEED(tree_set(host, NULL, "use", spec));
+    EW_TRY(tree_check_keys(host, spec, keys, EW_COUNT(keys), kind_with_article(kind), "key"));
+    EW_TRY(sweep_check(host, spec));
+    const node *sweep = tree_get(spec, "sweep"), *variant;
+    if (from->depth > 0 && expanded->count + sweep_size(spec) > MOST_MEMBERS)
+        return EW_REFUSE(host, "%s: a list may hold %d models at most; list fewer", spec->place,
+                         MOST_MEMBERS);
+    ew_words seen = {0};
+    for (int64_t i = 0, first; i < (int64_t)sweep_size(spec); i++) {
+        swept_component *made = NEED(ADD_NEW(host, *expanded));
+        EW_TRY(sweep_variant(host, spec, i, &variant));
+        EW_TRY(component_resolve(from, variant, kind, &made->component));
+        if (!sweep)
+            continue;
+        EW_TRY(name_variant(host, sweep, tree_get(variant, "with"), made));
+        EW_TRY(ew_words_add(host, &seen,
+                            NEED(json_print(host, made->component->json, JSON_COMPACT)), &first));
+        if (first < i)
+            return EW_REFUSE(host, "%s: the sweep has %s twice; list each value once", spec->place,
+                             NEED(sweep_print(host, made->swept)));
+    }
     return EW_OK;
 }

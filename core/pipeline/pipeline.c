@@ -1,20 +1,20 @@
 #include "pipeline/pipeline.h"
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/scope.h"
-#include <elsewise/sdk/statistics.h>
+#include "table/words.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <string.h>
+
+enum { MOST_LABELLED = 1000 };
 
 typedef struct {
     resolver from;
     const node *root, *defaults;
     pipeline *out;
 } reader;
-
-static const char *const top_keys[] = {
-    "version", "seed",       "replicates", "dataset", "models", "policies", "reject_rates",
-    "level",   "propensity", "probe",      "aipw",    "keep",   "timeout",  "anchors"};
 
 static const ew_option plain_options[] = {
     {"seed", EW_INTEGER(pipeline, seed), .fallback = "1"},
@@ -27,16 +27,15 @@ static const ew_option keep_options[] = {
     {"predictions", EW_SWITCH(pipeline, keep_predictions), .fallback = "on"},
 };
 
-static const ew_option aipw_options[] = {
-    {"folds", EW_INTEGER(aipw_settings, folds), .fallback = "5", .low = 2, .high = 100},
-    {"clip", EW_REAL(aipw_settings, clip), .fallback = "0.01", .low = 1e-6, .high = 0.49},
+static const ew_option helper_options[] = {
+    {"folds", EW_INTEGER(helper_settings, folds), .fallback = "5", .low = 2, .high = 100},
+    {"clip", EW_REAL(helper_settings, clip), .fallback = "0.01", .low = 1e-6, .high = 0.49},
 };
 
+static const char *const helper_keys[] = {"outcome", "propensity", "folds", "clip"};
+
 static ew_status read_value(const reader *in, ew_option option, const node *value, void *member) {
-    json_t *json;
-    EW_TRY(option_read(&in->from, &option, value, member, &json));
-    json_decref(json);
-    return EW_OK;
+    return option_read(&in->from, &option, NEED(value), member);
 }
 
 /* The options of a map whose other keys are read elsewhere. */
@@ -64,7 +63,7 @@ static ew_status read_version(const reader *in) {
     int64_t version;
     EW_TRY(require(in, "version", "1", &given));
     EW_TRY(read_value(in, (ew_option){"version", .type = EW_OPTION_INTEGER}, given, &version));
-    if (version != PIPELINE_VERSION)
+    if (version < 1 || version > PIPELINE_VERSION)
         return EW_REFUSE(in->from.host,
                          "%s: this Elsewise reads pipeline version %d, not %ld; correct it, or "
                          "upgrade Elsewise",
@@ -73,39 +72,36 @@ static ew_status read_version(const reader *in) {
 }
 
 /* One number or a list of them, sorted, with none repeated. */
-static ew_status read_numbers(const reader *in, ew_option option, const node *given, int64_t *count,
-                              double **numbers) {
-    *count = given->kind == NODE_LIST ? given->count : 1;
-    *numbers = NEW(in->from.host, double, *count);
-    for (int64_t i = 0; i < *count; i++) {
-        const node *item = given->kind == NODE_LIST ? given->items[i] : given;
+static ew_status read_numbers(const reader *in, ew_option option, const node *given,
+                              number_list *numbers) {
+    const bool is_whole = option.type == EW_OPTION_INTEGER, listed = given->kind == NODE_LIST;
+    for (int64_t i = 0; i < (listed ? given->count : 1); i++) {
+        double *number = NEED(ADD_NEW(in->from.host, *numbers));
         int64_t whole = 0;
-        const bool is_whole = option.type == EW_OPTION_INTEGER;
-        EW_TRY(read_value(in, option, item, is_whole ? (void *)&whole : *numbers + i));
-        (*numbers)[i] += (double)whole;
+        EW_TRY(read_value(in, option, listed ? given->items[i] : given,
+                          is_whole ? (void *)&whole : number));
+        *number += (double)whole;
     }
-    ew_sort_numbers(*numbers, *count);
-    for (int64_t i = 1; i < *count; i++)
-        if ((*numbers)[i] == (*numbers)[i - 1])
+    if (numbers->count == 0)
+        return EW_REFUSE(in->from.host, "%s: '%s' is empty; list a value, or remove it",
+                         given->place, option.name);
+    ew_sort_numbers(numbers->items, numbers->count);
+    for (int64_t i = 1; i < numbers->count; i++)
+        if (numbers->items[i] == numbers->items[i - 1])
             return EW_REFUSE(in->from.host, "%s: '%s' has %g twice; list it once", given->place,
-                             option.name, (*numbers)[i]);
-    return *count ? EW_OK
-                  : EW_REFUSE(in->from.host, "%s: '%s' is empty; list a value, or remove it",
-                              given->place, option.name);
+                             option.name, numbers->items[i]);
+    return EW_OK;
 }
 
 static ew_status read_replicates(const reader *in) {
     const ew_option option = {"replicates", .type = EW_OPTION_INTEGER, .low = 1, .high = MOST_RUNS};
     const node *given = tree_get(in->root, "replicates");
     const bool listed = given && given->kind == NODE_LIST;
-    pipeline *out = in->out;
-    double *numbers;
-    EW_TRY(read_numbers(in, option, given ? given : tree_scalar(in->from.host, "", "1"),
-                        &out->replicate_count, &numbers));
-    out->replicate_count = listed ? out->replicate_count : (int64_t)numbers[0];
-    out->replicates = NEW(in->from.host, int64_t, out->replicate_count);
-    for (int64_t i = 0; i < out->replicate_count; i++)
-        out->replicates[i] = listed ? (int64_t)numbers[i] : i + 1;
+    number_list numbers = {0};
+    EW_TRY(read_numbers(in, option, given ? given : NEED(tree_scalar(in->from.host, "", "1")),
+                        &numbers));
+    for (int64_t i = 0; i < (listed ? numbers.count : (int64_t)numbers.items[0]); i++)
+        NEED(ADD(in->from.host, in->out->replicates, (int64_t){listed ? numbers.items[i] : i + 1}));
     return EW_OK;
 }
 
@@ -128,149 +124,235 @@ static ew_status check_labelled(const reader *in, const node *map, const char *k
 
 static ew_status read_models(const reader *in, const node *dataset) {
     static const char *const keys[] = {"use", "with", "sweep", "sampler"};
+    static const node none = {.kind = NODE_MAP};
     const ew_host *host = in->from.host;
-    const node *models;
-    EW_TRY(require(in, "models", "{LABEL: {use: NAME}}", &models));
+    const node *given = tree_get(in->root, "models"), *models = given ? given : &none;
     EW_TRY(check_labelled(in, models, "models"));
-    double runs = 0;
+    if (given && models->count == 0)
+        return EW_REFUSE(host, "%s: 'models' is empty; list at least one, or remove it",
+                         given->place);
+    double runs = !given;
     for (int64_t i = 0; i < models->count; i++)
         runs += sweep_size(models->items[i]) * sweep_size(tree_get(models->items[i], "sampler"));
-    runs *= sweep_size(dataset) * (double)in->out->replicate_count;
-    if (models->count == 0)
-        return EW_REFUSE(host, "%s: 'models' is empty; list at least one", models->place);
+    runs *= sweep_size(dataset) * (double)in->out->replicates.count;
     if (runs > MOST_RUNS)
         return EW_REFUSE(host,
                          "%s: %.0f runs are over the limit of 1,000,000; use fewer replicates or "
                          "swept values",
-                         models->place, runs);
+                         (given ? given : dataset)->place, runs);
 
-    in->out->model_count = models->count;
-    in->out->models = NEW(host, labelled_model, models->count);
     for (int64_t i = 0; i < models->count; i++) {
-        labelled_model *model = &in->out->models[i];
+        labelled_model *model = NEED(ADD_NEW(host, in->out->models));
         const node *spec = models->items[i];
         const node *sampler = given_or_default(spec, in->defaults, "sampler");
         model->label = models->keys[i]->text;
         if (spec->kind == NODE_MAP) {
             EW_TRY(tree_check_keys(host, spec, keys, EW_COUNT(keys), "a model", "key"));
-            spec = tree_with(host, spec, tree_scalar(host, "", "sampler"), NULL);
+            spec = NEED(tree_set(host, spec, "sampler", NULL));
         }
         if (spec->kind == NODE_MAP && !tree_get(spec, "use"))
             return EW_REFUSE(host, "%s: the model '%s' needs `use: NAME`; is its label misspelt?",
                              spec->place, model->label);
-        EW_TRY(sweep_expand(&in->from, spec, EW_KIND_MODEL, &model->models));
-        EW_TRY(sweep_expand(&in->from, sampler, EW_KIND_SAMPLER, &model->samplers));
+        EW_TRY(component_expand(&in->from, spec, EW_KIND_MODEL, &model->models));
+        EW_TRY(component_expand(&in->from, sampler, EW_KIND_SAMPLER, &model->samplers));
     }
     return EW_OK;
 }
 
-static ew_status add_policies(const reader *in, const node *label, const node *spec) {
+/* Adds each variant of `spec`. */
+static ew_status add_labelled(const reader *in, labelled_component added, const node *spec,
+                              uint32_t kind, labelled_components *list) {
     const ew_host *host = in->from.host;
-    pipeline *out = in->out;
-    variants expanded;
-    if (strcmp(label->text, "none") == 0)
-        return EW_REFUSE(host,
-                         "%s: the results keep the label 'none' for no policy; choose another",
-                         label->place);
-    EW_TRY(sweep_expand(&in->from, spec, EW_KIND_POLICY, &expanded));
-    for (int64_t i = 0; i < expanded.count; i++) {
-        const char *swept = sweep_print(host, expanded.items[i].swept);
-        const ew_component *policy = expanded.items[i].component;
-        out->policies[out->policy_count++] = (labelled_policy){
-            .label = *swept ? scope_format(host, "%s[%s]", label->text, swept) : label->text,
-            .component = policy};
-        if (policy->plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY && !out->propensity)
-            EW_TRY(component_resolve(&in->from,
-                                     given_or_default(in->root, in->defaults, "propensity"),
-                                     EW_KIND_MODEL, &out->propensity));
+    variants expanded = {0};
+    if (list->count + sweep_size(spec) > MOST_LABELLED)
+        return EW_REFUSE(host, "%s: there are more than %d %s; list fewer", spec->place,
+                         MOST_LABELLED, kind == EW_KIND_POLICY ? "policies" : "estimators");
+    EW_TRY(component_expand(&in->from, spec, kind, &expanded));
+    FOR_EACH (const swept_component, variant, expanded) {
+        added.variant = NEED(sweep_print(host, variant->swept));
+        added.component = variant->component;
+        NEED(ADD(host, *list, added));
     }
     return EW_OK;
 }
 
 static ew_status read_policies(const reader *in) {
-    enum { MOST_POLICIES = 1000 };
     const ew_option rate = {"reject_rates", .type = EW_OPTION_REAL, .low = 0, .high = 1};
-    EW_TRY(read_numbers(in, rate, given_or_default(in->root, in->defaults, "reject_rates"),
-                        &in->out->rate_count, &in->out->rates));
+    const ew_host *host = in->from.host;
     const node *policies = tree_get(in->root, "policies");
-    if (!policies)
-        return EW_OK;
-    EW_TRY(check_labelled(in, policies, "policies"));
-    double count = 0;
-    for (int64_t i = 0; i < policies->count; i++)
-        count += sweep_size(policies->items[i]);
-    if (count > MOST_POLICIES)
-        return EW_REFUSE(in->from.host, "%s: there are more than %d policies; list fewer",
-                         policies->place, MOST_POLICIES);
-    in->out->policies = NEW(in->from.host, labelled_policy, (int64_t)count);
-    for (int64_t i = 0; i < policies->count; i++)
-        EW_TRY(add_policies(in, policies->keys[i], policies->items[i]));
+    pipeline *out = in->out;
+    EW_TRY(read_numbers(in, rate, given_or_default(in->root, in->defaults, "reject_rates"),
+                        &out->rates));
+    if (policies)
+        EW_TRY(check_labelled(in, policies, "policies"));
+    for (int64_t i = 0; policies && i < policies->count; i++) {
+        const node *label = policies->keys[i];
+        if (strcmp(label->text, "none") == 0)
+            return EW_REFUSE(host,
+                             "%s: the results keep the label 'none' for no policy; choose another",
+                             label->place);
+        if (out->models.count == 0)
+            return EW_REFUSE(host,
+                             "%s: a policy withholds a model's advice, and the pipeline lacks "
+                             "'models'; add `models: {LABEL: {use: NAME}}`, or remove it",
+                             label->place);
+        EW_TRY(add_labelled(in, (labelled_component){.label = label->text}, policies->items[i],
+                            EW_KIND_POLICY, &out->policies));
+    }
+    bool needed = false;
+    FOR_EACH (labelled_component, policy, out->policies) {
+        needed |= policy->component->plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY;
+        if (*policy->variant)
+            policy->label = NEED(scope_format(host, "%s[%s]", policy->label, policy->variant));
+    }
+    if (needed || tree_get(in->root, "propensity"))
+        EW_TRY(component_resolve(&in->from, given_or_default(in->root, in->defaults, "propensity"),
+                                 EW_KIND_MODEL, &out->propensity));
+    out->propensity = needed ? out->propensity : NULL;
     return EW_OK;
 }
 
-static ew_status read_aipw(const reader *in) {
-    static const char *const keys[] = {"outcome", "propensity", "folds", "clip"};
-    const node *given = tree_get(in->root, "aipw"), *defaults = tree_get(in->defaults, "aipw");
-    aipw_settings *aipw = &in->out->aipw;
-    aipw->wanted = given ? AIPW_ON : AIPW_WHERE_APT;
-    if (given && given->kind == NODE_SCALAR) {
-        int32_t on;
-        EW_TRY(read_value(in, (ew_option){"aipw", .type = EW_OPTION_SWITCH}, given, &on));
-        aipw->wanted = on ? AIPW_ON : AIPW_OFF;
-    } else {
-        EW_TRY(tree_check_keys(in->from.host, given, keys, EW_COUNT(keys), "aipw", "key"));
-    }
-    if (aipw->wanted == AIPW_OFF)
-        return EW_OK;
-    EW_TRY(read_options(in, aipw_options, EW_COUNT(aipw_options), given, aipw));
-    EW_TRY(component_resolve(&in->from, given_or_default(given, defaults, "outcome"), EW_KIND_MODEL,
-                             &aipw->outcome));
-    return component_resolve(&in->from, given_or_default(given, defaults, "propensity"),
-                             EW_KIND_MODEL, &aipw->propensity);
+static bool is_off(const node *value) {
+    return value && value->kind == NODE_SCALAR && ew_is_one_of(value->text, "off|false|no|0");
 }
 
-/* A model under `key`, if the pipeline has one. */
-static ew_status read_helper(const reader *in, const char *key, const ew_component **model) {
-    const node *spec = tree_get(in->root, key);
-    return spec ? component_resolve(&in->from, spec, EW_KIND_MODEL, model) : EW_OK;
+static ew_status spec_with(const ew_host *host, const char *use, const node *with,
+                           const node **spec) {
+    *spec = NEED(tree_set(host, NULL, "use", NEED(tree_scalar(host, with->place, use))));
+    *spec = NEED(tree_set(host, *spec, "with", with));
+    return EW_OK;
+}
+
+/* The main estimator's own key holds the helpers' settings beside its options. */
+static ew_status read_main_key(const reader *in, const node *given, const node **spec) {
+    const ew_host *host = in->from.host;
+    const char *label = in->out->main_estimator;
+    if (given->kind == NODE_SCALAR)
+        return read_value(in, (ew_option){label, .type = EW_OPTION_SWITCH}, given, &(int32_t){0});
+    const loaded_plugin *plugin;
+    text_list keys = {0};
+    EW_TRY(plugin_load(host, label, &plugin));
+    for (int64_t i = 0; i < EW_COUNT(helper_keys) + plugin->about.option_count; i++) {
+        const int64_t option = i - EW_COUNT(helper_keys);
+        const char *key = option < 0 ? helper_keys[i] : plugin->about.options[option].name;
+        NEED(ADD(host, keys, key));
+    }
+    EW_TRY(tree_check_keys(host, given, keys.items, keys.count, label, "key"));
+    for (int64_t i = 0; i < EW_COUNT(helper_keys); i++)
+        given = NEED(tree_set(host, given, helper_keys[i], NULL));
+    return spec_with(host, label, given, spec);
+}
+
+/* The default estimators, then those that a top-level key stands for, then the listed ones. */
+static ew_status list_estimators(const reader *in, const node *listed, const node **all) {
+    const ew_host *host = in->from.host;
+    const node *main_key = tree_get(in->root, in->out->main_estimator);
+    const node *shorthands = given_or_default(NULL, in->defaults, "shorthands"), *spec;
+    *all = given_or_default(NULL, in->defaults, "estimators");
+    if (main_key) {
+        spec = tree_get(*all, in->out->main_estimator);
+        EW_TRY(read_main_key(in, main_key, &spec));
+        *all = NEED(tree_set(host, *all, in->out->main_estimator, spec));
+    }
+    for (int64_t i = 0; i < shorthands->count; i++) {
+        const char *key = shorthands->keys[i]->text;
+        const node *value = tree_get(in->root, key);
+        if (!value)
+            continue;
+        EW_TRY(spec_with(host, key, NEED(tree_set(host, NULL, shorthands->items[i]->text, value)),
+                         &spec));
+        *all = NEED(tree_set(host, *all, key, spec));
+    }
+    for (int64_t i = 0; listed && i < listed->count; i++)
+        *all = NEED(tree_with(host, *all, listed->keys[i],
+                              is_off(listed->items[i]) ? NULL : listed->items[i]));
+    return EW_OK;
+}
+
+static ew_status read_helpers(const reader *in, const node *given) {
+    const node *defaults = tree_get(in->defaults, "helpers");
+    helper_settings *helpers = &in->out->helpers;
+    EW_TRY(read_options(in, helper_options, EW_COUNT(helper_options), given, helpers));
+    EW_TRY(component_resolve(&in->from, given_or_default(given, defaults, "outcome"), EW_KIND_MODEL,
+                             &helpers->outcome));
+    return component_resolve(&in->from, given_or_default(given, defaults, "propensity"),
+                             EW_KIND_MODEL, &helpers->propensity);
+}
+
+static ew_status read_estimators(const reader *in) {
+    pipeline *out = in->out;
+    const node *listed = tree_get(in->root, "estimators"), *all;
+    const node *main_key = tree_get(in->root, out->main_estimator);
+    labelled_components found = {0};
+    if (listed)
+        EW_TRY(check_labelled(in, listed, "estimators"));
+    EW_TRY(list_estimators(in, listed, &all));
+    for (int64_t i = 0; i < all->count; i++)
+        EW_TRY(add_labelled(in, (labelled_component){.label = all->keys[i]->text}, all->items[i],
+                            EW_KIND_ESTIMATOR, &found));
+
+    bool helped = false;
+    FOR_EACH (labelled_component, estimator, found) {
+        const uint32_t traits = estimator->component->plugin->estimator.traits;
+        const bool needs_helpers = traits & EW_ESTIMATOR_NEEDS_HELPERS;
+        const bool lacks_model = traits & EW_ESTIMATOR_NEEDS_MODEL && out->models.count == 0;
+        const bool is_default = !tree_get(listed, estimator->label) &&
+                                tree_get(tree_get(in->defaults, "estimators"), estimator->label);
+        if (is_default && (lacks_model || (needs_helpers && is_off(main_key))))
+            continue;
+        if (lacks_model)
+            return EW_REFUSE(in->from.host,
+                             "%s: '%s' judges a model, and the pipeline lacks 'models'; "
+                             "add `models: {LABEL: {use: NAME}}`, or remove it",
+                             estimator->component->place, estimator->label);
+        estimator->by_default = is_default && !(needs_helpers && main_key);
+        helped |= needs_helpers;
+        NEED(ADD(in->from.host, out->estimators, *estimator));
+    }
+    return helped ? read_helpers(in, main_key) : EW_OK;
+}
+
+static ew_status check_top_keys(const reader *in) {
+    static const char *const own[] = {
+        "version",      "seed",  "replicates", "dataset", "models",  "policies", "estimators",
+        "reject_rates", "level", "propensity", "keep",    "timeout", "anchors"};
+    const node *shorthands = given_or_default(NULL, in->defaults, "shorthands");
+    const int64_t count = EW_COUNT(own) + 1 + shorthands->count;
+    const char **keys = NEED(NEW(in->from.host, const char *, count));
+    memcpy(keys, own, sizeof own);
+    keys[EW_COUNT(own)] = in->out->main_estimator;
+    for (int64_t i = 0; i < shorthands->count; i++)
+        keys[EW_COUNT(own) + 1 + i] = shorthands->keys[i]->text;
+    return tree_check_keys(in->from.host, in->root, keys, count, "a pipeline", "key");
 }
 
 ew_status defaults_read(const ew_host *host, const node **defaults) {
-    return tree_read(host, plugin_defaults_path(host), defaults);
+    const char *path;
+    EW_TRY(plugin_defaults_path(host, &path));
+    return tree_read(host, path, defaults);
 }
 
 ew_status pipeline_from_tree(const ew_host *host, const char *path, const node *root,
                              pipeline *read) {
-    reader in = {
-        .from = {.host = host, .folder = path_folder(host, path)}, .root = root, .out = read};
-    *read = (pipeline){.path = path};
+    reader in = {{.host = host, .folder = NEED(path_folder(host, path))}, root, .out = read};
     EW_TRY(defaults_read(host, &in.defaults));
+    const node *estimators = tree_get(in.defaults, "estimators"), *dataset;
+    if (!estimators || estimators->kind != NODE_MAP || estimators->count == 0)
+        return EW_FAIL(host, "%s: it lists no estimators; restore the file", in.defaults->place);
+    *read = (pipeline){.path = path, .main_estimator = estimators->keys[0]->text};
+
     /* The version goes first, since a later one would explain an unknown key. */
     if (tree_get(root, "version"))
         EW_TRY(read_version(&in));
-    EW_TRY(tree_check_keys(host, root, top_keys, EW_COUNT(top_keys), "a pipeline", "key"));
+    EW_TRY(check_top_keys(&in));
     EW_TRY(read_version(&in));
     EW_TRY(read_options(&in, plain_options, EW_COUNT(plain_options), root, read));
     EW_TRY(options_resolve(&in.from, keep_options, EW_COUNT(keep_options), tree_get(root, "keep"),
-                           "keep", root->place, read, scope_keep(host, json_object())));
+                           "keep", root->place, read, NEED(json_keep(host, json_object()))));
     EW_TRY(read_replicates(&in));
-
-    const node *dataset;
-    const ew_component *unused;
     EW_TRY(require(&in, "dataset", "{use: NAME}", &dataset));
     EW_TRY(read_models(&in, dataset));
-    EW_TRY(sweep_expand(&in.from, dataset, EW_KIND_DATASET, &read->datasets));
-    EW_TRY(read_helper(&in, "propensity", &unused));
+    EW_TRY(component_expand(&in.from, dataset, EW_KIND_DATASET, &read->datasets));
     EW_TRY(read_policies(&in));
-    EW_TRY(read_helper(&in, "probe", &read->probe));
-    return read_aipw(&in);
-}
-
-ew_status pipeline_read(const ew_host *host, const char *path, const char *const *overrides,
-                        int64_t override_count, pipeline *read) {
-    const node *root;
-    EW_TRY(tree_read(host, path, &root));
-    for (int64_t i = 0; i < override_count && root->kind == NODE_MAP; i++)
-        EW_TRY(tree_override(host, overrides[i], &root));
-    return pipeline_from_tree(host, path, root, read);
+    return read_estimators(&in);
 }

@@ -3,7 +3,7 @@
 #ifndef CORE_PIPELINE_PIPELINE_H
 #define CORE_PIPELINE_PIPELINE_H
 
-#include "pipeline/sweep.h"
+#include "pipeline/component.h"
 
 enum { PIPELINE_VERSION = 1 };
 
@@ -12,18 +12,21 @@ typedef struct {
     variants models, samplers;
 } labelled_model;
 
+/* One variant of a policy or an estimator. A policy's label includes its variant. */
 typedef struct {
-    const char *label;
+    const char *label, *variant;
     const ew_component *component;
-} labelled_policy;
+    bool by_default; /* nobody asked for it, so it is left out where it is not apt */
+} labelled_component;
 
-/* Cross-fitted doubly robust estimation. */
+typedef LIST_OF(labelled_component) labelled_components;
+
+/* The cross-fitted models that estimators share. */
 typedef struct {
-    enum { AIPW_OFF, AIPW_WHERE_APT, AIPW_ON } wanted;
-    const ew_component *outcome, *propensity;
+    const ew_component *outcome, *propensity; /* NULL if no estimator needs them */
     int64_t folds;
     double clip;
-} aipw_settings;
+} helper_settings;
 
 typedef struct {
     const char *path;
@@ -32,21 +35,18 @@ typedef struct {
     double timeout; /* seconds a run; 0 for none */
     int32_t keep_models, keep_predictions;
 
-    int64_t replicate_count, model_count, policy_count, rate_count;
-    int64_t *replicates;
+    LIST_OF(int64_t) replicates;
     variants datasets;
-    labelled_model *models;
-    labelled_policy *policies;
-    double *rates;
+    LIST_OF(labelled_model) models;
+    labelled_components policies, estimators;
+    number_list rates;
 
+    const char *main_estimator;     /* its label, which is also the key that sets the helpers */
     const ew_component *propensity; /* NULL unless a policy needs it */
-    const ew_component *probe;      /* NULL unless asked for */
-    aipw_settings aipw;
+    helper_settings helpers;
 } pipeline;
 
-/* `overrides` are KEY=VALUE. */
-ew_status pipeline_read(const ew_host *host, const char *path, const char *const *overrides,
-                        int64_t override_count, pipeline *read);
+/* Relative paths start at the folder of `path`. */
 ew_status pipeline_from_tree(const ew_host *host, const char *path, const node *root,
                              pipeline *read);
 

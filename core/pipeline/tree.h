@@ -36,8 +36,8 @@ const node *tree_get(const node *map, const char *key);
 /* A copy of `map`, which may be NULL, with one key set, or removed if `value` is NULL. */
 const node *tree_with(const ew_host *host, const node *map, const node *key, const node *value);
 
-/* Applies `--set KEY=VALUE`. */
-ew_status tree_override(const ew_host *host, const char *assignment, const node **root);
+/* The same for a key that no user typed. */
+const node *tree_set(const ew_host *host, const node *map, const char *key, const node *value);
 
 /* Refuses anything but a map, or nothing, whose keys are all `known`. The message reads
  * "<owner> has no <noun> 'x'". */

@@ -4,6 +4,7 @@
 #include "base/scope.h"
 #include "basics/text.h"
 #include "pipeline/tree.h"
+#include "table/words.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -14,10 +15,17 @@ typedef struct {
     int64_t size;
     yaml_parser_t parser;
     yaml_event_t event;
-    json_t *anchor_numbers;
+    ew_words anchor_names;
     const node **anchors;
-    int64_t anchor_count, anchor_room, node_count;
+    int64_t anchor_room, node_count;
 } reader;
+
+/* A list or a map while it is read. */
+typedef struct {
+    node *built;
+    int64_t key_room, item_room;
+    ew_words keys;
+} collection;
 
 static const char *place_of(const reader *in, yaml_mark_t mark) {
     return scope_format(in->host, "%s:%zu:%zu", in->name, mark.line + 1, mark.column + 1);
@@ -25,6 +33,8 @@ static const char *place_of(const reader *in, yaml_mark_t mark) {
 
 static ew_status refuse_syntax(const reader *in) {
     const yaml_parser_t *parser = &in->parser;
+    if (parser->error == YAML_MEMORY_ERROR)
+        return fail_for_memory(in->host);
     if (parser->error == YAML_READER_ERROR) {
         long line = 1;
         for (size_t i = 0; i < parser->problem_offset && i < (size_t)in->size; i++)
@@ -38,8 +48,9 @@ static ew_status refuse_syntax(const reader *in) {
                              ? "remove the ``` lines around it"
                              : "check the brackets and quotes, and indent with spaces, not tabs";
     return EW_REFUSE(in->host, "%s: this is not valid YAML: %s%s%s; %s",
-                     place_of(in, parser->problem_mark), parser->problem ? parser->problem : "",
-                     parser->context ? " " : "", parser->context ? parser->context : "", remedy);
+                     NEED(place_of(in, parser->problem_mark)),
+                     parser->problem ? parser->problem : "", parser->context ? " " : "",
+                     parser->context ? parser->context : "", remedy);
 }
 
 static ew_status advance(reader *in) {
@@ -61,10 +72,10 @@ static ew_status check_limits(const reader *in, const char *place, int64_t depth
 
 static ew_status read_node(reader *in, int64_t depth, const node **result);
 
-static ew_status append(reader *in, node *parent, int64_t room[2], const node *key,
-                        const node *item) {
-    EW_TRY(ew_reserve(in->host, &parent->keys, &room[0], parent->count + 1, sizeof(node *)));
-    EW_TRY(ew_reserve(in->host, &parent->items, &room[1], parent->count + 1, sizeof(node *)));
+static ew_status append(reader *in, collection *to, const node *key, const node *item) {
+    node *parent = to->built;
+    EW_TRY(ew_reserve(in->host, &parent->keys, &to->key_room, parent->count + 1, sizeof(node *)));
+    EW_TRY(ew_reserve(in->host, &parent->items, &to->item_room, parent->count + 1, sizeof(node *)));
     parent->keys[parent->count] = key;
     parent->items[parent->count++] = item;
     parent->weight += item->weight + (key != NULL);
@@ -73,56 +84,53 @@ static ew_status append(reader *in, node *parent, int64_t room[2], const node *k
 }
 
 /* A map's own keys win over merged ones, and earlier merged maps over later. */
-static ew_status merge(reader *in, node *map, int64_t room[2], json_t *seen, const node *source) {
+static ew_status merge(reader *in, collection *map, const node *source) {
     if (source->kind == NODE_LIST) {
         for (int64_t i = 0; i < source->count; i++)
-            EW_TRY(merge(in, map, room, seen, source->items[i]));
+            EW_TRY(merge(in, map, source->items[i]));
         return EW_OK;
     }
     if (source->kind != NODE_MAP)
         return EW_REFUSE(in->host, "%s: '<<' merges maps, such as *defaults", source->place);
     for (int64_t i = 0; i < source->count; i++) {
-        if (json_object_get(seen, source->keys[i]->text))
+        if (ew_words_find(&map->keys, source->keys[i]->text) >= 0)
             continue;
-        json_object_set_new_nocheck(seen, source->keys[i]->text, json_null());
-        EW_TRY(append(in, map, room, source->keys[i], source->items[i]));
+        EW_TRY(ew_words_add(in->host, &map->keys, source->keys[i]->text, &(int64_t){0}));
+        EW_TRY(append(in, map, source->keys[i], source->items[i]));
     }
     return EW_OK;
 }
 
-static ew_status read_map(reader *in, int64_t depth, node *map) {
-    json_t *seen = scope_keep(in->host, json_object());
+static ew_status read_map(reader *in, int64_t depth, collection *map) {
     const node *merged = NULL, *key, *item;
-    int64_t room[2] = {0};
     for (;;) {
         EW_TRY(advance(in));
         if (in->event.type == YAML_MAPPING_END_EVENT)
-            return merged ? merge(in, map, room, seen, merged) : EW_OK;
+            return merged ? merge(in, map, merged) : EW_OK;
         EW_TRY(read_node(in, depth + 1, &key));
         if (!key->text)
             return EW_REFUSE(in->host, "%s: a key must be a plain word", key->place);
-        if (json_object_get(seen, key->text))
+        if (ew_words_find(&map->keys, key->text) >= 0)
             return EW_REFUSE(in->host, "%s: the key '%s' is repeated; keep one of them", key->place,
                              key->text);
-        json_object_set_new_nocheck(seen, key->text, json_null());
+        EW_TRY(ew_words_add(in->host, &map->keys, key->text, &(int64_t){0}));
         EW_TRY(advance(in));
         EW_TRY(read_node(in, depth + 1, &item));
         if (strcmp(key->text, "<<") == 0)
             merged = item;
         else
-            EW_TRY(append(in, map, room, key, item));
+            EW_TRY(append(in, map, key, item));
     }
 }
 
-static ew_status read_list(reader *in, int64_t depth, node *list) {
-    int64_t room[2] = {0};
+static ew_status read_list(reader *in, int64_t depth, collection *list) {
     for (;;) {
         const node *item;
         EW_TRY(advance(in));
         if (in->event.type == YAML_SEQUENCE_END_EVENT)
             return EW_OK;
         EW_TRY(read_node(in, depth + 1, &item));
-        EW_TRY(append(in, list, room, NULL, item));
+        EW_TRY(append(in, list, NULL, item));
     }
 }
 
@@ -132,25 +140,25 @@ static ew_status read_scalar(const reader *in, node *scalar) {
         return EW_REFUSE(in->host, "%s: text cannot hold a null character", scalar->place);
     const bool empty = !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
     scalar->kind = empty && in->event.data.scalar.plain_implicit ? NODE_NULL : NODE_SCALAR;
-    scalar->text = scope_format(in->host, "%s", text);
+    scalar->text = NEED(scope_format(in->host, "%s", text));
     return EW_OK;
 }
 
 /* An anchor is known only once its node is complete, so an alias cannot contain itself. */
 static ew_status read_alias(reader *in, const char *place, int64_t depth, const node **result) {
     const char *name = (const char *)in->event.data.alias.anchor;
-    const json_t *number = json_object_get(in->anchor_numbers, name);
-    if (!number)
+    const int64_t number = ew_words_find(&in->anchor_names, name);
+    if (number < 0)
         return EW_REFUSE(in->host, "%s: the alias *%s needs a finished anchor &%s above it", place,
                          name, name);
-    *result = in->anchors[json_integer_value(number)];
+    *result = in->anchors[number];
     in->node_count += (*result)->weight;
     return check_limits(in, place, depth + (*result)->height, in->node_count);
 }
 
 static ew_status read_node(reader *in, int64_t depth, const node **result) {
     const yaml_event_t *event = &in->event;
-    const char *place = place_of(in, event->start_mark);
+    const char *place = NEED(place_of(in, event->start_mark));
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(in, place, depth, result);
     EW_TRY(check_limits(in, place, depth, ++in->node_count));
@@ -160,18 +168,18 @@ static ew_status read_node(reader *in, int64_t depth, const node **result) {
     const yaml_char_t *given = scalar ? event->data.scalar.anchor
                                : list ? event->data.sequence_start.anchor
                                       : event->data.mapping_start.anchor;
-    const char *anchor = given ? scope_format(in->host, "%s", (const char *)given) : NULL;
-    node *built = NEW(in->host, node, 1);
+    const char *anchor = given ? NEED(scope_format(in->host, "%s", (const char *)given)) : NULL;
+    node *built = NEED(NEW(in->host, node, 1));
     *built = (node){.kind = list ? NODE_LIST : NODE_MAP, .place = place, .weight = 1};
     *result = built;
     EW_TRY(scalar ? read_scalar(in, built)
-           : list ? read_list(in, depth, built)
-                  : read_map(in, depth, built));
+           : list ? read_list(in, depth, &(collection){.built = built})
+                  : read_map(in, depth, &(collection){.built = built}));
     if (anchor) {
-        EW_TRY(ew_reserve(in->host, &in->anchors, &in->anchor_room, in->anchor_count + 1,
-                          sizeof(node *)));
-        json_object_set_new_nocheck(in->anchor_numbers, anchor, json_integer(in->anchor_count));
-        in->anchors[in->anchor_count++] = built;
+        int64_t number;
+        EW_TRY(ew_words_add(in->host, &in->anchor_names, anchor, &number));
+        EW_TRY(ew_reserve(in->host, &in->anchors, &in->anchor_room, number + 1, sizeof(node *)));
+        in->anchors[number] = built;
     }
     return EW_OK;
 }
@@ -197,9 +205,8 @@ static ew_status read_stream(reader *in, const node **root) {
 ew_status tree_parse(const ew_host *host, const char *name, const char *text, int64_t size,
                      const node **root) {
     reader in = {.host = host, .name = name, .text = text, .size = size};
-    in.anchor_numbers = scope_keep(host, json_object());
     if (!yaml_parser_initialize(&in.parser))
-        return EW_FAIL(host, "out of memory");
+        return fail_for_memory(host);
     yaml_parser_set_input_string(&in.parser, (const unsigned char *)text, size);
     const ew_status status = read_stream(&in, root);
     yaml_event_delete(&in.event);

@@ -1,172 +1,159 @@
 #include "run/evaluate.h"
 
-#include "analysis/aipw.h"
-#include "analysis/drivers.h"
-#include "analysis/held_out.h"
-#include "analysis/plots.h"
-#include "analysis/ranking.h"
-#include "base/json.h"
 #include "base/scope.h"
-#include "run/data.h"
-#include "run/probes.h"
+#include "host/data.h"
+#include "host/fits.h"
+
 #include <elsewise/sdk/statistics.h>
+#include <math.h>
+#include <string.h>
+
+static const char *const oracle_arrays[] = {"within", "out"};
 
 static const int32_t *bundles_of(const ew_split *split) {
     return split->what_if ? split->what_if : split->rows->treatments;
 }
 
+static predictor without_policies(predictor fitted) {
+    fitted.policies.count = 0;
+    return fitted;
+}
+
+static double threshold(const ew_judged *judged, int32_t split, int64_t policy, double rate) {
+    const evaluation *model = (const evaluation *)judged;
+    return policy_threshold(&model->fitted, policy, model->splits[split].factual, rate);
+}
+
+static ew_status predict(const ew_host *parent, const ew_judged *judged, const ew_rows *rows,
+                         double *means) {
+    const predictor plain = without_policies(((const evaluation *)judged)->fitted);
+    const ew_host *host = NEED(scope_open(parent));
+    estimates made;
+    if (is_bundle(rows->schema))
+        return EW_FAIL(host, "a judge can ask only for predictions under arms");
+    EW_TRY(predictor_estimate(host, &plain, rows, NULL, false, &made));
+    memcpy(means, made.mean, made.count * made.asked * sizeof *means);
+    return scope_end(host, EW_OK);
+}
+
+static ew_status represent(const ew_host *host, const ew_judged *judged, const ew_rows *rows,
+                           int64_t *width, const float **values) {
+    return fit_represent(host, ((const evaluation *)judged)->fitted.main_fit, rows, width, values);
+}
+
 /* The expected outcome under each row's own treatment, from covariates alone. */
-static ew_status predict_factual(const ew_host *host, const predictor *fitted,
-                                 scored_split *scored) {
-    const ew_rows *rows = scored->split->rows;
-    estimates own = scored->estimated;
-    if (own.factual)
-        return EW_OK;
-    if (scored->split->what_if) {
-        predictor plain = *fitted;
-        plain.policy_count = 0;
+static ew_status predict_factual(const ew_host *host, predictor plain, estimates own,
+                                 ew_predictions *shown) {
+    const ew_rows *rows = shown->split->rows;
+    if (shown->split->what_if)
         EW_TRY(predictor_estimate(host, &plain, rows, rows->treatments, false, &own));
-    }
-    double *mean = NEW(host, double, rows->count);
+    double *mean = NEED(NEW(host, double, rows->count));
     for (int64_t i = 0; i < rows->count; i++)
         mean[i] = own.mean[i * own.asked + (is_bundle(rows->schema) ? 1 : rows->treatments[i])];
-    scored->factual_mean = mean;
+    shown->factual = mean;
     return EW_OK;
 }
 
-ew_status evaluation_predict(const ew_host *host, const ew_data *data, predictor *fitted,
-                             evaluation *result) {
-    const bool serves_strangers = !predictor_can(fitted, EW_MODEL_NEEDS_FACTUAL);
-    *result = (evaluation){
-        .splits = {{.name = "within", .split = data->train}, {.name = "out", .split = data->test}},
-        .count = data->test && serves_strangers ? 2 : 1};
-    if (data->test && !serves_strangers)
+static ew_status ask_oracle(const ew_host *host, const void *context, tensor_file *file) {
+    const run_job *job = context;
+    const ew_archive *archive = tensors_archive(file);
+    const ew_split *splits[] = {job->data->train, job->data->test};
+    for (int s = 0; s < 2 && splits[s] && splits[s]->truth; s++) {
+        const int64_t count = splits[s]->rows->count * asked_count(splits[s]->rows->schema);
+        double *means = NEED(NEW(host, double, count));
+        EW_TRY(data_oracle(host, job->dataset, job->data, s, means));
+        EW_TRY(archive->write(archive, oracle_arrays[s], EW_F64, count, means));
+    }
+    return EW_OK;
+}
+
+static ew_status predict_split(const ew_host *host, const run_job *job, int s, evaluation *model) {
+    const ew_split *split = s == EW_WITHIN ? job->data->train : job->data->test;
+    estimates *made = &model->splits[s];
+    EW_TRY(predictor_estimate(host, &model->fitted, split->rows, bundles_of(split), s == EW_WITHIN,
+                              made));
+    ew_predictions *shown = NEED(NEW(host, ew_predictions, 1));
+    *shown = (ew_predictions){sizeof *shown,         0, split, made->mean, made->low, made->high,
+                              .scores = made->scores};
+    model->judged.splits[s] = shown;
+    if (!made->factual)
+        EW_TRY(predict_factual(host, without_policies(model->fitted), *made, shown));
+    if (!split->truth || !job->data->train->truth ||
+        !plugin_extension(job->dataset->plugin, EW_DATASET_ORACLE))
+        return EW_OK;
+    const tensor_file *file;
+    EW_TRY(once_a_replicate(host, job, &(shared_work){"oracle", .make = ask_oracle, job}, &file));
+    return shared_numbers(host, file, oracle_arrays[s], made->count * made->asked,
+                          &shown->best_possible);
+}
+
+/* Models work in single precision on standardised outcomes, and answer in double. */
+static void look_for_variation(const ew_predictions *last, ew_judged *judged) {
+    const ew_rows *rows = last->split->rows;
+    const int64_t asked = asked_count(rows->schema);
+    const ew_sample_mean outcome = ew_mean_of(rows->outcomes, rows->count);
+    const double spread = rows->count > 1 ? outcome.standard_error * sqrt(rows->count) : 0;
+    judged->resolution = 2e-6 * spread + 1e-13 * fabs(outcome.mean) + (spread > 0 ? 0 : 1e-12);
+    for (const double *first = last->means, *row = first; row < first + rows->count * asked;
+         row += asked)
+        for (int64_t a = 1; a < asked; a++)
+            judged->effects_vary |=
+                fabs(row[a] - row[0] - (first[a] - first[0])) > judged->resolution;
+}
+
+ew_status evaluation_predict(const ew_host *host, const run_job *job, evaluation *model) {
+    predictor *fitted = &model->fitted;
+    const ew_split *train = job->data->train;
+    const bool serves_new_rows = !predictor_can(fitted, EW_MODEL_NEEDS_FACTUAL);
+    const char **labels = NEED(NEW(host, const char *, fitted->policies.count + 1));
+    for (int64_t p = 0; p < fitted->policies.count; p++)
+        labels[p] = fitted->policies.items[p].label;
+    model->judged = (ew_judged){.size = sizeof(ew_judged),
+                                .abilities = fitted->model->plugin->model.abilities,
+                                .label = job->label,
+                                .data = job->data,
+                                .policies = {fitted->policies.count, labels},
+                                .rate_count = job->pipeline->rates.count,
+                                .reject_rates = job->pipeline->rates.items,
+                                .seed = fitted->seed,
+                                .threshold = threshold,
+                                .predict = predict,
+                                .represent = represent};
+    if (job->data->test && !serves_new_rows)
         ew_log(host, EW_LOG_NOTE,
                "%s cannot serve a person without a factual treatment, so it has no out-of-sample "
                "results",
-               fitted->model->plugin->about.name);
-    for (int s = 0; s < result->count; s++) {
-        scored_split *scored = &result->splits[s];
-        EW_TRY(predictor_estimate(host, fitted, scored->split->rows, bundles_of(scored->split),
-                                  s == 0, &scored->estimated));
-        EW_TRY(predict_factual(host, fitted, scored));
-    }
+               component_name(fitted->model));
+    const int last = job->data->test && serves_new_rows ? EW_OUT : EW_WITHIN;
+    for (int s = EW_WITHIN; s <= last; s++)
+        EW_TRY(predict_split(host, job, s, model));
+    look_for_variation(model->judged.splits[last], &model->judged);
 
-    predictor_learn_thresholds(host, fitted, &result->splits[0].estimated);
-    if (result->splits[0].estimated.factual && serves_strangers && fitted->policy_count > 0) {
-        estimates as_strangers;
-        EW_TRY(predictor_estimate(host, fitted, data->train->rows, bundles_of(data->train), false,
-                                  &as_strangers));
-        predictor_learn_thresholds(host, fitted, &as_strangers);
-    }
-    return EW_OK;
-}
-
-static const ew_dataset_oracle *oracle_of(const run_job *job) {
-    return plugin_extension(job->entry->dataset->plugin, EW_DATASET_ORACLE);
-}
-
-static ew_status make_floors(const ew_host *host, const run_job *job, const tensor_file *file) {
-    const ew_split *splits[] = {job->data->train, job->data->test};
-    for (int s = 0; s < 2 && splits[s] && splits[s]->truth; s++) {
-        const ew_rows *rows = splits[s]->rows;
-        double *means = NEW(host, double, (rows->count * asked_count(rows->schema)));
-        EW_TRY(plugin_status(host, job->entry->dataset->plugin->about.name,
-                             oracle_of(job)->predict(host, job->data, splits[s], means)));
-        set_metric(tensors_description(file), s ? "out" : "within", truth_rmse(splits[s], means));
-    }
-    return EW_OK;
-}
-
-static json_t *add_metrics(json_t *record, const char *split, const char *policy, double rate,
-                           json_t *values) {
-    json_array_append_new(json_object_get(record, "metrics"),
-                          json_pack("{ss so sf so}", "split", split, "policy", json_text(policy),
-                                    "reject_rate", rate, "values", values));
-    return values;
-}
-
-static ew_status score_split(const ew_host *host, const run_job *job, const predictor *fitted,
-                             const scored_split *scored, const aipw_result *aipw, json_t *record) {
-    const pipeline *study = job->pipeline;
-    json_t *plain = add_metrics(record, scored->name, "none", 0,
-                                measure_groups(host, job->data, scored, (selection){0}));
-    if (scored->robust_scores)
-        judge_held_out(host, scored, aipw->training_means, plain, json_object_get(record, "plots"));
-    if (oracle_of(job) && scored->split->truth) {
-        const tensor_file *floors;
-        EW_TRY(once_a_replicate(host, job, "floor", 0, make_floors, &floors));
-        json_object_set(plain, "rmse_floor",
-                        json_object_get(tensors_description(floors), scored->name));
-    }
-    if (study->probe && scored->split == job->data->train)
-        EW_TRY(run_probes(host, study->probe, journal_of(host)->main_fit, scored->split,
-                          seed_for(study->seed, job->replicate, SEED_PROBE), plain));
-
-    for (int64_t p = 0; p < fitted->policy_count; p++) {
-        for (int64_t r = 0; r < study->rate_count; r++) {
-            const selection kept = {.scores = scored->estimated.scores[p],
-                                    .threshold = policy_threshold(
-                                        fitted, p, scored->estimated.factual, study->rates[r])};
-            add_metrics(record, scored->name, fitted->policies[p].label, study->rates[r],
-                        measure_groups(host, job->data, scored, kept));
-        }
-    }
-    return EW_OK;
-}
-
-/* The model's own average effects, over all the rows that it predicted. */
-static void add_model_effects(const ew_host *host, const predictor *fitted,
-                              const evaluation *predicted, json_t *effects) {
-    const ew_schema *schema = fitted->schema;
-    int64_t rows = 0;
-    for (int s = 0; s < predicted->count; s++)
-        rows += predicted->splits[s].estimated.count;
-    for (int64_t a = 1; a < asked_count(schema); a++) {
-        double *draws = NEW(host, double, fitted->draws), low, high;
-        for (int s = 0; s < predicted->count; s++)
-            for (int64_t j = 0; j < fitted->draws; j++)
-                draws[j] +=
-                    predicted->splits[s].estimated.average[(a - 1) * fitted->draws + j] / rows;
-        json_t *effect =
-            json_pack("{so ss}", "treatment",
-                      json_text(is_bundle(schema) ? "bundle" : schema->treatment_names[a]),
-                      "estimator", "model");
-        set_metric(effect, "estimate", ew_mean_of(draws, fitted->draws).mean);
-        if (fitted->draws > 1) {
-            ew_central_interval(draws, fitted->draws, fitted->level, &low, &high);
-            set_metric(effect, "low", low);
-            set_metric(effect, "high", high);
-        }
-        json_array_append_new(effects, effect);
-    }
-}
-
-static ew_status add_plots(const ew_host *host, const predictor *fitted, const scored_split *scored,
-                           json_t *plots) {
-    const bool vary = effects_vary(scored);
-    json_object_update_new(plots, json_pack("{ss sb so so}", "split", scored->name, "effects_vary",
-                                            vary, "effects", plot_effects(host, scored),
-                                            "rejection", plot_rejection(fitted, scored)));
-    /* Drivers cost further predictions, which a benchmark has no use for. */
-    const bool benchmark = scored->split->truth && !scored->robust_scores;
-    if (!vary || benchmark || is_bundle(fitted->schema) || fitted->schema->image_height > 0 ||
-        predictor_can(fitted, EW_MODEL_NEEDS_FACTUAL))
+    estimates training = model->splits[EW_WITHIN];
+    EW_TRY(predictor_learn_thresholds(host, fitted, &training));
+    if (!training.factual || !serves_new_rows || fitted->policies.count == 0)
         return EW_OK;
-    return find_drivers(host, fitted, scored, plots);
+    EW_TRY(predictor_estimate(host, fitted, train->rows, bundles_of(train), false, &training));
+    return predictor_learn_thresholds(host, fitted, &training);
 }
 
-ew_status evaluation_score(const ew_host *host, const run_job *job, const predictor *fitted,
-                           evaluation *predicted, json_t *record) {
-    aipw_result aipw;
-    EW_TRY(aipw_estimate(host, job, &aipw));
-    predicted->splits[1].robust_scores = aipw.test_scores;
-    json_object_update_new(record, json_pack("{s[] s[] sO* s{}}", "metrics", "effects", "aipw",
-                                             aipw.summary, "plots"));
-    for (int s = 0; s < predicted->count; s++)
-        EW_TRY(score_split(host, job, fitted, &predicted->splits[s], &aipw, record));
-    json_array_extend(json_object_get(record, "effects"), aipw.effects);
-    add_model_effects(host, fitted, predicted, json_object_get(record, "effects"));
-    return add_plots(host, fitted, &predicted->splits[predicted->count - 1],
-                     json_object_get(record, "plots"));
+ew_status evaluation_record(const ew_host *host, const evaluation *model, run_record *record) {
+    const ew_schema *schema = model->fitted.schema;
+    const int64_t count = model->fitted.draws;
+    const double total = model->splits[EW_WITHIN].weight + model->splits[EW_OUT].weight;
+    for (int64_t a = 1; a < asked_count(schema); a++) {
+        double *draws = NEED(NEW(host, double, count));
+        for (int s = 0; s < 2 && model->judged.splits[s]; s++)
+            for (int64_t j = 0; j < count; j++)
+                draws[j] += model->splits[s].sums[(a - 1) * count + j] / total;
+        average_effect effect = {is_bundle(schema) ? "bundle" : schema->treatment_names[a], "model",
+                                 NO_INTERVAL, NO_INTERVAL};
+        effect.value.estimate = ew_mean_of(draws, count).mean;
+        if (count > 1)
+            ew_central_interval(draws, count, model->fitted.level, &effect.value.low,
+                                &effect.value.high);
+        NEED(ADD(host, record->effects, effect));
+    }
+    record->effects_vary = model->judged.effects_vary;
+    return EW_OK;
 }

@@ -1,21 +1,21 @@
-/* From a fitted predictor to the metrics and average effects of run.json. */
+/* A fitted predictor's answers for the data that it came from, as judges are shown them. */
 #ifndef CORE_RUN_EVALUATE_H
 #define CORE_RUN_EVALUATE_H
 
-#include "run/metrics.h"
-#include "run/run.h"
+#include "run/job.h"
+#include "run/predictor.h"
+#include "store/record.h"
 
 typedef struct {
-    scored_split splits[2]; /* training rows, then test rows if the model can serve any */
-    int count;
+    ew_judged judged;
+    predictor fitted;
+    estimates splits[2]; /* by EW_WITHIN and EW_OUT; zero if the model cannot serve it */
 } evaluation;
 
-/* Predicts both splits, and takes the policies' thresholds from the training rows. */
-ew_status evaluation_predict(const ew_host *host, const ew_data *data, predictor *fitted,
-                             evaluation *result);
+/* Predicts both splits with `fitted`, and takes the policies' thresholds from the training rows. */
+ew_status evaluation_predict(const ew_host *host, const run_job *job, evaluation *model);
 
-/* Adds "metrics", "effects", "aipw" and "plots" to `record`. */
-ew_status evaluation_score(const ew_host *host, const run_job *job, const predictor *fitted,
-                           evaluation *predicted, json_t *record);
+/* Adds the model's own average effects, over all the rows that it predicted. */
+ew_status evaluation_record(const ew_host *host, const evaluation *model, run_record *record);
 
 #endif

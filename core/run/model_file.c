@@ -1,12 +1,44 @@
-/* A predictor as model.safetensors. docs/formats.md describes the layout. */
+#include "run/model_file.h"
+
 #include "base/digest.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "base/scope.h"
-#include "run/predictor.h"
+#include "base/journal.h"
+#include "host/abi.h"
+#include "host/archive.h"
+#include "pipeline/component.h"
+#include "store/record.h"
 #include "store/schema.h"
 
 #include <stdlib.h>
+
+typedef struct {
+    const char *label;
+    json_t *policy;
+} saved_policy;
+
+typedef struct {
+    ew_schema schema;
+    json_t *model, *sampler, *propensity;
+    LIST_OF(saved_policy) policies;
+    const char *seed;
+    double level;
+    int64_t training_rows;
+} description;
+
+static const json_field policy_fields[] = {{"label", FIELD(saved_policy, label, AS_TEXT)},
+                                           {"policy", FIELD(saved_policy, policy, AS_JSON)},
+                                           {0}};
+
+static const json_field description_fields[] = {
+    {"schema", FIELD(description, schema, AS_STRUCT), schema_fields},
+    {"model", FIELD(description, model, AS_JSON)},
+    {"sampler", FIELD(description, sampler, AS_JSON)},
+    {"policies", ITEMS(description, policies, AS_LIST, policy_fields)},
+    {"seed", FIELD(description, seed, AS_TEXT)},
+    {"level", FIELD(description, level, AS_NUMBER)},
+    {"training_rows", FIELD(description, training_rows, AS_INTEGER)},
+    {"propensity", FIELD(description, propensity, AS_JSON)},
+    {0}};
 
 static const char *const score_arrays[] = {"scores.covariates", "scores.factual"};
 
@@ -19,69 +51,56 @@ static const ew_archive *policy_part(const ew_host *host, const tensor_file *fil
     return archive_part(host, tensors_archive(file), scope_format(host, "policy%ld", (long)index));
 }
 
-static ew_status save_policy(const ew_host *host, const predictor *fitted, int64_t index,
-                             const tensor_file *file) {
-    const fitted_policy *policy = &fitted->policies[index];
+static ew_status save_policy(const ew_host *host, const predictor *fitted,
+                             const fitted_policy *policy, const ew_archive *part) {
     const loaded_plugin *plugin = policy->component->plugin;
-    const ew_archive *part = policy_part(host, file, index);
-    json_array_append_new(
-        json_object_get(tensors_description(file), "policies"),
-        json_pack("{so sO}", "label", json_text(policy->label), "policy", policy->component->json));
     for (int factual = 0; factual < 2; factual++)
         if (has_mode(fitted, factual))
             EW_TRY(part->write(part, score_arrays[factual], EW_F64, fitted->training_count,
                                policy->training_scores[factual]));
     if (!plugin->policy.save)
         return EW_OK;
-    return plugin_status(
-        host, plugin->about.name,
-        plugin->policy.save(host, policy->state, archive_part(host, part, "state")));
+    part = NEED(archive_part(host, part, "state"));
+    return plugin_status(host, plugin->about.name, plugin->policy.save(host, policy->state, part));
 }
 
-static ew_status save(const ew_host *host, const predictor *fitted, const char *path) {
-    const tensor_file *file = tensors_new(host);
-    const ew_archive *archive = tensors_archive(file);
-    json_object_update_new(tensors_description(file),
-                           json_pack("{so sO sO s[] ss sf sI}", "schema",
-                                     schema_to_json(fitted->schema), "model", fitted->model->json,
-                                     "sampler", fitted->sampler->json, "policies", "seed",
-                                     digest_print(host, fitted->seed), "level", fitted->level,
-                                     "training_rows", (json_int_t)fitted->training_count));
-    EW_TRY(plugin_status(host, NULL,
-                         fitted->sampler->plugin->sampler.save(
-                             host, fitted->state, archive_part(host, archive, "sampler"))));
+ew_status predictor_save(const ew_host *host, const predictor *fitted, const tensor_file **result) {
+    tensor_file *file = NEED(tensors_new(host));
+    const ew_archive *part = NEED(archive_part(host, tensors_archive(file), "sampler"));
+    *result = file;
+    /* The ABI does not promise that a state which was loaded can be saved. */
+    EW_TRY(fitted->origin
+               ? tensors_share(fitted->origin, "sampler/", file)
+               : plugin_status(host, NULL,
+                               fitted->sampler->plugin->sampler.save(host, fitted->state, part)));
+    description saved = {*fitted->schema,        fitted->model->json,
+                         fitted->sampler->json,  .seed = NEED(digest_print(host, fitted->seed)),
+                         .level = fitted->level, .training_rows = fitted->training_count};
     if (fitted->propensity) {
-        json_object_set(tensors_description(file), "propensity",
-                        fitted->propensity_component->json);
-        EW_TRY(ew_propensity_save(host, fitted->propensity, archive));
+        saved.propensity = fitted->propensity_component->json;
+        EW_TRY(ew_propensity_save(host, fitted->propensity, tensors_archive(file)));
     }
-    for (int64_t i = 0; i < fitted->policy_count; i++)
-        EW_TRY(save_policy(host, fitted, i, file));
-    return file_write(host, path, tensors_write, file);
+    FOR_EACH (const fitted_policy, policy, fitted->policies) {
+        EW_TRY(
+            save_policy(host, fitted, policy, NEED(policy_part(host, file, saved.policies.count))));
+        NEED(ADD(host, saved.policies, (saved_policy){policy->label, policy->component->json}));
+    }
+    EW_TRY(fields_put(host, description_fields, &saved, tensors_description(file)));
+    return fields_put(host, remarks_fields, &fitted->said, tensors_description(file));
 }
 
-ew_status predictor_save(const ew_host *host, const predictor *fitted, const char *path) {
-    const ew_host *scope = scope_open(host);
-    const ew_status status = save(scope, fitted, path);
-    scope_close(scope);
-    return status;
+static ew_status load_component(const ew_host *host, json_t *json, uint32_t kind,
+                                const ew_component **component) {
+    const char *place = NEED(scope_format(host, "the saved %s", kind_name(kind)));
+    return component_resolve(&(resolver){.host = host}, NEED(tree_from_json(host, place, json)),
+                             kind, component);
 }
 
-static ew_status load_component(const ew_host *host, const json_t *owner, const char *key,
-                                uint32_t kind, const ew_component **component) {
-    const node *spec =
-        tree_from_json(host, scope_format(host, "the saved %s", key), json_object_get(owner, key));
-    return component_resolve(&(resolver){.host = host}, spec, kind, component);
-}
-
-static ew_status load_policy(const ew_host *host, const tensor_file *file, int64_t index,
-                             predictor *fitted) {
-    const json_t *saved =
-        json_array_get(json_object_get(tensors_description(file), "policies"), index);
-    const ew_archive *part = policy_part(host, file, index);
-    fitted_policy *policy = &fitted->policies[index];
-    policy->label = json_text_at(saved, "label");
-    EW_TRY(load_component(host, saved, "policy", EW_KIND_POLICY, &policy->component));
+static ew_status load_policy(const ew_host *host, const saved_policy *saved, predictor *fitted) {
+    const ew_archive *part = NEED(policy_part(host, fitted->origin, fitted->policies.count));
+    fitted_policy *policy =
+        NEED(ADD(host, fitted->policies, (fitted_policy){.label = saved->label}));
+    EW_TRY(load_component(host, saved->policy, EW_KIND_POLICY, &policy->component));
     const loaded_plugin *plugin = policy->component->plugin;
     for (int factual = 0; factual < 2; factual++) {
         if (!has_mode(fitted, factual))
@@ -91,44 +110,51 @@ static ew_status load_policy(const ew_host *host, const tensor_file *file, int64
             (plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY && !fitted->propensity))
             return EW_REFUSE(host, "the policy '%s' was not saved whole; run the pipeline again",
                              policy->label);
-        policy->training_scores[factual] = NEW(host, double, count);
+        policy->training_scores[factual] = NEED(NEW(host, double, count));
         EW_TRY(part->read(part, score_arrays[factual], EW_F64, count,
                           policy->training_scores[factual]));
     }
     if (!plugin->policy.load)
         return EW_OK;
-    return plugin_status(host, plugin->about.name,
-                         plugin->policy.load(host, policy->component->settings, fitted->schema,
-                                             archive_part(host, part, "state"), &policy->state));
+    const ew_schema *schema = NEED(schema_for(host, fitted->schema, plugin->about.abi_version));
+    part = NEED(archive_part(host, part, "state"));
+    return plugin_status(
+        host, plugin->about.name,
+        plugin->policy.load(host, policy->component->settings, schema, part, &policy->state));
 }
 
 ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor *fitted) {
-    const json_t *saved = tensors_description(file);
-    const ew_archive *archive = tensors_archive(file);
-    *fitted = (predictor){
-        .seed = strtoull(json_text_at(saved, "seed"), NULL, 16),
-        .level = json_number_at(saved, "level"),
-        .training_count = json_integer_value(json_object_get(saved, "training_rows")),
-        .policy_count = (int64_t)json_array_size(json_object_get(saved, "policies")),
-    };
-    if (fitted->level <= 0 || fitted->level >= 1)
+    description *saved = NEED(NEW(host, description, 1));
+    EW_TRY(fields_from_json(host, description_fields, tensors_description(file), saved));
+    if (!(saved->level > 0 && saved->level < 1))
         return EW_REFUSE(host, "it holds no saved model; run the pipeline again");
-    EW_TRY(schema_from_json(host, json_object_get(saved, "schema"), &fitted->schema));
-    EW_TRY(load_component(host, saved, "model", EW_KIND_MODEL, &fitted->model));
-    EW_TRY(load_component(host, saved, "sampler", EW_KIND_SAMPLER, &fitted->sampler));
-    fitted->draws = sampler_draw_count(fitted->sampler, fitted->model);
-    EW_TRY(plugin_status(host, NULL,
-                         fitted->sampler->plugin->sampler.load(
-                             host, fitted->sampler->settings, fitted->model, fitted->schema,
-                             archive_part(host, archive, "sampler"), &fitted->state)));
-    if (json_object_get(saved, "propensity")) {
-        EW_TRY(load_component(host, saved, "propensity", EW_KIND_MODEL,
-                              &fitted->propensity_component));
-        EW_TRY(ew_propensity_load(host, fitted->propensity_component, fitted->schema, archive,
-                                  &fitted->propensity));
+    *fitted = (predictor){.schema = &saved->schema,
+                          .training_count = saved->training_rows,
+                          .seed = strtoull(saved->seed, NULL, 16),
+                          .level = saved->level,
+                          .origin = file};
+    EW_TRY(schema_complete(host, &saved->schema));
+    EW_TRY(load_component(host, saved->model, EW_KIND_MODEL, &fitted->model));
+    EW_TRY(load_component(host, saved->sampler, EW_KIND_SAMPLER, &fitted->sampler));
+    EW_TRY(predictor_fit_model(host, fitted, NULL, 0));
+    if (saved->propensity) {
+        EW_TRY(
+            load_component(host, saved->propensity, EW_KIND_MODEL, &fitted->propensity_component));
+        EW_TRY(ew_propensity_load(host, fitted->propensity_component, fitted->schema,
+                                  tensors_archive(file), &fitted->propensity));
     }
-    fitted->policies = NEW(host, fitted_policy, fitted->policy_count);
-    for (int64_t i = 0; i < fitted->policy_count; i++)
-        EW_TRY(load_policy(host, file, i, fitted));
+    FOR_EACH (const saved_policy, policy, saved->policies)
+        EW_TRY(load_policy(host, policy, fitted));
     return EW_OK;
+}
+
+ew_status predictor_read(const ew_host *host, const char *path, predictor *fitted) {
+    tensor_file *file;
+    if (!path_exists(path))
+        return EW_REFUSE(host,
+                         "%s does not exist; run the pipeline with `keep: {models: on}`, or delete "
+                         "that run's folder and run it again",
+                         path);
+    EW_TRY(tensors_read(host, path, &file));
+    return add_context(host, predictor_load(host, file, fitted), "%s", path);
 }

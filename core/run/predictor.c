@@ -1,13 +1,19 @@
 #include "run/predictor.h"
 
-#include "base/scope.h"
+#include "base/journal.h"
+#include "host/abi.h"
+#include "host/archive.h"
+#include "host/data.h"
 #include "host/fits.h"
-#include "run/blocks.h"
-#include "run/data.h"
-#include <elsewise/sdk/statistics.h>
+#include "store/record.h"
 
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
+
+/* Of a block. It depends on the query's shape alone, so results do not depend on the threads. */
+enum { MOST_ROWS = 256, MOST_ANSWERS = 1 << 20 };
 
 bool predictor_can(const predictor *fitted, uint32_t ability) {
     return fitted->model->plugin->model.abilities & ability;
@@ -22,57 +28,83 @@ int64_t sampler_draw_count(const ew_component *sampler, const ew_component *mode
 ew_status predictor_fit_model(const ew_host *host, predictor *fitted, const ew_rows *rows,
                               uint64_t seed) {
     const ew_component *sampler = fitted->sampler;
-    const ew_host *scope = scope_open(host);
-    scope_report(scope, seed);
-    fitted->schema = rows->schema;
-    fitted->training_count = rows->count;
+    const ew_sampler *vtable = &sampler->plugin->sampler;
+    const ew_host *call = NEED(scope_open_apart(host));
+    scope_of(call)->reports = true;
+    scope_of(call)->seed = seed;
     fitted->draws = sampler_draw_count(sampler, fitted->model);
-    return plugin_status(scope, NULL,
-                         sampler->plugin->sampler.fit(scope, sampler->settings, fitted->model, rows,
-                                                      seed, &fitted->state));
+    if (fitted->origin) {
+        const ew_schema *schema =
+            NEED(schema_for(call, fitted->schema, sampler->plugin->about.abi_version));
+        const ew_archive *part =
+            NEED(archive_part(call, tensors_archive(fitted->origin), "sampler"));
+        EW_TRY(plugin_status(
+            call, NULL,
+            vtable->load(call, sampler->settings, fitted->model, schema, part, &fitted->state)));
+        EW_TRY(fields_from_json(call, remarks_fields, tensors_description(fitted->origin),
+                                &fitted->said));
+        repeat_notes(host, remarks_of(call));
+    } else {
+        rows = NEED(training_rows_for(call, sampler, vtable->abilities, rows));
+        EW_TRY(plugin_status(
+            call, NULL,
+            vtable->fit(call, sampler->settings, fitted->model, rows, seed, &fitted->state)));
+        fitted->said = remarks_of(call);
+    }
+    fitted->main_fit = scope_of(call)->main_fit;
+    return EW_OK;
 }
 
-static ew_status propensities(const ew_host *host, const predictor *fitted, const ew_rows *rows,
-                              double **values) {
-    *values = NULL;
-    if (!fitted->propensity || fitted->policy_count == 0)
+/* What every policy is shown of these rows, but for the rows themselves. */
+static ew_status begin_evidence(const ew_host *host, const predictor *fitted, const ew_rows *rows,
+                                ew_evidence *evidence) {
+    *evidence = (ew_evidence){.size = sizeof *evidence, .seed = fitted->seed};
+    if (!fitted->propensity || fitted->policies.count == 0)
         return EW_OK;
-    *values = NEW(host, double, (rows->count * fitted->schema->treatment_count));
-    return ew_propensity_predict(host, fitted->propensity, rows, *values);
+    double *chances = NEED(NEW(host, double, (rows->count * fitted->schema->treatment_count)));
+    evidence->propensity = chances;
+    return ew_propensity_predict(host, fitted->propensity, rows, chances);
 }
 
 ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const ew_rows *rows) {
     ew_rows blind = *rows;
+    ew_evidence training;
     blind.outcomes = NULL;
-    double *propensity;
-    EW_TRY(propensities(host, fitted, rows, &propensity));
-    const ew_evidence training = {
-        .size = sizeof training, .rows = &blind, .propensity = propensity, .seed = fitted->seed};
-    for (fitted_policy *policy = fitted->policies; policy < fitted->policies + fitted->policy_count;
-         policy++) {
+    EW_TRY(begin_evidence(host, fitted, rows, &training));
+    FOR_EACH (fitted_policy, policy, fitted->policies) {
         const loaded_plugin *plugin = policy->component->plugin;
         if (!plugin->policy.fit)
             continue;
-        const ew_host *scope = scope_open(host);
+        const ew_host *call = NEED(scope_open(host));
+        training.rows = NEED(rows_for(call, &blind, plugin->about.abi_version));
         EW_TRY(plugin_status(
-            scope, plugin->about.name,
-            plugin->policy.fit(scope, policy->component->settings, &training, &policy->state)));
+            call, plugin->about.name,
+            plugin->policy.fit(call, policy->component->settings, &training, &policy->state)));
     }
-    host->release(host, propensity);
+    host->release(host, training.propensity);
     return EW_OK;
 }
 
 typedef struct {
     const predictor *fitted;
+    ew_rows rows; /* with treatments and outcomes only for a factual query */
     estimates *result;
+    const double *weights;
+    int64_t block_rows;
     double *block_sums; /* blocks x effects x draws, added up in order afterwards */
 } estimation;
 
-static void summarise(const ew_host *host, const estimation *job, const row_block *block) {
+typedef struct {
+    int64_t index, first; /* of the block, and of its first row */
+    const ew_query *query;
+    const ew_draws *draws;
+} row_block;
+
+static ew_status summarise(const ew_host *host, const estimation *job, const row_block *block) {
     const ew_query *query = block->query;
     const int64_t draws = query->draws, effects = query->asked - 1;
     estimates *result = job->result;
-    double *effect = NEW(host, double, draws);
+    double *effect = NEED(NEW(host, double, draws));
     for (int64_t i = 0; i < query->rows->count; i++) {
         const int64_t row = block->first + i;
         const double *control = block->draws->mean + ew_draw_index(query, i, 0);
@@ -87,7 +119,7 @@ static void summarise(const ew_host *host, const estimation *job, const row_bloc
             double *sums = job->block_sums + (block->index * effects + a - 1) * draws;
             for (int64_t j = 0; j < draws; j++) {
                 effect[j] = mean[j] - control[j];
-                sums[j] += effect[j];
+                sums[j] += job->weights ? job->weights[row] * effect[j] : effect[j];
             }
             if (result->low)
                 ew_central_interval(effect, draws, job->fitted->level,
@@ -95,6 +127,7 @@ static void summarise(const ew_host *host, const estimation *job, const row_bloc
                                     &result->high[row * effects + a - 1]);
         }
     }
+    return EW_OK;
 }
 
 /* Keeps about nine digits, so that scores which differ by rounding alone are ties. */
@@ -106,21 +139,17 @@ static double coarsen(double score) {
 
 static ew_status score(const ew_host *host, const estimation *job, const row_block *block) {
     const predictor *fitted = job->fitted;
-    const ew_rows rows = covariates_only(block->query->rows);
+    const ew_rows rows = ew_rows_covariates(block->query->rows);
     ew_query query = *block->query;
-    query.rows = &rows;
-    double *propensity;
-    EW_TRY(propensities(host, fitted, &rows, &propensity));
-    const ew_evidence evidence = {.size = sizeof evidence,
-                                  .rows = &rows,
-                                  .query = &query,
-                                  .draws = block->draws,
-                                  .propensity = propensity,
-                                  .seed = fitted->seed};
-    for (int64_t p = 0; p < fitted->policy_count; p++) {
-        const fitted_policy *policy = &fitted->policies[p];
+    ew_evidence evidence;
+    EW_TRY(begin_evidence(host, fitted, &rows, &evidence));
+    evidence.query = &query;
+    evidence.draws = block->draws;
+    for (int64_t p = 0; p < fitted->policies.count; p++) {
+        const fitted_policy *policy = &fitted->policies.items[p];
         const loaded_plugin *plugin = policy->component->plugin;
-        double *scores = job->result->scores[p] + block->first;
+        double *scores = job->result->scores + p * job->rows.count + block->first;
+        evidence.rows = query.rows = NEED(rows_for(host, &rows, plugin->about.abi_version));
         EW_TRY(plugin_status(host, plugin->about.name,
                              plugin->policy.score(host, policy->component->settings, policy->state,
                                                   &evidence, scores)));
@@ -133,52 +162,84 @@ static ew_status score(const ew_host *host, const estimation *job, const row_blo
     return EW_OK;
 }
 
-static ew_status estimate_block(const ew_host *host, void *context, const row_block *block) {
+static const int32_t *treatments_to_ask(const ew_host *host, const estimation *job, int64_t first,
+                                        int64_t count) {
+    const ew_schema *schema = job->rows.schema;
+    const int64_t asked = asked_count(schema), width = ew_treatment_width(schema);
+    int32_t *treatments = NEW(host, int32_t, (count * asked * width));
+    for (int64_t i = 0; treatments && i < count; i++) {
+        if (is_bundle(schema))
+            memcpy(treatments + (2 * i + 1) * width, job->result->bundles + (first + i) * width,
+                   width * sizeof *treatments);
+        for (int32_t arm = 0; !is_bundle(schema) && arm < asked; arm++)
+            treatments[i * asked + arm] = arm;
+    }
+    return treatments;
+}
+
+static ew_status estimate_block(const ew_host *parent, void *context, int64_t index) {
     const estimation *job = context;
     const loaded_plugin *sampler = job->fitted->sampler->plugin;
-    EW_TRY(plugin_status(
-        host, NULL,
-        sampler->sampler.predict(host, job->fitted->state, block->query, block->draws)));
-    TRY_AT(host, draws_check(host, block->query, block->draws), "%s", sampler->about.name);
-    summarise(host, job, block);
-    return score(host, job, block);
+    const ew_host *host = NEED(scope_open(parent));
+    const int64_t first = index * job->block_rows, left = job->rows.count - first;
+    const ew_rows rows =
+        ew_rows_slice(&job->rows, first, left < job->block_rows ? left : job->block_rows);
+    const ew_query query = {.size = sizeof query,
+                            .rows = NEED(rows_for(host, &rows, sampler->about.abi_version)),
+                            .asked = job->result->asked,
+                            .treatments = NEED(treatments_to_ask(host, job, first, rows.count)),
+                            .draws = job->fitted->draws,
+                            .seed = job->fitted->seed};
+    const row_block block = {index, first, &query, NEED(draws_new(host, &query))};
+    EW_TRY(plugin_status(host, NULL,
+                         sampler->sampler.predict(host, job->fitted->state, &query, block.draws)));
+    TRY_AT(host, draws_check(host, &query, block.draws), "%s", sampler->about.name);
+    EW_TRY(summarise(host, job, &block));
+    return scope_end(host, score(host, job, &block));
 }
 
 ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const ew_rows *rows,
                              const int32_t *bundles, bool factual, estimates *result) {
     const int64_t asked = asked_count(fitted->schema), sums = (asked - 1) * fitted->draws;
     const int64_t intervals = rows->count * (asked - 1);
-    *result = (estimates){.count = rows->count,
-                          .asked = asked,
-                          .factual = factual && predictor_can(fitted, EW_MODEL_FACTUAL),
-                          .bundles = bundles,
-                          .mean = NEW(host, double, (rows->count * asked)),
-                          .low = fitted->draws > 1 ? NEW(host, double, intervals) : NULL,
-                          .high = fitted->draws > 1 ? NEW(host, double, intervals) : NULL,
-                          .average = NEW(host, double, sums),
-                          .scores = NEW(host, double *, fitted->policy_count)};
-    for (int64_t p = 0; p < fitted->policy_count; p++)
-        result->scores[p] = NEW(host, double, rows->count);
-
-    const ew_rows shown = result->factual ? *rows : covariates_only(rows);
-    const block_plan plan = {
-        .rows = &shown, .bundles = bundles, .draws = fitted->draws, .seed = fitted->seed};
-    const int64_t blocks = block_count(&plan);
-    estimation job = {fitted, result, NEW(host, double, (blocks * sums))};
-    EW_TRY(for_each_block(host, &plan, estimate_block, &job));
+    *result =
+        (estimates){.count = rows->count,
+                    .asked = asked,
+                    .factual = factual && predictor_can(fitted, EW_MODEL_FACTUAL),
+                    .bundles = bundles,
+                    .mean = NEED(NEW(host, double, (rows->count * asked))),
+                    .low = fitted->draws > 1 ? NEED(NEW(host, double, intervals)) : NULL,
+                    .high = fitted->draws > 1 ? NEED(NEW(host, double, intervals)) : NULL,
+                    .sums = NEED(NEW(host, double, sums)),
+                    .scores = NEED(NEW(host, double, (fitted->policies.count * rows->count)))};
+    const int64_t fitting = MOST_ANSWERS / (asked * fitted->draws);
+    estimation job = {fitted, ew_rows_covariates(rows), result, .weights = rows->weights,
+                      .block_rows = fitting < 1           ? 1
+                                    : fitting > MOST_ROWS ? MOST_ROWS
+                                                          : fitting};
+    job.rows.treatments = result->factual ? rows->treatments : NULL;
+    job.rows.outcomes = result->factual ? rows->outcomes : NULL;
+    const int64_t blocks = (rows->count + job.block_rows - 1) / job.block_rows;
+    job.block_sums = NEED(NEW(host, double, (blocks * sums)));
+    EW_TRY(host->parallel(host, blocks, estimate_block, &job));
     for (int64_t i = 0; i < blocks * sums; i++)
-        result->average[i % sums] += job.block_sums[i];
+        result->sums[i % sums] += job.block_sums[i];
+    for (int64_t i = 0; i < rows->count; i++)
+        result->weight += rows->weights ? rows->weights[i] : 1;
     host->release(host, job.block_sums);
     return EW_OK;
 }
 
-void predictor_learn_thresholds(const ew_host *host, predictor *fitted, const estimates *training) {
-    for (int64_t p = 0; p < fitted->policy_count; p++) {
-        double *sorted = NEW(host, double, training->count);
-        memcpy(sorted, training->scores[p], training->count * sizeof *sorted);
-        ew_sort_numbers(sorted, training->count);
-        fitted->policies[p].training_scores[training->factual] = sorted;
+ew_status predictor_learn_thresholds(const ew_host *host, predictor *fitted,
+                                     const estimates *training) {
+    const int64_t count = training->count;
+    for (int64_t p = 0; p < fitted->policies.count; p++) {
+        double *sorted =
+            NEED(scope_copy(host, training->scores + p * count, count * sizeof *sorted));
+        ew_sort_numbers(sorted, count);
+        fitted->policies.items[p].training_scores[training->factual] = sorted;
     }
+    return EW_OK;
 }
 
 double policy_threshold(const predictor *fitted, int64_t policy, bool factual, double rate) {
@@ -186,7 +247,7 @@ double policy_threshold(const predictor *fitted, int64_t policy, bool factual, d
     const int64_t rejected = (int64_t)(rate * count + 1e-9); /* 0.29 x 100 is just short of 29 */
     if (rate <= 0 || rejected >= count)
         return rate <= 0 ? INFINITY : -INFINITY;
-    return fitted->policies[policy].training_scores[factual][count - rejected - 1];
+    return fitted->policies.items[policy].training_scores[factual][count - rejected - 1];
 }
 
 int64_t best_treatment(const ew_schema *schema, const double *means, int64_t asked) {

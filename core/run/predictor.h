@@ -3,8 +3,10 @@
 #ifndef CORE_RUN_PREDICTOR_H
 #define CORE_RUN_PREDICTOR_H
 
-#include "pipeline/pipeline.h"
+#include "base/remarks.h"
+#include "host/loader.h"
 #include "store/tensors.h"
+
 #include <elsewise/sdk/fits.h>
 
 typedef struct {
@@ -20,12 +22,17 @@ typedef struct {
 typedef struct {
     const ew_schema *schema;
     const ew_component *model, *sampler, *propensity_component;
-    void *state;
     const ew_propensity *propensity;
-    fitted_policy *policies;
-    int64_t policy_count, training_count, draws;
+    LIST_OF(fitted_policy) policies;
+    int64_t training_count, draws;
     uint64_t seed; /* of every query */
     double level;
+
+    /* The fit, which does not depend on the level or the policies. */
+    void *state;
+    const ew_fit *main_fit; /* may be NULL */
+    remarks said;
+    const tensor_file *origin; /* if it was loaded */
 } predictor;
 
 /* What is kept of the draws for a set of rows. An "effect" is against the first treatment asked. */
@@ -35,34 +42,35 @@ typedef struct {
     const int32_t *bundles;
     double *mean;       /* rows x asked */
     double *low, *high; /* rows x effects; NULL without draws */
-    double *average;    /* effects x draws: each draw's effect, summed over the rows */
-    double **scores;    /* for each policy, one a row */
+    double *sums;       /* effects x draws: each draw's effect, summed over the weighted rows */
+    double weight;      /* of all the rows */
+    double *scores;     /* policies x rows */
 } estimates;
 
 bool predictor_can(const predictor *fitted, uint32_t ability);
 
 int64_t sampler_draw_count(const ew_component *sampler, const ew_component *model);
 
-/* Both need the predictor's components, seed and level set. The policies need `propensity` too. */
+/* Both need the predictor's components and schema. The first reads the fit from `origin`, if that
+ * is set, and the second needs `propensity`. */
 ew_status predictor_fit_model(const ew_host *host, predictor *fitted, const ew_rows *rows,
                               uint64_t seed);
 ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const ew_rows *rows);
 
-/* `factual` uses the rows' own treatments and outcomes, if the model can. `bundles` are the ones to
- * ask about, for a bundle treatment. */
+/* Works a block of rows at a time, on the free cores, so that draws are never all held. `factual`
+ * uses the rows' own treatments and outcomes, if the model can. `bundles` are the ones to ask
+ * about, for a bundle treatment. */
 ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const ew_rows *rows,
                              const int32_t *bundles, bool factual, estimates *result);
 
 /* Takes thresholds from estimates for the training rows. */
-void predictor_learn_thresholds(const ew_host *host, predictor *fitted, const estimates *training);
+ew_status predictor_learn_thresholds(const ew_host *host, predictor *fitted,
+                                     const estimates *training);
 
 /* Scores above this are withheld. It leaves at most `rate` of the training rows above it. */
 double policy_threshold(const predictor *fitted, int64_t policy, bool factual, double rate);
 
 /* The index of the best treatment asked of a row; the earliest, in a tie. */
 int64_t best_treatment(const ew_schema *schema, const double *means, int64_t asked);
-
-ew_status predictor_save(const ew_host *host, const predictor *fitted, const char *path);
-ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor *fitted);
 
 #endif

@@ -1,143 +1,200 @@
 #include "run/run.h"
 
-#include "base/files.h"
+#include "base/digest.h"
+#include "base/journal.h"
 #include "base/json.h"
-#include "base/parallel.h"
-#include "base/scope.h"
-#include "run/data.h"
-#include "run/evaluate.h"
-#include "run/predictions.h"
-#include "run/record.h"
-#include "study/folder.h"
+#include "host/abi.h"
+#include "host/data.h"
+#include "host/fits.h"
+#include "run/estimators.h"
 
-#include <stdlib.h>
+enum { MOST_CURVE_POINTS = 120 };
 
 ew_status run_load(const ew_host *host, run_job *job) {
-    const study_entry *entry = job->entry;
+    const ew_host *apart = NEED(scope_open_apart(host));
     const double start = seconds_now();
-    EW_TRY(data_load(host, entry->dataset, job->pipeline->seed, job->replicate, &job->data));
-    uint64_t stamp = 0;
-    EW_TRY(component_digest(host, entry->dataset, BY_STAMP, &stamp));
-    if (stamp != entry->data_stamp)
-        return EW_FAIL(host, "the data changed while the study was running; run it again");
+    EW_TRY(journal_stage(host, "data"));
+    const ew_status status =
+        data_load(apart, job->dataset, job->pipeline->seed, job->replicate, &job->data);
+    job->data_notes = remarks_of(apart);
     job->load_seconds = seconds_now() - start;
+    return status;
+}
+
+static ew_status validate_policy(const ew_host *host, const run_job *job,
+                                 const labelled_component *policy) {
+    const uint32_t needs = policy->component->plugin->policy.needs;
+    if (needs & EW_POLICY_NEEDS_DRAWS && sampler_draw_count(job->sampler, job->model) < 2)
+        return EW_REFUSE(host,
+                         "%s: the policy '%s' needs draws, and the model '%s' gives one answer "
+                         "only; give it a sampler that refits it, or remove one of the two",
+                         job->model->place, policy->label, job->label);
+    if (needs & EW_POLICY_NEEDS_PROPENSITY && is_bundle(job->data->train->rows->schema))
+        return EW_REFUSE(host,
+                         "%s: the policy '%s' needs a propensity for each arm, and this "
+                         "treatment is a bundle; use a policy that reads the draws",
+                         policy->component->place, policy->label);
     return EW_OK;
 }
 
-static ew_status make_propensity(const ew_host *host, const run_job *job, const tensor_file *file) {
+ew_status run_validate(const ew_host *parent, const run_job *job) {
+    const ew_host *host = NEED(scope_open(parent));
+    const ew_schema *schema = job->data->train->rows->schema;
+    const ew_component *propensity = job->pipeline->propensity;
+    if (job->model)
+        TRY_AT(host, host_models.validate(host, job->model, schema), "%s: the model '%s'",
+               job->model->place, job->label);
+    FOR_EACH (const labelled_component, policy, job->pipeline->policies)
+        EW_TRY(validate_policy(host, job, policy));
+    schema = NEED(ew_regression_schema(host, schema, EW_OUTCOME_BINARY));
+    if (propensity)
+        TRY_AT(host, host_models.validate(host, propensity, schema), "%s: the propensity model",
+               propensity->place);
+    return scope_end(host, estimators_validate(host, job));
+}
+
+static json_t *with_component(json_t *object, const char *key, const ew_component *component) {
+    return component ? json_with(object, key, json_incref(component->json)) : object;
+}
+
+json_t *shared_options(const pipeline *study) {
+    json_t *policies = json_object(), *rates = json_array(), *estimators = json_array();
+    FOR_EACH (const labelled_component, policy, study->policies)
+        policies = with_component(policies, policy->label, policy->component);
+    FOR_EACH (const double, rate, study->rates)
+        rates = json_with_item(rates, json_real(*rate));
+    FOR_EACH (const labelled_component, one, study->estimators) {
+        json_t *named = json_with(json_object(), "label", json_text(one->label));
+        named = json_with(named, "by_default", json_boolean(one->by_default));
+        estimators = json_with_item(estimators, with_component(named, "estimator", one->component));
+    }
+    json_t *options = json_pack("{sf s{sb sb}}", "level", study->level, "keep", "models",
+                                study->keep_models, "predictions", study->keep_predictions);
+    options = json_with(json_with(options, "policies", policies), "reject_rates", rates);
+    options = with_component(json_with(options, "estimators", estimators), "propensity",
+                             study->propensity);
+    if (!study->helpers.outcome)
+        return options;
+    json_t *helpers = json_pack("{sI sf}", "folds", (json_int_t)study->helpers.folds, "clip",
+                                study->helpers.clip);
+    helpers = with_component(helpers, "outcome", study->helpers.outcome);
+    return json_with(options, study->main_estimator,
+                     with_component(helpers, "propensity", study->helpers.propensity));
+}
+
+static ew_status begin_record(const ew_host *host, const run_job *job, run_record *record) {
+    const ew_data *data = job->data;
+    const int64_t seed = job->pipeline->seed;
+    const char *(*blas_core)(void) =
+        (const char *(*)(void))blas_function(host, "openblas_get_corename");
+    json_t *options = with_component(shared_options(job->pipeline), "dataset", job->dataset);
+    options = with_component(with_component(options, "model", job->model), "sampler", job->sampler);
+    *record = (run_record){.version = RESULTS_VERSION,
+                           .replicate = job->replicate,
+                           .elsewise = ELSEWISE_VERSION,
+                           .model = job->label,
+                           .variant = job->variant,
+                           .blas_core = blas_core ? blas_core() : NULL,
+                           .study_seed = seed,
+                           .options = NEED(json_keep(host, options)),
+                           .data = {.schema = *data->train->rows->schema,
+                                    .training_rows = data->train->rows->count,
+                                    .test_rows = data->test ? data->test->rows->count : 0,
+                                    .notes = job->data_notes.notes.count,
+                                    .truth = data->train->truth,
+                                    .rows_left_out = {data->rows_left_out.count,
+                                                      (const char **)data->rows_left_out.items}}};
+    record->annotations = NEED(json_keep(host, json_object()));
+    record->data_seed = NEED(digest_print(host, seed_for(seed, job->replicate, SEED_DATA)));
+    record->fit_seed = NEED(digest_print(host, seed_for(seed, job->replicate, SEED_FIT)));
+    record->draw_seed = NEED(digest_print(host, seed_for(seed, job->replicate, SEED_DRAWS)));
+    record->plugin_hash = job->model ? NEED(digest_print(host, job->model->plugin->digest)) : "";
+    for (int64_t j = 0; j < data->column_count; j++)
+        NEED(ADD(host, record->data.columns, ABI_READ(ew_column_use, data->columns[j], reason)));
+    return ADD(host, record->seconds, (named_number){"load", job->load_seconds}) ? EW_OK
+                                                                                 : EW_FAILED;
+}
+
+static ew_status make_propensity(const ew_host *host, const void *context, tensor_file *file) {
+    const run_job *job = context;
+    const uint64_t seed = seed_for(job->pipeline->seed, job->replicate, SEED_PROPENSITY);
     const ew_propensity *fitted;
-    EW_TRY(ew_propensity_fit(host, job->pipeline->propensity, job->data->train->rows,
-                             seed_for(job->pipeline->seed, job->replicate, SEED_PROPENSITY),
-                             &fitted));
+    TRY_AT(
+        host,
+        ew_propensity_fit(host, job->pipeline->propensity, job->data->train->rows, seed, &fitted),
+        "the propensity model");
     return ew_propensity_save(host, fitted, tensors_archive(file));
 }
 
-static ew_status fit_policies(const ew_host *host, const run_job *job, predictor *fitted) {
-    const pipeline *study = job->pipeline;
-    fitted->policy_count = study->policy_count;
-    fitted->policies = NEW(host, fitted_policy, study->policy_count);
-    for (int64_t i = 0; i < study->policy_count; i++)
-        fitted->policies[i] = (fitted_policy){.label = study->policies[i].label,
-                                              .component = study->policies[i].component};
-    if (study->propensity) {
+static ew_status fit_model(const ew_host *host, const run_job *job, run_result *result) {
+    const ew_rows *rows = job->data->train->rows;
+    predictor *fitted = &result->model.fitted;
+    *fitted = (predictor){.schema = rows->schema,
+                          .model = job->model,
+                          .sampler = job->sampler,
+                          .training_count = rows->count,
+                          .seed = seed_for(job->pipeline->seed, job->replicate, SEED_DRAWS),
+                          .level = job->pipeline->level,
+                          .origin = job->earlier_fit};
+    EW_TRY(predictor_fit_model(host, fitted, rows,
+                               seed_for(job->pipeline->seed, job->replicate, SEED_FIT)));
+    repeat_notes(host, fitted->said);
+    FOR_EACH (recorded_curve, curve, fitted->said.curves) {
+        const int64_t count = curve->values.count,
+                      stride = (count + MOST_CURVE_POINTS - 1) / MOST_CURVE_POINTS;
+        curve->stride =
+            curve->stride ? curve->stride : stride; /* an earlier fit's are thin already */
+        curve->values.count = 0;
+        for (int64_t i = 0; i < count; i += stride)
+            curve->values.items[curve->values.count++] = curve->values.items[i];
+    }
+    return EW_OK;
+}
+
+static ew_status fit_policies(const ew_host *host, const run_job *job, run_result *result) {
+    const ew_component *propensity = job->pipeline->propensity;
+    predictor *fitted = &result->model.fitted;
+    FOR_EACH (const labelled_component, policy, job->pipeline->policies)
+        NEED(ADD(host, fitted->policies,
+                 (fitted_policy){policy->label, .component = policy->component}));
+    if (propensity) {
+        const shared_work work = {"propensity", {propensity}, .make = make_propensity, job};
         const tensor_file *file;
-        uint64_t digest = 0;
-        fitted->propensity_component = study->propensity;
-        EW_TRY(component_digest(host, study->propensity, BY_CONTENT, &digest));
-        EW_TRY(once_a_replicate(host, job, "propensity", digest, make_propensity, &file));
-        EW_TRY(ew_propensity_load(host, study->propensity, fitted->schema, tensors_archive(file),
+        fitted->propensity_component = propensity;
+        EW_TRY(once_a_replicate(host, job, &work, &file));
+        EW_TRY(ew_propensity_load(host, propensity, fitted->schema, tensors_archive(file),
                                   &fitted->propensity));
     }
     return predictor_fit_policies(host, fitted, job->data->train->rows);
 }
 
-typedef struct {
-    const ew_data *data;
-    const evaluation *predicted;
-} prediction_source;
-
-typedef struct {
-    int64_t number;
-    const estimates *from;
-    int64_t row;
-} row_place;
-
-static prediction find_prediction(const void *order, int64_t index) {
-    const row_place *place = (const row_place *)order + index;
-    return (prediction){.from = place->from, .row = place->row, .number = place->number};
+static ew_status predict(const ew_host *host, const run_job *job, run_result *result) {
+    return evaluation_predict(host, job, &result->model);
 }
 
-static int by_number(const void *a, const void *b) {
-    const int64_t left = ((const row_place *)a)->number, right = ((const row_place *)b)->number;
-    return (left > right) - (left < right);
+static ew_status score(const ew_host *host, const run_job *job, run_result *result) {
+    EW_TRY(estimators_run(host, job, job->model ? &result->model.judged : NULL, &result->record));
+    return job->model ? evaluation_record(host, &result->model, &result->record) : EW_OK;
 }
 
-/* Both splits, in the order of the data's source. */
-static ew_status write_predictions(const ew_host *host, FILE *file, const void *context) {
-    const prediction_source *source = context;
-    const scored_split *splits = source->predicted->splits;
-    row_place *order = NEW(host, row_place, splits[0].estimated.count + splits[1].estimated.count);
-    int64_t count = 0;
-    for (int32_t s = 0; s < source->predicted->count; s++)
-        for (int32_t i = 0; i < splits[s].estimated.count; i++)
-            order[count++] =
-                (row_place){row_number(source->data, splits[s].split, i), &splits[s].estimated, i};
-    qsort(order, count, sizeof *order, by_number);
-    return predictions_write(host, file, source->data->train->rows->schema, count, find_prediction,
-                             order);
-}
-
-/* Records the time since the last lap. */
-static void lap(json_t *record, const char *stage, double *since) {
-    const double now = seconds_now();
-    json_object_set_new(json_object_get(record, "seconds"), stage, json_real(now - *since));
-    *since = now;
-}
-
-static ew_status work(const ew_host *host, run_job *job, const char *staging) {
-    const pipeline *study = job->pipeline;
-    if (!job->data)
-        EW_TRY(run_load(host, job));
-    double clock = seconds_now() - job->load_seconds, start = clock;
-    json_t *record = record_begin(host, job);
-    lap(record, "load", &clock);
-
-    predictor fitted = {.model = job->entry->model,
-                        .sampler = job->entry->sampler,
-                        .seed = seed_for(study->seed, job->replicate, SEED_DRAWS),
-                        .level = study->level};
-    EW_TRY(predictor_fit_model(host, &fitted, job->data->train->rows,
-                               seed_for(study->seed, job->replicate, SEED_FIT)));
-    lap(record, "fit", &clock);
-    EW_TRY(fit_policies(host, job, &fitted));
-    lap(record, "policies", &clock);
-
-    evaluation predicted;
-    EW_TRY(evaluation_predict(host, job->data, &fitted, &predicted));
-    lap(record, "predict", &clock);
-    EW_TRY(evaluation_score(host, job, &fitted, &predicted, record));
-    lap(record, "score", &clock);
-
-    if (study->keep_models)
-        EW_TRY(predictor_save(host, &fitted, path_join(host, staging, MODEL_FILE)));
-    if (study->keep_predictions)
-        EW_TRY(file_write(host, path_join(host, staging, PREDICTIONS_FILE), write_predictions,
-                          &(prediction_source){.data = job->data, .predicted = &predicted}));
-    lap(record, "write", &clock);
-    lap(record, "total", &start);
-    record_end(host, record);
-    return file_write(
-        host, path_join(host, staging, RECORD_FILE), write_string,
-        scope_format(host, "%s\n",
-                     json_print(host, record, JSON_INDENT(1) | JSON_REAL_PRECISION(15))));
-}
-
-ew_status run_perform(const ew_host *host, run_job job) {
-    const char *run = run_name(host, job.entry->folder, job.replicate), *staging;
-    EW_TRY(folder_lock(host, job.out, run));
-    if (run_is_finished(host, job.out, run))
-        return EW_OK;
-    EW_TRY(run_stage(host, job.out, run, &staging));
-    EW_TRY(work(host, &job, staging));
-    return run_publish(host, job.out, run);
+ew_status run_perform(const ew_host *parent, const run_job *job, run_result *result) {
+    static const struct {
+        const char *name;
+        ew_status (*work)(const ew_host *host, const run_job *job, run_result *result);
+    } stages[] = {
+        {"fit", fit_model}, {"policies", fit_policies}, {"predict", predict}, {"score", score}};
+    const ew_host *host = NEED(scope_open_apart(parent));
+    *result = (run_result){0};
+    EW_TRY(begin_record(host, job, &result->record));
+    repeat_notes(host, job->data_notes);
+    for (int64_t s = job->model ? 0 : EW_COUNT(stages) - 1; s < EW_COUNT(stages); s++) {
+        const double start = seconds_now();
+        EW_TRY(journal_stage(host, stages[s].name));
+        EW_TRY(stages[s].work(host, job, result));
+        NEED(ADD(host, result->record.seconds,
+                 (named_number){stages[s].name, seconds_now() - start}));
+    }
+    result->record.said = result->model.fitted.said;
+    result->record.said.notes = remarks_of(host).notes;
+    return EW_OK;
 }

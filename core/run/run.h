@@ -1,37 +1,23 @@
-/* One run: a model's variant on one replicate, from loading the data to its folder of results. */
+/* A run from its data to its record: fit, policies, predictions, estimators and metrics. */
 #ifndef CORE_RUN_RUN_H
 #define CORE_RUN_RUN_H
 
-#include "store/tensors.h"
-#include "study/plan.h"
+#include "run/evaluate.h"
 
 typedef struct {
-    const pipeline *pipeline;
-    const study_entry *entry;
-    int64_t replicate;
-    const char *out; /* the results folder */
-    const ew_data *data;
-    double load_seconds;
-} run_job;
+    evaluation model; /* zero if the job has none */
+    run_record record;
+} run_result;
 
 ew_status run_load(const ew_host *host, run_job *job);
 
-/* Loads the data, unless the job has it. Does nothing if the run is finished by the time that its
- * lock is had. */
-ew_status run_perform(const ew_host *host, run_job job);
+/* Refuses, before any training, a model, policy or estimator that cannot serve the job's data. */
+ew_status run_validate(const ew_host *host, const run_job *job);
 
-/* Refuses a pipeline whose models, policies or helpers cannot serve this data. */
-ew_status run_validate(const ew_host *host, const pipeline *study, const study_entry *entry,
-                       const ew_data *data);
+/* The record lacks the hashes of the run and its data, which are for a study to make. */
+ew_status run_perform(const ew_host *host, const run_job *job, run_result *result);
 
-bool wants_aipw(const pipeline *study, const ew_schema *schema);
-
-typedef ew_status shared_maker(const ew_host *host, const run_job *job, const tensor_file *file);
-
-/* Work that all runs on a replicate's data share. The first to need it makes it, and the others
- * read it from the results folder; its notes reach them all. `digest` covers what it depends on
- * besides the data. */
-ew_status once_a_replicate(const ew_host *host, const run_job *job, const char *name,
-                           uint64_t digest, shared_maker *make, const tensor_file **result);
+/* A new object of the resolved options that all of a pipeline's runs share. */
+json_t *shared_options(const pipeline *study);
 
 #endif

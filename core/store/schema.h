@@ -1,17 +1,15 @@
-/* A schema as JSON, for model files. */
+/* A schema as JSON. */
 #ifndef CORE_STORE_SCHEMA_H
 #define CORE_STORE_SCHEMA_H
 
+#include "store/fields.h"
+
 #include <elsewise/data.h>
-#include <elsewise/host.h>
-#include <jansson.h>
 
-json_t *schema_to_json(const ew_schema *schema);
+/* Each is about a whole ew_schema, whose features must have this host's size. */
+extern const json_field schema_fields[], treatment_fields[], outcome_fields[];
 
-/* The schema refers to the JSON's strings. */
-ew_status schema_from_json(const ew_host *host, json_t *json, const ew_schema **result);
-
-/* "age", "region=north" or "income missing" */
-const char *feature_name(const ew_host *host, const ew_feature *feature);
+/* Makes a schema that was read by `schema_fields` fit for plugins, or refuses it. */
+ew_status schema_complete(const ew_host *host, ew_schema *schema);
 
 #endif

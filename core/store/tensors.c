@@ -3,8 +3,10 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/list.h"
 #include "base/scope.h"
-#include "basics/text.h"
+#include "host/archive.h"
+#include "table/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,21 +30,13 @@ typedef struct {
     const char *bytes;
 } tensor;
 
-typedef struct {
-    ew_archive archive;
-    tensor_file *file;
-    const char *prefix;
-} view;
-
 struct tensor_file {
-    view whole;
+    ew_archive archive;
     const ew_host *host;
-    json_t *description, *positions; /* positions: name -> index into `tensors` */
-    tensor *tensors;
-    int64_t count, room;
+    json_t *description;
+    ew_words names;
+    LIST_OF(tensor) tensors; /* in the order of `names` */
 };
-
-enum { LONGEST_NAME = 1024 };
 
 /* A fuzzer could never get past the checksum to the code behind it. */
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -55,18 +49,17 @@ static int64_t size_of(const tensor *array) {
     return array->count * types[array->type].bytes;
 }
 
-static const tensor *find(const view *part, const char *name) {
-    char full[LONGEST_NAME];
-    snprintf(full, sizeof full, "%s%s", part->prefix, name);
-    const json_t *position = json_object_get(part->file->positions, full);
-    return position ? &part->file->tensors[json_integer_value(position)] : NULL;
+static const tensor *find(const ew_archive *archive, const char *name) {
+    const tensor_file *file = (const tensor_file *)archive;
+    const int64_t number = ew_words_find(&file->names, name);
+    return number >= 0 && number < file->tensors.count ? &file->tensors.items[number] : NULL;
 }
 
 static ew_status add(tensor_file *file, tensor array) {
-    EW_TRY(ew_reserve(file->host, &file->tensors, &file->room, file->count + 1, sizeof array));
-    if (json_object_set_new(file->positions, array.name, json_integer(file->count)) != 0)
-        return EW_FAIL(file->host, "the name of a saved array is not UTF-8");
-    file->tensors[file->count++] = array;
+    int64_t number;
+    EW_TRY(ew_words_add(file->host, &file->names, array.name, &number));
+    array.name = file->names.items[number];
+    NEED(ADD(file->host, file->tensors, array));
     return EW_OK;
 }
 
@@ -81,54 +74,44 @@ static bool holds_nan(uint32_t type, int64_t count, const void *values) {
 
 static ew_status write_array(const ew_archive *archive, const char *name, uint32_t type,
                              int64_t count, const void *values) {
-    const view *part = (const view *)archive;
-    const ew_host *host = part->file->host;
-    tensor array = {
-        .name = scope_format(host, "%s%s", part->prefix, name), .type = type, .count = count};
-    if (type < EW_U8 || type > EW_F64 || count < 0 || strlen(array.name) >= LONGEST_NAME)
+    const ew_host *host = ((const tensor_file *)archive)->host;
+    tensor array = {.name = name, .type = type, .count = count};
+    if (type < EW_U8 || type > EW_F64 || count < 0 || strlen(name) >= LONGEST_ARRAY_NAME)
         return EW_FAIL(host, "the array '%s' has no valid type, count or name", name);
-    if (find(part, name))
+    if (find(archive, name))
         return EW_FAIL(host, "the array '%s' is saved twice", name);
     if (holds_nan(type, count, values))
         return EW_FAIL(host, "the array '%s' is not finite (it holds NaN)", name);
-    char *copy = host->allocate(host, count, types[type].bytes);
-    if (!copy)
-        return EW_FAILED;
+    char *copy = NEED(host->allocate(host, count, types[type].bytes));
     if (count > 0)
         memcpy(copy, values, size_of(&array));
     array.bytes = copy;
-    return add(part->file, array);
+    return add((tensor_file *)archive, array);
 }
 
 static int64_t count_array(const ew_archive *archive, const char *name) {
-    const tensor *array = find((const view *)archive, name);
+    const tensor *array = find(archive, name);
     return array ? array->count : -1;
 }
 
 static ew_status read_array(const ew_archive *archive, const char *name, uint32_t type,
                             int64_t count, void *values) {
-    const view *part = (const view *)archive;
-    const tensor *array = find(part, name);
+    const tensor *array = find(archive, name);
     if (!array || array->type != type || array->count != count)
-        return EW_REFUSE(
-            part->file->host,
-            "the saved array '%s%s' is %s; the file was written by a different plugin, "
-            "so run the pipeline again",
-            part->prefix, name, array ? "of another type or size" : "missing");
+        return EW_REFUSE(((const tensor_file *)archive)->host,
+                         "the saved array '%s' is %s; the file was written by a different plugin, "
+                         "so run the pipeline again",
+                         name, array ? "of another type or size" : "missing");
     if (count > 0)
         memcpy(values, array->bytes, size_of(array));
     return EW_OK;
 }
 
 tensor_file *tensors_new(const ew_host *host) {
-    tensor_file *file = NEW(host, tensor_file, 1);
-    const ew_archive archive = {
-        .size = sizeof archive, .write = write_array, .count = count_array, .read = read_array};
-    *file = (tensor_file){.whole = {.archive = archive, .file = file, .prefix = ""},
-                          .host = host,
-                          .description = scope_keep(host, json_object()),
-                          .positions = scope_keep(host, json_object())};
-    return file;
+    const tensor_file file = {{sizeof(ew_archive), 0, write_array, count_array, read_array},
+                              host,
+                              .description = json_keep(host, json_object())};
+    return file.description ? scope_copy(host, &file, sizeof file) : NULL;
 }
 
 json_t *tensors_description(const tensor_file *file) {
@@ -136,56 +119,55 @@ json_t *tensors_description(const tensor_file *file) {
 }
 
 const ew_archive *tensors_archive(const tensor_file *file) {
-    return &file->whole.archive;
+    return &file->archive;
 }
 
-const ew_archive *archive_part(const ew_host *host, const ew_archive *archive, const char *name) {
-    view *part = NEW(host, view, 1);
-    *part = *(const view *)archive;
-    part->prefix = scope_format(host, "%s%s/", part->prefix, name);
-    return &part->archive;
+ew_status tensors_share(const tensor_file *from, const char *prefix, tensor_file *to) {
+    FOR_EACH (const tensor, array, from->tensors)
+        if (strncmp(array->name, prefix, strlen(prefix)) == 0)
+            EW_TRY(add(to, *array));
+    return EW_OK;
 }
 
 /* A sum over the arrays, so that their order in the file does not matter. */
 static const char *checksum(const ew_host *host, const tensor_file *file, const char *description) {
     uint64_t sum = digest_text(0, description);
-    for (int64_t i = 0; i < file->count; i++) {
-        const tensor *array = &file->tensors[i];
+    FOR_EACH (const tensor, array, file->tensors)
         sum += digest_bytes(digest_text(array->type, array->name), array->bytes, size_of(array));
-    }
     return digest_print(host, sum);
 }
 
 ew_status tensors_write(const ew_host *host, FILE *stream, const void *context) {
     const tensor_file *file = context;
-    const char *description = json_print(host, file->description, JSON_COMPACT);
-    json_t *header = scope_keep(
-        host, json_pack("{s{ss ss ss ss}}", "__metadata__", "format", "elsewise", "version",
-                        scope_format(host, "%d", MODEL_FILE_VERSION), "description", description,
-                        "checksum", checksum(host, file, description)));
+    const char *description = NEED(json_print(host, file->description, JSON_COMPACT));
+    const char *version = NEED(scope_format(host, "%d", MODEL_FILE_VERSION));
+    const char *sum = NEED(checksum(host, file, description));
+    json_t *header = json_pack("{s{ss ss ss ss}}", "__metadata__", "format", "elsewise", "version",
+                               version, "description", description, "checksum", sum);
+    NEED(json_keep(host, header));
 
     /* Wide types go first, which aligns every array with no gaps. */
-    const tensor **order = NEW(host, const tensor *, file->count);
-    json_int_t offset = 0, placed = 0;
+    LIST_OF(tensor) order = {0};
+    json_int_t offset = 0;
     for (int64_t width = 8; width > 0; width /= 2) {
-        for (int64_t i = 0; i < file->count; i++) {
-            const tensor *array = &file->tensors[i];
+        FOR_EACH (tensor, array, file->tensors) {
             if (types[array->type].bytes != width)
                 continue;
-            json_object_set_new(header, array->name,
-                                json_pack("{ss s[I] s[II]}", "dtype", types[array->type].name,
-                                          "shape", (json_int_t)array->count, "data_offsets", offset,
-                                          offset + size_of(array)));
+            json_t *entry = json_pack("{ss s[I] s[II]}", "dtype", types[array->type].name, "shape",
+                                      (json_int_t)array->count, "data_offsets", offset,
+                                      offset + size_of(array));
+            if (json_object_set_new(header, array->name, entry) != 0)
+                return EW_FAIL(host, "the name of a saved array is not UTF-8, or memory ran out");
             offset += size_of(array);
-            order[placed++] = array;
+            NEED(ADD(host, order, *array));
         }
     }
-    const char *text = json_print(host, header, JSON_COMPACT);
+    const char *text = NEED(json_print(host, header, JSON_COMPACT));
     const uint64_t padded = (strlen(text) + 7) / 8 * 8;
     fwrite(&padded, sizeof padded, 1, stream);
     fprintf(stream, "%-*s", (int)padded, text);
-    for (int64_t i = 0; i < placed; i++)
-        fwrite(order[i]->bytes, 1, size_of(order[i]), stream);
+    FOR_EACH (const tensor, array, order)
+        fwrite(array->bytes, 1, size_of(array), stream);
     return EW_OK;
 }
 
@@ -194,12 +176,13 @@ static ew_status refuse_damage(const ew_host *host, const char *name, const char
                      cause);
 }
 
-static bool locate(json_t *entry, const char *data, int64_t size, tensor *array) {
-    const char *type;
-    json_int_t count, begin, end;
-    if (json_unpack(entry, "{ss s[I!] s[II!]}", "dtype", &type, "shape", &count, "data_offsets",
-                    &begin, &end) != 0)
-        return false;
+static bool locate(const json_t *entry, const char *data, int64_t size, tensor *array) {
+    const json_t *shape = json_object_get(entry, "shape"),
+                 *span = json_object_get(entry, "data_offsets");
+    const char *type = json_text_at(entry, "dtype");
+    const json_int_t count = json_integer_value(json_array_get(shape, 0));
+    const json_int_t begin = json_integer_value(json_array_get(span, 0));
+    const json_int_t end = json_integer_value(json_array_get(span, 1));
     for (array->type = EW_F64; array->type && strcmp(types[array->type].name, type) != 0;)
         array->type--;
     if (!array->type || count < 0 || count > size || begin < 0 || end < begin || end > size)
@@ -216,17 +199,19 @@ ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes
         memcpy(&length, bytes, sizeof length);
     if (size < (int64_t)sizeof length || length > (uint64_t)size - sizeof length)
         return refuse_damage(host, name, "the file is truncated, or is no model file");
-    json_t *header = scope_keep(host, json_loadb(bytes + sizeof length, length, 0, NULL)), *entry;
+    json_t *header, *entry;
+    EW_TRY(json_parse(host, bytes + sizeof length, (int64_t)length, &header));
     const json_t *metadata = json_object_get(header, "__metadata__");
     if (strcmp(json_text_at(metadata, "format"), "elsewise") != 0)
         return refuse_damage(host, name, "the header is damaged, or is not Elsewise's");
-    if (strtol(json_text_at(metadata, "version"), NULL, 10) != MODEL_FILE_VERSION)
+    const long version = strtol(json_text_at(metadata, "version"), NULL, 10);
+    if (version < 1 || version > MODEL_FILE_VERSION)
         return EW_REFUSE(host,
                          "%s: the model file has version %s, and this Elsewise reads version %d; "
                          "upgrade Elsewise",
                          name, json_text_at(metadata, "version"), MODEL_FILE_VERSION);
 
-    tensor_file *file = *result = tensors_new(host);
+    tensor_file *file = *result = NEED(tensors_new(host));
     const int64_t start = (int64_t)(sizeof length + length);
     tensor array;
     json_object_foreach (header, array.name, entry) {
@@ -237,10 +222,10 @@ ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes
         EW_TRY(add(file, array));
     }
     const char *description = json_text_at(metadata, "description");
-    file->description = scope_keep(host, json_loads(description, 0, NULL));
-    if (!json_is_object(file->description) ||
-        (strcmp(checksum(host, file, description), json_text_at(metadata, "checksum")) != 0 &&
-         checksums_count))
+    EW_TRY(json_parse(host, description, (int64_t)strlen(description), &file->description));
+    const char *sum = NEED(checksum(host, file, description));
+    if (!file->description ||
+        (strcmp(sum, json_text_at(metadata, "checksum")) != 0 && checksums_count))
         return refuse_damage(host, name, "the file is damaged: its checksum does not match");
     return EW_OK;
 }

@@ -24,7 +24,7 @@ json_t *tensors_description(const tensor_file *file);
 
 const ew_archive *tensors_archive(const tensor_file *file);
 
-/* The arrays of `archive` whose names begin with "<name>/". */
-const ew_archive *archive_part(const ew_host *host, const ew_archive *archive, const char *name);
+/* Gives `to` the arrays whose names begin with `prefix`. Their values stay in `from`. */
+ew_status tensors_share(const tensor_file *from, const char *prefix, tensor_file *to);
 
 #endif

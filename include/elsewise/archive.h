@@ -4,6 +4,10 @@
 
 #include <elsewise/host.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { EW_U8 = 1, EW_I32 = 2, EW_I64 = 3, EW_F32 = 4, EW_F64 = 5 };
 
 typedef struct ew_archive ew_archive;
@@ -24,5 +28,9 @@ struct ew_archive {
     ew_status (*read)(const ew_archive *archive, const char *name, uint32_t type, int64_t count,
                       void *values);
 };
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

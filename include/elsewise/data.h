@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* How a feature is made from a column of the user's file. */
 enum {
     EW_FEATURE_NUMBER = 0,  /* the column's value */
@@ -82,5 +86,9 @@ static inline const ew_feature *ew_feature_at(const ew_schema *schema, int64_t i
 static inline int64_t ew_treatment_width(const ew_schema *schema) {
     return schema->treatment_kind == EW_TREATMENT_BUNDLE ? schema->treatment_count : 1;
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

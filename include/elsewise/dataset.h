@@ -6,6 +6,10 @@
 #include <elsewise/data.h>
 #include <elsewise/plugin.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct {
     uint32_t size;
     uint32_t reserved;
@@ -92,5 +96,9 @@ typedef struct {
     ew_status (*predict)(const ew_host *host, const ew_data *data, const ew_split *split,
                          double *means);
 } ew_dataset_oracle;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,7 +5,12 @@
 #define ELSEWISE_ESTIMATOR_H
 
 #include <elsewise/dataset.h>
+#include <elsewise/frame.h>
 #include <elsewise/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* A line of estimates.csv. The quantity "effect" is an arm's mean outcome less the control's. */
 typedef struct {
@@ -68,6 +73,8 @@ enum {
 enum {
     EW_PLOT_SHOWS_ZERO = 1 << 0,
     EW_PLOT_COMPARES = 1 << 1, /* a judge's first series is drawn with those for the other models */
+    EW_PLOT_AVERAGED = 1 << 2, /* the report shows the mean of its points over the replicates */
+    EW_PLOT_EACH_MODEL = 1 << 3, /* a judge's plot is drawn for each leading model, not for one */
 };
 
 typedef struct {
@@ -86,6 +93,16 @@ typedef struct {
 
 enum { EW_WITHIN = 0, EW_OUT = 1 }; /* the training rows, and the held-out ones */
 
+/* A line of metrics.csv. One that is not finite does not apply, and is left out. */
+typedef struct {
+    uint32_t size;
+    int32_t split;
+    const char *name;
+    double value;
+    const char *policy; /* if it is about the rows that this policy keeps at `reject_rate` */
+    double reject_rate;
+} ew_metric;
+
 /* Where an estimator's results go. Each function copies what it is given. */
 typedef struct ew_output ew_output;
 
@@ -95,18 +112,26 @@ struct ew_output {
     ew_status (*estimate)(const ew_output *output, const ew_estimate *estimate);
     ew_status (*finding)(const ew_output *output, const ew_finding *finding);
     ew_status (*plot)(const ew_output *output, const ew_plot *plot);
+    ew_status (*metric)(const ew_output *output, const ew_metric *metric); /* for a judge */
 
     /* For scripts: a JSON object whose members are merged into run.json. */
     ew_status (*annotate)(const ew_output *output, const char *json);
 
-    /* For a judge: a line of metrics.csv, unless the value is not finite. */
-    ew_status (*metric)(const ew_output *output, int32_t split, const char *name, double value);
-
-    /* For a judge: one value for each row of the split. The host gives their mean as a metric, also
-     * by group and over the rows that each policy keeps. */
-    ew_status (*loss)(const ew_output *output, int32_t split, const char *name,
-                      const double *values);
+    /* Not for a judge: lines of NAME.csv in a study's folder. `name` has small letters and '_'. */
+    ew_status (*table)(const ew_output *output, const char *name, const ew_frame *lines);
 };
+
+/* A model's answers for a split. An effect is an outcome less that under the control. */
+typedef struct {
+    uint32_t size;
+    uint32_t reserved;
+    const ew_split *split;    /* with any ground truth, which a judge alone may see */
+    const double *means;      /* the expected outcomes, in the shape of the split's truth */
+    const double *low, *high; /* rows x effects: their intervals; NULL without draws */
+    const double *factual;    /* under each row's own treatment; NULL if it was shown the outcome */
+    const double *best_possible; /* as `means`, from the dataset's oracle; NULL without one */
+    const double *scores;        /* policies x rows */
+} ew_predictions;
 
 /* The fitted model that a judge is to judge. */
 typedef struct ew_judged ew_judged;
@@ -115,13 +140,15 @@ struct ew_judged {
     uint32_t size;
     uint32_t abilities;
     const char *label;
-    const ew_data *data; /* with any ground truth, which a judge alone may see */
+    const ew_data *data;
+    const ew_predictions *splits[2]; /* by EW_WITHIN and EW_OUT; NULL if it was not served */
 
-    /* For each split, the expected outcomes in the shape of its truth; NULL if it was not served.
+    ew_texts policies; /* their labels */
+    int64_t rate_count;
+    const double *reject_rates;
+
+    /* Effects this close differ by rounding alone. `effects_vary` is about the last split served.
      */
-    const double *means[2];
-
-    /* Effects this close differ by rounding alone. `effects_vary` is about the last split served. */
     double resolution;
     int64_t effects_vary;
     uint64_t seed; /* of its draws */
@@ -129,6 +156,9 @@ struct ew_judged {
     /* What the judges before this one estimated for the same model. */
     int64_t earlier_count;
     const ew_estimate *const *earlier;
+
+    /* The policy withholds the split's rows whose scores are above this. */
+    double (*threshold)(const ew_judged *model, int32_t split, int64_t policy, double reject_rate);
 
     /* Fills rows x arms for other rows, from their covariates. Tasks may call it at once. */
     ew_status (*predict)(const ew_host *host, const ew_judged *model, const ew_rows *rows,
@@ -167,12 +197,13 @@ struct ew_question {
     const ew_rows *rows; /* the training rows, and then the held-out ones */
     int64_t training_count;
     const ew_data *data; /* the same rows as `train`, with their roles and no ground truth */
-    double level; /* of every interval */
+    double level;        /* of every interval */
     uint64_t seed;
     const ew_judged *model; /* for a judge */
 
     /* Equal requests share one set of fits, among all the estimators and models of a study.
-     * `request` may be NULL. Gives no folds if the pipeline turns the helpers off. */
+     * `request` may be NULL. Gives no folds if the pipeline turns the helpers off. Not for tasks.
+     */
     ew_status (*cross_fit)(const ew_host *host, const ew_question *question,
                            const ew_helper_request *request, const ew_helpers **helpers);
 };
@@ -180,8 +211,8 @@ struct ew_question {
 enum {
     EW_ESTIMATOR_NEEDS_HELPERS = 1 << 0, /* and so serves arms, not bundles */
     EW_ESTIMATOR_NEEDS_MODEL = 1 << 1,   /* it is a judge, and runs once for each model */
-    EW_ESTIMATOR_WEIGHTS = 1 << 2,       /* it honours the rows' weights; otherwise the host warns */
-    EW_ESTIMATOR_CLUSTERS = 1 << 3,      /* the same for their clusters */
+    EW_ESTIMATOR_WEIGHTS = 1 << 2,  /* it honours the rows' weights; otherwise the host warns */
+    EW_ESTIMATOR_CLUSTERS = 1 << 3, /* the same for their clusters */
 };
 
 typedef struct {
@@ -195,5 +226,9 @@ typedef struct {
     /* Optional: refuses, before any training, what `traits` and the option table cannot. */
     ew_status (*validate)(const ew_host *host, const void *settings, const ew_data *data);
 } ew_estimator;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* One of `numbers` and `texts` is set. */
 typedef struct {
     const char *name;
@@ -27,5 +31,9 @@ static inline const ew_frame_column *ew_frame_column_at(const ew_frame *frame, i
 
 /* As `required` of a dataset's option, such as its path: the caller's frame may stand in for it. */
 enum { EW_UNLESS_FRAME = 2 };
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -10,6 +10,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Rises when a struct grows or an extension is added. A host loads every plugin built against its
  * own number or a lower one. */
 #define EW_ABI_VERSION 2
@@ -84,5 +88,9 @@ __attribute__((format(printf, 3, 4))) static inline void ew_log(const ew_host *h
 
 /* The same for bad input. Name the place and the remedy. */
 #define EW_REFUSE(host, ...) (ew_log((host), EW_LOG_ERROR, __VA_ARGS__), EW_BAD_INPUT)
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 #include <elsewise/data.h>
 #include <elsewise/plugin.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* What a model serves. The host refuses a mismatch before any training. */
 enum {
     EW_MODEL_TWO_ARMS = 1 << 0,
@@ -114,11 +118,18 @@ typedef struct {
 
     /* Frees a fit of this call early. */
     void (*discard)(const ew_host *host, ew_fit *fit);
+
+    /* Since ABI 2: its name with any swept options, as in "linear (penalty=10)". */
+    const char *(*describe)(const ew_component *model);
 } ew_host_models;
 
 /* Every host has this extension. */
 static inline const ew_host_models *ew_models(const ew_host *host) {
     return (const ew_host_models *)host->extension(host, EW_HOST_MODELS);
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -7,6 +7,10 @@
 
 #include <elsewise/host.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     EW_KIND_DATASET = 1,
     EW_KIND_MODEL = 2,
@@ -105,5 +109,9 @@ typedef struct {
             .size = sizeof(ew_plugin), .abi_version = EW_ABI_VERSION, __VA_ARGS__};                \
         return &plugin;                                                                            \
     }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include <elsewise/model.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     EW_POLICY_NEEDS_DRAWS = 1 << 0,
     EW_POLICY_NEEDS_PROPENSITY = 1 << 1, /* and so serves arms, not bundles */
@@ -39,5 +43,9 @@ typedef struct {
     ew_status (*load)(const ew_host *host, const void *settings, const ew_schema *schema,
                       const ew_archive *archive, void **state);
 } ew_policy;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include <elsewise/model.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct {
     uint32_t size;
     uint32_t reserved;
@@ -24,5 +28,9 @@ typedef struct {
     /* Since ABI 2. EW_MODEL_WEIGHTS, if each row's weight reaches the model with that row. */
     uint64_t abilities;
 } ew_sampler;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -149,6 +149,11 @@ ew_status ew_propensity_predict(const ew_host *host, const ew_propensity *fitted
     return EW_OK;
 }
 
+void ew_propensity_discard(const ew_host *host, const ew_propensity *fitted) {
+    for (int64_t arm = fitted->first; arm < fitted->arms; arm++)
+        ew_models(host)->discard(host, fitted->fits[arm]);
+}
+
 typedef struct {
     char text[32];
 } part_name;

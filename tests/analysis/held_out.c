@@ -1,79 +1,142 @@
 /* The metrics that stand in for ground truth: worked examples, then whole studies. */
 #include "study.h"
 
-#include "analysis/held_out.h"
-#include "base/json.h"
-#include "base/scope.h"
-
 #include <math.h>
 
-enum { ROWS = 4 };
+enum { TRAINING = 2, ROWS = 4, ALL_ROWS = TRAINING + ROWS, QINI_POINTS = 21 };
 
 typedef struct {
-    json_t *metrics, *plots;
+    ew_output output;
+    double loss, gain, slope, area, value, policy_gain, curve[QINI_POINTS];
+    const char *advice;
 } verdict;
 
-/* Two arms whose control has mean and score 0, and an average effect of 1 in training. */
+static ew_status keep_metric(const ew_output *output, const ew_metric *metric) {
+    verdict *kept = (verdict *)output;
+    const char *const names[] = {"dr_loss", "dr_gain",      "calibration_slope",
+                                 "qini",    "policy_value", "policy_gain"};
+    double *const places[] = {&kept->loss, &kept->gain,  &kept->slope,
+                              &kept->area, &kept->value, &kept->policy_gain};
+    for (int64_t n = 0; n < EW_COUNT(names) && metric->split == EW_OUT; n++)
+        if (strcmp(metric->name, names[n]) == 0)
+            *places[n] = metric->value;
+    return EW_OK;
+}
+
+static ew_status keep_curve(const ew_output *output, const ew_plot *plot) {
+    memcpy(((verdict *)output)->curve, plot->series->y, QINI_POINTS * sizeof(double));
+    return EW_OK;
+}
+
+static ew_status keep_advice(const ew_output *output, const ew_finding *found) {
+    ((verdict *)output)->advice = text("%s", found->text);
+    return EW_OK;
+}
+
+typedef struct {
+    ew_question question;
+    ew_helpers helpers;
+} example;
+
+static ew_status give_helpers(const ew_host *host, const ew_question *question,
+                              const ew_helper_request *request, const ew_helpers **helpers) {
+    (void)host, (void)request;
+    *helpers = &((const example *)question)->helpers;
+    return EW_OK;
+}
+
+/* Two arms whose control has mean and score 0, and an average effect of 1 in training. The outcome
+ * model is exact, so its predictions are the scores. */
 static verdict judge(const double predicted[ROWS], const double scores[ROWS],
                      bool lower_is_better) {
-    double means[2 * ROWS] = {0}, both_scores[2 * ROWS] = {0};
-    for (int i = 0; i < ROWS; i++) {
-        means[2 * i + 1] = predicted[i];
-        both_scores[2 * i + 1] = scores[i];
+    double means[2 * ROWS] = {0}, expected[2 * ALL_ROWS] = {0}, chances[2 * ALL_ROWS];
+    double outcomes[ALL_ROWS];
+    int32_t arms[ALL_ROWS];
+    for (int64_t i = 0; i < ALL_ROWS; i++) {
+        expected[2 * i + 1] = i < TRAINING ? 1 : scores[i - TRAINING];
+        chances[2 * i] = chances[2 * i + 1] = 0.5;
+        arms[i] = i % 2 == 1;
+        outcomes[i] = expected[2 * i + arms[i]];
     }
-    const ew_schema schema = {.treatment_count = 2, .lower_is_better = lower_is_better};
-    const ew_rows rows = {.schema = &schema, .count = ROWS, .outcomes = scores};
-    const scored_split scored = {.split = &(ew_split){.rows = &rows},
-                                 .estimated = {.count = ROWS, .asked = 2, .mean = means},
-                                 .robust_scores = both_scores};
-    const verdict result = {scope_keep(test_host(), measure(&scored, (selection){.group = -1})),
-                            scope_keep(test_host(), json_object())};
-    judge_held_out(test_host(), &scored, (const double[]){0, 1}, result.metrics, result.plots);
+    for (int i = 0; i < ROWS; i++)
+        means[2 * i + 1] = predicted[i];
+    const ew_schema schema = {.treatment_count = 2,
+                              .treatment_names = (const char *[]){"0", "1"},
+                              .treatment_column = "t",
+                              .outcome_column = "y",
+                              .lower_is_better = lower_is_better};
+    const ew_rows rows = {
+        .schema = &schema, .count = ALL_ROWS, .treatments = arms, .outcomes = outcomes};
+    const ew_judged model = {
+        .splits = {NULL, &(ew_predictions){.split = &(ew_split){0}, .means = means}},
+        .resolution = 1e-9,
+        .effects_vary = predicted[0] != predicted[1]};
+    const example asked = {{.rows = &rows,
+                            .training_count = TRAINING,
+                            .level = 0.95,
+                            .model = &model,
+                            .cross_fit = give_helpers},
+                           {.fold_count = 2, .outcome = expected, .propensity = chances}};
+    verdict result = {{.finding = keep_advice, .plot = keep_curve, .metric = keep_metric},
+                      .slope = NAN,
+                      .area = NAN};
+    cr_assert_eq(
+        shipped_estimator("ranking")->estimate(test_host(), NULL, &asked.question, &result.output),
+        EW_OK);
     return result;
 }
 
-static void assert_number(json_t *json, const char *path, double expected) {
-    cr_assert_float_eq(number(json, path), expected, 1e-9, "%s is %g", path, number(json, path));
-}
+#define assert_number(value, expected)                                                             \
+    cr_assert_float_eq(value, expected, 1e-9, #value " is %g", value)
 
 Test(held_out, worked_example) {
     const verdict result = judge((double[]){3, 2, -1, 0}, (double[]){4, 2, -3, 1}, false);
-    assert_number(result.metrics, "dr_loss", (1 + 0 + 4 + 1) / 4.0);
-    assert_number(result.metrics, "dr_gain", (9 + 1 + 16 + 0) / 4.0 - 1.5);
-    assert_number(result.metrics, "calibration_slope", (6 + 1 + 8 + 0) / 10.0);
+    assert_number(result.loss, (1 + 0 + 4 + 1) / 4.0);
+    assert_number(result.gain, (9 + 1 + 16 + 0) / 4.0 - 1.5);
+    assert_number(result.slope, (6 + 1 + 8 + 0) / 10.0);
     /* The curve passes through 0, 1, 1.5, 1.75 and 1, and its chord has area 0.5. */
-    assert_number(result.plots, "qini/0/10", 1.5);
-    assert_number(result.plots, "qini/0/20", 1);
-    assert_number(result.metrics, "qini", (1 + 1.5 + 1.75 + 0.5) / 4 - 0.5);
-    assert_number(result.metrics, "policy_value", (4 + 2) / 4.0);
-    assert_number(result.metrics, "policy_gain", 1.5 - 1);
+    assert_number(result.curve[10], 1.5);
+    assert_number(result.curve[20], 1);
+    assert_number(result.area, (1 + 1.5 + 1.75 + 0.5) / 4 - 0.5);
+    assert_number(result.value, (4 + 2) / 4.0);
+    assert_number(result.policy_gain, 1.5 - 1);
 }
 
 Test(held_out, lower_outcomes_can_be_better) {
     const verdict result = judge((double[]){3, 2, -1, 0}, (double[]){4, 2, -3, 1}, true);
-    assert_number(result.plots, "qini/0/5", 0.75);
-    assert_number(result.metrics, "policy_value", -0.75);
-    assert_number(result.metrics, "policy_gain", 0.75);
-    assert_number(result.plots, "recommendations/best_for_all", 0);
+    assert_number(result.curve[5], 0.75);
+    assert_number(result.value, -0.75);
+    assert_number(result.policy_gain, 0.75);
+    assert_contains(result.advice, "giving everyone 't = 0'");
+    assert_contains(result.advice, "This takes a lower 'y' as better.");
 }
 
 Test(held_out, qini_ignores_the_order_of_ties) {
     const double tied[] = {2, 1, 1 + 1e-12, 1};
     const verdict one = judge(tied, (double[]){4, 6, -3, 0}, false);
     const verdict other = judge(tied, (double[]){4, -3, 0, 6}, false);
-    cr_assert(json_equal(member(one.plots, "qini"), member(other.plots, "qini")));
-    assert_number(one.plots, "qini/0/10", 1.25);
-    assert_number(one.metrics, "qini", number(other.metrics, "qini"));
+    for (int point = 0; point < QINI_POINTS; point++)
+        assert_number(one.curve[point], other.curve[point]);
+    assert_number(one.curve[10], 1.25);
+    assert_number(one.area, other.area);
 }
 
 Test(held_out, one_effect_for_everyone_has_no_slope_and_no_qini_area) {
     const verdict result = judge((double[]){1, 1, 1 + 1e-12, 1}, (double[]){4, 2, -3, 1}, false);
-    cr_assert_null(json_object_get(result.metrics, "calibration_slope"));
-    assert_number(result.metrics, "qini", 0);
+    cr_assert(isnan(result.slope));
+    assert_number(result.area, 0);
 }
 
 static double held(const char *results, const char *model, const char *name) {
     return metric(results, text("%s,*,*,out,none,0,%s", model, name));
+}
+
+static json_t *answer_of(json_t *run, const char *label) {
+    for (int i = 0;; i++) {
+        json_t *given = member(run, text("estimators/%d", i));
+        if (strcmp(json_string_value(member(given, "label")), label) == 0)
+            return given;
+    }
 }
 
 Test(held_out, finds_real_differences_among_several_arms) {
@@ -91,10 +154,11 @@ Test(held_out, finds_real_differences_among_several_arms) {
     cr_assert(isfinite(metric(results, "linear,,1,out,coin,0.5,dr_loss")));
     cr_assert(isnan(metric(results, "*,*,*,within,*,*,dr_loss")));
 
-    json_t *driver = member(first_run(results, "linear"), "plots/drivers/0");
-    cr_assert_str_eq(json_text_at(driver, "column"), "x2");
-    cr_assert_gt(number(driver, "share"), 0.9);
-    cr_assert_float_eq(number(driver, "subgroups/2/effects/0/aipw"), 1 + 1.09, 0.5);
+    json_t *run = first_run(results, "linear");
+    json_t *driver = member(answer_of(run, "drivers"), "estimates/0");
+    cr_assert_str_eq(json_string_value(member(driver, "group")), "x2");
+    cr_assert_gt(number(driver, "estimate"), 0.9);
+    cr_assert_float_eq(number(answer_of(run, "subgroups"), "estimates/2/estimate"), 1 + 1.09, 0.5);
     assert_contains(read_file(text("%s/report.html", results), NULL),
                     "It <b>beats one effect for everyone</b>");
 }

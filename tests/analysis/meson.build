@@ -1,3 +1,4 @@
 test_sources += {'analysis': files(
-  'aipw.c', 'held_out.c', 'report.c', 'study.c',
+  'accuracy.c', 'aipw.c', 'conformance.c', 'estimators.c', 'held_out.c', 'report.c', 'study.c',
 )}
+plugins += shared_module('faulty', 'plugins/faulty.c', name_prefix: '', dependencies: sdk)

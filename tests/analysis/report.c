@@ -1,17 +1,11 @@
 #include "study.h"
 
 #include "base/files.h"
-#include "report/page.h"
+#include "report/sections.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static const char *report_of(const char *results) {
-    const char *html = read_file(text("%s/report.html", results), NULL);
-    cr_assert(!strstr(html, "nan") && !strstr(html, "inf,") && !strstr(html, "inf\""), "%s", html);
-    return html;
-}
 
 static int count_of(const char *haystack, const char *needle) {
     int count = 0;
@@ -79,13 +73,14 @@ Test(report, users_text_stays_text_in_a_browser) {
 Test(report, gives_the_answer_first_and_needs_nothing_else) {
     const char *results =
         run_study((design){600, .slope = 1}, "", TWO_MODELS "policies: {unsure: {use: epistemic}}");
-    const char *html = report_of(results), *at = html;
-    const double estimate = number(first_run(results, "linear"), "effects/0/estimate");
+    const char *html = report_of(results);
+    const double effect = number(first_run(results, "linear"), "effects/0/estimate");
     const char *const in_order[] = {
         "default-src 'none'",
-        text("<code>t = 1</code> <b>raises</b> <code>y</code> by <b>%.2f</b>", estimate),
+        text("<code>t = 1</code> <b>raises</b> <code>y</code> by <b>%.2f</b>", effect),
         "<code>linear</code> ranks first of 2",
-        "depend most on <code>x2</code>.",
+        "This takes a higher &#39;y&#39; as better.",
+        "depend most on &#39;x2&#39;.",
         "For whom we cannot say",
         "No hidden confounders",
         "the control is &#39;0&#39;",
@@ -93,10 +88,7 @@ Test(report, gives_the_answer_first_and_needs_nothing_else) {
         "Qini curve for t = 1",
         "by subgroup",
         "rows withheld"};
-    for (int64_t i = 0; i < EW_COUNT(in_order); i++) {
-        assert_contains(at, in_order[i]);
-        at = strstr(at, in_order[i]);
-    }
+    assert_in_order(html, in_order, EW_COUNT(in_order));
     const char *const outside[] = {"<script", "<link", "src=", "url(", "http:", "https:"};
     for (int64_t i = 0; i < EW_COUNT(outside); i++)
         cr_assert_null(strstr(html, outside[i]), "%s", outside[i]);
@@ -154,6 +146,7 @@ Test(report, each_variant_of_real_data_gets_its_own_answer) {
     const char *html = report_of(
         run_pipeline(text("version: 1\n%s, sweep: {control: ['0', '1']}}\n" ONE_MODEL, dataset)));
     cr_assert(count_of(html, "<b>raises</b>") == 1 && count_of(html, "<b>lowers</b>") == 1);
+    cr_assert_null(strstr(html, "interval is \u2212"), "a fall is given by its size");
     assert_contains(html, "The data with <code>control=1</code>");
 }
 
@@ -179,6 +172,23 @@ Test(report, stays_small_with_many_variants) {
     assert_contains(html, "And 80 more, in summary.csv");
     assert_contains(html, "And 59 more, in differences.csv");
     cr_assert_lt(strlen(html), 150000);
+}
+
+Test(report, lists_each_column_and_the_rows_left_out) {
+    subject topic = {.data = &(data_summary){
+                         .training_rows = 9,
+                         .columns = {2,
+                                     (ew_column_use[]){
+                                         {.name = "age", .role = "covariate"},
+                                         {.name = "<id>", .role = "left out", .reason = "unique"}}},
+                         .rows_left_out = {1, (const char *[]){"3 rows have no outcome."}}}};
+    const page out = {test_host(), .file = fopen(scratch("part.html"), "w")};
+    cr_assert(out.file);
+    write_columns(&out, &topic);
+    fclose(out.file);
+    const char *const parts[] = {
+        "3 rows have no outcome.", "&lt;id&gt;", "left out", "unique", "age", "covariate"};
+    assert_in_order(read_file(scratch("part.html"), NULL), parts, EW_COUNT(parts));
 }
 
 Test(report, numbers_read_well) {

@@ -1,8 +1,8 @@
 #include "study.h"
 
 #include "base/json.h"
-#include "base/scope.h"
 
+#include <dlfcn.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 #include <stdlib.h>
@@ -65,4 +65,25 @@ json_t *member(json_t *json, const char *path) {
 double number(json_t *json, const char *path) {
     cr_assert(json_is_number(member(json, path)), "%s is no number", path);
     return json_number_value(member(json, path));
+}
+
+const char *report_of(const char *results) {
+    const char *html = read_file(text("%s/report.html", results), NULL);
+    cr_assert(!strstr(html, "nan") && !strstr(html, "inf,") && !strstr(html, "inf\""), "%s", html);
+    return html;
+}
+
+void assert_in_order(const char *whole, const char *const *parts, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        assert_contains(whole, parts[i]);
+        whole = strstr(whole, parts[i]);
+    }
+}
+
+const ew_estimator *shipped_estimator(const char *name) {
+    const ew_plugin *(*describe)(void);
+    void *library = dlopen(build_path(text("plugins/%s.so", name)), RTLD_NOW);
+    cr_assert(library, "%s", dlerror());
+    *(void **)&describe = dlsym(library, "elsewise_plugin");
+    return describe()->vtable;
 }

@@ -4,6 +4,7 @@
 
 #include "support/support.h"
 
+#include <elsewise/estimator.h>
 #include <jansson.h>
 
 /* x0 and x1 confound, through a bowl and a wave. Arm a's effect is a (1 + slope x2), so its average
@@ -32,5 +33,12 @@ json_t *first_run(const char *results, const char *label);
 /* The member at a path such as "effects/0/low", which must exist. */
 json_t *member(json_t *json, const char *path);
 double number(json_t *json, const char *path);
+
+/* The text of a results folder's report.html. */
+const char *report_of(const char *results);
+
+void assert_in_order(const char *whole, const char *const *parts, int64_t count);
+
+const ew_estimator *shipped_estimator(const char *name);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "pipeline/pipeline.h"
+#include "study/override.h"
 
 #define START "version: 1\ndataset: synthetic\n"
 
@@ -95,7 +95,7 @@ static pipeline read_with(const char *yaml, const char *const *overrides, int64_
 
 static double penalty_of(const pipeline *read, int model, int variant) {
     return json_number_at(
-        json_object_get(read->models[model].models.items[variant].component->json, "with"),
+        json_object_get(read->models.items[model].models.items[variant].component->json, "with"),
         "penalty");
 }
 
@@ -118,10 +118,10 @@ Test(pipeline, overrides_replace_sweeps_extend_bare_names_and_remove_models) {
     const char *overrides[] = {"models.a.with.penalty=9", "models.b.1.sweep.penalty=[3, 4]",
                                "models.c=null", "replicates=[9, 1]"};
     const pipeline read = read_with(yaml, overrides, EW_COUNT(overrides));
-    cr_assert_eq(read.model_count, 2);
-    cr_assert(read.models[0].models.count == 1 && penalty_of(&read, 0, 0) == 9);
-    cr_assert(read.models[1].models.count == 2 && penalty_of(&read, 1, 1) == 4);
-    cr_assert(read.replicate_count == 2 && read.replicates[0] == 1 && read.replicates[1] == 9);
+    cr_assert_eq(read.models.count, 2);
+    cr_assert(read.models.items[0].models.count == 1 && penalty_of(&read, 0, 0) == 9);
+    cr_assert(read.models.items[1].models.count == 2 && penalty_of(&read, 1, 1) == 4);
+    cr_assert(read.replicates.count == 2 && read.replicates.items[0] == 1 && read.replicates.items[1] == 9);
 }
 
 Test(pipeline, a_dry_run_lists_the_product_of_sweeps_and_writes_nothing) {

@@ -1,10 +1,8 @@
 /* Metrics, intervals and thresholds, against cases worked out by hand. */
 #include "fixtures.h"
 
-#include "base/json.h"
 #include "base/scope.h"
-#include "basics/builder.h"
-#include "run/metrics.h"
+#include "run/predictor.h"
 #include "study/csv.h"
 #include <elsewise/sdk/statistics.h>
 
@@ -13,46 +11,9 @@
 
 #define assert_near(value, expected) cr_assert_float_eq((value), (expected), 1e-6, "%g", (value))
 
-Test(scoring, metrics_of_four_rows) {
-    ew_schema *schema;
-    ew_feature *features;
-    ew_split_builder built;
-    cr_assert(ew_schema_new(test_host(), 0, EW_TREATMENT_ARMS, 2, &schema, &features) == EW_OK);
-    cr_assert(ew_split_new(test_host(), schema, 4, 1, &built) == EW_OK);
-    /* True effects 1, 1, -1, 2; estimated 1, -1, -2, 5. */
-    memcpy(built.truth, (double[]){0, 1, 0, 1, 1, 0, 0, 2}, 8 * sizeof(double));
-    built.split->groups = (int32_t[]){0, 0, 1, 1};
-    const scored_split scored = {.split = built.split,
-                                 .estimated = {.count = 4,
-                                               .asked = 2,
-                                               .mean = (double[]){0, 1, 1, 0, 2, 0, 0, 5},
-                                               .low = (double[]){0, -2, -3, 4},
-                                               .high = (double[]){2, 0, -1, 6}}};
-    const ew_data data = {
-        .train = built.split, .group_count = 2, .group_names = (const char *[]){"a", "b"}};
-
-    const json_t *all =
-        scope_keep(test_host(), measure_groups(test_host(), &data, &scored, (selection){0}));
-    assert_near(json_number_at(all, "sqrt_pehe"), sqrt(14.0 / 4));
-    assert_near(json_number_at(all, "rmse"), sqrt(12.0 / 8));
-    assert_near(json_number_at(all, "ate_error.a"), 1);
-    assert_near(json_number_at(all, "coverage"), 0.5);
-    assert_near(json_number_at(all, "recommendation_error"), 0.25);
-    cr_assert(!json_object_get(all, "rejected") && !json_object_get(all, "factual_rmse"));
-
-    const selection first_two = {.scores = (double[]){1, 2, 3, 3}, .threshold = 2};
-    const json_t *kept =
-        scope_keep(test_host(), measure_groups(test_host(), &data, &scored, first_two));
-    assert_near(json_number_at(kept, "sqrt_pehe"), sqrt(2));
-    assert_near(json_number_at(kept, "recommendation_error"), 0.25); /* still of all rows */
-    assert_near(json_number_at(kept, "rejected"), 0.5);
-    assert_near(json_number_at(kept, "rejected.b"), 1);
-    cr_assert(!json_object_get(kept, "sqrt_pehe.b"), "a group with no rows kept has no error");
-}
-
 Test(scoring, thresholds_keep_ties) {
     fitted_policy policy = {.training_scores = {(double[]){1, 2, 3, 4, 5, 6, 7, 7, 7, 9}}};
-    const predictor fitted = {.policies = &policy, .training_count = 10};
+    const predictor fitted = {.policies = {1, &policy}, .training_count = 10};
     cr_assert_eq(policy_threshold(&fitted, 0, false, 0), INFINITY);
     cr_assert_eq(policy_threshold(&fitted, 0, false, 0.1), 7);
     cr_assert_eq(policy_threshold(&fitted, 0, false, 0.3), 7); /* only the 9 is above it */

@@ -127,7 +127,7 @@ Test(study, running_again_does_only_what_changed) {
     cr_assert_eq(fits_after(study, "models.b=linear"), 0);
     cr_assert_eq(fits_after(study, "replicates=3"), 1);
     cr_assert_eq(fits_after(study, "models.a.with.milliseconds=1"), 2);
-    cr_assert_eq(fits_after(study, "level=0.5"), 2);
+    cr_assert_eq(fits_after(study, "level=0.5"), 0);
     cr_assert_eq(fits_after(study, "seed=2"), 2);
     write_data(100, 1);
     cr_assert_eq(fits_after(study, "seed=1"), 0, "a file that was only touched is the same data");

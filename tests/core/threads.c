@@ -1,7 +1,7 @@
 /* Threads: every task runs once, within the limit, and no core idles while work is left. */
 #include "fixtures.h"
 
-#include "base/parallel.h"
+#include "base/scope.h"
 #include "study/workers.h"
 
 #include <unistd.h>
@@ -28,10 +28,10 @@ static ew_status count_in(const ew_host *host, void *context, int64_t index) {
 
 Test(threads, each_task_runs_once_and_a_limit_below_or_above_the_cores_holds) {
     for (int64_t limit = 1; limit <= 5; limit++) {
-        set_thread_limit(limit);
+        pool_set_limit(&runtime_of(test_host())->threads, limit);
         for (int64_t count = 0; count < 12; count++) {
             census seen = {0};
-            cr_assert_eq(run_parallel(test_host(), count, count_in, &seen), EW_OK);
+            cr_assert_eq(test_host()->parallel(test_host(), count, count_in, &seen), EW_OK);
             for (int64_t i = 0; i < EW_COUNT(seen.visits); i++)
                 cr_assert_eq(seen.visits[i], i < count);
             cr_assert_leq(seen.most, limit == available_cores() ? 2 * limit - 1 : limit);
@@ -43,9 +43,9 @@ Test(threads, a_task_left_over_joins_the_last_round) {
     const int64_t cores = available_cores();
     if (cores < 2 || cores > 16)
         cr_skip_test("it needs from 2 to 16 cores");
-    set_thread_limit(cores);
+    pool_set_limit(&runtime_of(test_host())->threads, cores);
     census seen = {.company = cores + 1, .first_to_wait = cores};
-    cr_assert_eq(run_parallel(test_host(), 2 * cores + 1, count_in, &seen), EW_OK);
+    cr_assert_eq(test_host()->parallel(test_host(), 2 * cores + 1, count_in, &seen), EW_OK);
     cr_assert_eq(seen.most, cores + 1);
 }
 
@@ -55,12 +55,12 @@ static ew_status add_index(const ew_host *host, void *total, int64_t index) {
 }
 
 Test(threads, many_short_nested_batches_lose_no_task) {
-    set_thread_limit(4);
+    pool_set_limit(&runtime_of(test_host())->threads, 4);
     for (int batch = 0; batch < 5000; batch++) {
         atomic_long total = 0;
         if (batch % 50 == 0)
             usleep(150 + batch / 50); /* about as long as a thread lingers */
-        if (run_parallel(test_host(), 5, add_index, &total) != EW_OK || total != 13)
+        if (test_host()->parallel(test_host(), 5, add_index, &total) != EW_OK || total != 13)
             cr_assert_fail("batch %d adds up to %ld", batch, (long)total);
     }
 }

@@ -1,6 +1,6 @@
 /* A table, read for training and then as rows to predict. Its first byte picks the options. */
 #include "fuzz.h"
-#include "run/data.h"
+#include "host/data.h"
 #include "table/encoding.h"
 
 static const char *const options[] = {

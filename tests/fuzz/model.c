@@ -1,7 +1,7 @@
 /* A model file, whose checksum is not enforced: loaded, then asked about a row of zeros. */
 #include "base/json.h"
 #include "fuzz.h"
-#include "run/predictor.h"
+#include "run/model_file.h"
 
 #include <string.h>
 

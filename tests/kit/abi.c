@@ -8,9 +8,9 @@ Test(abi, extensions_keep_their_names) {
 }
 
 Test(abi, every_plugin_exports_one_symbol_and_the_program_lends_none) {
-    const outcome run = SHELL(
-        "nm -DjU \"$1\"/plugins/*.so \"$1\"/elsewise | grep -E '^[a-z]' | grep -v @ | sort -u",
-        build_path("."));
+    const outcome run = SHELL("nm -Dj --defined-only \"$1\"/plugins/*.so \"$1\"/elsewise | grep -E "
+                              "'^[a-z]' | grep -v @ | sort -u",
+                              build_path("."));
     cr_assert_str_eq(run.out, "elsewise_plugin\n", "%s%s", run.out, run.err);
 }
 

@@ -1,10 +1,11 @@
 /* Calling plugins in the test's own process. */
 #include "support/support.h"
 
-#include "base/json.h"
-#include "base/scope.h"
+#include "base/journal.h"
+#include "host/data.h"
 #include "host/fits.h"
-#include "run/data.h"
+#include "host/runtime.h"
+#include "pipeline/component.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ const ew_host *test_host(void) {
     if (!host) {
         setenv("OPENBLAS_NUM_THREADS", "1", 1);
         setenv("ELSEWISE_PLUGIN_PATH", BUILD_ROOT "/plugins", 1);
-        host = scope_open_root(NULL);
+        host = runtime_open(BUILD_ROOT, "plugins");
     }
     return host;
 }
@@ -24,19 +25,19 @@ const char *last_error(void) {
 
 const char *all_messages(void) {
     const char *all = "";
-    size_t i;
-    const json_t *note;
-    json_array_foreach (journal_of(test_host())->notes, i, note)
-        all = text("%s%s\n", all, json_text_at(note, "text"));
+    FOR_EACH (const note, said, remarks_of(test_host()).notes)
+        all = text("%s%s\n", all, said->text);
     return all;
 }
 
 static ew_status try_component(const char *use, const char *options, const ew_component **made) {
     const loaded_plugin *plugin;
     EW_TRY(plugin_load(test_host(), use, &plugin));
-    return component_parse(test_host(),
-                           text("{use: '%s', with: %s}", use, options && *options ? options : "{}"),
-                           plugin->about.kind, made);
+    const char *yaml = text("{use: '%s', with: %s}", use, options && *options ? options : "{}");
+    const node *spec;
+    EW_TRY(tree_parse(test_host(), "options", yaml, (int64_t)strlen(yaml), &spec));
+    return component_resolve(&(resolver){test_host(), .folder = "."}, spec, plugin->about.kind,
+                             made);
 }
 
 const ew_component *component(const char *use, const char *options) {
@@ -88,7 +89,7 @@ double *predict_arms(const ew_fit *fit, const ew_rows *rows, int64_t draws) {
                             .treatments = treatments,
                             .draws = draws,
                             .seed = 1};
-    const ew_draws answer = draws_new(test_host(), &query);
+    const ew_draws answer = *draws_new(test_host(), &query);
     cr_assert(host_models.predict(test_host(), fit, &query, &answer) == EW_OK, "%s", last_error());
     return answer.mean;
 }

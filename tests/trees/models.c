@@ -1,7 +1,7 @@
 /* What `bart` and `boosting` learn. */
 #include "world.h"
 
-#include "base/parallel.h"
+#include "base/scope.h"
 
 #include <math.h>
 
@@ -121,7 +121,7 @@ Test(bart, many_rows_are_shared_between_threads_without_changing_the_fit) {
     const ew_rows *rows = simulate(design);
     const char *options = "{trees: 10, burn_in: 50, kept: 5}";
     const double alone = error_of(fit_model("bart", options, rows, 1), design);
-    set_thread_limit(2);
+    pool_set_limit(&runtime_of(test_host())->threads, 2);
     const ew_fit *shared = fit_model("bart", options, rows, 1);
     cr_assert_eq(error_of(shared, design), alone);
     cr_assert_lt(alone, 0.02);

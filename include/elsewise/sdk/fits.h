@@ -23,6 +23,9 @@ ew_status ew_propensity_fit(const ew_host *host, const ew_component *model, cons
 ew_status ew_propensity_predict(const ew_host *host, const ew_propensity *fitted,
                                 const ew_rows *rows, double *probabilities);
 
+/* Frees the fits early. */
+void ew_propensity_discard(const ew_host *host, const ew_propensity *fitted);
+
 ew_status ew_propensity_save(const ew_host *host, const ew_propensity *fitted,
                              const ew_archive *archive);
 ew_status ew_propensity_load(const ew_host *host, const ew_component *model,

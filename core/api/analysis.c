@@ -1,0 +1,241 @@
+/* The caller's API. Each call borrows the caller's thread, and gives it back as it was. */
+#include "api/state.h"
+#include "base/journal.h"
+#include "base/json.h"
+#include "host/abi.h"
+#include "host/runtime.h"
+#include "run/predictions.h"
+
+#include <dlfcn.h>
+#include <elsewise/elsewise.h>
+#include <fenv.h>
+#include <limits.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct ew_analysis {
+    const ew_host *root, *call; /* the last call's scope holds its result */
+    ew_setup setup;
+    const analysis_state *state;
+    locale_t plain_locale, their_locale;
+    fenv_t their_mode;
+    int their_blas_threads; /* 0 unless they were changed */
+};
+
+static const char version[] = ELSEWISE_VERSION;
+
+static const ew_option prediction_options[] = {
+    {"policy", EW_TEXT(prediction_request, policy)},
+    {"reject_rate", EW_REAL(prediction_request, reject_rate), .low = 0, .high = 1},
+    {"factual", EW_SWITCH(prediction_request, factual)},
+    {"treatments", EW_PATH(prediction_request, treatments)},
+};
+
+/* Gives the number that OpenBLAS had before, or 0 if no plugin has loaded it. */
+static int set_blas_threads(const ew_host *host, int threads) {
+    int (*get)(void) = (int (*)(void))blas_function(host, "openblas_get_num_threads");
+    void (*set)(int) = (void (*)(int))blas_function(host, "openblas_set_num_threads");
+    const int before = get && set ? get() : 0;
+    if (before > 0 && before != threads)
+        set(threads);
+    return before;
+}
+
+static void borrow_thread(ew_analysis *analysis) {
+    analysis->their_locale = uselocale(analysis->plain_locale);
+    fegetenv(&analysis->their_mode);
+    fesetenv(FE_DFL_ENV);
+}
+
+static void return_thread(const ew_analysis *analysis) {
+    uselocale(analysis->their_locale);
+    fesetenv(&analysis->their_mode);
+}
+
+/* OpenBLAS's own threads would make the numbers depend on the machine. It is looked at again and
+ * again, since a plugin may just have loaded it, or another analysis have given its threads back.
+ */
+static ew_status watch(void *context, const char *stage, double done) {
+    ew_analysis *analysis = context;
+    const int before = set_blas_threads(analysis->root, 1);
+    analysis->their_blas_threads = before > 1 ? before : analysis->their_blas_threads;
+    if (!analysis->setup.progress)
+        return EW_OK;
+    fenv_t ours;
+    fegetenv(&ours);
+    return_thread(analysis);
+    const ew_status status = analysis->setup.progress(analysis->setup.context, stage, done);
+    borrow_thread(analysis);
+    fesetenv(&ours);
+    return status;
+}
+
+/* Gives the call's scope, or NULL. */
+static const ew_host *enter(ew_analysis *analysis, const ew_frame *rows) {
+    runtime *shared = runtime_of(analysis->root);
+    borrow_thread(analysis);
+    shared->log.owner = pthread_self();
+    shared->log.cancelled = shared->log.incomplete = shared->frame_read = false;
+    shared->frame = rows;
+    /* The last result is freed only as this call ends, since it may be this call's rows. */
+    return scope_open_apart(analysis->root);
+}
+
+static ew_status leave(ew_analysis *analysis, const ew_host *call, ew_status status) {
+    journal *log = journal_of(analysis->root);
+    const remarks said = call ? remarks_of(call) : (remarks){0};
+    if (status == EW_OK && log->incomplete)
+        status = fail_for_memory(analysis->root);
+    if (log->cancelled)
+        status = EW_CANCELLED;
+    if (status == EW_OK || status == EW_CANCELLED)
+        snprintf(log->error, sizeof log->error, "%s", status == EW_OK ? "" : "cancelled");
+    if (analysis->their_blas_threads)
+        set_blas_threads(analysis->root, analysis->their_blas_threads);
+    analysis->their_blas_threads = 0;
+    pool_join(&runtime_of(analysis->root)->threads);
+    return_thread(analysis);
+    for (int64_t i = 0; analysis->setup.message && i < said.notes.count; i++)
+        analysis->setup.message(analysis->setup.context, (int32_t)said.notes.items[i].level,
+                                said.notes.items[i].text);
+    if (!analysis->state || analysis->call != analysis->state->host)
+        scope_close(analysis->call);
+    analysis->call = call;
+    return status;
+}
+
+/* Ends a call that made a state in its own scope. That replaces the old one if all went well. */
+static ew_status leave_with(ew_analysis *analysis, const ew_host *call, const analysis_state *made,
+                            ew_status status) {
+    status = leave(analysis, call, status);
+    if (status != EW_OK)
+        return status;
+    if (analysis->state)
+        scope_close(analysis->state->host);
+    analysis->state = made;
+    return EW_OK;
+}
+
+static analysis_state *new_state(const ew_host *call) {
+    return call ? scope_copy(call, &(analysis_state){.host = call}, sizeof(analysis_state)) : NULL;
+}
+
+static ew_status check_frame(const ew_host *host, const ew_frame *rows) {
+    for (int64_t j = 0; rows && j < rows->column_count; j++) {
+        const ew_frame_column *column = ew_frame_column_at(rows, j);
+        if (rows->column_stride < sizeof *column || !column->name ||
+            !column->numbers == !column->texts)
+            return EW_REFUSE(host,
+                             "column %ld of the frame needs a name, and either numbers or texts; "
+                             "is `column_stride` set?",
+                             (long)j + 1);
+    }
+    return EW_OK;
+}
+
+static ew_status check_state(const ew_host *call, const ew_analysis *analysis) {
+    return NEED(call) && analysis->state
+               ? EW_OK
+               : EW_REFUSE(call, "the analysis is empty; fit or load it first");
+}
+
+const char *ew_version(void) {
+    return version;
+}
+
+ew_analysis *ew_analysis_new(const ew_setup *setup) {
+    Dl_info library;
+    char home[PATH_MAX];
+    /* A library that is linked into a program has only ELSEWISE_PLUGIN_PATH to go by. */
+    const bool located = dladdr(version, &library) && realpath(library.dli_fname, home);
+    *(located ? strrchr(home, '/') : home) = 0;
+    const ew_host *root = runtime_open(*home ? home : "/", PLUGINS_FROM_LIBRARY);
+    ew_analysis *analysis = root ? NEW(root, ew_analysis, 1) : NULL;
+    if (!analysis || !(analysis->plain_locale = newlocale(LC_ALL_MASK, "C", NULL))) {
+        scope_close(root);
+        return NULL;
+    }
+    analysis->root = root;
+    analysis->setup = setup ? ABI_READ(ew_setup, setup, context) : analysis->setup;
+    journal_of(root)->watch = watch;
+    journal_of(root)->context = analysis;
+    pool_set_limit(&runtime_of(root)->threads,
+                   analysis->setup.threads > 0 ? analysis->setup.threads : available_cores());
+    return analysis;
+}
+
+void ew_analysis_free(ew_analysis *analysis) {
+    if (!analysis)
+        return;
+    freelocale(analysis->plain_locale);
+    scope_close(analysis->root);
+}
+
+const char *ew_analysis_error(const ew_analysis *analysis) {
+    return journal_of(analysis->root)->error;
+}
+
+ew_status ew_analysis_fit(ew_analysis *analysis, const char *yaml, const ew_frame *rows) {
+    const ew_host *call = enter(analysis, rows);
+    analysis_state *made = new_state(call);
+    const ew_status status = made ? check_frame(call, rows) : EW_FAILED;
+    return leave_with(analysis, call, made, status == EW_OK ? state_fit(made, yaml) : status);
+}
+
+ew_status ew_analysis_load(ew_analysis *analysis, const char *folder, const char *model) {
+    const ew_host *call = enter(analysis, NULL);
+    analysis_state *made = new_state(call);
+    return leave_with(analysis, call, made, made ? state_load(made, folder, model) : EW_FAILED);
+}
+
+static ew_status predict(const ew_host *host, const ew_analysis *analysis, const char *path,
+                         const char *options, const ew_frame **result) {
+    EW_TRY(check_state(host, analysis));
+    EW_TRY(check_frame(host, runtime_of(host)->frame));
+    const predictor *fitted = &analysis->state->run.model.fitted;
+    if (!fitted->model)
+        return EW_REFUSE(host, "its pipeline has no model to predict with; add one under `models`");
+    prediction_request asked = {.reject_rate = NAN};
+    const node *with = NULL;
+    if (options && *options)
+        EW_TRY(tree_parse(host, "options", options, (int64_t)strlen(options), &with));
+    EW_TRY(options_resolve(&(resolver){host, .folder = "."}, prediction_options,
+                           EW_COUNT(prediction_options), with, "predict", "options", &asked,
+                           NEED(json_keep(host, json_object()))));
+    if (!asked.policy != (bool)isnan(asked.reject_rate))
+        return EW_REFUSE(host, "'policy' and 'reject_rate' go together; give both or neither");
+    prediction_list predictions;
+    ew_frame *frame = NEED(NEW(host, ew_frame, 1));
+    *result = frame;
+    EW_TRY(predict_rows(host, *fitted, path, &asked, &predictions));
+    return predictions_frame(host, fitted->schema, predictions, frame);
+}
+
+ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows, const char *path,
+                              const char *options, const ew_frame **predictions) {
+    const ew_host *call = enter(analysis, rows);
+    return leave(analysis, call, predict(call, analysis, rows ? NULL : path, options, predictions));
+}
+
+static ew_status estimate(const ew_host *host, const ew_analysis *analysis,
+                          const ew_frame **result) {
+    EW_TRY(check_state(host, analysis));
+    const run_record *record = &analysis->state->run.record;
+    ew_frame *frame = NEED(NEW(host, ew_frame, 1));
+    *result = frame;
+    return estimates_frame(host, record->answers, "", record->replicate, frame);
+}
+
+ew_status ew_analysis_estimate(ew_analysis *analysis, const ew_frame **result) {
+    const ew_host *call = enter(analysis, NULL);
+    return leave(analysis, call, estimate(call, analysis, result));
+}
+
+ew_status ew_analysis_save(ew_analysis *analysis, const char *folder) {
+    const ew_host *call = enter(analysis, NULL);
+    const ew_status status = check_state(call, analysis);
+    return leave(analysis, call,
+                 status == EW_OK ? state_save(call, analysis->state, folder) : status);
+}

@@ -1,0 +1,151 @@
+#include "api/state.h"
+
+#include "base/files.h"
+#include "base/journal.h"
+#include "base/json.h"
+#include "run/model_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    shared_work work;
+    const tensor_file *file;
+} finished_work;
+
+typedef struct {
+    const ew_host *host;
+    LIST_OF(finished_work) finished;
+} memory_cache;
+
+static ew_status fetch(const ew_host *host, const run_job *job, const shared_work *work,
+                       const tensor_file **file) {
+    memory_cache *cache = job->owner;
+    FOR_EACH (const finished_work, known, cache->finished) {
+        *file = known->file;
+        if (strcmp(known->work.name, work->name) == 0 && known->work.digest == work->digest &&
+            memcmp(known->work.parts, work->parts, sizeof work->parts) == 0)
+            return EW_OK;
+    }
+    (void)host;
+    EW_TRY(shared_make(cache->host, work, file));
+    return ADD(cache->host, cache->finished, (finished_work){*work, *file}) ? EW_OK : EW_FAILED;
+}
+
+static ew_status describe_one_run(analysis_state *state, const pipeline *study, run_job *job) {
+    const labelled_model *model = study->models.items;
+    if (study->datasets.count > 1 || study->replicates.count > 1 || study->models.count > 1 ||
+        (model && model->models.count * model->samplers.count > 1))
+        return EW_REFUSE(state->host,
+                         "this pipeline has several runs; keep one model, with no sweep or "
+                         "replicates, or give it to `elsewise run`");
+    *job = (run_job){study,
+                     model ? model->label : "",
+                     "",
+                     study->datasets.items->component,
+                     model ? model->models.items->component : NULL,
+                     model ? model->samplers.items->component : NULL,
+                     study->replicates.items[0],
+                     .fetch = fetch};
+    state->study = (manifest){RESULTS_VERSION, study->seed, study->path, .level = study->level};
+    NEED(ADD(state->host, state->study.replicates, job->replicate));
+    NEED(ADD(state->host, state->study.entries,
+             (manifest_entry){job->label, "", .folder = "runs/model"}));
+    return EW_OK;
+}
+
+ew_status state_fit(analysis_state *state, const char *yaml) {
+    const ew_host *host = state->host;
+    pipeline *study = NEED(NEW(host, pipeline, 1));
+    memory_cache cache = {.host = host};
+    const node *root;
+    run_job job;
+    EW_TRY(tree_parse(host, "pipeline", yaml, (int64_t)strlen(yaml), &root));
+    EW_TRY(pipeline_from_tree(host, "pipeline", root, study));
+    EW_TRY(describe_one_run(state, study, &job));
+    job.owner = &cache;
+    const ew_status loaded = run_load(host, &job);
+    repeat_notes(host, job.data_notes);
+    EW_TRY(loaded);
+    if (runtime_of(host)->frame && !runtime_of(host)->frame_read)
+        return EW_REFUSE(host,
+                         "%s: %s did not read the rows that were given; remove its `path`, or "
+                         "give no rows",
+                         job.dataset->place, component_name(job.dataset));
+    EW_TRY(run_validate(host, &job));
+    EW_TRY(run_perform(host, &job, &state->run));
+    repeat_notes(host, state->run.record.said);
+    return EW_OK;
+}
+
+/* Leaves the manifest with one entry. */
+static ew_status choose_entry(const ew_host *host, const char *folder, const char *model,
+                              manifest *study) {
+    const char *titles = "";
+    manifest_entry *chosen = NULL;
+    int64_t matches = 0;
+    FOR_EACH (manifest_entry, entry, study->entries) {
+        const char *title = NEED(entry_title(host, entry->label, entry->variant));
+        if (strlen(titles) < MESSAGE_SIZE / 8)
+            titles = NEED(scope_format(host, "%s%s%s", titles, *titles ? ", " : "", title));
+        if (!model || strcmp(model, entry->label) == 0 || strcmp(model, title) == 0) {
+            chosen = entry;
+            matches++;
+        }
+    }
+    study->entries.items = chosen;
+    study->entries.count = 1;
+    return matches == 1 ? EW_OK : EW_REFUSE(host, "%s: name one of its models: %s", folder, titles);
+}
+
+static const char *run_path(const ew_host *host, const char *folder, const manifest *study,
+                            const char *file) {
+    const char *run = run_name(host, study->entries.items->folder, study->replicates.items[0]);
+    return path_join(host, path_join(host, folder, run), file);
+}
+
+ew_status state_load(analysis_state *state, const char *folder, const char *model) {
+    const ew_host *host = state->host;
+    manifest *study = &state->study;
+    EW_TRY(manifest_read(host, folder, study));
+    EW_TRY(choose_entry(host, folder, model, study));
+    for (; study->replicates.count > 0; study->replicates.count--, study->replicates.items++)
+        if (path_exists(NEED(run_path(host, folder, study, RECORD_FILE))))
+            break;
+    if (study->replicates.count == 0)
+        return EW_REFUSE(host, "%s has no finished run of that model; run the pipeline again",
+                         folder);
+    study->replicates.count = 1;
+    const char *path = NEED(run_path(host, folder, study, RECORD_FILE));
+    EW_TRY(json_read(host, path, &state->saved_record));
+    EW_TRY(record_from_json(host, path, state->saved_record, &state->run.record));
+    if (!*study->entries.items->label)
+        return EW_OK;
+    EW_TRY(predictor_read(host, NEED(run_path(host, folder, study, MODEL_FILE)),
+                          &state->run.model.fitted));
+    state->saved_model = state->run.model.fitted.origin;
+    return EW_OK;
+}
+
+ew_status state_save(const ew_host *host, const analysis_state *state, const char *folder) {
+    const manifest *study = &state->study;
+    const tensor_file *model = state->saved_model;
+    int64_t count;
+    NEED(folder_list(host, folder, &count));
+    if (count > 0)
+        return EW_REFUSE(host, "%s is not empty; give a new folder, so that nothing is lost",
+                         folder);
+    if (!model && state->run.model.fitted.model)
+        EW_TRY(predictor_save(host, &state->run.model.fitted, &model));
+    const char *run = NEED(run_path(host, folder, study, ""));
+    EW_TRY(folder_make(host, run));
+    if (model)
+        EW_TRY(file_write(host, NEED(path_join(host, run, MODEL_FILE)), tensors_write, model));
+    const char *record = NEED(path_join(host, run, RECORD_FILE));
+    EW_TRY(state->saved_record ? file_write(host, record, json_write, state->saved_record)
+                               : file_write(host, record, record_write, &state->run.record));
+    EW_TRY(folder_sync(host, run));
+    /* This goes last, so that a folder which has it is whole. */
+    EW_TRY(file_write(host, NEED(path_join(host, folder, MANIFEST_FILE)), manifest_write, study));
+    return folder_sync(host, folder);
+}

@@ -1,0 +1,21 @@
+/* What an analysis holds once it is fitted or loaded. */
+#ifndef CORE_API_STATE_H
+#define CORE_API_STATE_H
+
+#include "run/run.h"
+
+typedef struct {
+    const ew_host *host; /* which owns all of it */
+    manifest study;
+    run_result run;
+    json_t *saved_record;           /* these two are set if it was loaded */
+    const tensor_file *saved_model; /* and has a model */
+} analysis_state;
+
+/* These two fill a state that has its host. */
+ew_status state_fit(analysis_state *state, const char *yaml);
+ew_status state_load(analysis_state *state, const char *folder, const char *model);
+
+ew_status state_save(const ew_host *host, const analysis_state *state, const char *folder);
+
+#endif

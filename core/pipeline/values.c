@@ -1,0 +1,153 @@
+#include "pipeline/values.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/scope.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *resolve_path(const resolver *from, const node *path) {
+    if (!from->folder)
+        return path->text;
+    const char *joined = path_join(from->host, from->folder, path->text);
+    if (!joined)
+        return NULL;
+    const bool typed_here =
+        path->from_command_line && !path_exists(joined) && path_exists(path->text);
+    return path_absolute(from->host, typed_here ? path->text : joined);
+}
+
+static ew_status refuse(const resolver *from, const ew_option *option, const node *value,
+                        const char *expected) {
+    const char *given = value->kind == NODE_LIST ? "a list (to try several values, use `sweep`)"
+                        : !value->text           ? "a map"
+                                                 : scope_format(from->host, "'%s'", value->text);
+    return EW_REFUSE(from->host, "%s: '%s' must be %s, not %s", value->place, option->name,
+                     NEED(expected), NEED(given));
+}
+
+/* The index of `word` among "a|b|c", or -1. */
+static int32_t find_word(const char *words, const char *word) {
+    for (int32_t index = 0; words && word; index++) {
+        const size_t length = strcspn(words, "|");
+        if (length == strlen(word) && strncasecmp(words, word, length) == 0)
+            return index;
+        words = words[length] ? words + length + 1 : NULL;
+    }
+    return -1;
+}
+
+static ew_status read_word(const resolver *from, const ew_option *option, const node *value,
+                           int32_t *member) {
+    const bool is_switch = option->type == EW_OPTION_SWITCH;
+    *member = find_word(is_switch ? "false|true|off|on|no|yes|0|1" : option->choices, value->text);
+    if (*member < 0)
+        return refuse(from, option, value,
+                      is_switch ? "on or off"
+                                : scope_format(from->host, "one of %s", option->choices));
+    *member = is_switch ? *member % 2 : *member;
+    return EW_OK;
+}
+
+static ew_status read_number(const resolver *from, const ew_option *option, const node *value,
+                             void *member) {
+    const bool whole = option->type == EW_OPTION_INTEGER, bounded = option->low || option->high;
+    const char *text = value->text ? value->text : "";
+    char *end;
+    const double number = strtod(text, &end);
+    if (end == text || *end || !isfinite(number) || strpbrk(text, "xX") ||
+        (whole && (number != floor(number) || fabs(number) >= 0x1p63)) ||
+        (bounded && (number < option->low || number > option->high))) {
+        const char *range =
+            bounded ? scope_format(from->host, " from %.15g to %.15g", option->low, option->high)
+                    : "";
+        return refuse(from, option, value,
+                      scope_format(from->host, "a %snumber%s", whole ? "whole " : "", NEED(range)));
+    }
+    if (whole) {
+        /* Digits are read again, since a double rounds a long seed. */
+        const int64_t exact = strtoll(text, &end, 10);
+        *(int64_t *)member = *end ? (int64_t)number : exact;
+    } else {
+        *(double *)member = number;
+    }
+    return EW_OK;
+}
+
+static ew_status read_text(const resolver *from, const ew_option *option, const node *value,
+                           const char **member) {
+    if (!value->text)
+        return refuse(from, option, value, "one piece of text");
+    *member = option->type == EW_OPTION_PATH ? NEED(resolve_path(from, value)) : value->text;
+    if (option->type == EW_OPTION_PATH && from->folder && !path_exists(*member))
+        return EW_REFUSE(
+            from->host,
+            "%s: %s: %s; correct '%s' (a relative path starts at the pipeline's folder)",
+            value->place, *member, strerror(errno), option->name);
+    if (option->type == EW_OPTION_COMMAND && *value->text) {
+        const char *path = NEED(resolve_path(from, value));
+        *member = path_exists(path) && !path_is_folder(path) ? path : *member;
+    }
+    return EW_OK;
+}
+
+static ew_status read_texts(const resolver *from, const ew_option *option, const node *value,
+                            ew_texts *member) {
+    const int64_t count = value->kind == NODE_LIST ? value->count : 1;
+    const char **texts = NEED(NEW(from->host, const char *, count + 1));
+    for (int64_t i = 0; i < count; i++)
+        EW_TRY(
+            read_text(from, option, value->kind == NODE_LIST ? value->items[i] : value, &texts[i]));
+    *member = (ew_texts){.count = count, .items = texts};
+    return EW_OK;
+}
+
+ew_status option_read(const resolver *from, const ew_option *option, const node *value,
+                      void *member) {
+    switch (option->type) {
+    case EW_OPTION_SWITCH:
+    case EW_OPTION_CHOICE:
+        return read_word(from, option, value, member);
+    case EW_OPTION_INTEGER:
+    case EW_OPTION_REAL:
+        return read_number(from, option, value, member);
+    case EW_OPTION_TEXT:
+    case EW_OPTION_PATH:
+        return read_text(from, option, value, member);
+    case EW_OPTION_TEXTS:
+    case EW_OPTION_COMMAND:
+        return read_texts(from, option, value, member);
+    default:
+        return EW_REFUSE(from->host, "%s: the plugin gives '%s' no type; see EW_INTEGER",
+                         value->place, option->name);
+    }
+}
+
+json_t *option_to_json(const ew_option *option, const void *member) {
+    const char *word = option->choices;
+    const ew_texts *texts = member;
+    json_t *array;
+    switch (option->type) {
+    case EW_OPTION_SWITCH:
+        return json_boolean(*(const int32_t *)member);
+    case EW_OPTION_CHOICE:
+        for (int32_t i = 0; i < *(const int32_t *)member; i++)
+            word += strcspn(word, "|") + 1;
+        return json_stringn(word, strcspn(word, "|"));
+    case EW_OPTION_INTEGER:
+        return json_integer(*(const int64_t *)member);
+    case EW_OPTION_REAL:
+        return json_real(*(const double *)member);
+    case EW_OPTION_TEXT:
+    case EW_OPTION_PATH:
+        return json_text(*(const char *const *)member);
+    default:
+        array = json_array();
+        for (int64_t i = 0; i < texts->count; i++)
+            array = json_with_item(array, json_text(texts->items[i]));
+        return array;
+    }
+}

@@ -1,0 +1,179 @@
+#include "run/estimators.h"
+
+#include "base/digest.h"
+#include "base/journal.h"
+#include "base/json.h"
+#include "host/abi.h"
+#include "host/data.h"
+#include "run/helpers.h"
+#include "run/output.h"
+
+#include <math.h>
+
+typedef struct {
+    ew_question question;
+    const run_job *job;
+    const labelled_component *estimator;
+    bool helped;
+} inquiry;
+
+static uint32_t traits_of(const labelled_component *estimator) {
+    return estimator->component->plugin->estimator.traits;
+}
+
+/* Helpers need arms, and on images they are too slow to fit unasked. */
+static bool is_apt(const labelled_component *estimator, const ew_schema *schema) {
+    return !estimator->by_default || !(traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS) ||
+           (!is_bundle(schema) && schema->image_height == 0);
+}
+
+/* The first estimator that will need the helpers, or NULL. */
+static const labelled_component *first_helped(const run_job *job) {
+    FOR_EACH (const labelled_component, estimator, job->pipeline->estimators)
+        if (traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS &&
+            is_apt(estimator, job->data->train->rows->schema))
+            return estimator;
+    return NULL;
+}
+
+ew_status estimators_validate(const ew_host *host, const run_job *job) {
+    const labelled_component *helped = first_helped(job);
+    const ew_data *blind = NULL;
+    bool answered = job->model;
+    if (helped)
+        EW_TRY(helpers_validate(host, job, helped->label));
+    FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
+        const ew_component *component = estimator->component;
+        const bool apt = is_apt(estimator, job->data->train->rows->schema);
+        const bool judges = traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
+        answered |= apt;
+        if (!apt || !component->plugin->estimator.validate)
+            continue;
+        if (!judges && !blind)
+            EW_TRY(data_join(host, job->data, &blind));
+        const ew_status status = component->plugin->estimator.validate(host, component->settings,
+                                                                       judges ? job->data : blind);
+        TRY_AT(host, plugin_status(host, NULL, status), "%s", component->place);
+    }
+    return answered ? EW_OK
+                    : EW_REFUSE(host,
+                                "%s: the pipeline lacks 'models', and no estimator serves these "
+                                "data; add `models: {LABEL: {use: NAME}}`",
+                                job->pipeline->path);
+}
+
+static ew_status give_helpers(const ew_host *host, const ew_question *question,
+                              const ew_helper_request *given, const ew_helpers **result) {
+    const inquiry *asked = (const inquiry *)question;
+    const ew_helper_request request =
+        given ? ABI_READ(ew_helper_request, given, repeat) : (ew_helper_request){0};
+    ew_helpers *helpers = NEED(NEW(host, ew_helpers, 1));
+    *helpers = (ew_helpers){sizeof *helpers, .clip = asked->job->pipeline->helpers.clip};
+    *result = helpers;
+    return asked->helped ? helpers_fetch(host, asked->job, question->rows, request, helpers)
+                         : EW_OK;
+}
+
+static ew_status ask(const inquiry *asked, collector *to) {
+    const ew_component *component = asked->estimator->component;
+    const ew_host *call = NEED(scope_open(to->host));
+    const ew_status status = component->plugin->estimator.estimate(call, component->settings,
+                                                                   &asked->question, &to->output);
+    return scope_end(call, plugin_status(call, component_name(component), status));
+}
+
+static ew_status make_answer(const ew_host *host, const void *asked, tensor_file *file) {
+    collector to = collector_begin(host, NEED(json_keep(host, json_object())), NULL);
+    to.job = ((const inquiry *)asked)->job;
+    EW_TRY(ask(asked, &to));
+    EW_TRY(json_put(host, tensors_description(file), "annotations", json_incref(to.annotations)));
+    return fields_put(host, answer_fields, &to.given, tensors_description(file));
+}
+
+static ew_status ask_about_population(const ew_host *host, const inquiry *asked, collector *to) {
+    const pipeline *study = asked->job->pipeline;
+    const char *label = asked->estimator->label;
+    if (asked->question.rows->weights && !(traits_of(asked->estimator) & EW_ESTIMATOR_WEIGHTS))
+        ew_log(host, EW_LOG_WARNING, "the estimator '%s' takes no account of the weights", label);
+    if (asked->question.rows->clusters && !(traits_of(asked->estimator) & EW_ESTIMATOR_CLUSTERS))
+        ew_log(host, EW_LOG_WARNING, "the estimator '%s' takes no account of the clusters", label);
+    const double key[] = {study->level, study->helpers.clip, (double)study->helpers.folds,
+                          asked->helped};
+    const shared_work work = {
+        "answer",
+        {asked->estimator->component, study->helpers.outcome, study->helpers.propensity},
+        digest_text(digest_bytes(0, key, sizeof key), label),
+        make_answer,
+        asked};
+    const tensor_file *file;
+    EW_TRY(once_a_replicate(host, asked->job, &work, &file));
+    EW_TRY(fields_from_json(host, answer_fields, tensors_description(file), &to->given));
+    return json_merge(host, to->annotations,
+                      json_object_get(tensors_description(file), "annotations"));
+}
+
+static ew_status ask_about_model(inquiry asked, ew_judged *model, answer_list before,
+                                 collector *to) {
+    LIST_OF(const ew_estimate *) earlier = {0};
+    FOR_EACH (const answer, given, before)
+        FOR_EACH (const ew_estimate, estimate, given->estimates)
+            if (given->of_model)
+                NEED(ADD(to->host, earlier, estimate));
+    model->earlier_count = earlier.count;
+    model->earlier = earlier.items;
+    asked.question.model = model;
+    return ask(&asked, to);
+}
+
+static interval overall(const answer *given, const char *quantity, const char *treatment) {
+    FOR_EACH (const ew_estimate, one, given->estimates)
+        if (strcmp(one->quantity, quantity) == 0 && strcmp(one->treatment, treatment) == 0 &&
+            strcmp(one->group, "all") == 0)
+            return (interval){one->value, one->low, one->high, one->standard_error};
+    return NO_INTERVAL;
+}
+
+static ew_status add_main_effects(const ew_host *host, const ew_schema *schema, const answer *given,
+                                  run_record *record) {
+    for (int64_t arm = 1; arm < schema->treatment_count; arm++) {
+        const char *name = schema->treatment_names[arm];
+        const average_effect effect = {name, given->label, overall(given, "effect", name),
+                                       overall(given, "difference_in_means", name)};
+        if (!isnan(effect.value.estimate))
+            NEED(ADD(host, record->effects, effect));
+    }
+    return EW_OK;
+}
+
+ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *model,
+                         run_record *record) {
+    const pipeline *study = job->pipeline;
+    const ew_schema *schema = job->data->train->rows->schema;
+    inquiry asked = {{.size = sizeof(ew_question),
+                      .training_count = job->data->train->rows->count,
+                      .level = study->level,
+                      .seed = seed_for(study->seed, job->replicate, SEED_ESTIMATORS),
+                      .cross_fit = give_helpers},
+                     job,
+                     .helped = first_helped(job)};
+    const ew_host *joined = NEED(scope_open(host));
+    EW_TRY(data_join(joined, job->data, &asked.question.data));
+    asked.question.rows = asked.question.data->train->rows;
+    FOR_EACH (const labelled_component, estimator, study->estimators) {
+        if (!is_apt(estimator, schema))
+            continue;
+        const bool judges = model && traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
+        collector to = collector_begin(host, record->annotations, judges ? &record->metrics : NULL);
+        asked.estimator = estimator;
+        EW_TRY(journal_stage(host, estimator->label));
+        EW_TRY(judges ? ask_about_model(asked, model, record->answers, &to)
+                      : ask_about_population(host, &asked, &to));
+        to.given.label = estimator->label;
+        to.given.variant = estimator->variant;
+        to.given.of_model = judges;
+        if (strcmp(estimator->label, study->main_estimator) == 0 && record->effects.count == 0)
+            EW_TRY(add_main_effects(host, schema, &to.given, record));
+        NEED(ADD(host, record->answers, to.given));
+    }
+    return scope_end(joined, EW_OK);
+}

@@ -1,0 +1,16 @@
+/* Putting the pipeline's questions to its estimators. */
+#ifndef CORE_RUN_ESTIMATORS_H
+#define CORE_RUN_ESTIMATORS_H
+
+#include "run/job.h"
+#include "store/record.h"
+
+/* Refuses estimators and helpers that cannot serve the job's data. */
+ew_status estimators_validate(const ew_host *host, const run_job *job);
+
+/* Adds the answers, and the main estimator's effects, to the record. Those about the population are
+ * made once a replicate. `model` is NULL if the run has none. */
+ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *model,
+                         run_record *record);
+
+#endif

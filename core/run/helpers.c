@@ -1,0 +1,88 @@
+#include "run/helpers.h"
+
+#include "base/digest.h"
+#include "base/journal.h"
+#include "base/json.h"
+#include "crossfit/crossfit.h"
+#include "host/abi.h"
+#include "host/data.h"
+#include "host/fits.h"
+
+#include <elsewise/sdk/fits.h>
+
+typedef struct {
+    const run_job *job;
+    const ew_helper_request *request;
+    int64_t cells;
+} fitting;
+
+ew_status helpers_validate(const ew_host *host, const run_job *job, const char *label) {
+    const helper_settings *helpers = &job->pipeline->helpers;
+    const ew_schema *schema = job->data->train->rows->schema;
+    if (is_bundle(schema))
+        return EW_REFUSE(host, "%s: '%s' needs arms, and this treatment is a bundle; remove it",
+                         job->pipeline->path, label);
+    if (helpers->outcome->plugin->model.abilities & EW_MODEL_NEEDS_FACTUAL)
+        return EW_REFUSE(
+            host, "%s: %s's outcome model must predict from covariates alone; choose another",
+            helpers->outcome->place, label);
+    TRY_AT(host, host_models.validate(host, helpers->outcome, schema), "%s: %s's outcome model",
+           helpers->outcome->place, label);
+    schema = NEED(ew_regression_schema(host, schema, EW_OUTCOME_BINARY));
+    return add_context(host, host_models.validate(host, helpers->propensity, schema),
+                       "%s: %s's propensity model", helpers->propensity->place, label);
+}
+
+static ew_status make_helpers(const ew_host *host, const void *context, tensor_file *file) {
+    const fitting *plan = context;
+    const pipeline *study = plan->job->pipeline;
+    const uint64_t seed = seed_for(study->seed, plan->job->replicate, SEED_HELPERS);
+    const ew_archive *archive = tensors_archive(file);
+    ew_helpers made = {0};
+    TRY_AT(host, ew_cross_fit(host, plan->request, study->helpers.folds, seed, &made),
+           "a helper model");
+    EW_TRY(
+        archive->write(archive, "outcome", EW_F64, made.outcome ? plan->cells : 0, made.outcome));
+    EW_TRY(archive->write(archive, "propensity", EW_F64, made.propensity ? plan->cells : 0,
+                          made.propensity));
+    return json_put(host, tensors_description(file), "folds", json_integer(made.fold_count));
+}
+
+static uint64_t digest_rows(uint64_t digest, const ew_rows *rows) {
+    const ew_schema *schema = rows->schema;
+    const int64_t count = rows->count;
+    digest = digest_number(digest_number(digest, schema->outcome_kind), schema->treatment_count);
+    digest = digest_bytes(digest, rows->covariates, count * schema->feature_count * sizeof(float));
+    digest = digest_bytes(digest, rows->treatments, count * sizeof(int32_t));
+    digest = digest_bytes(digest, rows->outcomes, count * sizeof(double));
+    digest = digest_bytes(digest, rows->weights, count * sizeof(double));
+    return digest_bytes(digest, rows->clusters, count * sizeof(int32_t));
+}
+
+ew_status helpers_fetch(const ew_host *host, const run_job *job, const ew_rows *rows,
+                        ew_helper_request request, ew_helpers *helpers) {
+    const helper_settings *settings = &job->pipeline->helpers;
+    /* The usual request gets both, so that all who make it share one file. */
+    if (!request.helpers ||
+        !(request.rows || request.outcome || request.propensity || request.repeat))
+        request.helpers = EW_HELPER_OUTCOME | EW_HELPER_PROPENSITY;
+    request.rows = rows = NEED(rows_for(host, request.rows ? request.rows : rows, EW_ABI_VERSION));
+    request.outcome = request.outcome ? request.outcome : settings->outcome;
+    request.propensity = request.propensity ? request.propensity : settings->propensity;
+
+    const fitting plan = {job, &request, rows->count * rows->schema->treatment_count};
+    const int64_t key[] = {settings->folds, request.repeat, request.helpers};
+    const shared_work work = {"helpers",
+                              {request.outcome, request.propensity},
+                              digest_rows(digest_bytes(0, key, sizeof key), rows),
+                              make_helpers,
+                              &plan};
+    const tensor_file *file;
+    EW_TRY(once_a_replicate(host, job, &work, &file));
+    helpers->fold_count = (int64_t)json_number_at(tensors_description(file), "folds");
+    if (helpers->fold_count > 0 && request.helpers & EW_HELPER_OUTCOME)
+        EW_TRY(shared_numbers(host, file, "outcome", plan.cells, &helpers->outcome));
+    if (helpers->fold_count > 0 && request.helpers & EW_HELPER_PROPENSITY)
+        EW_TRY(shared_numbers(host, file, "propensity", plan.cells, &helpers->propensity));
+    return EW_OK;
+}

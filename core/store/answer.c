@@ -1,0 +1,54 @@
+#include "store/answer.h"
+
+static const json_field estimate_fields[] = {
+    {"quantity", FIELD(ew_estimate, quantity, AS_TEXT)},
+    {"treatment", FIELD(ew_estimate, treatment, AS_TEXT)},
+    {"group", FIELD(ew_estimate, group, AS_TEXT)},
+    {"method", FIELD(ew_estimate, method, AS_TEXT)},
+    {"estimate", FIELD(ew_estimate, value, AS_NUMBER)},
+    {"standard_error", FIELD(ew_estimate, standard_error, AS_NUMBER)},
+    {"low", FIELD(ew_estimate, low, AS_NUMBER)},
+    {"high", FIELD(ew_estimate, high, AS_NUMBER)},
+    {0}};
+
+static const json_field finding_fields[] = {
+    {"topic", FIELD(ew_finding, topic, AS_CHOICE),
+     CHOICES("section", "answer", "whom", "limits", "assumption")},
+    {"gravity", FIELD(ew_finding, gravity, AS_CHOICE), CHOICES("plain", "grave")},
+    {"section", FIELD(ew_finding, section, AS_TEXT)},
+    {"headline", FIELD(ew_finding, headline, AS_TEXT)},
+    {"text", FIELD(ew_finding, text, AS_TEXT)},
+    {0}};
+
+static const json_field series_fields[] = {
+    {"label", FIELD(saved_series, label, AS_TEXT)},
+    {"mark", FIELD(saved_series, mark, AS_CHOICE),
+     CHOICES("line", "reference", "dots", "linked dots", "columns")},
+    {"x", ITEMS(saved_series, x, AS_LIST, bare_figure)},
+    {"y", ITEMS(saved_series, y, AS_LIST, bare_figure)},
+    {"low", ITEMS(saved_series, low, AS_LIST, bare_figure)},
+    {"high", ITEMS(saved_series, high, AS_LIST, bare_figure)},
+    {"names", ITEMS(saved_series, names, AS_LIST, bare_text)},
+    {"details", ITEMS(saved_series, details, AS_LIST, bare_text)},
+    {0}};
+
+static const json_field plot_fields[] = {
+    {"kind", FIELD(saved_plot, kind, AS_CHOICE), CHOICES("chart", "list", "table")},
+    {"style", FIELD(saved_plot, style, AS_INTEGER)},
+    {"section", FIELD(saved_plot, section, AS_TEXT)},
+    {"title", FIELD(saved_plot, title, AS_TEXT)},
+    {"x_label", FIELD(saved_plot, x_label, AS_TEXT)},
+    {"y_label", FIELD(saved_plot, y_label, AS_TEXT)},
+    {"caption", FIELD(saved_plot, caption, AS_TEXT)},
+    {"series", ITEMS(saved_plot, series, AS_LIST, series_fields)},
+    {0}};
+
+const json_field answer_fields[] = {
+    {"label", FIELD(answer, label, AS_TEXT)},
+    {"variant", FIELD(answer, variant, AS_TEXT)},
+    {"of_model", FIELD(answer, of_model, AS_SWITCH)},
+    {"estimates", ITEMS(answer, estimates, AS_LIST, estimate_fields)},
+    {"findings", ITEMS(answer, findings, AS_LIST, finding_fields)},
+    {"plots", ITEMS(answer, plots, AS_LIST, plot_fields)},
+    {"tables", ITEMS(answer, tables, AS_MAP, named_text_fields)},
+    {0}};

@@ -1,0 +1,91 @@
+#include "wording.h"
+
+#include <math.h>
+#include <string.h>
+
+ew_status written(const writer *out) {
+    return out->failed ? EW_FAILED : EW_OK;
+}
+
+static char *room_for(writer *out, int64_t length) {
+    char *text = out->failed ? NULL : EW_NEW(out->host, char, length + 1);
+    out->failed = !text;
+    return text;
+}
+
+const char *words(writer *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = room_for(out, length);
+    if (!text)
+        return "";
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *number_words(writer *out, double value) {
+    const double size = fabs(value);
+    const char *sign = value < 0 ? "\u2212" : "";
+    return words(out, size >= 999.5 && size < 1e15 ? "%s%.0f" : "%s%.3g", sign, size);
+}
+
+const char *arm_words(writer *out, int64_t arm) {
+    if (out->schema->treatment_kind == EW_TREATMENT_BUNDLE)
+        return arm ? "Each row's bundle" : "the empty bundle";
+    const char *name = out->schema->treatment_names[arm];
+    const bool telling = strlen(name) > strlen("false") && (*name < '0' || *name > '9');
+    return telling ? name : words(out, "%s = %s", out->schema->treatment_column, name);
+}
+
+const char *direction_words(writer *out) {
+    const ew_schema *schema = out->schema;
+    const char *way = schema->lower_is_better ? "lower" : "higher";
+    if (schema->outcome_kind != EW_OUTCOME_BINARY)
+        return words(out, "This takes a %s '%s' as better.", way, schema->outcome_column);
+    return words(out, "This takes a %s chance of '%s = %s' as better.", way, schema->outcome_column,
+                 schema->outcome_positive ? schema->outcome_positive : "1");
+}
+
+const char *share_words(writer *out, double share) {
+    if (share == 0 || share == 1)
+        return share == 0 ? "none" : "all";
+    return share < 0.01   ? "under 1%"
+           : share > 0.99 ? "over 99%"
+                          : words(out, "%.0f%%", 100 * share);
+}
+
+double effect_unit(const ew_schema *schema) {
+    return schema->outcome_kind == EW_OUTCOME_BINARY ? 100 : 1;
+}
+
+const char *json_string_of(writer *out, const char *text) {
+    enum { ESCAPE_LENGTH = sizeof "\\u0000" - 1 };
+    char *quoted = room_for(out, ESCAPE_LENGTH * (int64_t)strlen(text) + 2), *end = quoted;
+    if (!quoted)
+        return "";
+    *end++ = '"';
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        end += sprintf(end, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+    *end = '"';
+    return quoted;
+}
+
+const char *json_number_of(writer *out, double value) {
+    return isfinite(value) ? words(out, "%.5e", value) : "null";
+}
+
+ew_status give_finding(const writer *out, ew_finding finding) {
+    EW_TRY(written(out));
+    finding.size = sizeof finding;
+    return out->output->finding(out->output, &finding);
+}
+
+ew_status give_plot(const writer *out, ew_plot plot) {
+    EW_TRY(written(out));
+    plot.size = sizeof plot;
+    return out->output->plot(out->output, &plot);
+}

@@ -1,0 +1,215 @@
+#include "report/plots.h"
+
+#include "base/scope.h"
+#include "report/chart.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_POINTS = 500, MOST_AVERAGED = 200 };
+
+static double number_at(number_list numbers, int64_t i) {
+    return i < numbers.count ? numbers.items[i] : NAN;
+}
+
+static const char *text_at(text_list texts, int64_t i) {
+    return i < texts.count ? texts.items[i] : "";
+}
+
+/* A long series is thinned, to keep the page small. Without x, the points are counted from 1. */
+static trace trace_of(const ew_host *host, const saved_series *series, const char *label) {
+    const int64_t stride = 1 + (series->y.count - 1) / MOST_POINTS;
+    const int64_t count = (series->y.count + stride - 1) / stride;
+    double *x = NEW(host, double, 4 * count), *y = x + count, *low = y + count, *high = low + count;
+    for (int64_t i = 0; i < count; i++) {
+        x[i] = series->x.count ? number_at(series->x, i * stride) : (double)(i * stride + 1);
+        y[i] = number_at(series->y, i * stride);
+        low[i] = number_at(series->low, i * stride);
+        high[i] = number_at(series->high, i * stride);
+    }
+    return (trace){label, series->mark, count, x, y, low, high};
+}
+
+/* The plot that the same estimator made in another run, or NULL. */
+static const saved_plot *find_twin(const run_record *run, const answer *given,
+                                   const saved_plot *plot) {
+    FOR_EACH (const answer, other, run->answers)
+        FOR_EACH (const saved_plot, twin, other->plots)
+            if (strcmp(other->label, given->label) == 0 &&
+                strcmp(other->variant, given->variant) == 0 && twin->series.count > 0 &&
+                strcmp(twin->title, plot->title) == 0 && strcmp(twin->y_label, plot->y_label) == 0)
+                return twin;
+    return NULL;
+}
+
+/* Moves the running means towards their `count`th copy. A gap stays a gap. */
+static void average_in(const saved_plot *means, const saved_plot *next, int64_t count) {
+    for (int64_t s = 0; s < means->series.count; s++) {
+        const saved_series *own = &means->series.items[s], none = {0};
+        const saved_series *twin = next && s < next->series.count ? &next->series.items[s] : &none;
+        const number_list pairs[][2] = {
+            {own->x, twin->x}, {own->y, twin->y}, {own->low, twin->low}, {own->high, twin->high}};
+        for (int64_t k = 0; k < EW_COUNT(pairs); k++)
+            for (int64_t i = 0; i < pairs[k][0].count; i++)
+                pairs[k][0].items[i] += (number_at(pairs[k][1], i) - pairs[k][0].items[i]) / count;
+    }
+}
+
+static ew_status average_model(const ew_host *host, const study_results *study,
+                               const featured_model *model) {
+    bool wanted = false;
+    FOR_EACH (const answer, given, model->run.answers)
+        FOR_EACH (const saved_plot, plot, given->plots)
+            wanted |= (plot->style & EW_PLOT_AVERAGED) != 0;
+    for (int64_t r = 0, count = 0; wanted && r < study->replicate_count && count < MOST_AVERAGED;
+         r++) {
+        if (!model->entry->runs[r] || ++count == 1)
+            continue;
+        const ew_host *scratch = scope_open(host);
+        run_record run;
+        EW_TRY(results_read_run(scratch, study, model->entry, r, &run));
+        FOR_EACH (const answer, given, model->run.answers)
+            FOR_EACH (saved_plot, plot, given->plots)
+                if (plot->style & EW_PLOT_AVERAGED)
+                    average_in(plot, find_twin(&run, given, plot), count);
+        scope_close(scratch);
+    }
+    return EW_OK;
+}
+
+ew_status average_plots(const ew_host *host, const subject *topic) {
+    for (int64_t m = 0; m < topic->featured_count; m++)
+        EW_TRY(average_model(host, topic->study, &topic->featured[m]));
+    return EW_OK;
+}
+
+static void draw_chart(const page *out, const subject *topic, const answer *given,
+                       const saved_plot *plot, const char *title) {
+    const bool compares = given->of_model && plot->style & EW_PLOT_COMPARES;
+    chart drawn = {title, plot->x_label, plot->y_label,
+                   .shows_zero = plot->style & EW_PLOT_SHOWS_ZERO, .caption = plot->caption};
+    for (int64_t m = 0; compares && m < topic->featured_count; m++) {
+        const saved_plot *rival = find_twin(&topic->featured[m].run, given, plot);
+        if (rival)
+            chart_add(&drawn, trace_of(out->host, rival->series.items, topic->featured[m].title));
+    }
+    int64_t rest = 0;
+    for (const saved_series *series = plot->series.items + compares;
+         series < plot->series.items + plot->series.count; series++)
+        rest += !chart_add(&drawn, trace_of(out->host, series, series->label));
+    if (rest > 0)
+        drawn.caption = scope_format(out->host, "%s And %ld more series, in run.json.",
+                                     plot->caption, (long)rest);
+    chart_draw(out, &drawn);
+}
+
+static void draw_list(const page *out, const subject *topic, const saved_plot *plot,
+                      const char *title) {
+    marked_table table = {title, plot->y_label, .rest = "run.json", .caption = plot->caption};
+    FOR_EACH (const saved_series, series, plot->series) {
+        if (series->low.count > 0)
+            table.range_heading = interval_heading(out->host, topic->study);
+        const int colour =
+            series->mark == EW_MARK_REFERENCE ? GREY : (int)((series - plot->series.items) % GREY);
+        for (int64_t i = 0; i < series->y.count; i++)
+            marked_add(&table, (marked_row){text_at(series->names, i), text_at(series->details, i),
+                                            series->y.items[i], number_at(series->low, i),
+                                            number_at(series->high, i), colour});
+    }
+    marked_draw(out, &table);
+}
+
+/* Counts have no decimals. */
+static int digits_for(number_list column) {
+    FOR_EACH (const double, value, column)
+        if (*value != round(*value) || fabs(*value) >= 1e9)
+            return 3;
+    return 1;
+}
+
+static void draw_table(const page *out, const saved_plot *plot, const char *title) {
+    const saved_series *first = plot->series.items;
+    say(out, "<figure><figcaption>%s</figcaption><table><thead><tr><th>%s</th>", title,
+        plot->x_label);
+    FOR_EACH (const saved_series, column, plot->series)
+        say(out, "<th class=\"number\">%s</th>", column->label);
+    say(out, "</tr></thead><tbody>\n");
+    for (int64_t i = 0; i < first->y.count && i < MOST_MARKED_ROWS; i++) {
+        say(out, "<tr><td>%.80s <small>%s</small></td>", text_at(first->names, i),
+            text_at(first->details, i));
+        FOR_EACH (const saved_series, column, plot->series)
+            say(out, "<td class=\"number\">%s</td>",
+                number_text(out->host, number_at(column->y, i), digits_for(column->y)));
+        say(out, "</tr>\n");
+    }
+    say(out, "</tbody></table>");
+    count_the_rest(out, first->y.count - MOST_MARKED_ROWS, "run.json");
+    end_figure(out, plot->caption);
+}
+
+static void draw_one(const page *out, const subject *topic, const answer *given, saved_plot plot,
+                     const char *title) {
+    const int64_t replicates = topic->study->replicate_count;
+    if (plot.style & EW_PLOT_AVERAGED && replicates > 1)
+        plot.caption = scope_format(
+            out->host, "%s Means over the %sreplicates.", plot.caption,
+            replicates > MOST_AVERAGED ? scope_format(out->host, "first %d ", MOST_AVERAGED) : "");
+    if (plot.kind == EW_PLOT_LIST)
+        draw_list(out, topic, &plot, title);
+    else if (plot.kind == EW_PLOT_TABLE)
+        draw_table(out, &plot, title);
+    else
+        draw_chart(out, topic, given, &plot, title);
+}
+
+void draw_plot(const page *out, const subject *topic, const answer *given, const saved_plot *plot,
+               const char *title) {
+    const bool each_model = given->of_model && plot->style & EW_PLOT_EACH_MODEL;
+    if (!each_model && plot->series.count > 0)
+        draw_one(out, topic, given, *plot, title);
+    for (int64_t m = 0; each_model && m < topic->featured_count; m++) {
+        const featured_model *model = &topic->featured[m];
+        const saved_plot *own = find_twin(&model->run, given, plot);
+        if (own && (m == 0 || model->run.effects_vary || topic->truth))
+            draw_one(out, topic, given, *own,
+                     scope_format(out->host, "%s%s%s", model->title, *title ? ": " : "", title));
+    }
+}
+
+bool is_plotted(const answer *given, const ew_estimate *own) {
+    const double rounding = 1e-5 * fabs(own->value); /* points are stored to six digits */
+    FOR_EACH (const saved_plot, plot, given->plots)
+        FOR_EACH (const saved_series, series, plot->series)
+            FOR_EACH (const double, y, series->y)
+                if (fmin(fabs(*y - own->value), fabs(*y / 100 - own->value)) <= rounding)
+                    return true;
+    return false;
+}
+
+void tabulate_estimates(const page *out, const subject *topic, const answer *given,
+                        estimate_list estimates) {
+    say(out,
+        "<figure><figcaption>Estimates of %s</figcaption><table><thead><tr><th>quantity</th>"
+        "<th class=\"number\">estimate</th><th class=\"number\">%s</th></tr></thead><tbody>\n",
+        entry_title(out->host, given->label, given->variant),
+        interval_heading(out->host, topic->study));
+    for (int64_t i = 0; i < estimates.count && i < MOST_MARKED_ROWS; i++) {
+        const ew_estimate *own = estimates.items[i];
+        say(out, "<tr><td>%s", own->quantity);
+        if (*own->treatment)
+            say(out, " at <code>%.80s = %.80s</code>",
+                topic->bundle ? "treatment" : topic->treatment, own->treatment);
+        if (strcmp(own->group, "all") != 0)
+            say(out, " for <code>%.80s</code>", own->group);
+        say(out, " <small>%s</small></td><td class=\"number\">%s</td>", own->method,
+            estimate_text(out->host, own->value, own->high - own->low));
+        say(out, "<td class=\"number soft\">%s</td></tr>\n",
+            range_text(out->host, own->low, own->high));
+    }
+    say(out, "</tbody></table>");
+    count_the_rest(out, estimates.count - MOST_MARKED_ROWS,
+                   given->of_model ? "run.json" : "estimates.csv");
+    end_figure(out, topic->binary ? "An effect here is a difference in chances, so 0.01 is one "
+                                    "percentage point."
+                                  : NULL);
+}

@@ -1,0 +1,22 @@
+/* Drawing an estimator's plots and estimates. */
+#ifndef REPORT_PLOTS_H
+#define REPORT_PLOTS_H
+
+#include "report/subject.h"
+
+/* Replaces each EW_PLOT_AVERAGED plot of the featured runs with its mean over the replicates. */
+ew_status average_plots(const ew_host *host, const subject *topic);
+
+/* `plot` is one of `given`'s, and is drawn under `title`. */
+void draw_plot(const page *out, const subject *topic, const answer *given, const saved_plot *plot,
+               const char *title);
+
+/* Whether some plot of the answer has a point at the estimate's value, or at its percentage. */
+bool is_plotted(const answer *given, const ew_estimate *own);
+
+typedef LIST_OF(const ew_estimate *) estimate_list;
+
+void tabulate_estimates(const page *out, const subject *topic, const answer *given,
+                        estimate_list estimates);
+
+#endif

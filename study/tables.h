@@ -1,0 +1,15 @@
+/* The files at the top of a results folder. */
+#ifndef STUDY_TABLES_H
+#define STUDY_TABLES_H
+
+#include "study/results.h"
+
+/* Refuses if a table would replace a file of the user's. */
+ew_status tables_check_folder(const ew_host *host, const char *out);
+
+/* Gathers the finished runs and writes every table; study.json too, unless `plan` is NULL. The
+ * folder stays locked until the scope closes, so that the last command to finish sees every run. */
+ew_status tables_build(const ew_host *host, const char *out, const manifest *plan,
+                       study_results *results);
+
+#endif

@@ -1,0 +1,10 @@
+test_sources += {'library': files('api.c', 'guest.c', 'people.c')}
+
+# These two link the shared library, as a caller does.
+foreach name, sources : {
+  'embed': files('../../examples/embed/embed.c'),
+  'starve': files('people.c', 'starve.c'),
+}
+  plugins += executable(name, sources, include_directories: public_headers, link_with: libelsewise,
+                        dependencies: maths, export_dynamic: true)
+endforeach
