@@ -1,26 +1,24 @@
-# Headers under include/elsewise/sdk are public. Those in this folder serve the shipped plugins and
-# the core, and may change.
-sdk_sources = files(
-  'arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c',
-  'basics/builder.c', 'basics/fits.c', 'basics/folder.c', 'basics/gzip.c', 'basics/random.c', 'basics/rows.c',
-  'basics/rows_abi1.c', 'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
-  'bridge/bridge.c', 'bridge/child.c',
-  'effect/branches.c', 'effect/dense.c', 'effect/fit.c', 'effect/laplace.c', 'effect/layers.c',
+# The code behind include/elsewise/sdk. It is installed, and needs no library but OpenBLAS.
+public_sources = files(
+  'basics/builder.c', 'basics/fits.c', 'basics/random.c', 'basics/rows.c', 'basics/rows_abi1.c',
+  'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
+  'effect/branches.c', 'effect/fit.c', 'effect/hidden.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
-  'latent/belief.c', 'latent/method.c', 'latent/operators.c', 'latent/prediction.c',
-  'latent/shrinkage.c',
-  'nn/bands.c', 'nn/convolution.c', 'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c',
-  'nn/layers.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c', 'nn/processor.c',
-  'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c', 'nn/train.c',
-  'regression/regression.c', 'regression/surface.c',
-  'sampling/pool.c',
+  'nn/activation.c', 'nn/apply.c', 'nn/bands.c', 'nn/convolution.c', 'nn/distributions.c',
+  'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c', 'nn/layers.c', 'nn/logistic.c',
+  'nn/matrices.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c',
+  'nn/processor.c', 'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c',
+  'nn/train.c',
+  'regression/linear.c', 'regression/regression.c',
+)
+
+# The reader of tables, which the core shares with the datasets. It is private, and may change.
+sdk_sources = public_sources + files(
+  'basics/gzip.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c', 'table/layout.c',
   'table/levels.c', 'table/marks.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',
   'table/profile.c', 'table/read.c', 'table/records.c', 'table/screen.c', 'table/source.c',
   'table/store.c', 'table/study.c', 'table/table.c', 'table/words.c',
-  'trees/bins.c', 'trees/kernels.c',
-  'withholding/contrast.c',
-  'worlds/population.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]
@@ -49,16 +47,7 @@ sdk = declare_dependency(
   dependencies: sdk_libraries,
 )
 
-# Only the code behind the public headers is installed, so it needs no library but OpenBLAS.
-fs = import('fs')
-public_sources = files('basics/fits.c', 'basics/random.c', 'basics/rows.c', 'basics/scaling.c',
-                       'basics/rows_abi1.c', 'basics/statistics.c')
-foreach source : sdk_sources
-  if fs.name(fs.parent(source)) == 'nn'
-    public_sources += source
-  endif
-endforeach
-public_sdk = static_library('elsewise',
+public_sdk = static_library('elsewise-sdk',
   objects: sdk_library.extract_objects(public_sources),
   link_whole: avx2_kernels,
   pic: true,

@@ -27,7 +27,7 @@ support = declare_dependency(
 
 foreach name, sources : test_sources
   # Criterion finds its tests in a section that nothing refers to, so the linker must keep it.
-  program = executable('test-' + name, sources, dependencies: support,
+  program = executable('test-' + name, sources, dependencies: [support, families],
                        link_args: '-Wl,--no-gc-sections')
   test(name, program, depends: [elsewise, plugins], timeout: 600)
 endforeach

@@ -1,12 +1,12 @@
 /* The 2016 Atlantic Causal Inference Conference competition (Dorie, Hill, Shalit, Scott and Cervone
  * 2019): 58 real covariates of 4,802 births, with treatments and outcomes simulated under 77
  * settings. Replicate n is setting n. */
-#include "basics/builder.h"
-#include "basics/folder.h"
-#include "basics/text.h"
+#include "folder.h"
 #include "table/features.h"
 #include "table/holdout.h"
 #include "table/observations.h"
+#include <elsewise/sdk/builder.h>
+#include <elsewise/sdk/memory.h>
 
 typedef struct {
     const char *path;

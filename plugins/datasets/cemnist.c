@@ -11,9 +11,9 @@
 #include <math.h>
 
 #include "arrays/idx.h"
-#include "basics/builder.h"
-#include "basics/folder.h"
-#include "basics/text.h"
+#include "folder.h"
+#include <elsewise/sdk/builder.h>
+#include <elsewise/sdk/memory.h>
 
 typedef struct {
     const char *path;

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "arrays/npy.h"
-#include "basics/builder.h"
-#include "basics/folder.h"
-#include "basics/text.h"
+#include "folder.h"
 #include "table/holdout.h"
+#include <elsewise/sdk/builder.h>
+#include <elsewise/sdk/memory.h>
 
 typedef struct {
     const char *path;

@@ -6,7 +6,7 @@
  *
  * The test rows are evenly spaced from -5 to 5, in order. The outcome is binary, with log odds
  * `steepness` sin(x) for a control and `steepness` cos(x) under treatment. */
-#include "basics/builder.h"
+#include <elsewise/sdk/builder.h>
 
 #include <elsewise/sdk/random.h>
 #include <math.h>

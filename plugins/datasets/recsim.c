@@ -4,7 +4,7 @@
  *
  *     S = sum over recommended documents of exp(affinity for its topic + its quality)
  *     y = S / (S + exp(5)) */
-#include "worlds/population.h"
+#include "population.h"
 
 #include <math.h>
 

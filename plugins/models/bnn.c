@@ -5,7 +5,7 @@
  *     v           = p mean(treated) - (1 - p) mean(controls),  p the treated share
  *     discrepancy = |p - 1/2| + sqrt((p - 1/2)^2 + |v|^2)
  *     loss        = -log p(y | head(representation(x), t)) + balance discrepancy */
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 #include <math.h>
 
@@ -28,7 +28,8 @@ typedef struct {
 
 static ew_status build(const ew_host *host, ew_effect_network *effect) {
     bnn *self = (bnn *)effect;
-    self->representation = ew_trunk_new(host, effect);
+    self->representation =
+        ew_branches_new(host, effect, EW_COVARIATES, effect->settings->depth, 0, EW_SHARE_TRUNK);
     if (!self->representation)
         return EW_FAILED;
     return ew_outcome_branches(host, effect, effect->settings->width + 1, 0, EW_SHARE_EVERYTHING);
@@ -37,7 +38,7 @@ static ew_status build(const ew_host *host, ew_effect_network *effect) {
 /* Without its first term, which is constant. */
 static const ew_tensor *discrepancy(const bnn *self, const ew_batch *batch,
                                     const ew_tensor *representation) {
-    const double treated_share = self->effect.arm_rows[1] / self->effect.rows;
+    const double treated_share = ew_arm_share(&self->effect, 1);
     const double smoothing = 1e-8; /* a root has no gradient at 0 */
     const ew_tensor *signs = ew_affine(batch->treatments, 2, -1);
     const ew_tensor *gap = ew_column_means(ew_multiply(representation, signs));
@@ -65,6 +66,7 @@ static void inputs(const ew_effect_network *effect, const ew_batch *batch,
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "bnn",
     .state_size = sizeof(bnn),
     .build = build,

@@ -5,7 +5,7 @@
  *     loss = -log p(y | head_t(trunk(x))) + balance MMD^2(trunk(treated), trunk(controls))
  *
  * With more arms, the penalty is the mean over their distances from the control. */
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 #include <math.h>
 
@@ -58,6 +58,7 @@ static const ew_tensor *loss(const void *state, const ew_batch *batch) {
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "cfr",
     .state_size = sizeof(ew_effect_network),
     .build = build,

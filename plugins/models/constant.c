@@ -1,17 +1,17 @@
 /* One effect for everyone: the treatment's coefficient in a linear regression that adjusts for the
  * covariates. A model of individual effects has to beat this to be worth believing. */
-#include "regression/surface.h"
+#include <elsewise/sdk/linear.h>
 
 #include <math.h>
 
 /* Linear for a binary outcome too, since a constant odds ratio is not a constant effect. */
-static const ew_surface_shape shape = {.form = EW_SURFACE_ADDITIVE, .penalty = 1};
+static const ew_linear_shape shape = {.form = EW_LINEAR_ADDITIVE, .penalty = 1};
 
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
                      void **state) {
     (void)settings;
     (void)seed;
-    return ew_surface_fit(host, shape, rows, state);
+    return ew_linear_fit(host, shape, rows, state);
 }
 
 /* Moves a unit's probabilities into [0, 1] together, which keeps their differences. */
@@ -28,7 +28,7 @@ static void shift_into_range(double *mean, int64_t asked, int64_t stride) {
 
 static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
                          const ew_draws *draws) {
-    EW_TRY(ew_surface_predict(host, state, query, draws));
+    EW_TRY(ew_linear_predict(host, state, query, draws));
     if (query->rows->schema->outcome_kind != EW_OUTCOME_BINARY)
         return EW_OK;
     for (int64_t i = 0; i < query->rows->count; i++)
@@ -41,7 +41,7 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
 static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     (void)settings;
-    return ew_surface_load(host, shape, schema, archive, state);
+    return ew_linear_load(host, shape, schema, archive, state);
 }
 
 static const ew_model model = {
@@ -50,7 +50,7 @@ static const ew_model model = {
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
     .fit = fit,
     .predict = predict,
-    .save = ew_surface_save,
+    .save = ew_linear_save,
     .load = load,
 };
 

@@ -7,7 +7,7 @@
  *
  * With more arms, each contrast with the control has its own epsilon. The nudge only shapes
  * training: it serves the average effect, and 1 / g would add noise to a person's. */
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 typedef struct {
     ew_effect_settings effect;
@@ -67,6 +67,7 @@ static const ew_tensor *loss(const void *state, const ew_batch *batch) {
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "dragonnet",
     .state_size = sizeof(dragonnet),
     .build = build,

@@ -9,7 +9,7 @@
  *        I's loss = -log D'(real | x, I) + imitation |I - completed|^2
  *
  * A prediction is the mean of I over z. Its spread is not a posterior, so there are no draws. */
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 typedef struct {
     ew_effect_settings effect;
@@ -54,20 +54,11 @@ static ew_status build(const ew_host *host, ew_effect_network *effect) {
     self->generator = add_player(host, effect, GENERATOR, (arms - 1) + 1 + arms, arms);
     self->arm_guesser = add_player(host, effect, ARM_GUESSER, arms, arms);
     self->row_judge = add_player(host, effect, ROW_JUDGE, arms, 1);
-    self->representation = ew_trunk_new(host, effect);
+    self->representation =
+        ew_branches_new(host, effect, EW_COVARIATES, effect->settings->depth, 0, EW_SHARE_TRUNK);
     if (!self->generator || !self->arm_guesser || !self->row_judge || !self->representation)
         return EW_FAILED;
     return ew_outcome_branches(host, effect, effect->settings->width + arms, 0, EW_SHARE_TRUNK);
-}
-
-/* From one free output for each arm. */
-static const ew_tensor *as_outcomes(const ganite *self, ew_tape *tape, const ew_tensor *outputs) {
-    const ew_effect_network *effect = &self->effect;
-    const int64_t arms = effect->schema->treatment_count;
-    if (effect->schema->outcome_kind == EW_OUTCOME_BINARY)
-        return ew_sigmoid(outputs);
-    return ew_add(ew_multiply(outputs, ew_constant(tape, 1, arms, effect->arm_spread)),
-                  ew_constant(tape, 1, arms, effect->arm_centre));
 }
 
 static const ew_tensor *noise_for(const ganite *self, ew_tape *tape, int64_t rows) {
@@ -85,7 +76,7 @@ static completion complete(const ganite *self, const ew_batch *batch) {
     const ew_tensor *observation = ew_concat(batch->treatments, batch->outcomes);
     const ew_tensor *input = ew_concat(ew_concat(batch->covariates, observation),
                                        noise_for(self, batch->tape, batch->count));
-    const ew_tensor *generated = as_outcomes(self, batch->tape, ew_apply(self->generator, input));
+    const ew_tensor *generated = ew_outcome_means(&self->effect, ew_apply(self->generator, input));
     const ew_tensor *taken =
         ew_concat(ew_affine(ew_row_sums(batch->treatments), -1, 1), batch->treatments);
     const ew_tensor *error = ew_multiply(taken, ew_subtract(generated, batch->outcomes));
@@ -115,12 +106,12 @@ static const ew_tensor *head_input(const ganite *self, const ew_batch *batch, in
                      noise_for(self, batch->tape, batch->count * samples));
 }
 
-static const ew_tensor *infer(const ganite *self, ew_tape *tape, const ew_tensor *input) {
+static const ew_tensor *infer(const ganite *self, const ew_tensor *input) {
     const ew_branches *heads = self->effect.outcome;
     const ew_tensor *outputs = ew_columns(ew_head(heads, 0, input), 0, 1);
-    for (int64_t arm = 1; arm < heads->arms; arm++)
+    for (int64_t arm = 1; arm < self->effect.schema->treatment_count; arm++)
         outputs = ew_concat(outputs, ew_columns(ew_head(heads, arm, input), 0, 1));
-    return as_outcomes(self, tape, outputs);
+    return ew_outcome_means(&self->effect, outputs);
 }
 
 static const ew_tensor *verdict_nll(const ganite *self, const ew_batch *batch,
@@ -130,7 +121,7 @@ static const ew_tensor *verdict_nll(const ganite *self, const ew_batch *batch,
 }
 
 static const ew_tensor *judge_loss(const void *state, const ew_batch *batch) {
-    const ew_tensor *inferred = infer(state, batch->tape, head_input(state, batch, 1));
+    const ew_tensor *inferred = infer(state, head_input(state, batch, 1));
     return ew_add(verdict_nll(state, batch, ew_stop_gradient(complete(state, batch).outcomes), 1),
                   verdict_nll(state, batch, ew_stop_gradient(inferred), 0));
 }
@@ -150,7 +141,7 @@ static const ew_tensor *inference_loss(const void *state, const ew_batch *batch)
     const ew_tensor *nll = noise_nll(self, batch, input);
     if (!batch->training)
         return nll;
-    const ew_tensor *inferred = infer(self, batch->tape, input);
+    const ew_tensor *inferred = infer(self, input);
     const ew_tensor *gap = ew_subtract(inferred, ew_stop_gradient(complete(self, batch).outcomes));
     return ew_add_term(ew_add(nll, verdict_nll(self, batch, inferred, 1)),
                        settings_of(self)->imitation, ew_row_sums(ew_square(gap)));
@@ -178,11 +169,12 @@ static ew_status train(const ew_host *host, const ew_training *training, const e
 static void inputs(const ew_effect_network *effect, const ew_batch *batch,
                    const ew_tensor **of_arm) {
     const ew_tensor *input = head_input((const ganite *)effect, batch, PREDICTION_SAMPLES);
-    for (int64_t arm = 0; arm < effect->outcome->arms; arm++)
+    for (int64_t arm = 0; arm < effect->schema->treatment_count; arm++)
         of_arm[arm] = input;
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "ganite",
     .state_size = sizeof(ganite),
     .build = build,

@@ -1,6 +1,6 @@
 /* One linear or logistic regression for each arm ("OLS-2"), lightly ridged. A bundle gets one
  * regression in which every flag has an intercept and slopes of its own. */
-#include "regression/surface.h"
+#include <elsewise/sdk/linear.h>
 
 typedef struct {
     double penalty;
@@ -14,30 +14,29 @@ static const ew_option options[] = {
 /* Past this many slopes a bundle's regression is slow and mostly noise, so flags get none. */
 enum { MOST_SLOPES = 2000 };
 
-static ew_surface_shape shape_of(const settings *chosen, const ew_schema *schema) {
+static ew_linear_shape shape_of(const settings *chosen, const ew_schema *schema) {
     const int wide = schema->feature_count * schema->treatment_count > MOST_SLOPES;
-    return (ew_surface_shape){.form = schema->treatment_kind == EW_TREATMENT_ARMS
-                                          ? EW_SURFACE_BY_ARM
-                                      : wide ? EW_SURFACE_ADDITIVE
-                                             : EW_SURFACE_INTERACTED,
-                              .logistic = schema->outcome_kind == EW_OUTCOME_BINARY,
-                              .penalty = chosen->penalty};
+    return (ew_linear_shape){.form = schema->treatment_kind == EW_TREATMENT_ARMS ? EW_LINEAR_BY_ARM
+                                     : wide ? EW_LINEAR_ADDITIVE
+                                            : EW_LINEAR_INTERACTED,
+                             .logistic = schema->outcome_kind == EW_OUTCOME_BINARY,
+                             .penalty = chosen->penalty};
 }
 
 static ew_status fit(const ew_host *host, const void *chosen, const ew_rows *rows, uint64_t seed,
                      void **state) {
     (void)seed;
-    const ew_surface_shape shape = shape_of(chosen, rows->schema);
-    if (shape.form == EW_SURFACE_ADDITIVE)
+    const ew_linear_shape shape = shape_of(chosen, rows->schema);
+    if (shape.form == EW_LINEAR_ADDITIVE)
         ew_log(host, EW_LOG_NOTE,
                "linear: with so many flags and covariates, effects are taken to be the same for "
                "everyone");
-    return ew_surface_fit(host, shape, rows, state);
+    return ew_linear_fit(host, shape, rows, state);
 }
 
 static ew_status load(const ew_host *host, const void *chosen, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
-    return ew_surface_load(host, shape_of(chosen, schema), schema, archive, state);
+    return ew_linear_load(host, shape_of(chosen, schema), schema, archive, state);
 }
 
 static const ew_model model = {
@@ -45,8 +44,8 @@ static const ew_model model = {
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
     .fit = fit,
-    .predict = ew_surface_predict,
-    .save = ew_surface_save,
+    .predict = ew_linear_predict,
+    .save = ew_linear_save,
     .load = load,
 };
 

@@ -6,7 +6,7 @@
  *
  * Dropout stays on in prediction, which makes it the Bayesian form of Jesson, Mindermann, Shalit
  * and Gal (2020). */
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 static const ew_option options[] = {
     EW_EFFECT_OPTIONS((32, 200), (3, 3), (16, 100), (by_arm, by_row)),
@@ -18,6 +18,7 @@ static ew_status build(const ew_host *host, ew_effect_network *self) {
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "tarnet",
     .state_size = sizeof(ew_effect_network),
     .build = build,

@@ -4,7 +4,7 @@
  *     loss = -log p(y | network_t(x))
  *
  * The networks share no weights, so their dropout posteriors are independent. */
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 static const ew_option options[] = {
     EW_EFFECT_OPTIONS((32, 200), (3, 3), (16, 200), (by_arm, by_row)),
@@ -16,6 +16,7 @@ static ew_status build(const ew_host *host, ew_effect_network *self) {
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "tlearner",
     .state_size = sizeof(ew_effect_network),
     .build = build,

@@ -5,7 +5,7 @@
  *     score = variance over draws of mu(x, 1) - mu(x, 0)
  *
  * With more arms it is the largest such variance between the recommended arm and another. */
-#include "withholding/contrast.h"
+#include "contrast.h"
 
 static ew_status score(const ew_host *host, const void *settings, const void *state,
                        const ew_evidence *evidence, double *scores) {

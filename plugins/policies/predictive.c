@@ -5,7 +5,7 @@
  *
  * Each y is sampled about its draw's mean, independently for each treatment. With more arms the
  * score is the largest such variance between the recommended arm and another. */
-#include "withholding/contrast.h"
+#include "contrast.h"
 
 #include <elsewise/sdk/random.h>
 

@@ -1,6 +1,6 @@
 /* Refits on resamples of the training rows (Efron 1979). Each refit gives its best estimate as one
  * draw, so the spread is the estimator's own, whatever the model believes. */
-#include "sampling/pool.h"
+#include "pool.h"
 
 #include <elsewise/sdk/random.h>
 

@@ -1,5 +1,5 @@
 /* Several fits from different seeds, with their draws pooled (Lakshminarayanan et al. 2017). */
-#include "sampling/pool.h"
+#include "pool.h"
 
 typedef struct {
     int64_t members, draws;

@@ -1,5 +1,5 @@
 /* One fit, and draws from the model's own posterior: dropout masks, latent values or a chain. */
-#include "sampling/pool.h"
+#include "pool.h"
 
 typedef struct {
     int64_t draws;

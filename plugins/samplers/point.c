@@ -1,5 +1,5 @@
 /* One fit and its best single estimate: the quickest answer, with no intervals. */
-#include "sampling/pool.h"
+#include "pool.h"
 
 static int64_t draw_count(const void *settings, uint32_t abilities) {
     (void)settings;

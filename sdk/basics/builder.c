@@ -1,6 +1,6 @@
-#include "basics/builder.h"
+#include <elsewise/sdk/builder.h>
 
-#include "basics/text.h"
+#include <elsewise/sdk/memory.h>
 
 ew_status ew_schema_new(const ew_host *host, int64_t feature_count, uint32_t treatment_kind,
                         int64_t treatment_count, ew_schema **schema, ew_feature **features) {
@@ -42,6 +42,7 @@ ew_status ew_split_new(const ew_host *host, const ew_schema *schema, int64_t cou
     ew_rows *rows = EW_NEW(host, ew_rows, 1);
     *builder = (ew_split_builder){
         .split = EW_NEW(host, ew_split, 1),
+        .rows = rows,
         .covariates = EW_NEW(host, float, count * schema->feature_count),
         .treatments = EW_NEW(host, int32_t, count * width),
         .outcomes = EW_NEW(host, double, count),

@@ -1,20 +1,13 @@
-/* Small helpers for text and growing arrays in host memory. */
+/* Helpers for messages, beside the public ew_format and ew_reserve. */
 #ifndef SDK_BASICS_TEXT_H
 #define SDK_BASICS_TEXT_H
 
-#include <elsewise/host.h>
-
-/* Like sprintf, into new memory. NULL if there is none. */
-__attribute__((format(printf, 2, 3))) char *ew_format(const ew_host *host, const char *format, ...);
+#include <elsewise/sdk/memory.h>
 
 /* The words with `separator` between them. NULL if there is no memory. */
 char *ew_join(const ew_host *host, const char *const *words, int64_t count, const char *separator);
 
 /* The candidate that `word` is most likely a slip for, or NULL if none is close. */
 const char *ew_closest(const char *word, const char *const *candidates, int64_t count);
-
-/* Makes room for `needed` items in `*items`, which has room for `*capacity` and may move. */
-ew_status ew_reserve(const ew_host *host, void *items, int64_t *capacity, int64_t needed,
-                     int64_t item_size);
 
 #endif

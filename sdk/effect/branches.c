@@ -15,7 +15,7 @@ const ew_tensor *ew_gated(const ew_branches *branches, int64_t arm, const ew_ten
 
 const ew_tensor *ew_trunk_layers(const ew_branches *branches, int64_t arm, const ew_tensor *gated) {
     const ew_branch *branch = &branches->of_arm[arm];
-    return ew_dense_apply(branch->trunk, branch->stem ? ew_apply(branch->stem, gated) : gated);
+    return ew_hidden_apply(branch->trunk, branch->stem ? ew_apply(branch->stem, gated) : gated);
 }
 
 const ew_tensor *ew_trunk(const ew_branches *branches, int64_t arm, const ew_tensor *input) {
@@ -24,7 +24,7 @@ const ew_tensor *ew_trunk(const ew_branches *branches, int64_t arm, const ew_ten
 
 const ew_tensor *ew_head(const ew_branches *branches, int64_t arm, const ew_tensor *trunk) {
     const ew_branch *branch = &branches->of_arm[arm];
-    return ew_apply(branch->output, ew_dense_apply(branch->head, trunk));
+    return ew_apply(branch->output, ew_hidden_apply(branch->head, trunk));
 }
 
 typedef const ew_tensor *step(const ew_branches *branches, int64_t arm, const ew_tensor *input);

@@ -16,28 +16,33 @@ static const double averaged_share = 0.015;
 
 static ew_status new_state(const ew_host *host, const ew_effect_design *design,
                            const void *settings, const ew_schema *schema, void **state) {
+    if (design->size <= offsetof(ew_effect_design, train) || !design->build || !design->loss ||
+        design->state_size < (int64_t)sizeof(ew_effect_network))
+        return EW_FAIL(host, "an ew_effect_design needs its size, state_size, build and loss");
     ew_effect_network *self = *state = host->allocate(host, 1, design->state_size);
-    if (!self)
+    ew_effect_fitted *fitted = self ? EW_NEW(host, ew_effect_fitted, 1) : NULL;
+    if (!fitted)
         return EW_FAILED;
     const int64_t arms = schema->treatment_count;
-    *self = (ew_effect_network){
+    *self = (ew_effect_network){.settings = settings, .schema = schema, .fitted = fitted};
+    *fitted = (ew_effect_fitted){
         .design = design,
-        .settings = settings,
-        .schema = schema,
         .covariate_centre = EW_NEW(host, float, schema->feature_count),
         .arm_centre = EW_NEW(host, float, arms),
         .arm_spread = EW_NEW(host, float, arms),
         .arm_rows = EW_NEW(host, double, arms),
         .strength = 1,
     };
-    if (!self->covariate_centre || !self->arm_centre || !self->arm_spread || !self->arm_rows)
+    if (!fitted->covariate_centre || !fitted->arm_centre || !fitted->arm_spread ||
+        !fitted->arm_rows)
         return EW_FAILED;
     return ew_posterior_new(host, self);
 }
 
 static ew_status build(const ew_host *host, ew_effect_network *self) {
     self->network = ew_network_new(host);
-    return self->network ? self->design->build(host, self) : EW_FAILED;
+    EW_TRY(self->network ? self->fitted->design->build(host, self) : EW_FAILED);
+    return self->outcome ? EW_OK : EW_FAIL(host, "a design's build must call ew_outcome_branches");
 }
 
 /* Scaling has centred the numbers, and left the flags. */
@@ -49,7 +54,7 @@ static void centre_flags(ew_effect_network *self, const ew_rows *rows) {
         double total = 0;
         for (int64_t row = 0; row < rows->count; row++)
             total += rows->covariates[row * width + j];
-        self->covariate_centre[j] = (float)(total / rows->count);
+        self->fitted->covariate_centre[j] = (float)(total / rows->count);
     }
 }
 
@@ -60,20 +65,20 @@ static void standardise_arm(ew_effect_network *self, const ew_rows *rows, int64_
     for (int64_t row = 0; row < rows->count; row++) {
         if (rows->treatments[row] != arm)
             continue;
-        const double outcome = ew_scale_outcome(self->scaling, rows->outcomes[row]);
+        const double outcome = ew_scale_outcome(self->fitted->scaling, rows->outcomes[row]);
         const double step = outcome - mean;
         mean += step / ++count;
         squares += step * (outcome - mean);
     }
-    self->arm_centre[arm] = (float)mean;
-    self->arm_spread[arm] = (float)sqrt((squares + pooled_rows) / (count + pooled_rows));
+    self->fitted->arm_centre[arm] = (float)mean;
+    self->fitted->arm_spread[arm] = (float)sqrt((squares + pooled_rows) / (count + pooled_rows));
 }
 
 static ew_status fit_scales(const ew_host *host, ew_effect_network *self, const ew_rows *rows) {
-    EW_TRY(ew_scaling_fit(host, rows, &self->scaling));
+    EW_TRY(ew_scaling_fit(host, rows, &self->fitted->scaling));
     centre_flags(self, rows);
     for (int64_t arm = 0; arm < self->schema->treatment_count; arm++) {
-        self->arm_spread[arm] = 1;
+        self->fitted->arm_spread[arm] = 1;
         if (self->settings->noise == EW_NOISE_BY_ARM &&
             self->schema->outcome_kind == EW_OUTCOME_CONTINUOUS)
             standardise_arm(self, rows, arm);
@@ -82,20 +87,24 @@ static ew_status fit_scales(const ew_host *host, ew_effect_network *self, const 
 }
 
 static void count_rows(ew_effect_network *self, const ew_rows *rows, double share) {
-    self->rows = rows->count * share;
+    self->fitted->rows = rows->count * share;
     for (int64_t arm = 0; arm < self->schema->treatment_count; arm++)
-        self->arm_rows[arm] = 0;
+        self->fitted->arm_rows[arm] = 0;
     for (int64_t row = 0; row < rows->count; row++)
-        self->arm_rows[rows->treatments[row]] += share;
+        self->fitted->arm_rows[rows->treatments[row]] += share;
+}
+
+double ew_arm_share(const ew_effect_network *self, int64_t arm) {
+    return self->fitted->arm_rows[arm] / self->fitted->rows;
 }
 
 static const ew_tensor *penalised_loss(const void *model, const ew_batch *batch) {
     const ew_effect_network *self = model;
-    const ew_tensor *loss = self->design->loss(model, batch);
-    if (!self->gated || !batch->training)
+    const ew_tensor *loss = self->fitted->design->loss(model, batch);
+    if (!self->fitted->gated || !batch->training)
         return loss;
-    return ew_add_term(loss, self->strength * self->settings->sparsity / self->rows,
-                       ew_open_gates(self->gated, batch->tape));
+    return ew_add_term(loss, self->fitted->strength * self->settings->sparsity / self->fitted->rows,
+                       ew_open_gates(self->fitted->gated, batch->tape));
 }
 
 static ew_training_settings schedule(const ew_effect_settings *settings, const ew_rows *rows) {
@@ -113,9 +122,9 @@ static ew_training plan_training(const ew_effect_network *self, const ew_rows *r
     const ew_training_settings settings = schedule(self->settings, rows);
     const int tuned = settings.preset == EW_PRESET_TUNED;
     return (ew_training){
-        .name = self->design->name,
+        .name = self->fitted->design->name,
         .model = self,
-        .scaling = self->scaling,
+        .scaling = self->fitted->scaling,
         .settings = settings,
         .seed = seed,
         .objective = {.loss = penalised_loss},
@@ -132,7 +141,8 @@ static ew_status train(const ew_host *host, ew_effect_network *self, ew_training
     EW_TRY(build(host, self));
     EW_TRY(ew_network_start(host, self->network, ew_seed_part(training.seed, 0)));
     training.network = self->network;
-    return (self->design->train ? self->design->train : ew_train)(host, &training, rows, result);
+    return (self->fitted->design->train ? self->fitted->design->train : ew_train)(host, &training,
+                                                                                  rows, result);
 }
 
 /* Weakens the penalties for as long as the held-out rows gain by it. */
@@ -147,14 +157,14 @@ static ew_status search_and_refit(const ew_host *host, ew_effect_network *self,
         trial.progress_from = k * share;
         trial.progress_to = (k + 1) * share;
         trial.unrecorded = 1;
-        self->strength = strengths[k];
+        self->fitted->strength = strengths[k];
         EW_TRY(train(host, self, trial, rows, &result));
         if (k > 0 && result.loss >= best.loss)
             break;
         best = result;
-        best_strength = self->strength;
+        best_strength = self->fitted->strength;
     }
-    self->strength = best_strength;
+    self->fitted->strength = best_strength;
     training.settings.validation = 0;
 
     /* The refit's rate decays over its own length, so it needs twice the epochs to get as far. */
@@ -186,11 +196,12 @@ static ew_status exchange(const ew_effect_network *self, const ew_archive *archi
     const int64_t arms = self->schema->treatment_count;
 #define EXCHANGE(...)                                                                              \
     EW_TRY(saving ? archive->write(archive, __VA_ARGS__) : archive->read(archive, __VA_ARGS__))
-    EXCHANGE("covariate_centre", EW_F32, self->schema->feature_count, self->covariate_centre);
-    EXCHANGE("arm_centre", EW_F32, arms, self->arm_centre);
-    EXCHANGE("arm_spread", EW_F32, arms, self->arm_spread);
-    for (long arm = 0; self->laplace && arm < arms; arm++) {
-        const ew_laplace *laplace = self->laplace[arm];
+    EXCHANGE("covariate_centre", EW_F32, self->schema->feature_count,
+             self->fitted->covariate_centre);
+    EXCHANGE("arm_centre", EW_F32, arms, self->fitted->arm_centre);
+    EXCHANGE("arm_spread", EW_F32, arms, self->fitted->arm_spread);
+    for (long arm = 0; self->fitted->laplace && arm < arms; arm++) {
+        const ew_laplace *laplace = self->fitted->laplace[arm];
         char name[32];
         snprintf(name, sizeof name, "laplace.%ld", arm);
         EXCHANGE(name, EW_F64, laplace->width * laplace->width, laplace->matrix);
@@ -202,7 +213,7 @@ static ew_status exchange(const ew_effect_network *self, const ew_archive *archi
 ew_status ew_effect_save(const ew_host *host, const void *state, const ew_archive *archive) {
     (void)host;
     const ew_effect_network *self = state;
-    EW_TRY(ew_scaling_save(self->scaling, archive));
+    EW_TRY(ew_scaling_save(self->fitted->scaling, archive));
     EW_TRY(ew_network_save(self->network, archive, "network"));
     return exchange(self, archive, 1);
 }
@@ -211,7 +222,7 @@ ew_status ew_effect_load(const ew_host *host, const ew_effect_design *design, co
                          const ew_schema *schema, const ew_archive *archive, void **state) {
     EW_TRY(new_state(host, design, settings, schema, state));
     ew_effect_network *self = *state;
-    EW_TRY(ew_scaling_load(host, schema, archive, &self->scaling));
+    EW_TRY(ew_scaling_load(host, schema, archive, &self->fitted->scaling));
     EW_TRY(build(host, self));
     EW_TRY(ew_network_load(host, self->network, archive, "network"));
     return exchange(self, archive, 0);

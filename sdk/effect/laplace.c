@@ -2,7 +2,7 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
-#include <lapacke.h>
+#include <lapack.h>
 
 /* Relative to the diagonal: keeps the matrix positive definite when features repeat. */
 static const double jitter = 1e-9;
@@ -26,7 +26,10 @@ ew_status ew_laplace_finish(const ew_host *host, ew_laplace *laplace, const doub
     const int64_t width = laplace->width;
     for (int64_t j = 0; j < width; j++)
         laplace->matrix[j * width + j] = laplace->matrix[j * width + j] * (1 + jitter) + prior[j];
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)width, laplace->matrix, (int)width) != 0)
+    const lapack_int order = (lapack_int)width;
+    lapack_int failure;
+    LAPACK_dpotrf("L", &order, laplace->matrix, &order, &failure);
+    if (failure)
         return EW_FAIL(host, "the output layer's posterior is singular; set laplace: off");
     return EW_OK;
 }

@@ -3,9 +3,15 @@
 
 #include <math.h>
 
+typedef struct {
+    int64_t inputs, depth, outputs;
+    int32_t sharing;
+} branches_plan;
+
 /* The prior of Gal and Ghahramani (2016), under which dropout is variational inference. */
 static double l2_penalty(const ew_effect_network *self, double dropout, double rows) {
-    return self->strength * self->settings->weight_decay * (1 - dropout) / (2 * fmax(rows, 1));
+    return self->fitted->strength * self->settings->weight_decay * (1 - dropout) /
+           (2 * fmax(rows, 1));
 }
 
 ew_stack_plan ew_effect_plan(const ew_effect_network *self, int64_t inputs, int64_t depth,
@@ -17,7 +23,7 @@ ew_stack_plan ew_effect_plan(const ew_effect_network *self, int64_t inputs, int6
                            .depth = depth,
                            .outputs = outputs,
                            .dropout = settings->dropout,
-                           .l2 = l2_penalty(self, settings->dropout, self->rows),
+                           .l2 = l2_penalty(self, settings->dropout, self->fitted->rows),
                            .init = init,
                            .output_init = EW_INIT_SCALED};
 }
@@ -26,10 +32,10 @@ ew_stack_plan ew_effect_plan(const ew_effect_network *self, int64_t inputs, int6
  * all rows, though, so dividing by all of them is what gives each arm the same prior. */
 static double prior_rows(const ew_effect_network *self, int64_t arm, int shared) {
     const int by_arm = !shared && self->settings->training.preset == EW_PRESET_PAPER;
-    return by_arm ? self->arm_rows[arm] : self->rows;
+    return by_arm ? self->fitted->arm_rows[arm] : self->fitted->rows;
 }
 
-static ew_status add_trunk(const ew_host *host, ew_effect_network *self, ew_branches_plan plan,
+static ew_status add_trunk(const ew_host *host, ew_effect_network *self, branches_plan plan,
                            double rows, ew_branch *branch) {
     const ew_schema *schema = self->schema;
     ew_stack_plan trunk = ew_effect_plan(self, plan.inputs, plan.depth, 0);
@@ -45,7 +51,7 @@ static ew_status add_trunk(const ew_host *host, ew_effect_network *self, ew_bran
                 return EW_FAILED;
         }
     }
-    branch->trunk = ew_dense_new(host, self->network, trunk, self->settings->drop_to);
+    branch->trunk = ew_hidden_new(host, self->network, trunk, self->settings->drop_to);
     return branch->trunk ? EW_OK : EW_FAILED;
 }
 
@@ -54,7 +60,7 @@ static ew_status add_head(const ew_host *host, ew_effect_network *self, int64_t 
     const ew_effect_settings *settings = self->settings;
     const int has_own_rate = settings->dropout > 0 && settings->last_dropout > 0;
     ew_stack_plan head =
-        ew_effect_plan(self, ew_dense_outputs(branch->trunk), settings->head_depth, 0);
+        ew_effect_plan(self, ew_hidden_outputs(branch->trunk), settings->head_depth, 0);
     head.width = settings->head_width;
     head.last_dropout = has_own_rate ? settings->last_dropout : settings->dropout;
     head.l2 = l2_penalty(self, head.dropout, rows);
@@ -65,12 +71,12 @@ static ew_status add_head(const ew_host *host, ew_effect_network *self, int64_t 
      * gradients then stay in Adam's memory, and stall it for hundreds of steps. */
     if (output.init == EW_INIT_HE)
         output.output_init = EW_INIT_ZERO;
-    branch->head = ew_dense_new(host, self->network, head, settings->drop_to);
+    branch->head = ew_hidden_new(host, self->network, head, settings->drop_to);
     branch->output = branch->head ? ew_stack(host, self->network, output) : NULL;
     return branch->output ? EW_OK : EW_FAILED;
 }
 
-static ew_status add_branch(const ew_host *host, ew_effect_network *self, ew_branches_plan plan,
+static ew_status add_branch(const ew_host *host, ew_effect_network *self, branches_plan plan,
                             int64_t arm, ew_branch *branch) {
     const int shared_trunk = plan.sharing != EW_SHARE_NOTHING;
     const int shared_head = plan.sharing == EW_SHARE_EVERYTHING;
@@ -83,40 +89,35 @@ static ew_status add_branch(const ew_host *host, ew_effect_network *self, ew_bra
     return EW_OK;
 }
 
-const ew_branches *ew_branches_new(const ew_host *host, ew_effect_network *self,
-                                   ew_branches_plan plan) {
+const ew_branches *ew_branches_new(const ew_host *host, ew_effect_network *self, int64_t inputs,
+                                   int64_t depth, int64_t outputs, int32_t sharing) {
+    const branches_plan plan = {inputs, depth, outputs, sharing};
     const int64_t arms = self->schema->treatment_count;
     ew_branches *branches = EW_NEW(host, ew_branches, 1);
     ew_branch *of_arm = EW_NEW(host, ew_branch, arms);
     if (!branches || !of_arm)
         return NULL;
-    *branches = (ew_branches){plan.sharing, arms, self->covariate_centre, of_arm};
+    *branches = (ew_branches){plan.sharing, arms, self->fitted->covariate_centre, of_arm};
     for (int64_t arm = 0; arm < arms; arm++)
         if (add_branch(host, self, plan, arm, &of_arm[arm]) != EW_OK)
             return NULL;
     if (of_arm->gates)
-        self->gated = branches;
+        self->fitted->gated = branches;
     return branches;
-}
-
-const ew_branches *ew_trunk_new(const ew_host *host, ew_effect_network *self) {
-    return ew_branches_new(
-        host, self, (ew_branches_plan){EW_COVARIATES, self->settings->depth, 0, EW_SHARE_TRUNK});
 }
 
 ew_status ew_outcome_branches(const ew_host *host, ew_effect_network *self, int64_t inputs,
                               int64_t depth, int32_t sharing) {
     const int continuous = self->schema->outcome_kind == EW_OUTCOME_CONTINUOUS;
     const int by_row = continuous && self->settings->noise == EW_NOISE_BY_ROW;
-    self->outcome =
-        ew_branches_new(host, self, (ew_branches_plan){inputs, depth, 1 + by_row, sharing});
+    self->outcome = ew_branches_new(host, self, inputs, depth, 1 + by_row, sharing);
     if (!self->outcome)
         return EW_FAILED;
     if (!continuous || by_row)
         return EW_OK;
     const int by_arm = self->settings->noise == EW_NOISE_BY_ARM;
     const double softplus_is_one = log(M_E - 1);
-    self->noise =
+    self->fitted->noise =
         ew_parameters(host, self->network, by_arm ? self->outcome->arms : 1, softplus_is_one, 0);
-    return self->noise ? EW_OK : EW_FAILED;
+    return self->fitted->noise ? EW_OK : EW_FAILED;
 }

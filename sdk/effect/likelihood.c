@@ -15,10 +15,10 @@ const ew_tensor *ew_add_term(const ew_tensor *loss, double weight, const ew_tens
 
 const ew_tensor *ew_arm_noise(const ew_effect_network *self, ew_tape *tape, int64_t arm,
                               const ew_tensor *outputs) {
-    if (!self->noise)
+    if (!self->fitted->noise)
         return ew_positive(ew_columns(outputs, 1, 1));
     const int64_t column = self->settings->noise == EW_NOISE_BY_ARM ? arm : 0;
-    return ew_positive(ew_columns(ew_parameter_row(tape, self->noise), column, 1));
+    return ew_positive(ew_columns(ew_parameter_row(tape, self->fitted->noise), column, 1));
 }
 
 /* Gives each row its arm's entry of `values`, which is 1 x arms. */
@@ -31,6 +31,15 @@ static const ew_tensor *by_arm(const ew_batch *batch, const ew_tensor *values) {
     return ew_gather(ew_reshape(values, ew_column_count(values), 1), arms, batch->count);
 }
 
+const ew_tensor *ew_outcome_means(const ew_effect_network *self, const ew_tensor *outputs) {
+    if (self->schema->outcome_kind == EW_OUTCOME_BINARY)
+        return ew_sigmoid(outputs);
+    ew_tape *tape = ew_tape_of(outputs);
+    const int64_t arms = self->schema->treatment_count;
+    return ew_add(ew_multiply(outputs, ew_constant(tape, 1, arms, self->fitted->arm_spread)),
+                  ew_constant(tape, 1, arms, self->fitted->arm_centre));
+}
+
 ew_factual ew_score_outputs(const ew_effect_network *self, const ew_batch *batch,
                             const ew_tensor *outputs) {
     if (self->schema->outcome_kind == EW_OUTCOME_BINARY)
@@ -41,10 +50,10 @@ ew_factual ew_score_outputs(const ew_effect_network *self, const ew_batch *batch
     const ew_tensor *mean = ew_columns(outputs, 0, 1), *noise;
     if (self->settings->noise == EW_NOISE_BY_ARM) {
         const int64_t arms = self->outcome->arms;
-        const ew_tensor *spread = ew_constant(tape, 1, arms, self->arm_spread);
-        mean = ew_add(by_arm(batch, ew_constant(tape, 1, arms, self->arm_centre)),
+        const ew_tensor *spread = ew_constant(tape, 1, arms, self->fitted->arm_spread);
+        mean = ew_add(by_arm(batch, ew_constant(tape, 1, arms, self->fitted->arm_centre)),
                       ew_multiply(by_arm(batch, spread), mean));
-        noise = ew_multiply(spread, ew_positive(ew_parameter_row(tape, self->noise)));
+        noise = ew_multiply(spread, ew_positive(ew_parameter_row(tape, self->fitted->noise)));
         noise = by_arm(batch, noise);
     } else {
         noise = ew_arm_noise(self, tape, 0, outputs);

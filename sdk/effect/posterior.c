@@ -25,8 +25,8 @@ const ew_tensor **ew_arm_inputs(const ew_effect_network *self, const ew_batch *b
     const ew_tensor **inputs = ew_scratch(batch->tape, self->outcome->arms, sizeof *inputs);
     for (int64_t arm = 0; inputs && arm < self->outcome->arms; arm++)
         inputs[arm] = batch->covariates;
-    if (inputs && self->design->inputs)
-        self->design->inputs(self, batch, inputs);
+    if (inputs && self->fitted->design->inputs)
+        self->fitted->design->inputs(self, batch, inputs);
     const ew_tensor **gated = ew_scratch(batch->tape, self->outcome->arms, sizeof *gated);
     for (int64_t arm = 0; inputs && gated && arm < self->outcome->arms; arm++)
         gated[arm] = shares_trunk(self->outcome, inputs, arm)
@@ -50,19 +50,19 @@ ew_status ew_posterior_new(const ew_host *host, ew_effect_network *self) {
     if (!self->settings->laplace || self->settings->dropout == 0)
         return EW_OK;
     const int64_t width = self->settings->head_width + 1 + linear_width(self->schema);
-    self->laplace = EW_NEW(host, ew_laplace *, self->schema->treatment_count);
-    for (int64_t arm = 0; self->laplace && arm < self->schema->treatment_count; arm++) {
-        self->laplace[arm] = ew_laplace_new(host, width);
-        if (!self->laplace[arm])
+    self->fitted->laplace = EW_NEW(host, ew_laplace *, self->schema->treatment_count);
+    for (int64_t arm = 0; self->fitted->laplace && arm < self->schema->treatment_count; arm++) {
+        self->fitted->laplace[arm] = ew_laplace_new(host, width);
+        if (!self->fitted->laplace[arm])
             return EW_FAILED;
     }
-    return self->laplace ? EW_OK : EW_FAILED;
+    return self->fitted->laplace ? EW_OK : EW_FAILED;
 }
 
 /* The head's last hidden layer, averaged over a row's samples. */
 static const ew_tensor *last_hidden(const ew_effect_network *self, const ew_batch *batch,
                                     int64_t arm, const ew_tensor *trunk) {
-    const ew_tensor *hidden = ew_dense_apply(self->outcome->of_arm[arm].head, trunk);
+    const ew_tensor *hidden = ew_hidden_apply(self->outcome->of_arm[arm].head, trunk);
     return hidden ? ew_group_means(hidden, ew_row_count(hidden) / batch->count) : NULL;
 }
 
@@ -78,7 +78,8 @@ static const double *features(const ew_effect_network *self, const ew_batch *bat
             *next++ = ew_values(hidden)[row * units + j];
         *next++ = 1;
         for (int64_t j = 0; j < linear; j++)
-            *next++ = ew_values(batch->covariates)[row * linear + j] - self->covariate_centre[j];
+            *next++ =
+                ew_values(batch->covariates)[row * linear + j] - self->fitted->covariate_centre[j];
     }
     return all;
 }
@@ -95,10 +96,10 @@ static const ew_tensor *fisher_information(const ew_effect_network *self, ew_tap
 static ew_status observe_block(const ew_host *host, const ew_effect_network *self,
                                const ew_rows *rows, uint64_t seed) {
     ew_batch batch;
-    EW_TRY(ew_batch_new(host, self->network, self->scaling, rows, seed, &batch));
+    EW_TRY(ew_batch_new(host, self->network, self->fitted->scaling, rows, seed, &batch));
     const ew_tensor **trunks = ew_arm_trunks(self, batch.tape, ew_arm_inputs(self, &batch));
     for (int64_t arm = 0; trunks && arm < self->outcome->arms; arm++) {
-        ew_laplace *laplace = self->laplace[arm];
+        ew_laplace *laplace = self->fitted->laplace[arm];
         const ew_tensor *hidden = last_hidden(self, &batch, arm, trunks[arm]);
         const ew_tensor *information = fisher_information(self, batch.tape, arm, hidden);
         const double *all = features(self, &batch, hidden);
@@ -114,7 +115,7 @@ static ew_status observe_block(const ew_host *host, const ew_effect_network *sel
 
 ew_status ew_posterior_fit(const ew_host *host, ew_effect_network *self, const ew_rows *rows,
                            uint64_t seed) {
-    if (!self->laplace)
+    if (!self->fitted->laplace)
         return EW_OK;
     for (int64_t first = 0; first < rows->count; first += BLOCK_ROWS) {
         const ew_rows block = ew_rows_slice(rows, first, fmin(BLOCK_ROWS, rows->count - first));
@@ -125,10 +126,10 @@ ew_status ew_posterior_fit(const ew_host *host, ew_effect_network *self, const e
     if (!prior)
         return EW_FAILED;
     for (int64_t arm = 0; arm < self->outcome->arms; arm++) {
-        ew_laplace *laplace = self->laplace[arm];
+        ew_laplace *laplace = self->fitted->laplace[arm];
         const double typical_information = (laplace->information + 1) / (laplace->rows + 1);
         for (int64_t j = 0; j < laplace->width; j++)
-            prior[j] = j < units    ? fmax(self->strength * self->settings->weight_decay, 1)
+            prior[j] = j < units    ? fmax(self->fitted->strength * self->settings->weight_decay, 1)
                        : j == units ? 1
                                     : typical_information * linear / linear_share;
         EW_TRY(ew_laplace_finish(host, laplace, prior));
@@ -138,7 +139,7 @@ ew_status ew_posterior_fit(const ew_host *host, ew_effect_network *self, const e
 
 const double *ew_posterior_offsets(const ew_effect_network *self, const ew_batch *batch,
                                    const ew_query *query, int64_t arm, const ew_tensor *trunk) {
-    const ew_laplace *laplace = self->laplace[arm];
+    const ew_laplace *laplace = self->fitted->laplace[arm];
     const int width = (int)laplace->width, draws = (int)query->draws;
     const double *all = features(self, batch, last_hidden(self, batch, arm, trunk));
     double *deviations = ew_scratch(batch->tape, query->draws * width, sizeof *deviations);

@@ -53,7 +53,8 @@ static void store_arm(const prediction *self, int64_t arm, int64_t draw, const e
     const head_answer head = {
         ew_values(outputs), ew_values(noise), .samples = ew_row_count(outputs) / self->batch.count,
         .output_step = ew_column_count(outputs), .noise_step = ew_row_count(noise) > 1};
-    const double centre = network->arm_centre[arm], spread = network->arm_spread[arm];
+    const double centre = network->fitted->arm_centre[arm],
+                 spread = network->fitted->arm_spread[arm];
     for (int64_t row = 0; row < self->batch.count; row++) {
         const double offset = self->offsets ? self->offsets[arm][row * query->draws + draw] : 0;
         const moments outcome = row_moments(&head, row, offset);
@@ -82,11 +83,11 @@ ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_que
     if (query->rows->count == 0)
         return EW_OK;
     prediction self = {.network = network, .query = query, .draws = draws};
-    EW_TRY(ew_batch_new(host, network->network, network->scaling, query->rows, query->seed,
+    EW_TRY(ew_batch_new(host, network->network, network->fitted->scaling, query->rows, query->seed,
                         &self.batch));
     ew_tape *tape = self.batch.tape;
     const ew_tensor **inputs = ew_arm_inputs(network, &self.batch);
-    if (network->laplace && query->draws > 1)
+    if (network->fitted->laplace && query->draws > 1)
         draw_offsets(&self, inputs);
     EW_TRY(ew_tape_status(tape));
 
@@ -97,6 +98,6 @@ ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_que
             store_arm(&self, arm, draw, trunks[arm]);
         EW_TRY(ew_tape_status(tape));
     }
-    ew_unscale_draws(network->scaling, query, draws);
+    ew_unscale_draws(network->fitted->scaling, query, draws);
     return EW_OK;
 }

@@ -34,6 +34,12 @@ static const ew_memo *remembered(const ew_layer *layer, const ew_tensor *input, 
     return ew_end_memo(arena, (ew_memo){layer, input, output, .next_sums = next_sums});
 }
 
+/* Computed once, if the input lasts. */
+static const ew_tensor *unmasked_output(const ew_layer *layer, const ew_tensor *input) {
+    const ew_memo *memo = input->lasting ? remembered(layer, input, 0) : NULL;
+    return memo ? memo->output : ew_layer_forward(layer, input, 0);
+}
+
 /* It depends on the draw and the layer alone. */
 static const float *draw_mask(ew_tape *tape, const ew_layer *layer) {
     float *mask = EW_SCRATCH(tape, float, layer->units);
@@ -126,8 +132,7 @@ static const ew_tensor *draw_layer(const ew_layer *layer, const ew_tensor *input
         return finish_dense(layer, thinned_output(input->tape, layer, input->rows),
                             form ? form->values : input->values, form ? &form->selection : NULL,
                             NULL);
-    const ew_memo *memo = input->lasting ? remembered(layer, input, 0) : NULL;
-    const ew_tensor *full = memo ? memo->output : ew_layer_forward(layer, input, 0);
+    const ew_tensor *full = unmasked_output(layer, input);
     if (layer->dropout == 0)
         return full;
     return dense ? thin_output(layer, full) : masked_channels(layer, full);
@@ -163,8 +168,7 @@ const ew_tensor *ew_widened(const ew_tensor *x) {
 const ew_tensor *ew_draw_resting(const ew_layer *layer, const ew_tensor *input) {
     ew_tape *tape = input->tape;
     const uint64_t denormals = ew_flush_denormals();
-    const ew_memo *memo = input->lasting ? remembered(layer, input, 0) : NULL;
-    const ew_tensor *full = memo ? memo->output : ew_layer_forward(layer, input, 0);
+    const ew_tensor *full = unmasked_output(layer, input);
     ew_restore_denormals(denormals);
     const float *mask = draw_mask(tape, layer);
     float *offsets = EW_SCRATCH(tape, float, layer->units);

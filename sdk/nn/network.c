@@ -193,3 +193,7 @@ float *ew_network_values(ew_network *network, int64_t *count) {
     *count = network && network->values ? network->size : 0;
     return network ? network->values : NULL;
 }
+
+int64_t ew_parameter_offset(const ew_layers *parameters) {
+    return parameters && parameters->first ? parameters->first->biases : 0;
+}

@@ -33,6 +33,13 @@ struct ew_network {
     ew_status status;
 };
 
+/* What a layer's result keeps for the backward pass. */
+typedef struct {
+    const ew_layer *layer;
+    float rate;
+    float *channel_mask; /* room for one image's, if dropout takes whole channels */
+} ew_application;
+
 static inline int32_t ew_in_parts(const ew_layer *layer, uint32_t parts) {
     return (parts >> layer->part & 1) != 0;
 }

@@ -56,9 +56,6 @@ ew_tensor *ew_leaf(ew_tape *tape, int64_t rows, int64_t columns);
 /* Where to add an input's gradient, or NULL if it needs none. */
 float *ew_gradient(const ew_tensor *input);
 
-/* Fails the tape for arguments that do not fit, and gives NULL. */
-ew_tensor *ew_misfit(ew_tape *tape, const char *operator_name);
-
 static inline int64_t ew_size(const ew_tensor *tensor) {
     return tensor->rows * tensor->columns;
 }

@@ -1,5 +1,5 @@
 /* Operators that work element by element. Their formulas, with their slopes, are in kernels.c. */
-#include "nn/tape.h"
+#include "nn/pointwise.h"
 
 static void stretch_backward(const ew_tensor *result) {
     const ew_tensor *x = result->inputs[0];
@@ -46,7 +46,7 @@ static int join_size(int64_t *size, int64_t other) {
     return other == 1 || other == *size;
 }
 
-static const ew_tensor *pointwise(const char *name, ew_pointwise plan, const ew_tensor **inputs,
+const ew_tensor *ew_apply_formula(const char *name, ew_pointwise plan, const ew_tensor **inputs,
                                   int64_t count) {
     int64_t rows = 1, columns = 1;
     for (int64_t i = 0; i < count; i++) {
@@ -74,10 +74,6 @@ static const ew_tensor *pointwise(const char *name, ew_pointwise plan, const ew_
     return result;
 }
 
-#define POINTWISE(name, ...)                                                                       \
-    pointwise(__func__, (ew_pointwise){.formula = (name)}, (const ew_tensor *[]){__VA_ARGS__},     \
-              EW_COUNT(((const ew_tensor *[]){__VA_ARGS__})))
-
 const ew_tensor *ew_add(const ew_tensor *a, const ew_tensor *b) {
     return POINTWISE(EW_ADD, a, b);
 }
@@ -96,12 +92,12 @@ const ew_tensor *ew_divide(const ew_tensor *a, const ew_tensor *b) {
 
 const ew_tensor *ew_affine(const ew_tensor *x, double factor, double offset) {
     const ew_pointwise plan = {EW_AFFINE, .constants = {(float)factor, (float)offset}};
-    return pointwise(__func__, plan, &x, 1);
+    return ew_apply_formula(__func__, plan, &x, 1);
 }
 
 const ew_tensor *ew_clamp(const ew_tensor *x, double low, double high) {
     const ew_pointwise plan = {EW_CLAMP, .constants = {(float)low, (float)high}};
-    return pointwise(__func__, plan, &x, 1);
+    return ew_apply_formula(__func__, plan, &x, 1);
 }
 
 const ew_tensor *ew_square(const ew_tensor *x) {
@@ -126,30 +122,4 @@ const ew_tensor *ew_sigmoid(const ew_tensor *x) {
 
 const ew_tensor *ew_softplus(const ew_tensor *x) {
     return POINTWISE(EW_SOFTPLUS, x);
-}
-
-const ew_tensor *ew_gaussian_nll(const ew_tensor *observed, const ew_tensor *mean,
-                                 const ew_tensor *log_sd) {
-    return ew_row_sums(POINTWISE(EW_GAUSSIAN_NLL, observed, mean, log_sd));
-}
-
-const ew_tensor *ew_bernoulli_nll(const ew_tensor *observed, const ew_tensor *logits) {
-    return ew_row_sums(POINTWISE(EW_BERNOULLI_NLL, observed, logits));
-}
-
-const ew_tensor *ew_kl(const ew_tensor *q_mean, const ew_tensor *q_log_sd, const ew_tensor *p_mean,
-                       const ew_tensor *p_log_sd) {
-    return ew_row_sums(POINTWISE(EW_KL, q_mean, q_log_sd, p_mean, p_log_sd));
-}
-
-const ew_tensor *ew_kl_standard(const ew_tensor *mean, const ew_tensor *log_sd) {
-    return ew_row_sums(POINTWISE(EW_KL_STANDARD, mean, log_sd));
-}
-
-const ew_tensor *ew_reparameterise(const ew_tensor *mean, const ew_tensor *log_sd) {
-    if (!mean || !log_sd)
-        return NULL;
-    const ew_tensor *noise = ew_normal(mean->tape, mean->rows == 1 ? log_sd->rows : mean->rows,
-                                       mean->columns == 1 ? log_sd->columns : mean->columns);
-    return POINTWISE(EW_REPARAMETERISE, mean, log_sd, noise);
 }

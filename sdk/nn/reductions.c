@@ -91,23 +91,3 @@ const ew_tensor *ew_log_sum_exp(const ew_tensor *x, int64_t group) {
     const ew_tensor *terms = ew_exp(ew_subtract(x, ew_repeat(shift, group)));
     return terms ? ew_add(ew_ln(group_sums(terms, x->rows / group, group)), shift) : NULL;
 }
-
-const ew_tensor *ew_log_softmax(const ew_tensor *logits) {
-    if (!logits)
-        return NULL;
-    const ew_tensor *column = ew_reshape(logits, ew_size(logits), 1);
-    return ew_subtract(logits, ew_log_sum_exp(column, logits->columns));
-}
-
-const ew_tensor *ew_categorical_nll(const int32_t *observed, const ew_tensor *logits) {
-    int64_t *cells = logits ? EW_SCRATCH(logits->tape, int64_t, logits->rows) : NULL;
-    if (!cells)
-        return NULL;
-    for (int64_t i = 0; i < logits->rows; i++) {
-        if (!observed || observed[i] < 0 || observed[i] >= logits->columns)
-            return ew_misfit(logits->tape, __func__);
-        cells[i] = i * logits->columns + observed[i];
-    }
-    const ew_tensor *column = ew_reshape(ew_log_softmax(logits), ew_size(logits), 1);
-    return ew_affine(ew_gather(column, cells, logits->rows), -1, 0);
-}

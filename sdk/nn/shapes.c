@@ -178,8 +178,7 @@ const ew_tensor *ew_scatter(const ew_tensor *x, const int64_t *rows, int64_t cou
     return result;
 }
 
-static const int64_t *list_arm(const ew_tensor *x, const int32_t *arms, int32_t arm,
-                               int64_t *count) {
+const int64_t *ew_list_arm(const ew_tensor *x, const int32_t *arms, int32_t arm, int64_t *count) {
     if (!arms)
         ew_misfit(x->tape, "an operator that takes arms");
     int64_t *rows = EW_SCRATCH(x->tape, int64_t, x->rows);
@@ -193,24 +192,14 @@ static const int64_t *list_arm(const ew_tensor *x, const int32_t *arms, int32_t 
 
 const ew_tensor *ew_rows_of_arm(const ew_tensor *x, const int32_t *arms, int32_t arm) {
     int64_t count;
-    const int64_t *rows = x ? list_arm(x, arms, arm, &count) : NULL;
+    const int64_t *rows = x ? ew_list_arm(x, arms, arm, &count) : NULL;
     return rows ? ew_gather(x, rows, count) : NULL;
 }
 
-const ew_tensor *ew_apply_by_arm(const ew_layers *const *heads, int64_t head_count,
-                                 const ew_tensor *input, const int32_t *arms) {
-    const ew_tensor *result = NULL;
-    int64_t placed = 0, count;
-    for (int32_t arm = 0; input && arm < head_count; arm++) {
-        const int64_t *rows = list_arm(input, arms, arm, &count);
-        if (count == input->rows)
-            return ew_apply(heads[arm], input);
-        if (count == 0)
-            continue;
-        const ew_tensor *own = ew_apply(heads[arm], ew_gather(input, rows, count));
-        const ew_tensor *spread = ew_scatter(own, rows, input->rows);
-        result = placed ? ew_add(result, spread) : spread;
-        placed += count;
-    }
-    return input && placed < input->rows ? ew_misfit(input->tape, __func__) : result;
+const ew_tensor *ew_shuffle_rows(const ew_tensor *x) {
+    int64_t *order = x ? EW_SCRATCH(x->tape, int64_t, x->rows) : NULL;
+    if (!order)
+        return NULL;
+    ew_random_order(&x->tape->random, order, x->rows);
+    return ew_gather(x, order, x->rows);
 }

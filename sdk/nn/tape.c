@@ -49,7 +49,7 @@ void ew_tape_rewind(ew_tape *tape) {
 }
 
 ew_tensor *ew_misfit(ew_tape *tape, const char *operator_name) {
-    if (tape->status == EW_OK)
+    if (ew_tape_status(tape) == EW_OK)
         tape->status = EW_FAIL(tape->host, "the arguments of %s do not fit; check their shapes",
                                operator_name);
     return NULL;
@@ -206,6 +206,23 @@ const ew_tensor *ew_normal(ew_tape *tape, int64_t rows, int64_t columns) {
     for (int64_t i = 0; i < tape->row_count; i++)
         tape->kernels->normal(noise->values + i * each, each, key ^ tape->row_seeds[i]);
     return noise;
+}
+
+const ew_tensor *ew_shared_normal(ew_tape *tape, int64_t rows, int64_t columns) {
+    ew_tensor *noise = ew_leaf(tape, rows, columns);
+    if (noise)
+        tape->kernels->normal(noise->values, ew_size(noise), ew_random_bits(&tape->random));
+    return noise;
+}
+
+const ew_tensor *ew_blank(ew_tape *tape, int64_t rows, int64_t columns, float **values) {
+    const ew_tensor *tensor = ew_leaf(tape, rows, columns);
+    *values = tensor ? tensor->values : NULL;
+    return tensor;
+}
+
+ew_tape *ew_tape_of(const ew_tensor *tensor) {
+    return tensor ? tensor->tape : NULL;
 }
 
 const float *ew_values(const ew_tensor *tensor) {

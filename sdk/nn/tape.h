@@ -60,6 +60,9 @@ void ew_backpropagate(const ew_tensor *loss);
 /* As ew_gradient, but leaves the memory unset if the caller is the first to write, and says so. */
 float *ew_raw_gradient(const ew_tensor *input, int32_t *already_written);
 
+/* The rows of `x` that have `arm`, in the tape's memory. */
+const int64_t *ew_list_arm(const ew_tensor *x, const int32_t *arms, int32_t arm, int64_t *count);
+
 /* Marks the result of ew_concat, which a dense layer sees through. */
 ew_backward ew_concat_backward;
 

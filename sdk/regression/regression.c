@@ -2,7 +2,7 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
-#include <lapacke.h>
+#include <lapack.h>
 #include <math.h>
 #include <string.h>
 
@@ -63,8 +63,10 @@ ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *pr
     /* Newton's method, which is exact in one step for the linear model. */
     for (int step = 0; step < MOST_NEWTON_STEPS; step++) {
         accumulate(problem, fitted, &space, 1);
-        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', width, 1, fitted->factor, width,
-                               space.gradient, width) != 0)
+        const lapack_int order = (lapack_int)width, one = 1;
+        lapack_int failure;
+        LAPACK_dposv("U", &order, &one, fitted->factor, &order, space.gradient, &order, &failure);
+        if (failure)
             return EW_FAIL(host, "the regression is singular; raise its penalty");
         const double largest = fabs(space.gradient[cblas_idamax(width, space.gradient, 1)]);
         const double stride = problem->logistic && largest > 3 ? 3 / largest : 1;

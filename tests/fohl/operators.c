@@ -1,4 +1,4 @@
-/* The operators, beliefs and weights of sdk/latent, against differences and closed forms. */
+/* The operators, beliefs and weights of the latent models, against differences and closed forms. */
 #include "support.h"
 
 #include "latent/belief.h"

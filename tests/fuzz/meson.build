@@ -3,8 +3,9 @@ fuzz_targets = ['csv', 'idx', 'model', 'npy', 'pipeline']
 foreach name : fuzz_targets
   sources = files(name + '.c', 'fuzz.c')
   if get_option('fuzz')
-    executable('fuzz-' + name, sources, dependencies: core, link_args: '-fsanitize=fuzzer')
+    executable('fuzz-' + name, sources, dependencies: [core, families],
+               link_args: '-fsanitize=fuzzer')
   elif get_option('tests').allowed()
-    static_library('fuzz-' + name, sources, dependencies: core)
+    static_library('fuzz-' + name, sources, dependencies: [core, families])
   endif
 endforeach

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "basics/builder.h"
+#include <elsewise/sdk/builder.h>
 
 #include <elsewise/sdk/random.h>
 #include <math.h>

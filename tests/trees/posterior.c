@@ -1,6 +1,6 @@
 /* The sampler against posteriors that are worked out exactly, by summing over every tree. */
-#include "basics/builder.h"
 #include "world.h"
+#include <elsewise/sdk/builder.h>
 
 #include <lapacke.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The networks on small worlds whose effects are known. */
-#include "basics/builder.h"
 #include "support/support.h"
+#include <elsewise/sdk/builder.h>
 
 #include <criterion/parameterized.h>
 #include <elsewise/sdk/random.h>

@@ -23,8 +23,8 @@ Test(branches, have_the_gradient_of_their_finite_differences) {
         for (int64_t arm = 0; arm < ARMS; arm++)
             of_arm[arm] = (ew_branch){
                 .gates = ew_parameters(host, network, INPUTS, 0.7, 0),
-                .trunk = ew_dense_new(host, network, plan, drop_to),
-                .head = ew_dense_new(host, network, plan, drop_to),
+                .trunk = ew_hidden_new(host, network, plan, drop_to),
+                .head = ew_hidden_new(host, network, plan, drop_to),
                 .output = ew_stack(host, network, (ew_stack_plan){.inputs = INPUTS, .outputs = 2}),
             };
         cr_assert_eq(ew_network_start(host, network, 1), EW_OK);
@@ -35,24 +35,24 @@ Test(branches, have_the_gradient_of_their_finite_differences) {
     }
 }
 
-Test(dense, drops_to_rest_and_keeps_the_mean) {
+Test(hidden, drops_to_rest_and_keeps_the_mean) {
     enum { WIDTH = 5, DRAWS = 4000 };
     const ew_host *host = test_host();
     const ew_rows *rows = load_data("overlap", "{test_rows: 2}", 1)->test->rows;
     ew_network *network = ew_network_new(host);
     const ew_stack_plan plan = {.inputs = 1, .width = WIDTH, .depth = 1, .dropout = 0.25};
-    const ew_dense *dense = ew_dense_new(host, network, plan, EW_DROP_TO_REST);
+    const ew_hidden_layers *hidden = ew_hidden_new(host, network, plan, EW_DROP_TO_REST);
     ew_scaling *scaling;
     ew_batch batch;
     cr_assert_eq(ew_network_start(host, network, 1), EW_OK);
     cr_assert_eq(ew_scaling_fit(host, rows, &scaling), EW_OK);
     cr_assert_eq(ew_batch_new(host, network, scaling, rows, 1, &batch), EW_OK);
 
-    const float *plain = ew_values(ew_dense_apply(dense, batch.covariates));
+    const float *plain = ew_values(ew_hidden_apply(hidden, batch.covariates));
     double dropped = 0;
     for (int64_t draw = 0; draw < DRAWS; draw++) {
         ew_begin_draw(batch.tape, draw, DRAWS);
-        const float *values = ew_values(ew_dense_apply(dense, batch.covariates));
+        const float *values = ew_values(ew_hidden_apply(hidden, batch.covariates));
         for (int64_t j = 0; j < WIDTH; j++) {
             if (values[j] == -1)
                 dropped += 1.0 / (DRAWS * WIDTH);

@@ -1,6 +1,6 @@
 /* Each policy against a case worked out by hand. */
-#include "basics/builder.h"
 #include "support/support.h"
+#include <elsewise/sdk/builder.h>
 
 #include <elsewise/policy.h>
 #include <elsewise/sdk/rows.h>

@@ -4,6 +4,10 @@
 
 #include <elsewise/model.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The schema's features, with no treatment and the given kind of outcome. NULL without memory. */
 const ew_schema *ew_regression_schema(const ew_host *host, const ew_schema *schema,
                                       uint32_t outcome_kind);
@@ -28,5 +32,9 @@ ew_status ew_propensity_save(const ew_host *host, const ew_propensity *fitted,
 ew_status ew_propensity_load(const ew_host *host, const ew_component *model,
                              const ew_schema *schema, const ew_archive *archive,
                              const ew_propensity **fitted);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

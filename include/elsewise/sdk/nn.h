@@ -8,6 +8,10 @@
 
 #include <elsewise/sdk/scaling.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct ew_network ew_network; /* every parameter of a model, in one flat vector */
 typedef struct ew_layers ew_layers;   /* consecutive layers of a network */
 typedef struct ew_tape ew_tape;       /* one thread's working memory */
@@ -71,6 +75,9 @@ ew_status ew_network_load(const ew_host *host, ew_network *network, const ew_arc
 /* The flat vector of a started network, to copy or restore as a whole. */
 float *ew_network_values(ew_network *network, int64_t *count);
 
+/* Where the values of ew_parameters begin in that vector. */
+int64_t ew_parameter_offset(const ew_layers *parameters);
+
 /* Tensors */
 
 const ew_tensor *ew_constant(ew_tape *tape, int64_t rows, int64_t columns, const float *values);
@@ -81,7 +88,18 @@ const ew_tensor *ew_parameter_row(ew_tape *tape, const ew_layers *parameters);
  * tape's rows, laid out as by ew_repeat, and each row's noise follows its covariates. */
 const ew_tensor *ew_normal(ew_tape *tape, int64_t rows, int64_t columns);
 
+/* Standard normal noise that depends on the step or the draw, and not on any row. */
+const ew_tensor *ew_shared_normal(ew_tape *tape, int64_t rows, int64_t columns);
+
+/* A constant whose values the caller fills before it is used. */
+const ew_tensor *ew_blank(ew_tape *tape, int64_t rows, int64_t columns, float **values);
+
+/* For an operator of your own whose arguments do not fit: fails the tape, and gives NULL. */
+ew_tensor *ew_misfit(ew_tape *tape, const char *operator_name);
+
+/* Vector code may read up to 8 floats past the last value. */
 const float *ew_values(const ew_tensor *tensor);
+ew_tape *ew_tape_of(const ew_tensor *tensor);
 int64_t ew_row_count(const ew_tensor *tensor);    /* 0 for NULL */
 int64_t ew_column_count(const ew_tensor *tensor); /* 0 for NULL */
 
@@ -101,6 +119,17 @@ const ew_tensor *ew_apply_joined(const ew_layers *layers, const ew_tensor *own,
 const ew_tensor *ew_apply_by_arm(const ew_layers *const *heads, int64_t head_count,
                                  const ew_tensor *input, const int32_t *arms);
 
+/* A layer's parts, for weights that are tensors themselves */
+
+/* x weights + bias, where each row of `bias` serves an equal group of consecutive rows. */
+const ew_tensor *ew_dense(const ew_tensor *x, const ew_tensor *weights, const ew_tensor *bias);
+
+const ew_tensor *ew_elu(const ew_tensor *x);
+
+/* Each row of `matrices` is a constant square matrix, and multiplies its own group of consecutive
+ * rows of `x` from the right. */
+const ew_tensor *ew_row_products(const ew_tensor *x, const ew_tensor *matrices);
+
 /* Shapes */
 
 const ew_tensor *ew_concat(const ew_tensor *left, const ew_tensor *right);
@@ -109,6 +138,7 @@ const ew_tensor *ew_pick_columns(const ew_tensor *x, const int64_t *columns, int
 const ew_tensor *ew_reshape(const ew_tensor *x, int64_t rows, int64_t columns);
 const ew_tensor *ew_repeat(const ew_tensor *x, int64_t times); /* rows a, b become a, a, b, b */
 const ew_tensor *ew_gather(const ew_tensor *x, const int64_t *rows, int64_t count);
+const ew_tensor *ew_shuffle_rows(const ew_tensor *x);
 const ew_tensor *ew_rows_of_arm(const ew_tensor *x, const int32_t *arms, int32_t arm);
 
 /* Adds row i of `x` to row `rows[i]` of `count` rows of zeros. */
@@ -130,6 +160,9 @@ const ew_tensor *ew_ln(const ew_tensor *x);
 const ew_tensor *ew_sigmoid(const ew_tensor *x);
 const ew_tensor *ew_softplus(const ew_tensor *x);
 const ew_tensor *ew_stop_gradient(const ew_tensor *x);
+
+/* The sigmoid of plain floats, to within about 3e-7. */
+void ew_logistic(const float *logits, int64_t count, float *chances);
 
 /* Reductions. A mean over no rows is 0. */
 
@@ -280,5 +313,9 @@ ew_status ew_train(const ew_host *host, const ew_training *training, const ew_ro
  * `order`, which lists all rows. Each arm is held out in proportion. */
 ew_status ew_validation_split(const ew_host *host, const ew_rows *rows, double share, uint64_t seed,
                               int64_t *order, int64_t *held_out);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <elsewise/data.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A stream. Copy it freely; its members are private. */
 typedef struct {
     uint64_t key, counter, spare_bits;
@@ -28,5 +32,9 @@ void ew_random_shuffle(ew_random *random, int64_t *items, int64_t count);
 
 /* Fills `order` with 0 to count - 1, shuffled. */
 void ew_random_order(ew_random *random, int64_t *order, int64_t count);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

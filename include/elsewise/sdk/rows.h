@@ -5,6 +5,10 @@
 #include <elsewise/data.h>
 #include <elsewise/host.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* These two fill an ew_rows of the caller's size, so each ABI that grows it has its own symbols. */
 #define ew_rows_slice ew_rows_slice_abi2
 #define ew_rows_select ew_rows_select_abi2
@@ -32,5 +36,15 @@ int64_t ew_rows_cut(const ew_rows *rows, const int64_t *order, int64_t place);
 /* A treatment as 0/1 columns: one for each flag, or for each arm but the control. */
 int64_t ew_dummy_count(const ew_schema *schema);
 void ew_dummy_code(const ew_schema *schema, const int32_t *treatment, float *dummies);
+
+/* One of those columns, without the others. */
+static inline int ew_dummy_of(const ew_schema *schema, const int32_t *treatment, int64_t dummy) {
+    return schema->treatment_kind == EW_TREATMENT_BUNDLE ? treatment[dummy]
+                                                         : *treatment == dummy + 1;
+}
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

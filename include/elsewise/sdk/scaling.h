@@ -5,6 +5,10 @@
 
 #include <elsewise/model.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct ew_scaling ew_scaling;
 
 ew_status ew_scaling_fit(const ew_host *host, const ew_rows *rows, ew_scaling **scaling);
@@ -24,5 +28,9 @@ double ew_outcome_scale(const ew_scaling *scaling);
 
 /* Turns a query's answer, means and noise, back into the outcome's own units. */
 void ew_unscale_draws(const ew_scaling *scaling, const ew_query *query, const ew_draws *draws);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* It is returned by value, so it never grows. */
 typedef struct {
     int64_t count;
@@ -21,5 +25,9 @@ void ew_central_interval(double *draws, int64_t count, double level, double *low
 
 /* The t for which Student's distribution has `level` between -t and t. */
 double ew_student_half_width(double level, int64_t degrees);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

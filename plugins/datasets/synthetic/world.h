@@ -2,7 +2,7 @@
 #ifndef SYNTHETIC_WORLD_H
 #define SYNTHETIC_WORLD_H
 
-#include "worlds/population.h"
+#include "../population.h"
 
 enum { OUTCOME_LINEAR, OUTCOME_NONLINEAR, OUTCOME_BINARY };
 

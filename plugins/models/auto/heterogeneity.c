@@ -5,7 +5,7 @@
  * outcome for a person, averaged over the arms that such a person tends to get. */
 #include "stacking.h"
 
-#include "regression/surface.h"
+#include <elsewise/sdk/linear.h>
 
 #include <math.h>
 
@@ -31,13 +31,13 @@ static ew_status estimate_propensities(const ew_host *host, const ew_rows *rows,
                              .treatments = zeros,  .outcomes = chosen};
     const ew_query query = {sizeof query, .rows = &choices, .asked = 1, .treatments = zeros,
                             .draws = 1};
-    const ew_surface_shape shape = {EW_SURFACE_BY_ARM, .logistic = 1, .penalty = 10};
+    const ew_linear_shape shape = {EW_LINEAR_BY_ARM, .logistic = 1, .penalty = 10};
     for (int64_t arm = 0; arm < rows->schema->treatment_count; arm++) {
         for (int64_t row = 0; row < rows->count; row++)
             chosen[row] = rows->treatments[row] == arm;
         void *regression;
-        EW_TRY(ew_surface_fit(host, shape, &choices, &regression));
-        EW_TRY(ew_surface_predict(
+        EW_TRY(ew_linear_fit(host, shape, &choices, &regression));
+        EW_TRY(ew_linear_predict(
             host, regression, &query,
             &(ew_draws){sizeof(ew_draws), 0, propensities + arm * rows->count, chosen}));
     }

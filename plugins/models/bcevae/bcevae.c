@@ -53,8 +53,7 @@ static const bcevae_settings *settings_of(const bcevae *self) {
 static ew_status build(const ew_host *host, ew_effect_network *effect) {
     bcevae *self = (bcevae *)effect;
     const int64_t latent = settings_of(self)->latent, depth = effect->settings->depth;
-    self->encoder = ew_branches_new(
-        host, effect, (ew_branches_plan){EW_COVARIATES, depth, 2 * latent, EW_SHARE_TRUNK});
+    self->encoder = ew_branches_new(host, effect, EW_COVARIATES, depth, 2 * latent, EW_SHARE_TRUNK);
     self->treatment_decoder = ew_stack(host, effect->network, ew_effect_plan(effect, latent, 1, 1));
     if (!self->encoder || !self->treatment_decoder)
         return EW_FAILED;
@@ -123,6 +122,7 @@ static void sample_latents(const ew_effect_network *effect, const ew_batch *batc
 }
 
 static const ew_effect_design design = {
+    .size = sizeof design,
     .name = "bcevae",
     .state_size = sizeof(bcevae),
     .build = build,

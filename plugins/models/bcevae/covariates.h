@@ -2,7 +2,7 @@
 #ifndef BCEVAE_COVARIATES_H
 #define BCEVAE_COVARIATES_H
 
-#include "effect/network.h"
+#include <elsewise/sdk/effect.h>
 
 typedef struct {
     const ew_layers *dense;

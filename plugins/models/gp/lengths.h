@@ -25,6 +25,8 @@ typedef struct {
 /* Adds the surfaces as the model's last terms, as yet without inducing points. */
 ew_status gp_lengths_new(gp_training *training, int64_t site_limit, gp_lengths *lengths);
 
+/* sites.c */
+
 /* Gives the shared surface up to `limit` points, and the arms' own as many between them. */
 ew_status gp_choose_sites(const gp_lengths *lengths, int64_t limit);
 

@@ -1,0 +1,3 @@
+plugin_sources += {'synthetic': files(
+  'oracle.c', 'synthetic.c', 'world.c',
+)}

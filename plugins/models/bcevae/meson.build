@@ -1,0 +1,3 @@
+plugin_sources += {'bcevae': files(
+  'bcevae.c', 'covariates.c',
+)}

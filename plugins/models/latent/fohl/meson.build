@@ -1,0 +1,3 @@
+plugin_sources += {'fohl': files(
+  'choices.c', 'decoders.c', 'fit.c', 'fohl.c', 'inference.c',
+)}

@@ -1,0 +1,3 @@
+plugin_sources += {'bart': files(
+  'bart.c', 'forest.c', 'noise.c', 'sampler.c', 'tree.c',
+)}

@@ -1,0 +1,326 @@
+#include "sampler.h"
+
+#include <elsewise/sdk/memory.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* This many rows stay in the fastest cache through all of a tree's passes. */
+enum { BLOCK = 2048 };
+
+/* From this many rows, a second core takes half. Finer parts would wander between the caches. */
+enum { ROWS_TO_SHARE = 64 * BLOCK };
+
+/* On outcomes without noise the variance would sink below what floats resolve. */
+static const double least_variance = 1e-14;
+
+typedef struct {
+    tree shape;
+    int reshaped; /* since the last kept draw */
+    float values[EW_MAX_LEAVES + EW_LEAF_SLACK];
+} member;
+
+/* What is left to explain in a tree's leaves, and in those that a move makes. */
+typedef struct {
+    ew_tally before[EW_MAX_LEAVES], after[EW_MAX_LEAVES + 1];
+} leaf_tallies;
+
+typedef struct {
+    const ew_host *host;
+    const sampler_plan *plan;
+    const ew_tree_kernels *kernels;
+    ew_random random;
+    member *members;
+    double variance;
+    float *residuals; /* of the whole sum, but for what is owed */
+    float *latent;    /* if probit */
+
+    /* A tree's new values leave the residuals during the next tree's pass, which saves a pass. */
+    float owed[EW_MAX_LEAVES + EW_LEAF_SLACK];
+    int32_t owed_count;
+    uint8_t *owed_leaves, *leaves, *proposed_leaves;
+
+    int64_t part_count;
+    leaf_tallies parts[2];
+
+    forest_record *record;
+    int64_t split_capacity, value_capacity;
+} chain;
+
+/* The log likelihood of some leaves with their values integrated out, up to a constant. */
+static double log_evidence(const chain *run, const ew_tally *leaves, int32_t first, int32_t end) {
+    const double ratio = run->plan->leaf_variance / run->variance;
+    double total = 0;
+    for (int32_t leaf = first; leaf < end; leaf++) {
+        if (leaves[leaf].count == 0)
+            return -INFINITY;
+        const double spread = 1 + leaves[leaf].count * ratio, sum = leaves[leaf].sum;
+        total += sum * sum * ratio / (run->variance * spread) - log(spread);
+    }
+    return total / 2;
+}
+
+typedef struct {
+    chain *run;
+    const member *current;
+    const tree *proposed;
+    const tree_move *move; /* or NULL */
+} tree_pass;
+
+/* Takes a tree out of the sum, and tallies one part of the rows. */
+static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
+    (void)host;
+    const tree_pass *pass = context;
+    chain *run = pass->run;
+    const member *current = pass->current;
+    const ew_tree_kernels *kernels = run->kernels;
+    const ew_bins *bins = run->plan->bins;
+    const int32_t leaf_count = current->shape.split_count + 1;
+    ew_tally *before = run->parts[part].before, *after = run->parts[part].after;
+    memset(before, 0, leaf_count * sizeof *before);
+    memset(after, 0, (leaf_count + 1) * sizeof *after);
+    const int64_t blocks = (bins->count + BLOCK - 1) / BLOCK;
+    const int64_t end = blocks * (part + 1) / run->part_count * BLOCK;
+    for (int64_t first = blocks * part / run->part_count * BLOCK; first < end; first += BLOCK) {
+        const int64_t count = bins->count - first < BLOCK ? bins->count - first : BLOCK;
+        float *residuals = run->residuals + first;
+        uint8_t *leaves = run->leaves + first;
+        kernels->add(run->owed, run->owed_count, run->owed_leaves + first, count, residuals);
+        kernels->route(current->shape.splits, leaf_count - 1, bins, first, count, leaves);
+        kernels->add(current->values, leaf_count, leaves, count, residuals);
+        kernels->tally(residuals, leaves, count, 0, leaf_count, before);
+        if (pass->move) {
+            leaves = run->proposed_leaves + first;
+            kernels->route(pass->proposed->splits, pass->proposed->split_count, bins, first, count,
+                           leaves);
+            kernels->tally(residuals, leaves, count, pass->move->first, pass->move->new_end, after);
+        }
+    }
+    return EW_OK;
+}
+
+static void add_tallies(const ew_tally *from, int32_t count, ew_tally *to) {
+    for (int32_t leaf = 0; leaf < count; leaf++) {
+        to[leaf].sum += from[leaf].sum;
+        to[leaf].count += from[leaf].count;
+    }
+}
+
+/* Leaves the totals in the first part. */
+static void tally_leaves(tree_pass pass) {
+    chain *run = pass.run;
+    if (run->part_count == 1) {
+        tally_part(run->host, &pass, 0);
+        return;
+    }
+    const int32_t leaf_count = pass.current->shape.split_count + 1;
+    run->host->parallel(run->host, 2, tally_part, &pass);
+    add_tallies(run->parts[1].before, leaf_count, run->parts[0].before);
+    add_tallies(run->parts[1].after, leaf_count + 1, run->parts[0].after);
+}
+
+static void draw_values(chain *run, member *current, const ew_tally *tallies, uint8_t **leaves) {
+    run->owed_count = current->shape.split_count + 1;
+    for (int32_t leaf = 0; leaf < run->owed_count; leaf++) {
+        const double weight = tallies[leaf].count + run->variance / run->plan->leaf_variance;
+        const double spread = sqrt(run->variance / weight);
+        current->values[leaf] =
+            (float)(tallies[leaf].sum / weight + spread * ew_random_normal(&run->random));
+        run->owed[leaf] = -current->values[leaf];
+    }
+    uint8_t *spare = run->owed_leaves;
+    run->owed_leaves = *leaves;
+    *leaves = spare;
+}
+
+/* A Metropolis-Hastings step on one tree's shape, then a Gibbs step on its leaves. */
+static void update_tree(chain *run, member *current) {
+    tree proposed;
+    tree_move move;
+    const int moved =
+        tree_propose(&run->plan->prior, &current->shape, &run->random, &proposed, &move);
+    tally_leaves((tree_pass){run, current, &proposed, moved ? &move : NULL});
+    ew_tally *before = run->parts[0].before, *after = run->parts[0].after;
+    if (!moved || log(ew_random_uniform(&run->random)) >=
+                      move.log_odds + log_evidence(run, after, move.first, move.new_end) -
+                          log_evidence(run, before, move.first, move.old_end)) {
+        draw_values(run, current, before, &run->leaves);
+        return;
+    }
+    memcpy(after, before, move.first * sizeof *after);
+    memcpy(after + move.new_end, before + move.old_end,
+           (current->shape.split_count + 1 - move.old_end) * sizeof *after);
+    tree_copy(&proposed, &current->shape);
+    current->reshaped = 1;
+    draw_values(run, current, after, &run->proposed_leaves);
+}
+
+/* A standard normal above `low`; far out, by Robert's (1995) exponential envelope. */
+static double normal_above(ew_random *random, double low) {
+    for (;;) {
+        if (low < 0) {
+            const double draw = ew_random_normal(random);
+            if (draw > low)
+                return draw;
+            continue;
+        }
+        const double rate = (low + sqrt(low * low + 4)) / 2;
+        const double draw = low - log(ew_random_uniform(random)) / rate;
+        if (-2 * log(ew_random_uniform(random)) > (draw - rate) * (draw - rate))
+            return draw;
+    }
+}
+
+/* Albert and Chib (1993): a binary outcome is the sign of a normal about the sum of trees. */
+static void draw_latent(chain *run) {
+    for (int64_t i = 0; i < run->plan->bins->count; i++) {
+        const double sum = (double)run->latent[i] - run->residuals[i];
+        const double sign = run->plan->outcomes[i] > 0 ? 1 : -1;
+        run->residuals[i] = (float)(sign * normal_above(&run->random, -sign * sum));
+        run->latent[i] = (float)(sum + run->residuals[i]);
+    }
+}
+
+static void draw_variance(chain *run) {
+    const sampler_plan *plan = run->plan;
+    double squares = plan->noise_df * plan->noise_scale;
+    for (int64_t i = 0; i < plan->bins->count; i++)
+        squares += (double)run->residuals[i] * run->residuals[i];
+    const double chi_squared =
+        2 * ew_random_gamma(&run->random, (plan->noise_df + plan->bins->count) / 2);
+    run->variance = fmax(squares / chi_squared, least_variance);
+}
+
+static void sweep(chain *run) {
+    const sampler_plan *plan = run->plan;
+    if (plan->probit)
+        draw_latent(run);
+    for (int64_t t = 0; t < plan->layout.tree_count; t++)
+        update_tree(run, &run->members[t]);
+    run->kernels->add(run->owed, run->owed_count, run->owed_leaves, plan->bins->count,
+                      run->residuals);
+    memset(run->owed, 0, sizeof run->owed);
+    if (!plan->probit)
+        draw_variance(run);
+}
+
+static ew_status keep_draw(const ew_host *host, chain *run) {
+    forest_record *record = run->record;
+    const int64_t tree_count = run->plan->layout.tree_count, most = tree_count * EW_MAX_LEAVES;
+    EW_TRY(ew_reserve(host, &record->splits, &run->split_capacity, record->split_count + most,
+                      sizeof *record->splits));
+    EW_TRY(ew_reserve(host, &record->values, &run->value_capacity, record->value_count + most,
+                      sizeof *record->values));
+    for (int64_t t = 0; t < tree_count; t++) {
+        member *kept = &run->members[t];
+        const int32_t split_count = kept->shape.split_count;
+        if (kept->reshaped) {
+            record->leaf_counts[record->draw_count * tree_count + t] = (uint8_t)(split_count + 1);
+            for (int32_t k = 0; k < split_count; k++)
+                record->splits[record->split_count++] = kept->shape.splits[k];
+        }
+        for (int32_t leaf = 0; leaf <= split_count; leaf++)
+            record->values[record->value_count++] = kept->values[leaf];
+        kept->reshaped = 0;
+    }
+    record->noise[record->draw_count++] = (float)sqrt(run->variance);
+    return EW_OK;
+}
+
+static ew_status start_chain(const ew_host *host, chain *run) {
+    const sampler_plan *plan = run->plan;
+    const int64_t stride = plan->bins->stride;
+    run->members = EW_NEW(host, member, plan->layout.tree_count);
+    run->residuals = EW_NEW(host, float, stride);
+    run->latent = EW_NEW(host, float, plan->probit ? stride : 0);
+    run->leaves = EW_NEW(host, uint8_t, stride);
+    run->owed_leaves = EW_NEW(host, uint8_t, stride);
+    run->proposed_leaves = EW_NEW(host, uint8_t, stride);
+    run->part_count = plan->bins->count < ROWS_TO_SHARE ? 1 : 2;
+    run->record->leaf_counts = EW_NEW(host, uint8_t, plan->kept * plan->layout.tree_count);
+    run->record->noise = EW_NEW(host, float, plan->kept);
+    if (!run->members || !run->residuals || !run->latent || !run->leaves || !run->owed_leaves ||
+        !run->proposed_leaves || !run->record->leaf_counts || !run->record->noise)
+        return EW_FAILED;
+    for (int64_t t = 0; t < plan->layout.tree_count; t++) {
+        tree_plant(&plan->prior, &run->members[t].shape);
+        run->members[t].reshaped = 1;
+    }
+    if (!plan->probit)
+        memcpy(run->residuals, plan->outcomes, plan->bins->count * sizeof(float));
+    run->variance = plan->probit ? 1 : fmax(plan->noise_guess * plan->noise_guess, least_variance);
+    return EW_OK;
+}
+
+static void release_all(const ew_host *host, const void *const *memory, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        host->release(host, memory[i]);
+}
+
+typedef struct {
+    const sampler_plan *plan;
+    forest_record *records;
+    atomic_llong sweeps_done;
+} chain_group;
+
+static ew_status run_chain(const ew_host *host, void *context, int64_t index) {
+    chain_group *group = context;
+    const sampler_plan *plan = group->plan;
+    chain run = {.host = host,
+                 .plan = plan,
+                 .kernels = ew_best_tree_kernels(),
+                 .random = ew_random_from(ew_seed_part(plan->seed, index)),
+                 .owed_count = 1,
+                 .record = &group->records[index]};
+    EW_TRY(start_chain(host, &run));
+    const int64_t sweeps = plan->burn_in + plan->kept * plan->thin;
+    const double step = plan->progress_share / (sweeps * plan->chains);
+    for (int64_t done = 1; done <= sweeps; done++) {
+        sweep(&run);
+        if (done > plan->burn_in && (done - plan->burn_in) % plan->thin == 0)
+            EW_TRY(keep_draw(host, &run));
+        EW_TRY(host->progress(host, step * group->sweeps_done++));
+    }
+    const void *const memory[] = {run.members, run.residuals,   run.latent,
+                                  run.leaves,  run.owed_leaves, run.proposed_leaves};
+    release_all(host, memory, EW_COUNT(memory));
+    return EW_OK;
+}
+
+/* Moves a chain's record to the end of `pool`, which has room for it. */
+static void append(const ew_host *host, const forest_record *record, int64_t tree_count,
+                   forest_record *pool) {
+    memcpy(pool->leaf_counts + pool->draw_count * tree_count, record->leaf_counts,
+           record->draw_count * tree_count);
+    memcpy(pool->splits + pool->split_count, record->splits,
+           record->split_count * sizeof *pool->splits);
+    memcpy(pool->values + pool->value_count, record->values, record->value_count * sizeof(float));
+    memcpy(pool->noise + pool->draw_count, record->noise, record->draw_count * sizeof(float));
+    const void *const memory[] = {record->leaf_counts, record->splits, record->values,
+                                  record->noise};
+    release_all(host, memory, EW_COUNT(memory));
+}
+
+static void count_in(const forest_record *record, forest_record *pool) {
+    pool->draw_count += record->draw_count;
+    pool->split_count += record->split_count;
+    pool->value_count += record->value_count;
+}
+
+ew_status sample_forest(const ew_host *host, const sampler_plan *plan, forest *grown) {
+    chain_group group = {plan, EW_NEW(host, forest_record, plan->chains), 0};
+    if (!group.records)
+        return EW_FAILED;
+    EW_TRY(host->parallel(host, plan->chains, run_chain, &group));
+
+    forest_record *pool = &grown->record;
+    for (int64_t c = 0; c < plan->chains; c++)
+        count_in(&group.records[c], pool);
+    EW_TRY(forest_record_new(host, plan->layout.tree_count, pool));
+    pool->draw_count = pool->split_count = pool->value_count = 0;
+    for (int64_t c = 0; c < plan->chains; c++) {
+        append(host, &group.records[c], plan->layout.tree_count, pool);
+        count_in(&group.records[c], pool);
+    }
+    return forest_index(host, plan->layout, grown);
+}

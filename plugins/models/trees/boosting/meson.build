@@ -1,0 +1,3 @@
+plugin_sources += {'boosting': files(
+  'boosting.c', 'grow.c', 'start.c', 'terms.c',
+)}

@@ -1,0 +1,52 @@
+/* What both stages of the fit share. */
+#ifndef BOOSTING_TRAINING_H
+#define BOOSTING_TRAINING_H
+
+#include "../kernels.h"
+#include <math.h>
+
+/* The rows are shuffled, so any stretch of them is a fair sample. */
+typedef struct {
+    const ew_cuts *cuts;
+    const ew_bins *bins;
+    int64_t first_dummy;
+    const float *outcomes; /* standardised, or 0 and 1 */
+    int binary, bundle;
+} training;
+
+enum {
+    FOLDS = 3,
+    FOLDED_ROWS = 1 << 14, /* above this, one held-out part is sure enough */
+    WINDOW = 1 << 16,      /* the most rows that one tree is grown on, or judged on */
+};
+
+typedef struct {
+    int64_t first, end;
+} stretch;
+
+static inline int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t fold_count(const training *data) {
+    return data->bins->count <= FOLDED_ROWS ? FOLDS : 1;
+}
+
+/* The rows that some fold holds out, which are the first ones. */
+static inline int64_t judged_rows(const training *data) {
+    const int64_t count = data->bins->count;
+    return fold_count(data) > 1 ? count : least(ew_padded(count / 8), WINDOW);
+}
+
+static inline stretch held_out_by(const training *data, int64_t fold) {
+    return (stretch){judged_rows(data) * fold / fold_count(data),
+                     judged_rows(data) * (fold + 1) / fold_count(data)};
+}
+
+/* Log odds stop here, so that a probability is never quite 0 or 1. */
+static inline float probability_of(float log_odds) {
+    const float limit = 14;
+    return 1 / (1 + expf(log_odds < -limit ? limit : log_odds > limit ? -limit : -log_odds));
+}
+
+#endif

@@ -1,0 +1,12 @@
+# Sums of trees.
+trees_library = static_library('trees',
+  'bins.c', 'kernels.c',
+  dependencies: sdk,
+  pic: true,
+)
+foreach name : ['bart', 'boosting']
+  plugin_libraries += {name: trees_library}
+endforeach
+
+subdir('bart')
+subdir('boosting')

@@ -1,0 +1,43 @@
+#include "contrast.h"
+
+#include <float.h>
+#include <math.h>
+
+int64_t ew_best_treatment(const ew_evidence *evidence, int64_t row) {
+    const ew_query *query = evidence->query;
+    const double sign = evidence->rows->schema->lower_is_better ? -1 : 1;
+    int64_t best = 0;
+    double highest = -INFINITY;
+    for (int64_t asked = 0; asked < query->asked; asked++) {
+        const double *means = evidence->draws->mean + ew_draw_index(query, row, asked);
+        double total = 0;
+        for (int64_t j = 0; j < query->draws; j++)
+            total += sign * means[j];
+        if (total > highest) {
+            highest = total;
+            best = asked;
+        }
+    }
+    return best;
+}
+
+/* Two passes, since the mean of squares less the squared mean cancels when an effect is large. */
+static double variance_of_difference(const double *left, const double *right, int64_t count) {
+    double total = 0, squares = 0;
+    for (int64_t j = 0; j < count; j++)
+        total += left[j] - right[j];
+    for (int64_t j = 0; j < count; j++) {
+        const double deviation = left[j] - right[j] - total / count;
+        squares += deviation * deviation;
+    }
+    return fmin(squares / count, DBL_MAX);
+}
+
+double ew_contrast_variance(const ew_query *query, const double *values, int64_t best) {
+    const int64_t draws = query->draws;
+    double largest = 0;
+    for (int64_t other = 0; other < query->asked; other++)
+        largest = fmax(
+            largest, variance_of_difference(values + best * draws, values + other * draws, draws));
+    return largest;
+}

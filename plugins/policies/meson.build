@@ -1,0 +1,6 @@
+foreach name : ['propensity_quantiles', 'propensity_trimming', 'random']
+  plugin_sources += {name: files(name + '.c')}
+endforeach
+foreach name : ['epistemic', 'predictive']
+  plugin_sources += {name: files(name + '.c', 'contrast.c')}
+endforeach

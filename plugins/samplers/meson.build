@@ -1,0 +1,3 @@
+foreach name : ['bootstrap', 'ensemble', 'monte_carlo', 'point']
+  plugin_sources += {name: files(name + '.c', 'pool.c')}
+endforeach
