@@ -40,7 +40,8 @@ static ew_status fit(const ew_host *host, const void *chosen, const ew_component
     for (int64_t k = 0; k < all->count; k++) {
         ew_rows half;
         EW_TRY(ew_rows_stratify(host, rows, ew_seed_part(seed, 2 * k), order));
-        EW_TRY(ew_rows_select(host, rows, order, (rows->count + 1) / 2, &half));
+        const int64_t count = ew_rows_cut(rows, order, (rows->count + 1) / 2); /* whole clusters */
+        EW_TRY(ew_rows_select(host, rows, order, count, &half));
         EW_TRY(
             ew_models(host)->fit(host, model, &half, ew_seed_part(seed, 2 * k + 1), &all->fits[k]));
         ew_rows_release(host, &half);

@@ -1,8 +1,7 @@
 /* Refits on resamples of the training rows (Efron 1979). Each refit gives its best estimate as one
  * draw, so the spread is the estimator's own, whatever the model believes. */
 #include "pool.h"
-
-#include <elsewise/sdk/random.h>
+#include "resample.h"
 
 typedef struct {
     int64_t members;
@@ -18,20 +17,9 @@ static int64_t draw_count(const void *chosen, uint32_t abilities) {
     return ((const settings *)chosen)->members;
 }
 
-/* Each row is replaced by one from its own arm, so that no resample loses an arm. */
-static void resample(const ew_rows *rows, uint64_t seed, int64_t *indices) {
-    const int by_arm = rows->schema->treatment_kind == EW_TREATMENT_ARMS;
-    ew_random random = ew_random_from(seed);
-    for (int64_t i = 0; i < rows->count; i++) {
-        do
-            indices[i] = ew_random_below(&random, rows->count);
-        while (by_arm && rows->treatments[indices[i]] != rows->treatments[i]);
-    }
-}
-
 static ew_status fit(const ew_host *host, const void *chosen, const ew_component *model,
                      const ew_rows *rows, uint64_t seed, void **state) {
-    return ew_pool_fit(host, model, draw_count(chosen, 0), resample, rows, seed, state);
+    return ew_pool_fit(host, model, draw_count(chosen, 0), resample_clusters, rows, seed, state);
 }
 
 static ew_status load(const ew_host *host, const void *chosen, const ew_component *model,

@@ -1,3 +1,4 @@
-foreach name : ['bootstrap', 'ensemble', 'monte_carlo', 'point']
+foreach name : ['ensemble', 'monte_carlo', 'point']
   plugin_sources += {name: files(name + '.c', 'pool.c')}
 endforeach
+plugin_sources += {'bootstrap': files('bootstrap.c', 'pool.c', 'resample.c')}

@@ -37,13 +37,8 @@ static ew_status fit_member(const ew_host *host, void *context, int64_t member) 
     if (!job->resample)
         return ew_models(host)->fit(host, job->model, job->rows, seed, fit);
 
-    int64_t *indices = EW_NEW(host, int64_t, job->rows->count);
     ew_rows resampled;
-    if (!indices)
-        return EW_FAILED;
-    job->resample(job->rows, ew_seed_part(seed, UINT64_MAX), indices);
-    EW_TRY(ew_rows_select(host, job->rows, indices, job->rows->count, &resampled));
-    host->release(host, indices);
+    EW_TRY(job->resample(host, job->rows, ew_seed_part(seed, UINT64_MAX), &resampled));
     EW_TRY(ew_models(host)->fit(host, job->model, &resampled, seed, fit));
     ew_rows_release(host, &resampled);
     return EW_OK;

@@ -5,8 +5,9 @@
 
 #include <elsewise/sampler.h>
 
-/* Lists the rows that one member trains on, as many as there are rows. */
-typedef void ew_resampler(const ew_rows *rows, uint64_t seed, int64_t *indices);
+/* Copies the rows that one member trains on, as ew_rows_select does. */
+typedef ew_status ew_resampler(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                               ew_rows *resampled);
 
 /* Without `resample`, every member gets all the rows. The first member gets `seed` itself, so a
  * pool of one is the plain fit. */

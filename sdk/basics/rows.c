@@ -71,17 +71,17 @@ void ew_rows_release(const ew_host *host, const ew_rows *selection) {
     host->release(host, clusters_of(selection));
 }
 
-static ew_status deal_arms(const ew_host *host, const ew_rows *rows, uint64_t seed,
-                           int64_t *order) {
+static ew_status interleave_arms(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                                 int64_t *order) {
     ew_random random = ew_random_from(seed);
     ew_random_order(&random, order, rows->count);
     if (rows->schema->treatment_kind != EW_TREATMENT_ARMS || !rows->treatments)
         return EW_OK;
 
     const int64_t arms = rows->schema->treatment_count;
-    int64_t *start = EW_NEW(host, int64_t, arms + 1), *dealt = EW_NEW(host, int64_t, arms);
+    int64_t *start = EW_NEW(host, int64_t, arms + 1), *taken = EW_NEW(host, int64_t, arms);
     int64_t *by_arm = EW_NEW(host, int64_t, rows->count);
-    if (!start || !dealt || !by_arm)
+    if (!start || !taken || !by_arm)
         return EW_FAILED;
     for (int64_t i = 0; i < rows->count; i++)
         start[rows->treatments[i] + 1]++;
@@ -89,32 +89,32 @@ static ew_status deal_arms(const ew_host *host, const ew_rows *rows, uint64_t se
         start[arm + 1] += start[arm];
     for (int64_t i = 0; i < rows->count; i++) {
         const int32_t arm = rows->treatments[order[i]];
-        by_arm[start[arm] + dealt[arm]++] = order[i];
+        by_arm[start[arm] + taken[arm]++] = order[i];
     }
 
-    /* Deal next from the arm that is furthest behind its share. */
-    memset(dealt, 0, arms * sizeof *dealt);
+    /* Take next from the arm that is furthest behind its share. */
+    memset(taken, 0, arms * sizeof *taken);
     for (int64_t i = 0; i < rows->count; i++) {
         int64_t next = 0;
         double lowest = 2;
         for (int64_t arm = 0; arm < arms; arm++) {
             const int64_t size = start[arm + 1] - start[arm];
-            if (dealt[arm] < size && (dealt[arm] + 0.5) / size < lowest) {
-                lowest = (dealt[arm] + 0.5) / size;
+            if (taken[arm] < size && (taken[arm] + 0.5) / size < lowest) {
+                lowest = (taken[arm] + 0.5) / size;
                 next = arm;
             }
         }
-        order[i] = by_arm[start[next] + dealt[next]++];
+        order[i] = by_arm[start[next] + taken[next]++];
     }
     host->release(host, start);
-    host->release(host, dealt);
+    host->release(host, taken);
     host->release(host, by_arm);
     return EW_OK;
 }
 
-/* Deals whole clusters, each as one row in the arm of its first. */
-static ew_status deal_clusters(const ew_host *host, const ew_rows *rows, uint64_t seed,
-                               int64_t *order) {
+/* Orders whole clusters, each as one row in the arm of its first. */
+static ew_status interleave_clusters(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                                     int64_t *order) {
     int64_t limit = 0;
     for (int64_t i = 0; i < rows->count; i++)
         limit = rows->clusters[i] < limit ? limit : rows->clusters[i] + 1;
@@ -130,7 +130,7 @@ static ew_status deal_clusters(const ew_host *host, const ew_rows *rows, uint64_
         arms[whole.count] = rows->treatments ? rows->treatments[i] : 0;
         present[whole.count++] = rows->clusters[i];
     }
-    EW_TRY(deal_arms(host, &whole, seed, order));
+    EW_TRY(interleave_arms(host, &whole, seed, order));
 
     /* Each cluster's size becomes the place of its next row. */
     for (int64_t k = 0, next = 0; k < whole.count; k++) {
@@ -148,7 +148,7 @@ static ew_status deal_clusters(const ew_host *host, const ew_rows *rows, uint64_
 
 ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t seed,
                            int64_t *order) {
-    return (clusters_of(rows) ? deal_clusters : deal_arms)(host, rows, seed, order);
+    return (clusters_of(rows) ? interleave_clusters : interleave_arms)(host, rows, seed, order);
 }
 
 int64_t ew_rows_cut(const ew_rows *rows, const int64_t *order, int64_t place) {

@@ -26,11 +26,36 @@ typedef struct {
     int64_t epoch, step, steps_an_epoch;
 } trainer;
 
+static int has_arm(const ew_rows *rows, const int64_t *indices, int64_t count, int32_t arm) {
+    for (int64_t i = 0; i < count; i++)
+        if (rows->treatments[indices[i]] == arm)
+            return 1;
+    return 0;
+}
+
+static int trains_every_arm(const ew_rows *rows, const int64_t *order, int64_t held_out) {
+    const int has_arms = rows->schema->treatment_kind == EW_TREATMENT_ARMS && rows->treatments;
+    for (int32_t arm = 0; has_arms && arm < rows->schema->treatment_count; arm++)
+        if (!has_arm(rows, order + held_out, rows->count - held_out, arm) &&
+            has_arm(rows, order, held_out, arm))
+            return 0;
+    return held_out < rows->count;
+}
+
 ew_status ew_validation_split(const ew_host *host, const ew_rows *rows, double share, uint64_t seed,
                               int64_t *order, int64_t *held_out) {
     const int64_t wanted = (int64_t)ceil(share * rows->count - 1e-9);
-    *held_out = wanted < rows->count ? wanted : rows->count > 0 ? rows->count - 1 : 0;
-    return ew_rows_stratify(host, rows, ew_seed_part(seed, 0), order);
+    const int64_t place = wanted < rows->count ? wanted : rows->count > 0 ? rows->count - 1 : 0;
+    EW_TRY(ew_rows_stratify(host, rows, ew_seed_part(seed, 0), order));
+    *held_out = ew_rows_cut(rows, order, place);
+    ew_rows unclustered = ew_rows_slice(rows, 0, rows->count);
+    if (!unclustered.clusters || trains_every_arm(rows, order, *held_out))
+        return EW_OK;
+
+    /* An arm that is never trained is worse than a cluster on both sides. */
+    unclustered.clusters = NULL;
+    *held_out = place;
+    return ew_rows_stratify(host, &unclustered, ew_seed_part(seed, 0), order);
 }
 
 static void fill_table(const trainer *t) {
@@ -78,7 +103,7 @@ static ew_status set_up(trainer *t) {
     return EW_OK;
 }
 
-static void tear_down(const trainer *t) {
+static void release_trainer(const trainer *t) {
     const void *memory[] = {t->order,    t->table,   t->momentum, t->variance,
                             t->gradient, t->average, t->best};
     for (int64_t i = 0; i < EW_COUNT(memory); i++)
@@ -277,6 +302,6 @@ ew_status ew_train(const ew_host *host, const ew_training *training, const ew_ro
         status = run_epochs(&t, result ? result : &unwanted);
         ew_restore_denormals(denormals);
     }
-    tear_down(&t);
+    release_trainer(&t);
     return status;
 }

@@ -149,11 +149,11 @@ Test(fohl, the_mean_of_a_linear_decoders_draws_has_no_monte_carlo_error) {
     const ew_rows *rows = load_data("synthetic", "{rows: 300}", 1)->train->rows;
     const ew_fit *fit =
         fit_model("fohl", "{epochs: 5, decoder: linear, count_latent: off, latent: 3}", rows, 1);
-    ew_rows stranger = ew_rows_slice(rows, 0, 1);
-    stranger.treatments = NULL;
-    stranger.outcomes = NULL;
-    cr_assert_float_eq(mean_of_draws(fit, &stranger, 100, 1), mean_of_draws(fit, &stranger, 1, 2),
-                       1e-4);
+    ew_rows new_person = ew_rows_slice(rows, 0, 1);
+    new_person.treatments = NULL;
+    new_person.outcomes = NULL;
+    cr_assert_float_eq(mean_of_draws(fit, &new_person, 100, 1),
+                       mean_of_draws(fit, &new_person, 1, 2), 1e-4);
 }
 
 Test(fohl, refuses_newton_steps_with_one_sample) {

@@ -34,8 +34,8 @@ Test(stacking, independent_members_are_weighed_by_precision_and_tiny_weights_go)
     cr_expect_float_eq(members.weights[0], 0.8, 1e-9);
     cr_expect_float_eq(members.weights[1], 0.2, 1e-9);
     cr_expect_eq(members.weights[2], 0);
-    cr_expect(is_outclassed(&held, &members, 2));
-    cr_expect_not(is_outclassed(&held, &members, 1));
+    cr_expect(is_clearly_worse(&held, &members, 2));
+    cr_expect_not(is_clearly_worse(&held, &members, 1));
 }
 
 Test(stacking, faultless_members_share_equally) {
@@ -98,7 +98,7 @@ Test(automatic, defaults_serve_a_binary_outcome_with_three_arms) {
 Test(automatic, skips_an_unsuited_default_but_refuses_an_unsuited_choice) {
     const ew_rows *rows = sample((world){line, 40, 2, 1, 1, 5});
     fit_model("auto", "{arm_defaults: [tarnet, linear]}", rows, 1);
-    assert_contains(all_messages(), "leaves out tarnet");
+    assert_contains(all_messages(), "leaves out tarnet, which cannot be a plain regression");
     const ew_component *chosen = component("auto", "{members: [tarnet, linear]}");
     cr_expect_eq(ew_models(test_host())->validate(test_host(), chosen, rows->schema), EW_BAD_INPUT);
     assert_contains(last_error(), "tarnet");
@@ -113,7 +113,8 @@ Test(automatic, skips_a_default_that_cannot_take_so_many_arms_and_reloads_withou
         run_pipeline("version: 1\naipw: off\n"
                      "dataset: {use: csv, with: {path: arms.csv, treatment: t, outcome: y}}\n"
                      "models: {auto: {use: auto, with: {arm_defaults: [gp, linear]}}}\n");
-    assert_contains(read_file(text("%s/report.html", results), NULL), "leaves out gp");
+    assert_contains(read_file(text("%s/report.html", results), NULL),
+                    "leaves out gp, which refuses for a reason of its own");
     const outcome predicted = ELSEWISE("predict", results, path);
     cr_assert_eq(predicted.status, 0, "%s", predicted.err);
     cr_assert_lt(metric(results, "auto,*,*,out,none,*,factual_rmse"), 3);

@@ -17,8 +17,8 @@ static void check_gradient(world spec) {
     cr_assert_eq(ew_scaling_fit(host, rows, &model.scaling), EW_OK);
     cr_assert_eq(gp_describe_columns(host, rows, spec.columns, &model), EW_OK);
     cr_assert_eq(gp_training_new(host, rows, 1, &model, &training), EW_OK);
-    gp_add_family(&model, GP_CONSTANT, 1, 1);
-    gp_add_family(&model, GP_LINEAR, 0.1, 0.1);
+    gp_add_arm_terms(&model, GP_CONSTANT, 1, 1);
+    gp_add_arm_terms(&model, GP_LINEAR, 0.1, 0.1);
     cr_assert_eq(gp_tune(&training, 2), EW_OK);
     cr_assert_eq(gp_lengths_new(&training, 40, &lengths), EW_OK);
     cr_assert_eq(gp_choose_sites(&lengths, 40), EW_OK);

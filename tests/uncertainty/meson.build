@@ -1,3 +1,3 @@
 test_sources += {'uncertainty': files(
-  'models.c', 'parts.c', 'policies.c',
+  'clusters.c', 'models.c', 'parts.c', 'policies.c', '../../plugins/samplers/resample.c',
 )}

@@ -310,7 +310,8 @@ ew_status ew_train(const ew_host *host, const ew_training *training, const ew_ro
                    ew_training_result *result);
 
 /* The rows that ew_train holds out, given the same share and seed: the first `held_out` entries of
- * `order`, which lists all rows. Each arm is held out in proportion. */
+ * `order`, which lists all rows. Each arm is held out in proportion, and each cluster whole, unless
+ * that leaves an arm no rows to train on. */
 ew_status ew_validation_split(const ew_host *host, const ew_rows *rows, double share, uint64_t seed,
                               int64_t *order, int64_t *held_out);
 

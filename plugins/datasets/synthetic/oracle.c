@@ -55,8 +55,8 @@ static void observe(gaussian *belief, const double *direction, double value, dou
     revise(belief, &line, line.mean + gain * (value - line.mean), (1 - gain) * line.variance);
 }
 
-static void believe_covariates(const ew_population *people, const float *covariates,
-                               gaussian *belief) {
+static void condition_on_covariates(const ew_population *people, const float *covariates,
+                                    gaussian *belief) {
     belief->width = people->settings.confounders;
     for (int64_t i = 0; i < belief->width; i++) {
         belief->mean[i] = 0;
@@ -140,12 +140,12 @@ static void answer(const question *asked, int64_t row, double means[2]) {
     const synthetic_world *world = asked->world;
     const ew_rows *rows = asked->split->rows;
     const int32_t *flags = rows->treatments + row * world->people.settings.flags;
-    const bundle_dose factual = dose_of(world, flags);
-    const bundle_dose doses[2] = {dose_of(world, ew_population_asked(asked->split, row, 0)),
-                                  dose_of(world, ew_population_asked(asked->split, row, 1))};
+    const bundle_effect factual = effect_of(world, flags);
+    const bundle_effect doses[2] = {effect_of(world, ew_population_asked(asked->split, row, 0)),
+                                    effect_of(world, ew_population_asked(asked->split, row, 1))};
     gaussian belief;
-    believe_covariates(&world->people, rows->covariates + row * rows->schema->feature_count,
-                       &belief);
+    condition_on_covariates(&world->people, rows->covariates + row * rows->schema->feature_count,
+                            &belief);
     if (asked->factual && world->outcome == OUTCOME_LINEAR)
         observe(&belief, factual.slope, rows->outcomes[row], world->people.sigma_y);
     if (asked->factual)

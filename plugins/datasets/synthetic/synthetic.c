@@ -33,8 +33,8 @@ static const ew_option options[] = {
 static const double nonlinear_noise = 0.5;
 
 static double response(const void *world, const double *confounders, const int32_t *flags) {
-    const bundle_dose dose = dose_of(world, flags);
-    return expected_outcome(world, &dose, confounders);
+    const bundle_effect effect = effect_of(world, flags);
+    return expected_outcome(world, &effect, confounders);
 }
 
 static ew_status load(const ew_host *host, const void *untyped, const ew_replicate *replicate,

@@ -17,10 +17,10 @@ typedef struct {
 typedef struct {
     double slope[EW_MOST_CONFOUNDERS]; /* the sum of its flags' effects */
     double synergy;
-} bundle_dose;
+} bundle_effect;
 
-bundle_dose dose_of(const synthetic_world *world, const int32_t *flags);
-double expected_outcome(const synthetic_world *world, const bundle_dose *dose,
+bundle_effect effect_of(const synthetic_world *world, const int32_t *flags);
+double expected_outcome(const synthetic_world *world, const bundle_effect *effect,
                         const double *confounders);
 
 extern const ew_dataset_oracle synthetic_oracle;

@@ -36,6 +36,28 @@ static ew_status find_list(const ew_host *host, const settings *chosen, const ew
     return EW_OK;
 }
 
+static const char *reason_to_skip(uint32_t abilities, const ew_schema *schema) {
+    const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
+    const int binary = schema->outcome_kind == EW_OUTCOME_BINARY;
+    const int64_t arms = bundle ? 0 : schema->treatment_count;
+    const struct {
+        int applies;
+        uint32_t ability;
+        const char *reason;
+    } needs[] = {
+        {bundle, EW_MODEL_BUNDLES, "does not take a bundle of treatments"},
+        {arms == 1, EW_MODEL_NO_TREATMENT, "cannot be a plain regression, with no treatment"},
+        {arms == 2, EW_MODEL_TWO_ARMS, "does not take two arms"},
+        {arms > 2, EW_MODEL_MANY_ARMS, "does not take more than two arms"},
+        {binary, EW_MODEL_BINARY_OUTCOME, "does not take a binary outcome"},
+        {!binary, EW_MODEL_CONTINUOUS_OUTCOME, "does not take a continuous outcome"},
+    };
+    for (int64_t i = 0; i < EW_COUNT(needs); i++)
+        if (needs[i].applies && !(abilities & needs[i].ability))
+            return needs[i].reason;
+    return "refuses for a reason of its own; list it under 'members' to see that reason";
+}
+
 static ew_status list_members(const ew_host *host, const settings *chosen, const ew_schema *schema,
                               int note_skips, member_list *members) {
     const ew_host_models *models = ew_models(host);
@@ -47,9 +69,8 @@ static ew_status list_members(const ew_host *host, const settings *chosen, const
         const ew_status verdict = models->validate(host, model, schema);
         if (verdict == EW_BAD_INPUT && listed != &chosen->members) {
             if (note_skips)
-                ew_log(host, EW_LOG_NOTE,
-                       "auto leaves out %s, which does not take this treatment or outcome",
-                       models->name(model));
+                ew_log(host, EW_LOG_NOTE, "auto leaves out %s, which %s", models->name(model),
+                       reason_to_skip(models->abilities(model), schema));
             continue;
         }
         EW_TRY(verdict);

@@ -70,11 +70,12 @@ ew_status calibrate(const ew_host *host, const ew_rows *rows, uint64_t seed, ens
     int64_t *order = EW_NEW(host, int64_t, rows->count);
     if (!order)
         return EW_FAILED;
-    ew_rows copy;
-    EW_TRY(ew_rows_stratify(host, rows, seed, order));
+    /* Nothing is held out here, and whole clusters would be a worse sample of the rows. */
+    ew_rows unclustered = ew_rows_slice(rows, 0, rows->count), copy;
+    unclustered.clusters = NULL;
+    EW_TRY(ew_rows_stratify(host, &unclustered, seed, order));
     EW_TRY(ew_rows_select(host, rows, order, fmin(rows->count, AVERAGED_ROWS), &copy));
-    const ew_rows sample = {sizeof sample, .schema = rows->schema, .count = copy.count,
-                            .covariates = copy.covariates};
+    const ew_rows sample = ew_rows_covariates(&copy);
     const ew_rows block = ew_rows_slice(&sample, 0, fmin(sample.count, QUERY_ROWS));
     EW_TRY(measure_spread(host, &block, seed, pool));
     if (pool->members.variation < 1)

@@ -4,16 +4,16 @@
 #include <string.h>
 
 /* Gives each draw to the member that is furthest behind its share. */
-static void deal_draws(const member_list *members, int64_t draws, int64_t *owners) {
-    double owed[MEMBER_LIMIT] = {0};
+static void assign_draws(const member_list *members, int64_t draws, int64_t *owners) {
+    double shortfall[MEMBER_LIMIT] = {0};
     for (int64_t draw = 0; draw < draws; draw++) {
         int64_t next = 0;
         for (int64_t member = 0; member < members->count; member++)
-            owed[member] += members->weights[member];
+            shortfall[member] += members->weights[member];
         for (int64_t member = 1; member < members->count; member++)
-            if (owed[member] > owed[next])
+            if (shortfall[member] > shortfall[next])
                 next = member;
-        owed[next]--;
+        shortfall[next]--;
         owners[draw] = next;
     }
 }
@@ -46,7 +46,7 @@ static ew_status mix(const ew_host *host, const ensemble *pool, const ew_query *
     const ew_draws own = {.size = sizeof own,
                           .mean = targets + questions,
                           .noise = targets + (1 + count) * questions};
-    deal_draws(&pool->members, count, owners);
+    assign_draws(&pool->members, count, owners);
 
     for (int64_t member = 0; member < pool->members.count; member++) {
         if (!pool->fits[member])

@@ -43,7 +43,7 @@ static void descend(error_products products, const int *active, member_list *mem
             }
 }
 
-void stack(const held_out_errors *held, const int *running, member_list *members) {
+void stack(const held_out_errors *held, const int *in_use, member_list *members) {
     error_products products = {{0}};
     for (int64_t row = 0; row < held->count; row++) {
         const double *errors = held->errors + row * members->count;
@@ -53,7 +53,7 @@ void stack(const held_out_errors *held, const int *running, member_list *members
     }
     int active[MEMBER_LIMIT] = {0};
     for (int64_t i = 0; i < members->count; i++)
-        active[i] = running[i];
+        active[i] = in_use[i];
     for (;;) {
         descend(products, active, members);
         int64_t least = -1;
@@ -68,7 +68,7 @@ void stack(const held_out_errors *held, const int *running, member_list *members
 
 /* Absolute errors are compared, since a few huge squares would hide any difference in their own
  * variance. */
-int is_outclassed(const held_out_errors *held, const member_list *members, int64_t member) {
+int is_clearly_worse(const held_out_errors *held, const member_list *members, int64_t member) {
     double sum = 0, squares = 0;
     for (int64_t row = 0; row < held->count; row++) {
         const double *errors = held->errors + row * members->count;

@@ -26,15 +26,15 @@ static inline int has_effects(const ew_schema *schema) {
     return schema->treatment_kind == EW_TREATMENT_ARMS && schema->treatment_count > 1;
 }
 
-/* stacking.c. Only the members marked in `running` have errors, and only they can get weight. */
+/* stacking.c. Only the members marked in `in_use` have errors, and only they can get weight. */
 
 double weighted_sum(const member_list *members, const double *values);
 
 /* The weights whose average prediction has the least squared error. None is left tiny. */
-void stack(const held_out_errors *held, const int *running, member_list *members);
+void stack(const held_out_errors *held, const int *in_use, member_list *members);
 
 /* Whether the member has no weight, and does worse than the average by more than chance. */
-int is_outclassed(const held_out_errors *held, const member_list *members, int64_t member);
+int is_clearly_worse(const held_out_errors *held, const member_list *members, int64_t member);
 
 /* heterogeneity.c */
 

@@ -7,8 +7,8 @@
 #include <elsewise/sdk/scaling.h>
 #include <math.h>
 
-/* An arm with fewer rows keeps them all for fitting. */
-enum { LEAST_ARM_ROWS = 4 };
+/* An arm that fewer clusters have keeps them all for fitting. Without clusters, each row is one. */
+enum { LEAST_ARM_CLUSTERS = 4 };
 
 typedef struct {
     const ew_rows *rows;
@@ -17,32 +17,64 @@ typedef struct {
     double outcome_scale;
     int64_t *order; /* the `eligible` rows that may be held out, then the others */
     int64_t eligible, folds, first_fold;
-    int running[MEMBER_LIMIT];
+    int in_use[MEMBER_LIMIT];
     held_out_errors held; /* in the order of `order` */
 } validation;
 
 static int64_t fold_start(const validation *plan, int64_t fold) {
-    return plan->eligible * fold / plan->folds;
+    return ew_rows_cut(plan->rows, plan->order, plan->eligible * fold / plan->folds);
+}
+
+static int64_t cluster_end(const ew_rows *rows, const int64_t *order, int64_t first) {
+    int64_t end = first + 1;
+    while (rows->clusters && end < rows->count &&
+           rows->clusters[order[end]] == rows->clusters[order[first]])
+        end++;
+    return end;
+}
+
+typedef struct {
+    int64_t rows, clusters;
+    int64_t counted_until; /* the end of the last cluster that had the arm */
+} arm_size;
+
+static arm_size *size_for(const ew_rows *rows, int64_t row, arm_size *sizes) {
+    return &sizes[rows->schema->treatment_kind == EW_TREATMENT_ARMS ? rows->treatments[row] : 0];
+}
+
+static void measure_arms(const ew_rows *rows, const int64_t *order, arm_size *sizes) {
+    for (int64_t i = 0, end = 0; i < rows->count; i++) {
+        end = i < end ? end : cluster_end(rows, order, i);
+        arm_size *size = size_for(rows, order[i], sizes);
+        size->rows++;
+        size->clusters += size->counted_until < end;
+        size->counted_until = end;
+    }
 }
 
 /* An effect needs both of its arms, so each arm counts equally however few rows it has. */
 static ew_status order_rows(const ew_host *host, validation *plan) {
     const ew_rows *rows = plan->rows;
-    const int has_arms = rows->schema->treatment_kind == EW_TREATMENT_ARMS;
-    int64_t *shuffled = EW_NEW(host, int64_t, rows->count + rows->schema->treatment_count);
-    if (!shuffled)
+    int64_t *shuffled = EW_NEW(host, int64_t, rows->count), kept = rows->count;
+    arm_size *sizes = shuffled ? EW_NEW(host, arm_size, rows->schema->treatment_count) : NULL;
+    if (!sizes)
         return EW_FAILED;
-    int64_t *arm_rows = shuffled + rows->count, kept = rows->count;
     EW_TRY(ew_rows_stratify(host, rows, plan->seed, shuffled));
-    for (int64_t row = 0; row < rows->count; row++)
-        arm_rows[has_arms ? rows->treatments[row] : 0]++;
-    for (int64_t i = 0; i < rows->count; i++) {
-        const int64_t peers = arm_rows[has_arms ? rows->treatments[shuffled[i]] : 0];
-        if (peers >= LEAST_ARM_ROWS)
-            plan->held.importance[plan->eligible] = 1.0 / peers;
-        plan->order[peers >= LEAST_ARM_ROWS ? plan->eligible++ : --kept] = shuffled[i];
+    measure_arms(rows, shuffled, sizes);
+    for (int64_t first = 0, end; first < rows->count; first = end) {
+        end = cluster_end(rows, shuffled, first);
+        int eligible = 1;
+        for (int64_t i = first; i < end; i++)
+            eligible &= size_for(rows, shuffled[i], sizes)->clusters >= LEAST_ARM_CLUSTERS;
+        for (int64_t i = first; i < end; i++) {
+            if (eligible)
+                plan->held.importance[plan->eligible] =
+                    1.0 / size_for(rows, shuffled[i], sizes)->rows;
+            plan->order[eligible ? plan->eligible++ : --kept] = shuffled[i];
+        }
     }
     host->release(host, shuffled);
+    host->release(host, sizes);
     return EW_OK;
 }
 
@@ -51,14 +83,15 @@ static ew_status order_rows(const ew_host *host, validation *plan) {
 static ew_status expect(const ew_host *host, const validation *plan, const ew_fit *fit,
                         ew_rows rows, const double *outcomes, double *means) {
     double noise[QUERY_ROWS];
+    ew_rows asked = ew_rows_covariates(&rows);
+    asked.treatments = outcomes ? rows.treatments : NULL;
+    asked.outcomes = outcomes;
     const ew_query query = {.size = sizeof query,
-                            .rows = &rows,
+                            .rows = &asked,
                             .asked = 1,
                             .treatments = rows.treatments,
                             .draws = 1,
                             .seed = plan->seed};
-    rows.outcomes = outcomes;
-    rows.treatments = outcomes ? rows.treatments : NULL;
     return ew_models(host)->predict(
         host, fit, &query, &(ew_draws){.size = sizeof(ew_draws), .mean = means, .noise = noise});
 }
@@ -93,8 +126,7 @@ static double *variation_at(const validation *plan, int64_t row, int64_t arm, in
 
 static ew_status predict_arms(const ew_host *host, const validation *plan, int64_t member,
                               const ew_fit *fit, ew_rows rows, int64_t first) {
-    rows.treatments = NULL;
-    rows.outcomes = NULL;
+    rows = ew_rows_covariates(&rows);
     ew_query query = {.size = sizeof query, .rows = &rows, .draws = 1, .seed = plan->seed};
     EW_TRY(ask_every_arm(host, &query));
     const int64_t size = rows.count * query.asked;
@@ -143,7 +175,7 @@ static ew_status validate_member(const ew_host *host, void *context, int64_t tas
     const int64_t member = task % plan->members->count;
     const int64_t fold = plan->first_fold + task / plan->members->count;
     const int64_t first = fold_start(plan, fold), end = fold_start(plan, fold + 1);
-    if (!plan->running[member])
+    if (!plan->in_use[member] || first == end) /* a large cluster may leave a fold empty */
         return EW_OK;
 
     const int64_t count = plan->rows->count - (end - first);
@@ -173,18 +205,19 @@ static ew_status run_folds(const ew_host *host, validation *plan, int64_t end,
     EW_TRY(host->parallel(host, (end - plan->first_fold) * members->count, validate_member, plan));
     plan->first_fold = end;
     plan->held.count = fold_start(plan, end);
-    stack(&plan->held, plan->running, members);
+    stack(&plan->held, plan->in_use, members);
     return host->progress(host, end > 1 ? 0.7 : 0.4);
 }
 
-static ew_status race(const ew_host *host, validation *plan, int64_t enough, member_list *members) {
+static ew_status compare_members(const ew_host *host, validation *plan, int64_t enough,
+                                 member_list *members) {
     EW_TRY(run_folds(host, plan, 1, members));
-    int64_t still_running = 0, end = 1;
+    int64_t still_in_use = 0, end = 1;
     for (int64_t member = 0; member < members->count; member++)
-        still_running += plan->running[member] = !is_outclassed(&plan->held, members, member);
+        still_in_use += plan->in_use[member] = !is_clearly_worse(&plan->held, members, member);
     while (end < plan->folds && fold_start(plan, end) < enough)
         end++;
-    if (still_running > 1 && end > 1)
+    if (still_in_use > 1 && end > 1)
         EW_TRY(run_folds(host, plan, end, members));
     if (!has_effects(plan->rows->schema))
         return EW_OK;
@@ -199,7 +232,7 @@ ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds
                          uint64_t seed, member_list *members) {
     validation plan = {.rows = rows, .members = members, .seed = seed};
     for (int64_t member = 0; member < members->count; member++) {
-        plan.running[member] = 1;
+        plan.in_use[member] = 1;
         members->weights[member] = 1.0 / members->count;
     }
     members->variation = 1;
@@ -221,10 +254,11 @@ ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds
     EW_TRY(order_rows(host, &plan));
     plan.folds = folds < plan.eligible ? folds : plan.eligible;
     if (plan.folds)
-        EW_TRY(race(host, &plan, enough, members));
+        EW_TRY(compare_members(host, &plan, enough, members));
     else
         ew_log(host, EW_LOG_WARNING,
-               "auto has too few rows to compare its members, and weighs them equally");
+               "auto has too few %s to compare its members, and weighs them equally",
+               rows->clusters ? "clusters" : "rows");
     host->release(host, plan.order);
     host->release(host, plan.held.importance);
     return EW_OK;

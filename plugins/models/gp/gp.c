@@ -44,18 +44,18 @@ static ew_status validate(const ew_host *host, const void *chosen, const ew_sche
 
 static void start_terms(gp_model *model) {
     model->term_count = 0;
-    gp_add_family(model, GP_CONSTANT, constant_variance, constant_variance);
+    gp_add_arm_terms(model, GP_CONSTANT, constant_variance, constant_variance);
 }
 
 /* A binary outcome's observations move with the fit, so they take several rounds to settle. */
-static ew_status settle(gp_training *training, int64_t steps) {
+static ew_status tune_until_stable(gp_training *training, int64_t steps) {
     for (int64_t round = 0; round < (gp_is_binary(training->model) ? 3 : 1); round++)
         EW_TRY(gp_tune(training, steps));
     return EW_OK;
 }
 
 /* The index starts from the linear fit, averaged over the arms. */
-static void aim_index(const gp_training *training) {
+static void start_index_direction(const gp_training *training) {
     const gp_model *model = training->model;
     for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++)
         if (term->kind == GP_LINEAR)
@@ -74,24 +74,24 @@ static ew_status try_index(gp_training *training, const settings *chosen, double
     start_terms(model);
     EW_TRY(gp_fit_index(training));
     if (training->evidence > linear_evidence) {
-        gp_add_family(model, GP_LINEAR, 1e-3 * training->noise, 1e-3 * training->noise);
+        gp_add_arm_terms(model, GP_LINEAR, 1e-3 * training->noise, 1e-3 * training->noise);
         EW_TRY(gp_tune(training, 6));
         if (chosen->additive)
             EW_TRY(gp_search_terms(training));
-        if (training->evidence > evidence + GP_PRICE)
+        if (training->evidence > evidence + GP_TERM_PENALTY)
             return EW_OK;
     }
     memcpy(model->terms, terms, sizeof terms);
     model->term_count = term_count;
     training->noise = noise;
     EW_TRY(gp_tune(training, 0));
-    return settle(training, 1);
+    return tune_until_stable(training, 1);
 }
 
 static ew_status grow_kernel(gp_training *training, const settings *chosen) {
-    gp_add_family(training->model, GP_LINEAR, 0.1, 0.01);
-    EW_TRY(settle(training, 6));
-    aim_index(training);
+    gp_add_arm_terms(training->model, GP_LINEAR, 0.1, 0.01);
+    EW_TRY(tune_until_stable(training, 6));
+    start_index_direction(training);
     const double linear_evidence = training->evidence;
     if (chosen->additive)
         EW_TRY(gp_search_terms(training));
@@ -117,8 +117,8 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     gp_training training;
     EW_TRY(gp_training_new(host, rows, seed, model, &training));
     start_terms(model);
-    EW_TRY(model->column_count ? grow_kernel(&training, chosen) : settle(&training, 3));
-    EW_TRY(settle(&training, 0));
+    EW_TRY(model->column_count ? grow_kernel(&training, chosen) : tune_until_stable(&training, 3));
+    EW_TRY(tune_until_stable(&training, 0));
     gp_training_release(&training);
     *state = model;
     return EW_OK;

@@ -60,7 +60,7 @@ static void freeze_curves(gp_model *model) {
 
 /* Takes the direction from the posterior of the last term, and removes that term. Each column's
  * prior variance is its posterior mean square, pulled a third of the way to the common value. */
-static void turn(gp_training *training) {
+static void update_direction(gp_training *training) {
     gp_model *model = training->model;
     gp_index *index = &model->index;
     const int64_t start = model->terms[--model->term_count].start, columns = model->column_count;
@@ -80,7 +80,7 @@ static void turn(gp_training *training) {
 
 ew_status gp_fit_index(gp_training *training) {
     gp_model *model = training->model;
-    gp_add_family(model, GP_CURVE, 1, 0.1);
+    gp_add_arm_terms(model, GP_CURVE, 1, 0.1);
     for (int64_t i = 0; i < model->column_count; i++)
         model->index.spread[i] = 1 / sqrt(model->column_count);
 
@@ -98,6 +98,6 @@ ew_status gp_fit_index(gp_training *training) {
         if (step == MOST_STEPS || (step >= 6 && training->evidence < previous + 0.1))
             return EW_OK;
         previous = training->evidence;
-        turn(training);
+        update_direction(training);
     }
 }

@@ -28,7 +28,7 @@ ew_status gp_lengths_new(gp_training *training, int64_t site_limit, gp_lengths *
     gp_model *model = training->model;
     const int64_t columns = model->column_count, before = model->term_count;
     const double variance = fmin(training->noise, 0.1);
-    gp_add_family(model, GP_SURFACE, variance, 0.3 * variance);
+    gp_add_arm_terms(model, GP_SURFACE, variance, 0.3 * variance);
     const int64_t surfaces = model->term_count - before, count = 2 * columns + 1 + surfaces;
     *lengths = (gp_lengths){training, surfaces, count, .site_limit = site_limit};
     lengths->point = EW_NEW(training->host, double, 2 * count + gp_length_scratch(model));

@@ -152,13 +152,13 @@ static int overlap(const gp_term *a, const gp_term *b) {
 
 /* Marks the terms that do not pay, weakest first. Two terms on one column can each make the other
  * look idle, so only one of them goes at a time unless it has all but vanished. */
-static void find_idle(const gp_model *model, int *idle) {
+static void find_unneeded(const gp_model *model, int *idle) {
     int judged[GP_TERM_LIMIT] = {0};
     for (;;) {
         const gp_term *weakest = NULL;
         for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++)
             if (gp_is_optional(term) && !judged[term - model->terms] &&
-                term->gain < (weakest ? weakest->gain : GP_PRICE))
+                term->gain < (weakest ? weakest->gain : GP_TERM_PENALTY))
                 weakest = term;
         if (!weakest)
             return;
@@ -176,7 +176,7 @@ static int64_t prune(gp_training *training) {
     gp_model *model = training->model;
     int idle[GP_TERM_LIMIT] = {0};
     const int64_t term_count = model->term_count, old_width = model->width;
-    find_idle(model, idle);
+    find_unneeded(model, idle);
 
     int64_t *sources = training->block.positions, width = 0;
     model->term_count = 0;

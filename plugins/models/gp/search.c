@@ -165,7 +165,7 @@ static void choose_candidates(term_search *search, int64_t round) {
             candidate.arm = arm;
             if (is_eligible(search, round, &candidate))
                 score(search, shape, &candidate);
-            if (candidate.gain <= fmax(GP_PRICE / 3, best[ADMITTED - 1].gain))
+            if (candidate.gain <= fmax(GP_TERM_PENALTY / 3, best[ADMITTED - 1].gain))
                 continue;
             int64_t place = ADMITTED - 1;
             for (; place > 0 && best[place - 1].gain < candidate.gain; place--)
@@ -175,7 +175,7 @@ static void choose_candidates(term_search *search, int64_t round) {
 }
 
 /* Gives how many were added. */
-static int64_t admit(gp_model *model, const gp_term *candidates) {
+static int64_t add_candidates(gp_model *model, const gp_term *candidates) {
     int64_t width = 0, added = 0;
     for (int64_t i = 0; i < model->term_count; i++)
         width += gp_is_optional(&model->terms[i]) ? model->terms[i].width : 0;
@@ -205,7 +205,7 @@ ew_status gp_search_terms(gp_training *training) {
         list_shapes(&search, round > 0);
         sum_products(&search);
         choose_candidates(&search, round);
-        if (admit(model, search.admitted[round]))
+        if (add_candidates(model, search.admitted[round]))
             EW_TRY(gp_tune(training, 5));
         if (round > 1 && training->evidence < before + 1)
             break;

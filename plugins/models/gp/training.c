@@ -83,7 +83,7 @@ ew_status gp_make_room(gp_training *training) {
     return gp_block_new(host, model, width, &training->block);
 }
 
-void gp_add_family(gp_model *model, int64_t kind, double shared_variance, double own_variance) {
+void gp_add_arm_terms(gp_model *model, int64_t kind, double shared_variance, double own_variance) {
     const int64_t arms = model->schema->treatment_count;
     model->terms[model->term_count++] =
         (gp_term){.kind = kind, .arm = GP_SHARED, .variance = shared_variance};
@@ -171,7 +171,7 @@ void gp_observe(gp_training *training) {
     const gp_model *model = training->model;
     training->evidence = -training->complexity;
     for (int64_t i = 0; i < model->term_count; i++)
-        training->evidence -= GP_PRICE * gp_is_optional(&model->terms[i]);
+        training->evidence -= GP_TERM_PENALTY * gp_is_optional(&model->terms[i]);
     for (gp_pass pass = {0}; gp_next_block(training, &pass);) {
         double means[GP_BLOCK];
         gp_design(model, &training->block);

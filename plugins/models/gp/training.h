@@ -6,7 +6,7 @@
 #include "model.h"
 
 /* What each optional part of the kernel must add to the log marginal likelihood. */
-#define GP_PRICE 3.0
+#define GP_TERM_PENALTY 3.0
 
 /* A row as a normal observation of the process, of variance noise / weight. A binary outcome is
  * one to second order about `fitted`. */
@@ -48,7 +48,7 @@ void gp_training_release(const gp_training *training);
 ew_status gp_make_room(gp_training *training);
 
 /* Adds a term of all the columns for each arm, and one that the arms share. */
-void gp_add_family(gp_model *model, int64_t kind, double shared_variance, double own_variance);
+void gp_add_arm_terms(gp_model *model, int64_t kind, double shared_variance, double own_variance);
 
 /* How many rows had an arm; for GP_SHARED, all. */
 int64_t gp_rows_of(const gp_training *training, int64_t arm);

@@ -19,13 +19,11 @@ typedef struct {
 
 static const stage counting = {0.25, 1, .from = 0, .to = 0.15};
 static const stage linear_trial = {0.55, 1, .from = 0.15, .to = 0.2};
-static const stage nonlinear_trials[2][2] = {
-    /* the bold one's two stages, then the wary one's */
-    {{0.2, 0.8, .from = 0.2, .to = 0.27, .held = 1U << NOISE_PART},
-     {0.35, 0.5, .from = 0.27, .to = 0.4}},
-    {{0.2, 0.8, .from = 0.4, .to = 0.47, .held = 1U << NOISE_PART},
-     {0.35, 0.5, .from = 0.47, .to = 0.6}},
+static const stage nonlinear_trial[] = {
+    {0.2, 0.8, .from = 0.2, .to = 0.27, .held = 1U << NOISE_PART},
+    {0.35, 0.5, .from = 0.27, .to = 0.4},
 };
+static const double wary_progress = 0.2; /* the wary fit has the same stages, this much later */
 static const stage last = {1, 0.5, .from = 0.6, .to = 1};
 static const stage only = {1, 1, .from = 0, .to = 1};
 
@@ -112,33 +110,39 @@ static ew_status try_nonlinear(const ew_host *host, const fohl *linear, const ew
                                     .first_noise = exp(linear_log_noise) / 3};
     model->nonlinear = 1;
     EW_TRY(start(host, linear->settings, rows, seed, model));
-    EW_TRY(train(host, model, rows, seed, &nonlinear_trials[model->wary][0], validated));
-    return train(host, model, rows, seed, &nonlinear_trials[model->wary][1], validated);
+    for (int64_t i = 0; i < EW_COUNT(nonlinear_trial); i++) {
+        stage now = nonlinear_trial[i];
+        now.from += model->wary * wary_progress;
+        now.to += model->wary * wary_progress;
+        EW_TRY(train(host, model, rows, seed, &now, validated));
+    }
+    return EW_OK;
 }
 
-/* Puts the rival in the model's place if it wins on the validation rows. */
-static ew_status challenge(const ew_host *host, fohl *model, const fohl *rival, const ew_rows *rows,
-                           uint64_t seed) {
+/* Puts the candidate in the model's place if it is better on the validation rows. */
+static ew_status keep_if_better(const ew_host *host, fohl *model, const fohl *candidate,
+                                const ew_rows *rows, uint64_t seed) {
     int64_t held_out, *order = EW_NEW(host, int64_t, rows->count);
     if (!order)
         return EW_FAILED;
     ew_rows validation;
-    EW_TRY(ew_validation_split(host, rows, rival->base.settings->training.validation, seed, order,
-                               &held_out));
+    EW_TRY(ew_validation_split(host, rows, candidate->base.settings->training.validation, seed,
+                               order, &held_out));
     EW_TRY(ew_rows_select(host, rows, order, held_out, &validation));
     double *losses = EW_NEW(host, double, 2 * held_out);
     if (!losses)
         return EW_FAILED;
-    double *rivals = losses + held_out;
+    double *candidate_losses = losses + held_out;
     EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
-    EW_TRY(ew_latent_evaluate(host, &rival->base, fohl_precise_loss, &validation, seed, rivals));
-    const double evidence = fohl_evidence_of_gain(rivals, losses, held_out);
+    EW_TRY(ew_latent_evaluate(host, &candidate->base, fohl_precise_loss, &validation, seed,
+                              candidate_losses));
+    const double evidence = fohl_evidence_of_gain(candidate_losses, losses, held_out);
     host->record(host,
-                 rival->wary ? "evidence for a wary fit (kept above 1)"
-                             : "evidence for nonlinear terms (kept above 1.5)",
+                 candidate->wary ? "evidence for a wary fit (kept above 1)"
+                                 : "evidence for nonlinear terms (kept above 1.5)",
                  "validation", evidence);
-    if (evidence > (rival->wary ? least_evidence_for_wary : least_evidence))
-        *model = *rival;
+    if (evidence > (candidate->wary ? least_evidence_for_wary : least_evidence))
+        *model = *candidate;
 
     host->release(host, order);
     host->release(host, losses);
@@ -158,17 +162,17 @@ static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows 
     if (settings->decoder == DECODER_LINEAR)
         return EW_OK;
     const fohl linear = *model;
-    fohl bold = {0}, wary = {.wary = 1};
-    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &bold));
+    fohl nonlinear = {0}, wary = {.wary = 1};
+    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &nonlinear));
     if (!validated) {
-        *model = bold;
+        *model = nonlinear;
         return EW_OK;
     }
-    EW_TRY(challenge(host, model, &bold, rows, seed));
+    EW_TRY(keep_if_better(host, model, &nonlinear, rows, seed));
     if (!model->nonlinear || !settings->shrinkage || model->base.latent == 0)
         return EW_OK;
     EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &wary));
-    return challenge(host, model, &wary, rows, seed);
+    return keep_if_better(host, model, &wary, rows, seed);
 }
 
 ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,

@@ -32,20 +32,23 @@ typedef struct {
     ew_random random;
     member *members;
     double variance;
-    float *residuals; /* of the whole sum, but for what is owed */
+    float *residuals; /* of the whole sum, but for what is pending */
     float *latent;    /* if probit */
 
     /* A tree's new values leave the residuals during the next tree's pass, which saves a pass. */
-    float owed[EW_MAX_LEAVES + EW_LEAF_SLACK];
-    int32_t owed_count;
-    uint8_t *owed_leaves, *leaves, *proposed_leaves;
+    float pending[EW_MAX_LEAVES + EW_LEAF_SLACK];
+    int32_t pending_count;
+    uint8_t *pending_leaves, *leaves, *proposed_leaves;
 
-    int64_t part_count;
     leaf_tallies parts[2];
 
     forest_record *record;
     int64_t split_capacity, value_capacity;
 } chain;
+
+static int64_t part_count(const ew_bins *bins) {
+    return bins->count < ROWS_TO_SHARE ? 1 : 2;
+}
 
 /* The log likelihood of some leaves with their values integrated out, up to a constant. */
 static double log_evidence(const chain *run, const ew_tally *leaves, int32_t first, int32_t end) {
@@ -80,12 +83,13 @@ static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
     memset(before, 0, leaf_count * sizeof *before);
     memset(after, 0, (leaf_count + 1) * sizeof *after);
     const int64_t blocks = (bins->count + BLOCK - 1) / BLOCK;
-    const int64_t end = blocks * (part + 1) / run->part_count * BLOCK;
-    for (int64_t first = blocks * part / run->part_count * BLOCK; first < end; first += BLOCK) {
+    const int64_t end = blocks * (part + 1) / part_count(bins) * BLOCK;
+    for (int64_t first = blocks * part / part_count(bins) * BLOCK; first < end; first += BLOCK) {
         const int64_t count = bins->count - first < BLOCK ? bins->count - first : BLOCK;
         float *residuals = run->residuals + first;
         uint8_t *leaves = run->leaves + first;
-        kernels->add(run->owed, run->owed_count, run->owed_leaves + first, count, residuals);
+        kernels->add(run->pending, run->pending_count, run->pending_leaves + first, count,
+                     residuals);
         kernels->route(current->shape.splits, leaf_count - 1, bins, first, count, leaves);
         kernels->add(current->values, leaf_count, leaves, count, residuals);
         kernels->tally(residuals, leaves, count, 0, leaf_count, before);
@@ -109,7 +113,7 @@ static void add_tallies(const ew_tally *from, int32_t count, ew_tally *to) {
 /* Leaves the totals in the first part. */
 static void tally_leaves(tree_pass pass) {
     chain *run = pass.run;
-    if (run->part_count == 1) {
+    if (part_count(run->plan->bins) == 1) {
         tally_part(run->host, &pass, 0);
         return;
     }
@@ -120,16 +124,16 @@ static void tally_leaves(tree_pass pass) {
 }
 
 static void draw_values(chain *run, member *current, const ew_tally *tallies, uint8_t **leaves) {
-    run->owed_count = current->shape.split_count + 1;
-    for (int32_t leaf = 0; leaf < run->owed_count; leaf++) {
+    run->pending_count = current->shape.split_count + 1;
+    for (int32_t leaf = 0; leaf < run->pending_count; leaf++) {
         const double weight = tallies[leaf].count + run->variance / run->plan->leaf_variance;
         const double spread = sqrt(run->variance / weight);
         current->values[leaf] =
             (float)(tallies[leaf].sum / weight + spread * ew_random_normal(&run->random));
-        run->owed[leaf] = -current->values[leaf];
+        run->pending[leaf] = -current->values[leaf];
     }
-    uint8_t *spare = run->owed_leaves;
-    run->owed_leaves = *leaves;
+    uint8_t *spare = run->pending_leaves;
+    run->pending_leaves = *leaves;
     *leaves = spare;
 }
 
@@ -197,9 +201,9 @@ static void sweep(chain *run) {
         draw_latent(run);
     for (int64_t t = 0; t < plan->layout.tree_count; t++)
         update_tree(run, &run->members[t]);
-    run->kernels->add(run->owed, run->owed_count, run->owed_leaves, plan->bins->count,
+    run->kernels->add(run->pending, run->pending_count, run->pending_leaves, plan->bins->count,
                       run->residuals);
-    memset(run->owed, 0, sizeof run->owed);
+    memset(run->pending, 0, sizeof run->pending);
     if (!plan->probit)
         draw_variance(run);
 }
@@ -234,16 +238,15 @@ static ew_status start_chain(const ew_host *host, chain *run) {
     run->residuals = EW_NEW(host, float, stride);
     run->latent = EW_NEW(host, float, plan->probit ? stride : 0);
     run->leaves = EW_NEW(host, uint8_t, stride);
-    run->owed_leaves = EW_NEW(host, uint8_t, stride);
+    run->pending_leaves = EW_NEW(host, uint8_t, stride);
     run->proposed_leaves = EW_NEW(host, uint8_t, stride);
-    run->part_count = plan->bins->count < ROWS_TO_SHARE ? 1 : 2;
     run->record->leaf_counts = EW_NEW(host, uint8_t, plan->kept * plan->layout.tree_count);
     run->record->noise = EW_NEW(host, float, plan->kept);
-    if (!run->members || !run->residuals || !run->latent || !run->leaves || !run->owed_leaves ||
+    if (!run->members || !run->residuals || !run->latent || !run->leaves || !run->pending_leaves ||
         !run->proposed_leaves || !run->record->leaf_counts || !run->record->noise)
         return EW_FAILED;
     for (int64_t t = 0; t < plan->layout.tree_count; t++) {
-        tree_plant(&plan->prior, &run->members[t].shape);
+        tree_start(&plan->prior, &run->members[t].shape);
         run->members[t].reshaped = 1;
     }
     if (!plan->probit)
@@ -270,7 +273,7 @@ static ew_status run_chain(const ew_host *host, void *context, int64_t index) {
                  .plan = plan,
                  .kernels = ew_best_tree_kernels(),
                  .random = ew_random_from(ew_seed_part(plan->seed, index)),
-                 .owed_count = 1,
+                 .pending_count = 1,
                  .record = &group->records[index]};
     EW_TRY(start_chain(host, &run));
     const int64_t sweeps = plan->burn_in + plan->kept * plan->thin;
@@ -281,8 +284,8 @@ static ew_status run_chain(const ew_host *host, void *context, int64_t index) {
             EW_TRY(keep_draw(host, &run));
         EW_TRY(host->progress(host, step * group->sweeps_done++));
     }
-    const void *const memory[] = {run.members, run.residuals,   run.latent,
-                                  run.leaves,  run.owed_leaves, run.proposed_leaves};
+    const void *const memory[] = {run.members, run.residuals,      run.latent,
+                                  run.leaves,  run.pending_leaves, run.proposed_leaves};
     release_all(host, memory, EW_COUNT(memory));
     return EW_OK;
 }

@@ -97,7 +97,7 @@ static double log_prior(const tree_prior *prior, const tree *of) {
     return total;
 }
 
-void tree_plant(const tree_prior *prior, tree *stump) {
+void tree_start(const tree_prior *prior, tree *stump) {
     stump->split_count = 0;
     stump->log_prior = log_prior(prior, stump);
 }
@@ -112,11 +112,11 @@ void tree_copy(const tree *source, tree *copy) {
 }
 
 /* Lists the splits whose children are both leaves. */
-static int32_t find_twigs(const tree *in, int32_t *twigs) {
+static int32_t find_prunable(const tree *in, int32_t *prunable) {
     int32_t count = 0;
     for (int32_t k = 0; k < in->split_count; k++)
         if (in->ends[k] - in->splits[k].from == 2)
-            twigs[count++] = k;
+            prunable[count++] = k;
     return count;
 }
 
@@ -132,14 +132,15 @@ static double grow_chance(int32_t split_count) {
     return split_count ? 0.5 : 1;
 }
 
-/* How much likelier it is to propose pruning `twig` from a tree than to propose growing it. */
+/* How much likelier it is to propose pruning `last_split` from a tree than to propose growing it.
+ */
 static double log_prune_over_grow(const tree_prior *prior, const tree *grown, const region *node,
-                                  const ew_tree_split *twig) {
-    int32_t twigs[EW_MAX_LEAVES];
+                                  const ew_tree_split *last_split) {
+    int32_t prunable[EW_MAX_LEAVES];
     const int32_t leaves_before = grown->split_count;
-    const double pruning = (1 - grow_chance(grown->split_count)) / find_twigs(grown, twigs);
+    const double pruning = (1 - grow_chance(grown->split_count)) / find_prunable(grown, prunable);
     const double growing = grow_chance(leaves_before - 1) / leaves_before;
-    return log(pruning / (growing * rule_chance(prior, node, twig)));
+    return log(pruning / (growing * rule_chance(prior, node, last_split)));
 }
 
 static int grow(const tree_prior *prior, tree *in, ew_random *random, tree_move *move) {
@@ -148,19 +149,20 @@ static int grow(const tree_prior *prior, tree *in, ew_random *random, tree_move 
     find_region(prior, in, leaf, leaf + 1, &node);
     if (!node.usable || in->split_count + 1 == EW_MAX_LEAVES)
         return 0;
-    ew_tree_split twig = {.from = leaf, .to = leaf + 1};
-    draw_rule(prior, &node, random, &twig);
+    ew_tree_split last_split = {.from = leaf, .to = leaf + 1};
+    draw_rule(prior, &node, random, &last_split);
     renumber_after(in, leaf, 1);
-    in->splits[in->split_count] = twig;
+    in->splits[in->split_count] = last_split;
     in->ends[in->split_count++] = leaf + 2;
-    *move = (tree_move){leaf, leaf + 1, leaf + 2, log_prune_over_grow(prior, in, &node, &twig)};
+    *move =
+        (tree_move){leaf, leaf + 1, leaf + 2, log_prune_over_grow(prior, in, &node, &last_split)};
     return 1;
 }
 
 static int prune(const tree_prior *prior, tree *in, ew_random *random, tree_move *move) {
-    int32_t twigs[EW_MAX_LEAVES] = {0};
-    const int32_t twig_count = find_twigs(in, twigs);
-    const int32_t k = twigs[ew_random_below(random, twig_count)], leaf = in->splits[k].from;
+    int32_t prunable[EW_MAX_LEAVES] = {0};
+    const int32_t prunable_count = find_prunable(in, prunable);
+    const int32_t k = prunable[ew_random_below(random, prunable_count)], leaf = in->splits[k].from;
     region node;
     find_region(prior, in, leaf, leaf + 2, &node);
     const double log_odds = -log_prune_over_grow(prior, in, &node, &in->splits[k]);

@@ -30,7 +30,7 @@ typedef struct {
  * cut drawn evenly from those left. */
 tree_prior tree_prior_new(const int32_t *cut_counts, int64_t width, double base, double power);
 
-void tree_plant(const tree_prior *prior, tree *stump);
+void tree_start(const tree_prior *prior, tree *stump);
 void tree_copy(const tree *source, tree *copy);
 
 /* Gives 0 if the move drawn cannot be made, which counts as a rejection. */

@@ -9,7 +9,6 @@
 #include "start.h"
 
 #include <elsewise/model.h>
-#include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <string.h>
@@ -46,9 +45,25 @@ static ew_status new_boosting(const ew_host *host, const ew_schema *schema, boos
     return ew_cuts_new(host, width, EW_MAX_CUTS, &(*model)->cuts);
 }
 
-/* Bins the rows and scales their outcomes, in a random order. */
+/* Fills `order` with the shuffled rows, and cuts it into folds. Arms are not stratified. */
+static ew_status divide_rows(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                             int64_t *order, training *data) {
+    ew_rows unstratified = ew_rows_slice(rows, 0, rows->count);
+    unstratified.treatments = NULL;
+    EW_TRY(ew_rows_stratify(host, &unstratified, seed, order));
+    const int64_t count = rows->count, folds = fold_count(data);
+    const int64_t judged = folds > 1 ? count : least(ew_padded(count / 8), WINDOW);
+    for (int64_t fold = 1; fold <= folds; fold++) {
+        /* Trees need rows outside each fold, so a cluster that holds nearly all is divided. */
+        const int64_t place = judged * fold / folds, cut = ew_rows_cut(rows, order, place);
+        data->fold_starts[fold] = (folds > 1 ? cut : ew_padded(cut)) < count ? cut : place;
+    }
+    return EW_OK;
+}
+
+/* Bins the rows and scales their outcomes, in the given order. */
 static ew_status prepare(const ew_host *host, const boosting *model, const ew_rows *rows,
-                         uint64_t seed, const ew_bins *bins, float *outcomes) {
+                         const int64_t *order, const ew_bins *bins, float *outcomes) {
     const ew_schema *schema = rows->schema;
     const ew_cuts *cuts = &model->cuts;
     const int64_t features = schema->feature_count;
@@ -60,12 +75,9 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
         EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_QUANTILE, features + d, 1, dummy));
     }
 
-    int64_t *order = EW_NEW(host, int64_t, rows->count);
     uint8_t *unshuffled = EW_NEW(host, uint8_t, rows->count);
-    if (!order || !unshuffled)
+    if (!unshuffled)
         return EW_FAILED;
-    ew_random random = ew_random_from(seed);
-    ew_random_order(&random, order, rows->count);
     for (int64_t j = 0; j < cuts->width; j++) {
         uint8_t *column = ew_bins_column(bins, j);
         memcpy(unshuffled, column, rows->count);
@@ -74,7 +86,6 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
     }
     for (int64_t i = 0; i < rows->count; i++)
         outcomes[i] = ew_scale_outcome(model->scaling, rows->outcomes[order[i]]);
-    host->release(host, order);
     host->release(host, unshuffled);
     return EW_OK;
 }
@@ -125,17 +136,20 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     EW_TRY(ew_bins_new(host, model->cuts.width, rows->count, &bins));
     float *outcomes = EW_NEW(host, float, (1 + FOLDS) * bins.stride);
-    if (!outcomes)
+    int64_t *order = outcomes ? EW_NEW(host, int64_t, rows->count) : NULL;
+    if (!order)
         return EW_FAILED;
     float *scores = outcomes + bins.stride;
-    EW_TRY(prepare(host, model, rows, seed, &bins, outcomes));
+    training data = {.cuts = &model->cuts,
+                     .bins = &bins,
+                     .first_dummy = rows->schema->feature_count,
+                     .outcomes = outcomes,
+                     .binary = rows->schema->outcome_kind == EW_OUTCOME_BINARY,
+                     .bundle = rows->schema->treatment_kind == EW_TREATMENT_BUNDLE};
+    EW_TRY(divide_rows(host, rows, seed, order, &data));
+    EW_TRY(prepare(host, model, rows, order, &bins, outcomes));
+    host->release(host, order);
 
-    const training data = {&model->cuts,
-                           &bins,
-                           rows->schema->feature_count,
-                           outcomes,
-                           rows->schema->outcome_kind == EW_OUTCOME_BINARY,
-                           rows->schema->treatment_kind == EW_TREATMENT_BUNDLE};
     EW_TRY(learn(host, &data, settings, scores, model));
     host->release(host, bins.columns);
     host->release(host, outcomes);

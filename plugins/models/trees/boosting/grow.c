@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { ABREAST = 4 };
+enum { COLUMNS_AT_ONCE = 4 };
 
 /* Trees are kept only if they lower the held-out deviance by more than luck would. */
 static const double least_gain = 4;
@@ -25,7 +25,7 @@ typedef struct {
     float ridge;
 
     /* One tree's rows: a window, less the held-out rows, as two stretches of that window. */
-    stretch window, parts[2];
+    row_range window, parts[2];
     moments *rows, *histogram;
     uint8_t *leaves;
 } grower;
@@ -51,7 +51,7 @@ static moments find_gradients(const grower *work, const float *scores) {
     return total;
 }
 
-static float merit(const grower *work, moments sum) {
+static float leaf_score(const grower *work, moments sum) {
     return sum[GRADIENT] * sum[GRADIENT] / (sum[CURVATURE] + work->ridge);
 }
 
@@ -67,21 +67,21 @@ static int shift_of(const grower *work, int64_t column) {
  * keeps waiting for its own last sum. Past the last column, that one is counted again. */
 static void fill_histograms(const grower *work, int64_t first, int64_t leaf_count) {
     const int64_t size = leaf_count * work->coarse_bins;
-    const uint8_t *bins[ABREAST];
-    int shifts[ABREAST];
-    for (int k = 0; k < ABREAST; k++) {
+    const uint8_t *bins[COLUMNS_AT_ONCE];
+    int shifts[COLUMNS_AT_ONCE];
+    for (int k = 0; k < COLUMNS_AT_ONCE; k++) {
         const int64_t column = least(first + k, work->data->cuts->width - 1);
         bins[k] = ew_bins_column(work->data->bins, column) + work->window.first;
         shifts[k] = shift_of(work, column);
     }
     const grower own = *work; /* a copy, which the sums cannot alias */
-    memset(own.histogram, 0, ABREAST * size * sizeof *own.histogram);
+    memset(own.histogram, 0, COLUMNS_AT_ONCE * size * sizeof *own.histogram);
     for (int part = 0; part < 2; part++)
         for (int64_t i = own.parts[part].first, end = own.parts[part].end; i < end; i++) {
             moments *leaf = own.histogram + own.leaves[i] * own.coarse_bins;
             const moments row = own.rows[i];
 #pragma GCC unroll 4
-            for (int k = 0; k < ABREAST; k++)
+            for (int k = 0; k < COLUMNS_AT_ONCE; k++)
                 leaf[k * size + (bins[k][i] >> shifts[k])] += row;
         }
 }
@@ -89,9 +89,10 @@ static void fill_histograms(const grower *work, int64_t first, int64_t leaf_coun
 /* Improves each leaf's best split with those of one column. */
 static void search_column(const grower *work, int32_t column, int64_t leaf_count,
                           const moments *totals, candidate *best) {
-    if (column % ABREAST == 0)
+    if (column % COLUMNS_AT_ONCE == 0)
         fill_histograms(work, column, leaf_count);
-    const moments *histogram = work->histogram + column % ABREAST * leaf_count * work->coarse_bins;
+    const moments *histogram =
+        work->histogram + column % COLUMNS_AT_ONCE * leaf_count * work->coarse_bins;
     const int shift = shift_of(work, column);
     const int64_t width = (work->data->cuts->counts[column] >> shift) + 1;
     const float fewest = (float)work->settings->leaf_rows;
@@ -102,7 +103,7 @@ static void search_column(const grower *work, int32_t column, int64_t leaf_count
             const moments right = totals[leaf] - left;
             if (right[ROWS] < fewest)
                 break;
-            const float gain = merit(work, left) + merit(work, right);
+            const float gain = leaf_score(work, left) + leaf_score(work, right);
             if (gain > best[leaf].gain && left[ROWS] >= fewest)
                 best[leaf] = (candidate){gain, column, ((bin + 1) << shift) - 1, left};
         }
@@ -120,7 +121,7 @@ static int32_t grow_tree(const grower *work, const float *scores, ew_tree_split 
         leaf_count = count + 1;
         candidate best[EW_MAX_LEAVES];
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
-            best[leaf] = (candidate){.gain = merit(work, totals[leaf]), .column = -1};
+            best[leaf] = (candidate){.gain = leaf_score(work, totals[leaf]), .column = -1};
         for (int32_t column = 0; column < work->data->cuts->width; column++)
             search_column(work, column, leaf_count, totals, best);
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
@@ -137,19 +138,20 @@ static int32_t grow_tree(const grower *work, const float *scores, ew_tree_split 
 }
 
 /* Among many rows, successive trees take turns over the windows that follow the held-out rows. */
-static void choose_rows(grower *work, stretch held_out, int64_t round) {
+static void choose_rows(grower *work, row_range held_out, int64_t round) {
     const int64_t count = work->data->bins->count;
     if (count <= FOLDED_ROWS) {
-        work->window = (stretch){0, count};
-        work->parts[0] = (stretch){0, held_out.first};
-        work->parts[1] = (stretch){held_out.end, count};
+        work->window = (row_range){0, count};
+        work->parts[0] = (row_range){0, held_out.first};
+        work->parts[1] = (row_range){held_out.end, count};
         return;
     }
-    const int64_t rest = count - held_out.end, windows = (rest + WINDOW - 1) / WINDOW;
+    const int64_t start = ew_padded(held_out.end), rest = count - start,
+                  windows = (rest + WINDOW - 1) / WINDOW;
     const int64_t length = ew_padded((rest + windows - 1) / windows);
-    const int64_t first = least(held_out.end + round % windows * length, ew_padded(count) - length);
-    work->window = (stretch){first, least(first + length, count)};
-    work->parts[0] = (stretch){0, work->window.end - first};
+    const int64_t first = least(start + round % windows * length, ew_padded(count) - length);
+    work->window = (row_range){first, least(first + length, count)};
+    work->parts[0] = (row_range){0, work->window.end - first};
 }
 
 static void add_tree(grower *work, float *scores, tree_list *list) {
@@ -180,7 +182,7 @@ double held_out_loss(const training *data, const float *scores) {
 /* Each judged row's score, from the fold that holds it out. */
 static void gather_held_out(const training *data, const float *fold_scores, float *scores) {
     for (int64_t fold = 0; fold < fold_count(data); fold++) {
-        const stretch rows = held_out_by(data, fold);
+        const row_range rows = held_out_by(data, fold);
         memcpy(scores + rows.first, fold_scores + fold * data->bins->stride + rows.first,
                (rows.end - rows.first) * sizeof *scores);
     }
@@ -230,7 +232,8 @@ static ew_status new_grower(const ew_host *host, const training *data,
                                     : count <= FOLDED_ROWS ? 64
                                                            : 256,
                      .ridge = data->binary ? 2 : 5};
-    work->rows = EW_NEW(host, moments, window + ABREAST * (work->coarse_bins << work->depth));
+    work->rows =
+        EW_NEW(host, moments, window + COLUMNS_AT_ONCE * (work->coarse_bins << work->depth));
     work->leaves = EW_NEW(host, uint8_t, window);
     if (!work->rows || !work->leaves)
         return EW_FAILED;

@@ -55,11 +55,11 @@ static void reweight_block(const regression *fit, int64_t count, float *outcomes
 }
 
 /* Over all rows but those in `skipped`. */
-static void find_products(const regression *fit, stretch skipped) {
+static void find_products(const regression *fit, row_range skipped) {
     const int64_t side = fit->list.count + 1;
     float *outcomes = fit->block + (side - 1) * BLOCK;
     double *wide = fit->products + side * side;
-    const stretch parts[] = {{0, skipped.first}, {skipped.end, fit->list.rows}};
+    const row_range parts[] = {{0, skipped.first}, {skipped.end, fit->list.rows}};
     memset(fit->products, 0, side * side * sizeof(double));
     for (int part = 0; part < 2; part++)
         for (int64_t first = parts[part].first; first < parts[part].end; first += BLOCK) {
@@ -145,7 +145,7 @@ static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
         if (round > 0)
             update_variances(fit);
         if (round == 0 || fit->data->binary)
-            find_products(fit, (stretch){0});
+            find_products(fit, (row_range){0});
         EW_TRY(solve(host, fit));
     }
     return EW_OK;

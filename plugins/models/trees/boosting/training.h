@@ -5,6 +5,12 @@
 #include "../kernels.h"
 #include <math.h>
 
+enum {
+    FOLDS = 3,
+    FOLDED_ROWS = 1 << 14, /* above this, one held-out part is sure enough */
+    WINDOW = 1 << 16,      /* the most rows that one tree is grown on, or judged on */
+};
+
 /* The rows are shuffled, so any stretch of them is a fair sample. */
 typedef struct {
     const ew_cuts *cuts;
@@ -12,17 +18,12 @@ typedef struct {
     int64_t first_dummy;
     const float *outcomes; /* standardised, or 0 and 1 */
     int binary, bundle;
+    int64_t fold_starts[FOLDS + 1]; /* of the rows that each fold holds out, and then their end */
 } training;
-
-enum {
-    FOLDS = 3,
-    FOLDED_ROWS = 1 << 14, /* above this, one held-out part is sure enough */
-    WINDOW = 1 << 16,      /* the most rows that one tree is grown on, or judged on */
-};
 
 typedef struct {
     int64_t first, end;
-} stretch;
+} row_range;
 
 static inline int64_t least(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -34,13 +35,11 @@ static inline int64_t fold_count(const training *data) {
 
 /* The rows that some fold holds out, which are the first ones. */
 static inline int64_t judged_rows(const training *data) {
-    const int64_t count = data->bins->count;
-    return fold_count(data) > 1 ? count : least(ew_padded(count / 8), WINDOW);
+    return data->fold_starts[fold_count(data)];
 }
 
-static inline stretch held_out_by(const training *data, int64_t fold) {
-    return (stretch){judged_rows(data) * fold / fold_count(data),
-                     judged_rows(data) * (fold + 1) / fold_count(data)};
+static inline row_range held_out_by(const training *data, int64_t fold) {
+    return (row_range){data->fold_starts[fold], data->fold_starts[fold + 1]};
 }
 
 /* Log odds stop here, so that a probability is never quite 0 or 1. */
