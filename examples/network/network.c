@@ -1,127 +1,51 @@
-/* A small network with the SDK: shared layers, then a head for each arm, as in TARNet (Shalit,
- * Johansson and Sontag 2017). Dropout stays on when predicting, which gives the draws.
- * pipeline.yaml says how to build and run it. */
-#include <elsewise/sdk/nn.h>
+/* A network with a head for each arm, as in TARNet (Shalit, Johansson and Sontag 2017), and one
+ * term of its own:
+ *
+ *     loss = -log p(y | head_t(trunk(x))) + activity |trunk(x)|^2
+ *
+ * The SDK scales the rows, trains, gives draws and saves. For a network of another shape, use
+ * <elsewise/sdk/nn.h> directly. pipeline.yaml says how to build and run this one. */
+#include <elsewise/sdk/effect.h>
 
 typedef struct {
-    ew_training_settings training;
-    int64_t width;
-    double dropout;
-} settings;
+    ew_effect_settings effect; /* it must come first */
+    double activity;
+} network_settings;
 
 static const ew_option options[] = {
-    EW_TRAINING_OPTIONS(settings, (200, 2000), (100, 100), (2e-3, 1e-3), (0.2, 0.3), (20, 50)),
-    {"width", EW_INTEGER(settings, width), .fallback = "64", .low = 1, .high = 1024,
-     .help = "Units in each hidden layer"},
-    {"dropout", EW_REAL(settings, dropout), .fallback = "0.1", .low = 0.01, .high = 0.9,
-     .help = "The rate after each hidden layer"},
+    /* The trunk's width and depth, a head's width and the noise, as (tuned, paper) defaults. */
+    EW_EFFECT_OPTIONS((32, 200), (3, 3), (16, 100), (by_arm, by_row)),
+    EW_BAYESIAN_OPTIONS,
+    {"activity", EW_REAL(network_settings, activity), .fallback = "0", .high = 1e6,
+     .help = "Weight of the representation's squared length"},
 };
 
-typedef struct {
-    ew_network *network;
-    ew_scaling *scaling;
-    const ew_layers *shared, *log_noise;
-    int binary;
-    int64_t arms;
-    const ew_layers *heads[];
-} net;
-
-/* `fit` and `load` both start here. A layer that fails shows in the network's next status. */
-static net *build(const ew_host *host, const settings *chosen, const ew_schema *schema) {
-    const int64_t arms = schema->treatment_count;
-    net *model = host->allocate(host, 1, sizeof *model + arms * sizeof *model->heads);
-    if (!model)
-        return NULL;
-    model->arms = arms;
-    model->binary = schema->outcome_kind == EW_OUTCOME_BINARY;
-    model->network = ew_network_new(host);
-    model->log_noise = ew_parameters(host, model->network, 1, 0, 0);
-    ew_stack_plan plan = {.inputs = schema->feature_count,
-                          .width = chosen->width,
-                          .depth = 2,
-                          .dropout = chosen->dropout};
-    model->shared = ew_stack(host, model->network, plan);
-    plan.inputs = chosen->width;
-    plan.depth = plan.outputs = 1;
-    for (int64_t arm = 0; arm < arms; arm++)
-        model->heads[arm] = ew_stack(host, model->network, plan);
-    return model;
+/* Adds the layers, both for a fit and for a saved model. To keep further layers, make a struct that
+ * starts with an ew_effect_network, and give its size as `state_size`. */
+static ew_status build(const ew_host *host, ew_effect_network *self) {
+    return ew_outcome_branches(host, self, EW_COVARIATES, self->settings->depth, EW_SHARE_TRUNK);
 }
 
+/* No line needs a check: an operator that fails gives NULL, which the others pass on. */
 static const ew_tensor *loss(const void *state, const ew_batch *batch) {
-    const net *model = state;
-    const ew_tensor *features = ew_apply(model->shared, batch->covariates);
-    const ew_tensor *output = ew_apply_by_arm(model->heads, model->arms, features, batch->arms);
-    if (model->binary)
-        return ew_bernoulli_nll(batch->outcomes, output);
-    return ew_gaussian_nll(batch->outcomes, output,
-                           ew_parameter_row(batch->tape, model->log_noise));
+    const ew_effect_network *self = state;
+    const network_settings *settings = (const network_settings *)self->settings;
+    const ew_factual pass = ew_factual_pass(self, batch, batch->covariates);
+    if (!batch->training) /* validation judges the outcome alone */
+        return pass.nll;
+    return ew_add_term(pass.nll, settings->activity, ew_row_sums(ew_square(pass.representation)));
 }
 
-static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,
-                     void **state) {
-    const settings *chosen = given;
-    net *model = *state = build(host, chosen, rows->schema);
-    if (!model)
-        return EW_FAILED;
-    EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
-    EW_TRY(ew_network_start(host, model->network, seed));
-    const ew_training training = {.name = "network",
-                                  .model = model,
-                                  .network = model->network,
-                                  .scaling = model->scaling,
-                                  .settings = chosen->training,
-                                  .seed = seed,
-                                  .objective = {.loss = loss}};
-    return ew_train(host, &training, rows, NULL);
-}
-
-static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
-                         const ew_draws *draws) {
-    const net *model = state;
-    ew_batch batch;
-    EW_TRY(ew_batch_new(host, model->network, model->scaling, query->rows, query->seed, &batch));
-    const ew_tensor *noise = ew_exp(ew_parameter_row(batch.tape, model->log_noise));
-    for (int64_t draw = 0; draw < query->draws; draw++) {
-        ew_begin_draw(batch.tape, draw, query->draws);
-        const ew_tensor *features = ew_apply(model->shared, batch.covariates);
-        for (int64_t asked = 0; asked < query->asked; asked++) {
-            const ew_tensor *output = ew_apply_by_arm(model->heads, model->arms, features,
-                                                      ew_asked_arms(batch.tape, query, asked));
-            ew_store_draw(query, draws, asked, draw, model->binary ? ew_sigmoid(output) : output,
-                          noise);
-        }
-    }
-    ew_unscale_draws(model->scaling, query, draws);
-    return ew_tape_status(batch.tape);
-}
-
-static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
-    (void)host;
-    const net *model = state;
-    EW_TRY(ew_scaling_save(model->scaling, archive));
-    return ew_network_save(model->network, archive, "network");
-}
-
-static ew_status load(const ew_host *host, const void *chosen, const ew_schema *schema,
-                      const ew_archive *archive, void **state) {
-    net *model = *state = build(host, chosen, schema);
-    if (!model)
-        return EW_FAILED;
-    EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
-    return ew_network_load(host, model->network, archive, "network");
-}
-
-static const ew_model vtable = {
-    .size = sizeof vtable,
-    .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_CONTINUOUS_OUTCOME |
-                 EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
-    .fit = fit,
-    .predict = predict,
-    .save = save,
-    .load = load,
+static const ew_effect_design design = {
+    .size = sizeof design,
+    .name = "network",
+    .state_size = sizeof(ew_effect_network),
+    .build = build,
+    .loss = loss,
 };
+
+EW_EFFECT_MODEL(design, EW_ANY_ARMS | EW_ANY_OUTCOME | EW_MODEL_DRAWS);
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "network",
-          .summary = "A small network with a head for each arm", .vtable = &vtable,
-          EW_OPTIONS(settings, options))
+          .summary = "A small network with a head for each arm", .vtable = &model,
+          EW_OPTIONS(network_settings, options))

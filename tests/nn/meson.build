@@ -1,3 +1,3 @@
 test_sources += {'nn': files(
-  'gradients.c', 'kernels.c', 'mlp.c', 'operators.c', 'plain.c', 'training.c',
+  'gradients.c', 'kernels.c', 'mlp.c', 'operators.c', 'plain.c', 'public_sdk.c', 'training.c',
 )}
