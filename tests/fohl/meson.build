@@ -1,3 +1,3 @@
 test_sources += {'fohl': files(
-  'models.c', 'operators.c', 'worlds.c',
+  'models.c', 'operators.c', 'wary.c', 'worlds.c',
 )}
