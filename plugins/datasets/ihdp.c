@@ -8,6 +8,7 @@
 
 #include "arrays/npy.h"
 #include "folder.h"
+#include "groups.h"
 #include "table/holdout.h"
 #include <elsewise/sdk/builder.h>
 #include <elsewise/sdk/memory.h>
@@ -248,13 +249,8 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
     const ew_split *training, *testing;
     EW_TRY(make_split(host, schema, &train, &training));
     EW_TRY(make_split(host, schema, &test, &testing));
-    ew_data *made = ew_data_new(host, training, testing);
-    if (!made)
-        return EW_FAILED;
-    made->group_count = EW_COUNT(group_names);
-    made->group_names = group_names;
-    *data = made;
-    return EW_OK;
+    *data = grouped_data(host, training, testing, group_names, EW_COUNT(group_names));
+    return *data ? EW_OK : EW_FAILED;
 }
 
 static const ew_dataset dataset = {.size = sizeof dataset, .load = load};

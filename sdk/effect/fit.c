@@ -141,8 +141,8 @@ static ew_status train(const ew_host *host, ew_effect_network *self, ew_training
     EW_TRY(build(host, self));
     EW_TRY(ew_network_start(host, self->network, ew_seed_part(training.seed, 0)));
     training.network = self->network;
-    return (self->fitted->design->train ? self->fitted->design->train : ew_train)(host, &training,
-                                                                                  rows, result);
+    const ew_effect_design *design = self->fitted->design;
+    return (design->train ? design->train : ew_train)(host, &training, rows, result);
 }
 
 /* Weakens the penalties for as long as the held-out rows gain by it. */

@@ -36,12 +36,8 @@ Test(abi, plugins_built_against_the_first_headers_run_together) {
     cr_assert_float_eq(metric(results, "old,*,*,within,regret,0.1,rejected"), 0.1, 0.01);
 }
 
-/* The build gives them no path to core/, so only a path that climbs could reach it. */
+/* The build gives them no path to core/. scripts/check-layers finds a path that climbs to it. */
 Test(abi, nothing_outside_the_core_includes_it) {
-    const outcome run = SHELL("cd \"$1\"; grep -rnE '#\\s*include\\s*[\"<](.*\\.\\./|.*core/|/)' "
-                              "include sdk plugins examples",
-                              source_path("."));
-    cr_assert(run.status == 1 && !*run.err, "%s%s", run.out, run.err);
     const outcome paths =
         SHELL("grep -E '\"command\".* -o (plugins|sdk)/' \"$1\" | grep -cE -- '-I[^ ]*\\bcore\\b' "
               "|| grep -qE '\"command\".* -o plugins/' \"$1\"",

@@ -120,9 +120,7 @@ static const ew_latent_method method = {.name = "cevae",
 
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
                      void **state) {
-    EW_TRY(ew_latent_start(host, &method, settings, rows, seed, state));
-    const ew_training training = ew_latent_training(*state, loss, seed);
-    return ew_train(host, &training, rows, NULL);
+    return ew_latent_fit(host, &method, loss, settings, rows, seed, state);
 }
 
 EW_LATENT_VTABLE(vtable, method, fit, EW_MODEL_DRAWS | EW_MODEL_FACTUAL);

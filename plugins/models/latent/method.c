@@ -93,6 +93,13 @@ ew_training ew_latent_half(const ew_latent_model *model, ew_loss *loss, uint64_t
     return training;
 }
 
+ew_status ew_latent_fit(const ew_host *host, const ew_latent_method *method, ew_loss *loss,
+                        const void *settings, const ew_rows *rows, uint64_t seed, void **state) {
+    EW_TRY(ew_latent_start(host, method, settings, rows, seed, state));
+    const ew_training training = ew_latent_training(*state, loss, seed);
+    return ew_train(host, &training, rows, NULL);
+}
+
 ew_status ew_latent_evaluate(const ew_host *host, const ew_latent_model *model, ew_loss *function,
                              const ew_rows *rows, uint64_t seed, double *values) {
     for (int64_t first = 0; first < rows->count; first += EW_LATENT_BLOCK) {

@@ -117,6 +117,10 @@ ew_training ew_latent_training(const ew_latent_model *model, ew_loss *loss, uint
 ew_training ew_latent_half(const ew_latent_model *model, ew_loss *loss, uint64_t seed,
                            int32_t part);
 
+/* The whole fit of a method that trains in one stage. */
+ew_status ew_latent_fit(const ew_host *host, const ew_latent_method *method, ew_loss *loss,
+                        const void *settings, const ew_rows *rows, uint64_t seed, void **state);
+
 /* Fills one value a row, from a function that gives rows x 1. */
 ew_status ew_latent_evaluate(const ew_host *host, const ew_latent_model *model, ew_loss *function,
                              const ew_rows *rows, uint64_t seed, double *values);
