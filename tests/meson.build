@@ -31,3 +31,9 @@ foreach name, sources : test_sources
                        link_args: '-Wl,--no-gc-sections')
   test(name, program, depends: [elsewise, plugins], timeout: 600)
 endforeach
+
+# Tests build the templates as their users do. This gives clang-tidy their flags.
+foreach name : ['dataset', 'model', 'network', 'policy', 'sampler']
+  static_library('example-' + name, '../examples' / name / name + '.c',
+                 include_directories: public_headers)
+endforeach
