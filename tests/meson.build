@@ -28,7 +28,13 @@ support = declare_dependency(
 
 foreach name, sources : test_sources
   # Criterion finds its tests in a section that nothing refers to, so the linker must keep it.
-  runner = executable('test-' + name, sources, dependencies: support,
+  runner = executable('test-' + name, sources, dependencies: [support, families],
                        link_args: '-Wl,--no-gc-sections')
   test(name, runner, depends: [elsewise, plugins], timeout: 600)
+endforeach
+
+# Tests build the templates as their users do. This gives clang-tidy their flags.
+foreach name : ['dataset', 'estimator', 'model', 'network', 'policy', 'sampler']
+  static_library('example-' + name, '../examples' / name / name + '.c',
+                 include_directories: public_headers)
 endforeach

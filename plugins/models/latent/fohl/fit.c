@@ -1,0 +1,193 @@
+/* The stages of a fit. The paper has only the last.
+ *
+ *     1. Fit the treatments alone, to count the confounders.
+ *     2. Fit the linear decoder, with the validation rows held out.
+ *     3. Fit the nonlinear one likewise, and choose it if it makes those rows clearly more likely.
+ *     4. If so, fit a wary one too, and choose that if it makes them more likely still.
+ *     5. Train the choice further, on all rows. */
+#include "fohl.h"
+
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
+#include <math.h>
+
+typedef struct {
+    double epochs, learning_rate; /* as shares of the options */
+    double from, to;              /* its share of the progress */
+    uint32_t held;                /* parts that do not learn, as bits */
+} stage;
+
+static const stage counting = {0.25, 1, .from = 0, .to = 0.15};
+static const stage linear_trial = {0.55, 1, .from = 0.15, .to = 0.2};
+static const stage nonlinear_trial[] = {
+    {0.2, 0.8, .from = 0.2, .to = 0.27, .held = 1U << NOISE_PART},
+    {0.35, 0.5, .from = 0.27, .to = 0.4},
+};
+static const double wary_progress = 0.2; /* the wary fit has the same stages, this much later */
+static const stage last = {1, 0.5, .from = 0.6, .to = 1};
+static const stage only = {1, 1, .from = 0, .to = 1};
+
+/* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
+enum { LEAST_FLAGS = 3 };
+
+/* In standard errors. A network that is not needed costs accuracy, most of all on small data. */
+static const double least_evidence = 1.5, least_evidence_for_wary = 1;
+
+static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, uint64_t seed,
+                       const stage *now, int validated) {
+    const fohl_settings *settings = model->settings;
+    ew_training plan = ew_latent_training(&model->base, fohl_loss, seed);
+    plan.settings.epochs = (int64_t)ceil(now->epochs * plan.settings.epochs);
+    plan.settings.validation = validated ? plan.settings.validation : 0;
+    model->training_rows = rows->count * (1 - plan.settings.validation);
+    plan.settings.batch_size =
+        (int64_t)fmin(plan.settings.batch_size, ceil((double)rows->count / settings->least_steps));
+    plan.settings.learning_rate *= now->learning_rate;
+    plan.objective.parts = ~now->held;
+    plan.cosine_decay = settings->cosine_decay;
+    plan.clip_norm = settings->clip_norm;
+    plan.progress_from = now->from;
+    plan.progress_to = now->to;
+    plan.unrecorded = now->to < 1;
+    return ew_train(host, &plan, rows, NULL);
+}
+
+static ew_status start(const ew_host *host, const fohl_settings *settings, const ew_rows *rows,
+                       uint64_t seed, fohl *model) {
+    EW_TRY(ew_latent_build(host, &fohl_method, settings, rows->schema, &model->base));
+    return fohl_start(host, model, rows, seed);
+}
+
+/* A direction that no treatment depends on would be free to pass noise off as a lasting trait. */
+static ew_status count_confounders(const ew_host *host, const fohl_settings *settings,
+                                   const ew_rows *rows, uint64_t seed, ew_latent_model *model) {
+    const int64_t flags = ew_treatment_width(rows->schema), most = settings->shared.latent;
+    model->latent = 0;
+    if (flags >= LEAST_FLAGS) {
+        fohl_settings plain = {.shared = settings->shared,
+                               .decoder = DECODER_LINEAR,
+                               .shrinkage = 1,
+                               .laplace = 1,
+                               .cosine_decay = 1,
+                               .samples = 4,
+                               .clip_norm = 5,
+                               .least_steps = 32};
+        plain.shared.training =
+            (ew_training_settings){.epochs = 60, .batch_size = 250, .learning_rate = 0.01};
+        fohl factors = {.base = {.latent = most < flags ? most : flags, .scaling = model->scaling},
+                        .treatments_only = 1};
+        EW_TRY(start(host, &plain, rows, seed, &factors));
+        EW_TRY(train(host, &factors, rows, seed, &counting, 0));
+        EW_TRY(fohl_count_confounders(host, &factors, rows, seed, &model->latent));
+    }
+    if (model->latent == most && most < flags)
+        ew_log(host, EW_LOG_WARNING,
+               "fohl: the treatments may show more than %ld confounders; raise latent", (long)most);
+    if (model->latent == 0 && settings->decoder == DECODER_NETWORK)
+        model->latent = most; /* its only path from covariates to the outcome */
+    else if (model->latent == 0)
+        ew_log(host, EW_LOG_NOTE,
+               "fohl: %s, so this fit is a regression that assumes no hidden confounding",
+               flags < LEAST_FLAGS ? "hidden confounders show only in bundles of 3 or more flags"
+                                   : "the treatments show no sign of a confounder");
+    return EW_OK;
+}
+
+static const ew_tensor *log_noise(const void *model, const ew_batch *batch) {
+    return ew_outcome_log_noise(model, batch->tape);
+}
+
+/* It starts afresh, since a linear fit to a curved world is a trap. It also starts with less noise
+ * than that fit: with too much, the treatments take the credit for what the confounders did, and
+ * the likelihood is too flat for training to hand it back. */
+static ew_status try_nonlinear(const ew_host *host, const fohl *linear, const ew_rows *rows,
+                               uint64_t seed, int validated, fohl *model) {
+    const ew_rows any = ew_rows_slice(rows, 0, 1);
+    double linear_log_noise;
+    EW_TRY(ew_latent_evaluate(host, &linear->base, log_noise, &any, seed, &linear_log_noise));
+    model->base = (ew_latent_model){.latent = linear->base.latent,
+                                    .scaling = linear->base.scaling,
+                                    .first_noise = exp(linear_log_noise) / 3};
+    model->nonlinear = 1;
+    EW_TRY(start(host, linear->settings, rows, seed, model));
+    for (int64_t i = 0; i < EW_COUNT(nonlinear_trial); i++) {
+        stage now = nonlinear_trial[i];
+        now.from += model->wary * wary_progress;
+        now.to += model->wary * wary_progress;
+        EW_TRY(train(host, model, rows, seed, &now, validated));
+    }
+    return EW_OK;
+}
+
+/* Puts the candidate in the model's place if it is better on the validation rows. */
+static ew_status keep_if_better(const ew_host *host, fohl *model, const fohl *candidate,
+                                const ew_rows *rows, uint64_t seed) {
+    int64_t held_out, *order = EW_NEW(host, int64_t, rows->count);
+    if (!order)
+        return EW_FAILED;
+    ew_rows validation;
+    EW_TRY(ew_validation_split(host, rows, candidate->base.settings->training.validation, seed,
+                               order, &held_out));
+    EW_TRY(ew_rows_select(host, rows, order, held_out, &validation));
+    double *losses = EW_NEW(host, double, 2 * held_out);
+    if (!losses)
+        return EW_FAILED;
+    double *candidate_losses = losses + held_out;
+    EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
+    EW_TRY(ew_latent_evaluate(host, &candidate->base, fohl_precise_loss, &validation, seed,
+                              candidate_losses));
+    const double evidence = fohl_evidence_of_gain(candidate_losses, losses, held_out);
+    host->record(host,
+                 candidate->wary ? "evidence for a wary fit (kept above 1)"
+                                 : "evidence for nonlinear terms (kept above 1.5)",
+                 "validation", evidence);
+    if (evidence > (candidate->wary ? least_evidence_for_wary : least_evidence))
+        *model = *candidate;
+
+    host->release(host, order);
+    host->release(host, losses);
+    ew_rows_release(host, &validation);
+    return EW_OK;
+}
+
+/* A network that reads x and t can take the credit for what the confounders did. The wary fit holds
+ * it back, which helps where the outcome is a curve in the confounders' terms, and hurts otherwise.
+ */
+static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows *rows,
+                                uint64_t seed) {
+    const fohl_settings *settings = model->settings;
+    const int validated =
+        settings->decoder == DECODER_AUTO && settings->shared.training.validation > 0;
+    EW_TRY(train(host, model, rows, seed, &linear_trial, validated));
+    if (settings->decoder == DECODER_LINEAR)
+        return EW_OK;
+    const fohl linear = *model;
+    fohl nonlinear = {0}, wary = {.wary = 1};
+    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &nonlinear));
+    if (!validated) {
+        *model = nonlinear;
+        return EW_OK;
+    }
+    EW_TRY(keep_if_better(host, model, &nonlinear, rows, seed));
+    if (!model->nonlinear || !settings->shrinkage || model->base.latent == 0)
+        return EW_OK;
+    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &wary));
+    return keep_if_better(host, model, &wary, rows, seed);
+}
+
+ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,
+                   void **state) {
+    const fohl_settings *settings = given;
+    fohl *model = *state = EW_NEW(host, fohl, 1);
+    if (!model)
+        return EW_FAILED;
+    EW_TRY(ew_scaling_fit(host, rows, &model->base.scaling));
+    model->base.latent = settings->shared.latent;
+    if (settings->count_latent)
+        EW_TRY(count_confounders(host, settings, rows, seed, &model->base));
+    EW_TRY(start(host, settings, rows, seed, model));
+    if (settings->decoder == DECODER_NETWORK)
+        return train(host, model, rows, seed, &only, 1);
+    EW_TRY(choose_decoder(host, model, rows, seed));
+    return train(host, model, rows, ew_seed_part(seed, 3), &last, 0);
+}
