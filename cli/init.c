@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "host/loader.h"
 #include "pipeline/pipeline.h"
+#include "table/roles.h"
 #include "table/screen.h"
 
 /* A word that recurs among a few numbers, as "3+" does among 0, 1 and 2, is no slip. */
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     ew_study_plan plan;
     ew_study study;
+    ew_roles roles;
     word_list exclude;
     advice *advice; /* for each column that could be a covariate */
     int64_t count;
@@ -77,6 +79,7 @@ static const char *on_one_line(const ew_host *host, const char *text) {
 static ew_status keep_every_column(const ew_host *host, ew_table *table, void *context) {
     draft *made = context;
     EW_TRY(ew_study_keep(host, table, &made->plan));
+    EW_TRY(ew_roles_keep(host, table, &made->plan));
     bool *unwanted = NEW(host, bool, table->column_count);
     for (int64_t k = 0; k < made->exclude.count; k++) {
         ew_column *column;
@@ -199,6 +202,19 @@ static void print_treatment(const ew_host *host, const ew_study *study) {
            yaml_text(host, schema->treatment_names[0]));
 }
 
+static void print_roles(const ew_host *host, const draft *made) {
+    const ew_study_plan *plan = &made->plan;
+    if (plan->weights)
+        printf("    weights: %s  # sampling weights\n", yaml_text(host, plan->weights));
+    for (int64_t k = 0; k < plan->cluster.count; k++)
+        printf("%s%s", k ? ", " : "    cluster: [", yaml_text(host, plan->cluster.items[k]));
+    if (plan->cluster.count > 0)
+        printf("]  # %ld clusters\n", made->roles.clusters.count);
+    if (plan->instrument)
+        printf("    instrument: %s  # it must move the outcome only through the treatment\n",
+               yaml_text(host, plan->instrument));
+}
+
 static void print_dataset(const ew_host *host, const draft *made, const char *reader) {
     const ew_study *study = &made->study;
     const ew_schema *schema = study->schema;
@@ -212,6 +228,7 @@ static void print_dataset(const ew_host *host, const draft *made, const char *re
     if (schema->outcome_positive)
         printf("    positive: %s  # CHECK: the value that counts as 1\n",
                yaml_text(host, schema->outcome_positive));
+    print_roles(host, made);
     puts(
         "    better: higher  # CHECK: write lower if the outcome is something to avoid\n"
         "    test_fraction: 0.2  # held out, to rank the models\n\n"
@@ -260,19 +277,24 @@ static ew_status print_pipeline(const ew_host *host, const draft *made) {
 ew_status command_init(const ew_host *host, const command_line *line) {
     draft made = {.plan = {.guess_positive = 1, .smallest_arm = EW_SMALLEST_ARM_TO_SPLIT}};
     ew_table_request request = {.path = "", .choose = keep_every_column, .context = &made};
-    word_list treatment = {0};
+    word_list treatment = {0}, cluster = {0};
     const flag flags[] = {{"--treatment", .values = &treatment, .required = true},
                           {"--outcome", .value = &made.plan.outcome, .required = true},
                           {"--exclude", .values = &made.exclude},
                           {"--control", .value = &made.plan.control},
-                          {"--positive", .value = &made.plan.positive}};
+                          {"--positive", .value = &made.plan.positive},
+                          {"--weights", .value = &made.plan.weights},
+                          {"--cluster", .values = &cluster},
+                          {"--instrument", .value = &made.plan.instrument}};
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &request.path, 1, 1));
     made.plan.treatment = (ew_texts){treatment.count, treatment.items};
+    made.plan.cluster = (ew_texts){cluster.count, cluster.items};
 
     ew_table *table;
     EW_TRY(ew_study_names(host, &made.plan, &request.needed));
     EW_TRY(ew_table_read(host, &request, &table));
     EW_TRY(ew_study_read(host, table, &made.plan, &made.study));
+    EW_TRY(ew_roles_read(host, &made.plan, &made.study, &made.roles));
     EW_TRY(advise(host, &made));
     return print_pipeline(host, &made);
 }

@@ -60,7 +60,7 @@ static ew_status read_simulation(const ew_host *host, const char *path, ew_table
     if (table->row_count != to->rows.count)
         return EW_REFUSE(host, "%s has %ld rows, but %s has %ld; download them again", path,
                          table->row_count, to->table->path, to->rows.count);
-    EW_TRY(ew_read_treatments(host, table, to->rows.schema, NULL, &to->rows.treatments));
+    EW_TRY(ew_read_treatments(host, table, to->rows.schema, NULL, NULL, &to->rows.treatments));
     double *outcomes = EW_NEW(host, double, table->row_count);
     double *truth = EW_NEW(host, double, 2 * table->row_count);
     if (!outcomes || !truth)

@@ -1,6 +1,7 @@
 /* A user's own table. The reading itself is in sdk/table, which `elsewise predict` shares. */
 #include "basics/text.h"
 #include "table/holdout.h"
+#include "table/roles.h"
 #include "table/screen.h"
 
 #include <elsewise/frame.h>
@@ -8,8 +9,8 @@
 enum { HIGHER, LOWER };
 
 typedef struct {
-    const char *path, *outcome, *control, *positive;
-    ew_texts treatment, covariates, exclude, categorical, columns, truth;
+    const char *path, *outcome, *control, *positive, *weights, *instrument;
+    ew_texts treatment, covariates, exclude, categorical, columns, truth, cluster, propensity;
     int32_t better, decimal;
     double test_fraction;
 } settings;
@@ -31,6 +32,14 @@ static const ew_option options[] = {
      .help = "The value of a text outcome that counts as 1"},
     {"better", EW_CHOICE(settings, better), .fallback = "higher", .choices = "higher|lower",
      .help = "Which outcomes recommendations seek"},
+    {"weights", EW_TEXT(settings, weights), .help = "A column of sampling weights, on any scale"},
+    {"cluster", EW_TEXTS(settings, cluster),
+     .help = "Rows that share this column's value, or all of a list's, are not independent"},
+    {"propensity", EW_TEXTS(settings, propensity),
+     .help = "The known chance of treatment: a column or a number, or one for each arm but the "
+             "control"},
+    {"instrument", EW_TEXT(settings, instrument),
+     .help = "A two-valued column that moves the outcome only through the treatment"},
     {"columns", EW_TEXTS(settings, columns), .help = "Names, for a file without a header"},
     {"truth", EW_TEXTS(settings, truth),
      .help = "Columns with each arm's true mean, the control's first; for scoring only"},
@@ -61,6 +70,7 @@ static ew_status claim(const ew_host *host, ew_table *table, const char *name, c
                          "outcome, truth or covariate; list it once",
                          table->path, (*column)->name, purpose);
     (*column)->keeping = keeping;
+    (*column)->is_covariate = keeping == EW_COMPACT;
     return EW_OK;
 }
 
@@ -70,8 +80,7 @@ static ew_status choose_listed(const ew_host *host, ew_table *table, selection *
         return EW_REFUSE(host, "csv takes `covariates` or `exclude`, not both; remove one");
     for (int64_t k = 0; k < set->covariates.count; k++) {
         ew_column *column;
-        EW_TRY(claim(host, table, set->covariates.items[k], "under `covariates`", EW_COMPACT,
-                     &column));
+        EW_TRY(ew_keep_listed_covariate(host, table, set->covariates.items[k], &column));
         chosen->covariates[chosen->covariate_count++] = column;
     }
     return EW_OK;
@@ -109,16 +118,19 @@ static ew_status choose_columns(const ew_host *host, ew_table *table, void *cont
     if (!chosen->covariates || !chosen->truth)
         return EW_FAILED;
     EW_TRY(ew_study_keep(host, table, &chosen->plan));
-    for (int64_t k = 0; k < set->truth.count; k++)
+    EW_TRY(ew_roles_keep(host, table, &chosen->plan));
+    for (int64_t k = 0; k < set->truth.count; k++) {
         EW_TRY(
             claim(host, table, set->truth.items[k], "under `truth`", EW_EXACT, &chosen->truth[k]));
+        chosen->truth[k]->role = "truth";
+    }
     EW_TRY(lists_covariates(set) ? choose_listed(host, table, chosen)
                                  : choose_the_rest(host, table, chosen));
     for (int64_t k = 0; k < set->categorical.count; k++) {
         ew_column *column;
         EW_TRY(
             ew_table_column(host, table, set->categorical.items[k], "for `categorical`", &column));
-        if (column->keeping == EW_COMPACT)
+        if (column->is_covariate)
             column->keeping = EW_LABELS;
     }
     return EW_OK;
@@ -228,7 +240,9 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
     selection chosen = {set,
                         .plan = {set->treatment, set->outcome, set->control, set->positive,
                                  .smallest_arm = set->test_fraction > 0 ? EW_SMALLEST_ARM_TO_SPLIT
-                                                                        : EW_SMALLEST_ARM}};
+                                                                        : EW_SMALLEST_ARM,
+                                 .weights = set->weights, .instrument = set->instrument,
+                                 .cluster = set->cluster, .propensity = set->propensity}};
     ew_table_request request = {set->path, .names = set->columns, .decimal = set->decimal,
                                 .choose = choose_columns, .context = &chosen};
     ew_table *table;
@@ -236,12 +250,19 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
     EW_TRY(ew_study_names(host, &chosen.plan, &request.needed));
     EW_TRY(ew_table_read(host, &request, &table));
     EW_TRY(ew_study_read(host, table, &chosen.plan, &study));
+    ew_roles roles;
+    EW_TRY(ew_roles_read(host, &chosen.plan, &study, &roles));
     study.schema->lower_is_better = set->better == LOWER;
 
     ew_table_data from = {table,
                           {sizeof(ew_rows), .schema = study.schema, .count = table->row_count,
-                           .treatments = study.treatments, .outcomes = study.outcomes},
-                          .usable = study.usable};
+                           .treatments = study.treatments, .outcomes = study.outcomes,
+                           .weights = roles.weights, .clusters = roles.clusters.of_row},
+                          .usable = study.usable,
+                          .unobserved = study.unobserved,
+                          .propensity = roles.propensity,
+                          .instrument = roles.instrument,
+                          .instrument_column = roles.instrument_column};
     uint8_t *training;
     EW_TRY(ew_hold_out(host, &from.rows, study.usable, set->test_fraction, replicate->seed,
                        &training));

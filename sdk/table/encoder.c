@@ -97,6 +97,20 @@ static ew_status read_number(const ew_host *host, source *from, int64_t row, dou
     return EW_OK;
 }
 
+static void write_features(const ew_schema *schema, const source *from, double number,
+                           int64_t level, float *features) {
+    const int missing = isnan(number) && level < 0;
+    for (int64_t j = from->first; j < from->first + from->count; j++) {
+        const ew_feature *feature = ew_feature_at(schema, j);
+        if (feature->kind == EW_FEATURE_MISSING)
+            features[j] = (float)missing;
+        else if (missing)
+            features[j] = (float)feature->fill;
+        else
+            features[j] = (float)(feature->kind == EW_FEATURE_LEVEL ? level-- == 0 : number);
+    }
+}
+
 /* A category that training never saw is encoded as a missing one. */
 static ew_status encode_cell(const ew_host *host, const ew_schema *schema, source *from,
                              int64_t row, float *features, const char **doubt) {
@@ -109,15 +123,7 @@ static ew_status encode_cell(const ew_host *host, const ew_schema *schema, sourc
         EW_TRY(note_unseen(host, from, row, doubt));
     else
         from->unflagged_gaps += missing && !from->has_indicator;
-    for (int64_t j = from->first; j < from->first + from->count; j++) {
-        const ew_feature *feature = ew_feature_at(schema, j);
-        if (feature->kind == EW_FEATURE_MISSING)
-            features[j] = (float)missing;
-        else if (missing)
-            features[j] = (float)feature->fill;
-        else
-            features[j] = (float)(feature->kind == EW_FEATURE_LEVEL ? level-- == 0 : number);
-    }
+    write_features(schema, from, number, level, features);
     return EW_OK;
 }
 
@@ -145,6 +151,15 @@ ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, f
             EW_TRY(encode_cell(host, encoder->schema, from, row, features, doubt));
     }
     return EW_OK;
+}
+
+void ew_encode_row_leniently(const ew_encoder *encoder, int64_t row, float *features) {
+    for (const source *from = encoder->sources; from < encoder->sources + encoder->count; from++) {
+        const double number =
+            from->value ? ew_cell_number(from->column, row) - from->value->origin : NAN;
+        write_features(encoder->schema, from, fabs(number) <= FLT_MAX ? number : NAN,
+                       from->levels ? ew_match(from->levels, row) : -1, features);
+    }
 }
 
 void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, const char *rows) {

@@ -17,6 +17,9 @@ ew_status ew_encoder_new(const ew_host *host, const ew_table *table, const ew_sc
 ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, float *features,
                         const char **doubt);
 
+/* For a row that is used only if it can be: a cell that ew_encode_row would refuse is missing. */
+void ew_encode_row_leniently(const ew_encoder *encoder, int64_t row, float *features);
+
 /* Warns of each column that held what training never saw. `rows` is as in "held-out rows". */
 void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, const char *rows);
 

@@ -85,7 +85,7 @@ ew_status ew_encode_file(const ew_host *host, const char *path, const ew_schema 
         return EW_FAILED;
     *encoded = (ew_encoded){{sizeof(ew_rows), .schema = schema, .count = table->row_count}, doubts};
     if (parts & EW_READ_TREATMENTS)
-        EW_TRY(ew_read_treatments(host, table, schema, NULL, &encoded->rows.treatments));
+        EW_TRY(ew_read_treatments(host, table, schema, NULL, NULL, &encoded->rows.treatments));
     if (parts & EW_READ_OUTCOMES)
         EW_TRY(ew_read_outcomes(host, table, schema, NULL, &encoded->rows.outcomes));
     return parts & EW_READ_COVARIATES ? read_covariates(host, table, &encoded->rows, doubts)

@@ -1,6 +1,7 @@
 #include "table/holdout.h"
 
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
 
 #include "basics/builder.h"
 #include "table/encoder.h"
@@ -8,6 +9,48 @@
 typedef struct {
     int64_t left, to_test;
 } quota;
+
+static int64_t stratum_of(const ew_rows *rows, int64_t row) {
+    return rows->schema->treatment_kind == EW_TREATMENT_ARMS ? rows->treatments[row] : 0;
+}
+
+/* Holds out clusters in their shuffled order, until the next would overshoot. One that holds much
+ * of an arm stays, so `to_test` is here the most that the arm can spare. */
+static ew_status hold_out_clusters(const ew_host *host, const ew_rows *rows, const uint8_t *usable,
+                                   double test_fraction, uint64_t seed, quota *quotas,
+                                   uint8_t *training) {
+    int64_t *listed = EW_NEW(host, int64_t, rows->count), count = 0;
+    int64_t *order = EW_NEW(host, int64_t, rows->count);
+    if (!listed || !order)
+        return EW_FAILED;
+    for (int64_t i = 0; i < rows->count; i++) {
+        if (usable && !usable[i])
+            continue;
+        training[i] = 1;
+        listed[count++] = i;
+        quota *arm = &quotas[stratum_of(rows, i)];
+        arm->to_test = (int64_t)fmin(arm->left * (1 + 2 * test_fraction) / 3, arm->left - 2);
+    }
+    ew_rows kept;
+    EW_TRY(ew_rows_select(host, rows, listed, count, &kept));
+    EW_TRY(ew_rows_stratify(host, &kept, seed, order));
+    for (int64_t start = 0, end = 0, held = 0; start < count; start = end) {
+        int spared = 1;
+        for (; end < count && kept.clusters[order[end]] == kept.clusters[order[start]]; end++)
+            spared &= quotas[stratum_of(&kept, order[end])].to_test-- > 0;
+        if (spared && held > 0 && held + (end - start) / 2.0 > test_fraction * count)
+            break;
+        for (int64_t k = start; k < end; k++) {
+            quotas[stratum_of(&kept, order[k])].to_test += !spared;
+            training[listed[order[k]]] = !spared;
+            held += spared;
+        }
+    }
+    ew_rows_release(host, &kept);
+    host->release(host, listed);
+    host->release(host, order);
+    return EW_OK;
+}
 
 ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *usable,
                       double test_fraction, uint64_t seed, uint8_t **training) {
@@ -18,7 +61,10 @@ ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *u
     if (!quotas || !*training)
         return EW_FAILED;
     for (int64_t i = 0; i < rows->count; i++)
-        quotas[by_arm ? rows->treatments[i] : 0].left += !usable || usable[i];
+        if (!usable || usable[i])
+            quotas[stratum_of(rows, i)].left++;
+    if (rows->clusters && test_fraction > 0)
+        return hold_out_clusters(host, rows, usable, test_fraction, seed, quotas, *training);
 
     /* Rounding the running total keeps the whole test set at its share too. */
     int64_t seen = 0, held = 0;
@@ -34,7 +80,7 @@ ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *u
     for (int64_t i = 0; i < rows->count; i++) {
         if (usable && !usable[i])
             continue;
-        quota *arm = &quotas[by_arm ? rows->treatments[i] : 0];
+        quota *arm = &quotas[stratum_of(rows, i)];
         const int tested = ew_random_below(&random, arm->left--) < arm->to_test;
         arm->to_test -= tested;
         (*training)[i] = !tested;
@@ -42,49 +88,91 @@ ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *u
     return EW_OK;
 }
 
+enum { TEST, TRAIN, UNOBSERVED, PARTS };
+
 typedef struct {
-    ew_split_builder builder;
-    int64_t *row_numbers;
+    ew_rows *rows;
+    ew_split *split;
+    float *covariates;
     int64_t filled;
 } part;
 
-static ew_status part_new(const ew_host *host, const ew_table_data *from, int training,
-                          part *made) {
-    int64_t count = 0;
-    for (int64_t i = 0; i < from->rows.count; i++)
-        count += from->usable[i] && from->training[i] == training;
-    EW_TRY(ew_split_new(host, from->rows.schema, count, from->truth != NULL, &made->builder));
-    made->builder.split->row_numbers = made->row_numbers = EW_NEW(host, int64_t, count);
-    return made->row_numbers ? EW_OK : EW_FAILED;
+static int part_of(const ew_table_data *from, int64_t row) {
+    if (from->usable[row])
+        return from->training[row] ? TRAIN : TEST;
+    return from->unobserved && from->unobserved[row] ? UNOBSERVED : PARTS;
 }
 
-static ew_status add_row(const ew_host *host, const ew_table_data *from, ew_encoder *encoder,
-                         int64_t row, part *to) {
+/* Copies the part's rows of `source`, if there is one. Counts a lack of memory in `failures`. */
+static void *gather(const ew_host *host, const part *to, const void *source, int64_t row_bytes,
+                    int *failures) {
+    char *copy = source ? host->allocate(host, to->rows->count, row_bytes) : NULL;
+    *failures += source && !copy;
+    for (int64_t i = 0; copy && i < to->rows->count; i++)
+        memcpy(copy + i * row_bytes,
+               (const char *)source + (to->split->row_numbers[i] - 1) * row_bytes, row_bytes);
+    return copy;
+}
+
+/* Everything but the covariates' values. */
+static ew_status part_new(const ew_host *host, const ew_table_data *from, int which, part *made) {
     const ew_schema *schema = from->rows.schema;
-    const int64_t at = to->filled++, width = ew_treatment_width(schema);
-    const int64_t arms = schema->treatment_count;
-    to->row_numbers[at] = row + 1;
-    to->builder.outcomes[at] = from->rows.outcomes[row];
-    memcpy(to->builder.treatments + at * width, from->rows.treatments + row * width,
-           width * sizeof(int32_t));
-    if (from->truth)
-        memcpy(to->builder.truth + at * arms, from->truth + row * arms, arms * sizeof(double));
-    return ew_encode_row(host, encoder, row, to->builder.covariates + at * schema->feature_count,
-                         NULL);
+    int64_t count = 0;
+    for (int64_t i = 0; i < from->rows.count; i++)
+        count += part_of(from, i) == which;
+    int64_t *numbers = EW_NEW(host, int64_t, count);
+    *made = (part){EW_NEW(host, ew_rows, 1), EW_NEW(host, ew_split, 1),
+                   .covariates = EW_NEW(host, float, count * schema->feature_count)};
+    if (!numbers || !made->rows || !made->split || !made->covariates)
+        return EW_FAILED;
+    for (int64_t i = 0, at = 0; i < from->rows.count; i++)
+        if (part_of(from, i) == which)
+            numbers[at++] = i + 1;
+    ew_rows *rows = made->rows;
+    ew_split *split = made->split;
+    *rows =
+        (ew_rows){sizeof *rows, .schema = schema, .count = count, .covariates = made->covariates};
+    *split = (ew_split){sizeof *split, .rows = rows, .row_numbers = numbers};
+
+    const int64_t code = sizeof(int32_t), real = sizeof(double), arms = schema->treatment_count;
+    const int observed = which != UNOBSERVED;
+    int failures = 0;
+    rows->treatments =
+        gather(host, made, from->rows.treatments, ew_treatment_width(schema) * code, &failures);
+    rows->outcomes = gather(host, made, observed ? from->rows.outcomes : NULL, real, &failures);
+    rows->weights = gather(host, made, from->rows.weights, real, &failures);
+    rows->clusters = gather(host, made, from->rows.clusters, code, &failures);
+    split->truth = gather(host, made, observed ? from->truth : NULL, arms * real, &failures);
+    split->propensity = gather(host, made, from->propensity, arms * real, &failures);
+    split->instrument = gather(host, made, from->instrument, code, &failures);
+    return failures ? EW_FAILED : EW_OK;
 }
 
 ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, const ew_data **data) {
-    part test = {0}, train = {0};
+    part parts[PARTS];
     ew_encoder *encoder;
-    EW_TRY(part_new(host, from, 0, &test));
-    EW_TRY(part_new(host, from, 1, &train));
+    for (int which = 0; which < PARTS; which++)
+        EW_TRY(part_new(host, from, which, &parts[which]));
     EW_TRY(ew_encoder_new(host, from->table, from->rows.schema, &encoder));
     for (int64_t i = 0; i < from->rows.count; i++) {
         ew_table_drop_before(host, from->table, i);
-        if (from->usable[i])
-            EW_TRY(add_row(host, from, encoder, i, from->training[i] ? &train : &test));
+        const int which = part_of(from, i);
+        if (which == PARTS)
+            continue;
+        float *features =
+            parts[which].covariates + parts[which].filled++ * from->rows.schema->feature_count;
+        if (which == UNOBSERVED)
+            ew_encode_row_leniently(encoder, i, features);
+        else
+            EW_TRY(ew_encode_row(host, encoder, i, features, NULL));
     }
     ew_encoder_report(host, encoder, "held-out rows");
-    *data = ew_data_new(host, train.builder.split, test.filled > 0 ? test.builder.split : NULL);
-    return *data ? EW_OK : EW_FAILED;
+    ew_data *made =
+        ew_data_new(host, parts[TRAIN].split, parts[TEST].filled > 0 ? parts[TEST].split : NULL);
+    if (!made)
+        return EW_FAILED;
+    made->unobserved = parts[UNOBSERVED].filled > 0 ? parts[UNOBSERVED].split : NULL;
+    made->instrument_column = from->instrument_column;
+    *data = made;
+    return EW_OK;
 }

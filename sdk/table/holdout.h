@@ -7,18 +7,24 @@
 #include "table/table.h"
 
 /* Marks the rows to train on: those of `usable` (NULL for all) but for `test_fraction` of each arm.
- * Every arm keeps two training rows, if it has them. `rows` needs only treatments. */
+ * Every arm keeps two training rows, if it has them. `rows` needs only treatments, and clusters if
+ * there are any, which stay whole. */
 ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *usable,
                       double test_fraction, uint64_t seed, uint8_t **training);
 
 typedef struct {
     ew_table *table; /* the covariates; its rows are freed as they are encoded */
-    ew_rows rows;    /* the schema, and a treatment and an outcome for each row of the table */
+    ew_rows rows;    /* the schema, and all but covariates for each row of the table */
     const uint8_t *usable, *training;
-    const double *truth; /* rows x arms, or NULL */
+
+    /* These may be NULL. */
+    const uint8_t *unobserved;
+    const double *truth, *propensity; /* rows x arms */
+    const int32_t *instrument;
+    const char *instrument_column;
 } ew_table_data;
 
-/* Both splits keep the file's order. */
+/* The splits keep the file's order. */
 ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, const ew_data **data);
 
 #endif

@@ -118,6 +118,31 @@ ew_level_list ew_list_levels(const ew_levels *levels) {
     return list;
 }
 
+/* 2 if the name means "no treatment", 1 if it starts or ends as if it did, and otherwise 0. */
+static int likeness_to_control(const char *name) {
+    static const char *const controls =
+        "false|no|n|none|control|controls|ctrl|ctl|placebo|sham|untreated|unexposed|baseline|"
+        "holdout|usual|standard|off|not|non|without";
+    if (ew_is_one_of(name, controls))
+        return 2;
+    ew_excerpt words = ew_excerpt_of(name);
+    char *rest;
+    for (const char *word = strtok_r(words.text, " _-", &rest); word;
+         word = strtok_r(NULL, " _-", &rest))
+        if (strlen(word) > 1 && ew_is_one_of(word, controls))
+            return 1;
+    return 0;
+}
+
+int64_t ew_usual_control(const ew_levels *arms) {
+    int64_t control = 0;
+    for (int64_t k = 0; k < arms->count && arms->items[0].number != 0; k++)
+        if (likeness_to_control(arms->items[k].name) >
+            likeness_to_control(arms->items[control].name))
+            control = k;
+    return control;
+}
+
 struct ew_matcher {
     const ew_column *column;
     ew_index names;

@@ -28,8 +28,13 @@ static ew_status read_choices(const ew_host *host, const ew_column *column, ew_t
     return EW_OK;
 }
 
+ew_status ew_read_choices(const ew_host *host, const ew_column *column, ew_texts names,
+                          const uint8_t *chosen, int32_t *choices) {
+    return read_choices(host, column, names, 0, chosen, choices, 1);
+}
+
 ew_status ew_read_treatments(const ew_host *host, const ew_table *table, const ew_schema *schema,
-                             const uint8_t *chosen, const int32_t **treatments) {
+                             const uint8_t *chosen, uint8_t *optional, const int32_t **treatments) {
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
     const int64_t width = ew_treatment_width(schema);
     const ew_texts values = bundle ? (ew_texts){2, zero_and_one}
@@ -42,6 +47,10 @@ ew_status ew_read_treatments(const ew_host *host, const ew_table *table, const e
         ew_column *column;
         EW_TRY(ew_table_column(host, table, name, "for the treatment", &column));
         EW_TRY(read_choices(host, column, values, 0, chosen, read + k, width));
+        if (optional)
+            EW_TRY(read_choices(host, column, values, 1, optional, read + k, width));
+        for (int64_t i = 0; optional && i < table->row_count; i++)
+            optional[i] &= read[i * width + k] >= 0;
     }
     *treatments = read;
     return EW_OK;

@@ -7,8 +7,13 @@
 
 #include "table/table.h"
 
+/* Which of `names` each row holds. */
+ew_status ew_read_choices(const ew_host *host, const ew_column *column, ew_texts names,
+                          const uint8_t *chosen, int32_t *choices);
+
+/* Also reads the rows that `optional` marks, if it is given, and unmarks any of an unknown arm. */
 ew_status ew_read_treatments(const ew_host *host, const ew_table *table, const ew_schema *schema,
-                             const uint8_t *chosen, const int32_t **treatments);
+                             const uint8_t *chosen, uint8_t *optional, const int32_t **treatments);
 ew_status ew_read_outcomes(const ew_host *host, const ew_table *table, const ew_schema *schema,
                            const uint8_t *chosen, const double **outcomes);
 

@@ -36,6 +36,7 @@ ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_pla
                              "its own column",
                              table->path, column->name);
         column->keeping = k < plan->treatment.count || plan->positive ? EW_LABELS : EW_EXACT;
+        column->role = k < plan->treatment.count ? "treatment" : "outcome";
     }
     return EW_OK;
 }
@@ -51,6 +52,33 @@ static int64_t leave_out_gaps(const ew_column *column, int as_numbers, uint8_t *
     return count;
 }
 
+/* A row without an outcome often has no weight either. */
+static ew_status leave_out_weightless(const ew_host *host, const ew_study_plan *plan,
+                                      ew_study *study) {
+    const ew_table *table = study->table;
+    ew_column *column;
+    EW_TRY(ew_table_column(host, table, plan->weights, "for `weights`", &column));
+    int64_t weightless = 0;
+    for (int64_t i = 0; i < table->row_count; i++) {
+        const double weight = ew_cell_number(column, i);
+        study->unobserved[i] &= weight != 0 && !isnan(weight);
+        if ((study->usable[i] || study->unobserved[i]) && (!isfinite(weight) || weight < 0))
+            return ew_refuse_cell(host, column, i,
+                                  ", but `weights` must be numbers, and not negative; correct the "
+                                  "cell, or write 0 to leave the row out");
+        weightless += study->usable[i] && weight == 0;
+        study->usable[i] &= weight != 0;
+    }
+    study->usable_count -= weightless;
+    if (study->usable_count == 0)
+        return EW_REFUSE(host, "%s: every weight in column '%s' is 0; name another for `weights`",
+                         table->path, column->name);
+    if (weightless > 0)
+        ew_log(host, EW_LOG_NOTE, "%s: left out %ld of %ld rows, whose weight ('%s') is 0",
+               table->path, weightless, table->row_count, ew_excerpt_of(column->name).text);
+    return EW_OK;
+}
+
 static ew_status find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
     const ew_table *table = study->table;
     memset(study->usable, 1, table->row_count);
@@ -58,6 +86,7 @@ static ew_status find_usable_rows(const ew_host *host, const ew_study_plan *plan
     for (int64_t k = 0; k <= plan->treatment.count; k++) {
         ew_column *column;
         EW_TRY(plan_column(host, table, plan, k, &column));
+        memcpy(study->unobserved, study->usable, table->row_count);
         if (k < plan->treatment.count)
             untreated += leave_out_gaps(column, 0, study->usable);
         else
@@ -65,6 +94,8 @@ static ew_status find_usable_rows(const ew_host *host, const ew_study_plan *plan
                 column, !plan->positive && ew_profile_column(column, study->usable).words == 0,
                 study->usable);
     }
+    for (int64_t i = 0; i < table->row_count; i++)
+        study->unobserved[i] &= !study->usable[i];
     study->usable_count = table->row_count - untreated - unobserved;
     if (study->usable_count == 0)
         return EW_REFUSE(host,
@@ -77,7 +108,7 @@ static ew_status find_usable_rows(const ew_host *host, const ew_study_plan *plan
                "('%s')",
                table->path, untreated + unobserved, table->row_count, untreated, unobserved,
                ew_excerpt_of(plan->outcome).text);
-    return EW_OK;
+    return plan->weights ? leave_out_weightless(host, plan, study) : EW_OK;
 }
 
 static ew_status count_values(const ew_host *host, const ew_study *study, const ew_column *column,
@@ -101,31 +132,6 @@ static ew_status find_level(const ew_host *host, const ew_column *column, const 
                          column->table->path, option, value, column->name,
                          ew_list_levels(levels).text);
     return EW_OK;
-}
-
-/* 2 if the name means "no treatment", 1 if it starts or ends as if it did, and otherwise 0. */
-static int likeness_to_control(const char *name) {
-    static const char *const controls =
-        "false|no|n|none|control|controls|ctrl|ctl|placebo|sham|untreated|unexposed|baseline|"
-        "holdout|usual|standard|off|not|non|without";
-    if (ew_is_one_of(name, controls))
-        return 2;
-    ew_excerpt words = ew_excerpt_of(name);
-    char *rest;
-    for (const char *word = strtok_r(words.text, " _-", &rest); word;
-         word = strtok_r(NULL, " _-", &rest))
-        if (strlen(word) > 1 && ew_is_one_of(word, controls))
-            return 1;
-    return 0;
-}
-
-static int64_t usual_control(const ew_levels *arms) {
-    int64_t control = 0;
-    for (int64_t k = 0; k < arms->count && arms->items[0].number != 0; k++)
-        if (likeness_to_control(arms->items[k].name) >
-            likeness_to_control(arms->items[control].name))
-            control = k;
-    return control;
 }
 
 static ew_status check_arms(const ew_host *host, const ew_column *column, const ew_levels *arms,
@@ -159,7 +165,7 @@ static ew_status code_arms(const ew_host *host, const ew_study_plan *plan, ew_st
     EW_TRY(plan_column(host, study->table, plan, 0, &column));
     EW_TRY(count_values(host, study, column, arms));
     EW_TRY(check_arms(host, column, arms, plan->smallest_arm));
-    int64_t control = usual_control(arms);
+    int64_t control = ew_usual_control(arms);
     if (plan->control)
         EW_TRY(find_level(host, column, arms, "control", plan->control, &control));
     const ew_level first = arms->items[control];
@@ -268,14 +274,16 @@ static ew_status code_outcome(const ew_host *host, const ew_study_plan *plan, ew
 ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
                         ew_study *study) {
     *study = (ew_study){table, EW_NEW(host, ew_schema, 1),
-                        .usable = EW_NEW(host, uint8_t, table->row_count)};
-    if (!study->schema || !study->usable)
+                        .usable = EW_NEW(host, uint8_t, table->row_count),
+                        .unobserved = EW_NEW(host, uint8_t, table->row_count)};
+    if (!study->schema || !study->usable || !study->unobserved)
         return EW_FAILED;
     study->schema->size = sizeof(ew_schema);
     EW_TRY(find_usable_rows(host, plan, study));
     EW_TRY(plan->treatment.count == 1 ? code_arms(host, plan, study)
                                       : code_bundle(host, plan, study));
     EW_TRY(code_outcome(host, plan, study));
-    EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, &study->treatments));
+    EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
+                              &study->treatments));
     return ew_read_outcomes(host, table, study->schema, study->usable, &study->outcomes);
 }

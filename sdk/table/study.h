@@ -15,12 +15,16 @@ typedef struct {
     const char *control, *positive; /* optional */
     int guess_positive;             /* rather than refuse a text outcome without it */
     int64_t smallest_arm;
+
+    const char *weights, *instrument; /* these four are optional; see roles.h */
+    ew_texts cluster, propensity;
 } ew_study_plan;
 
 typedef struct {
     const ew_table *table;
-    ew_schema *schema; /* without features */
-    uint8_t *usable;   /* for each row of the table: it has a treatment and an outcome */
+    ew_schema *schema;   /* without features */
+    uint8_t *usable;     /* for each row of the table: it has a treatment and an outcome */
+    uint8_t *unobserved; /* it lacks only the outcome */
     int64_t usable_count;
     ew_levels arms;            /* with the control first; none for a bundle */
     const int32_t *treatments; /* for each row of the table */

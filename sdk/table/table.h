@@ -35,6 +35,8 @@ typedef struct {
     const char *name; /* empty if the header gives none */
     int64_t position; /* from 1 */
     ew_keeping keeping;
+    const char *role; /* such as "outcome", once the reader's caller has given it one */
+    int is_covariate;
     ew_words words;
     uint8_t *senses; /* an ew_word_sense for each word */
 

@@ -1,4 +1,4 @@
 test_sources += {'readers': files(
   'arrays.c', 'csv.c', 'dialects.c', 'init.c', 'new_rows.c', 'numbers.c', 'published.c',
-  'samples.c',
+  'roles.c', 'samples.c',
 )}

@@ -1,0 +1,250 @@
+#include "table/roles.h"
+
+#include "table/observations.h"
+
+/* In standard deviations: how far an arm's size may be from what the known chances lead to. */
+static const double largest_surprise = 5;
+
+static ew_status keep(const ew_host *host, ew_table *table, const char *name, const char *role,
+                      ew_keeping keeping) {
+    char purpose[32];
+    ew_column *column;
+    snprintf(purpose, sizeof purpose, "for `%s`", role);
+    EW_TRY(ew_table_column(host, table, name, purpose, &column));
+    if (column->role)
+        return EW_REFUSE(host, "%s: column '%s' is named for `%s`, but is the %s; name another",
+                         table->path, column->name, role, column->role);
+    column->role = role;
+    column->keeping = keeping;
+    return EW_OK;
+}
+
+/* A column of that name comes before a number. */
+static int is_fixed_chance(const ew_table *table, const char *text, double *chance) {
+    return ew_words_find(&table->index.exact, text) < 0 && ew_parse_number(text, chance);
+}
+
+ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_plan *plan) {
+    double chance;
+    if (plan->weights)
+        EW_TRY(keep(host, table, plan->weights, "weights", EW_EXACT));
+    if (plan->instrument)
+        EW_TRY(keep(host, table, plan->instrument, "instrument", EW_LABELS));
+    for (int64_t k = 0; k < plan->propensity.count; k++)
+        if (!is_fixed_chance(table, plan->propensity.items[k], &chance))
+            EW_TRY(keep(host, table, plan->propensity.items[k], "propensity", EW_EXACT));
+    for (int64_t k = 0; k < plan->cluster.count; k++) {
+        ew_column *column;
+        EW_TRY(ew_table_column(host, table, plan->cluster.items[k], "for `cluster`", &column));
+        if (!column->role) /* an id may be made of columns with other roles, such as the arm */
+            EW_TRY(keep(host, table, column->name, "cluster", EW_LABELS));
+    }
+    return EW_OK;
+}
+
+ew_status ew_keep_listed_covariate(const ew_host *host, ew_table *table, const char *name,
+                                   ew_column **column) {
+    EW_TRY(ew_table_column(host, table, name, "under `covariates`", column));
+    const char *role = (*column)->role;
+    if ((*column)->is_covariate || (role && ew_is_one_of(role, "treatment|outcome|truth")))
+        return EW_REFUSE(host,
+                         "%s: column '%s' is listed under `covariates`, but already has a part as "
+                         "treatment, outcome, truth or covariate; list it once",
+                         table->path, (*column)->name);
+    (*column)->keeping = role ? EW_EXACT : EW_COMPACT;
+    (*column)->is_covariate = 1;
+    return EW_OK;
+}
+
+static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                              const uint8_t *chosen, ew_roles *roles) {
+    const int64_t rows = study->table->row_count;
+    ew_column *column;
+    double *weights = EW_NEW(host, double, rows), largest = 0, mean = 0;
+    EW_TRY(weights ? ew_table_column(host, study->table, plan->weights, "for `weights`", &column)
+                   : EW_FAILED);
+    for (int64_t i = 0; i < rows; i++) {
+        weights[i] = chosen[i] ? ew_cell_number(column, i) : 0;
+        largest = fmax(largest, weights[i]);
+    }
+    for (int64_t i = 0; i < rows; i++)
+        mean += study->usable[i] * (weights[i] / largest) / study->usable_count;
+    for (int64_t i = 0; i < rows; i++) {
+        weights[i] = weights[i] / largest / mean;
+        if (chosen[i] && !isnormal(weights[i]))
+            return ew_refuse_cell(host, column, i,
+                                  ", which is nothing beside the largest weight; correct either");
+    }
+    roles->weights = weights;
+    return EW_OK;
+}
+
+static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
+                               const ew_study *study, const uint8_t *chosen, ew_groups *clusters) {
+    const ew_table *table = study->table;
+    for (int64_t k = 0; k < plan->cluster.count; k++) {
+        ew_column *column;
+        EW_TRY(ew_table_column(host, table, plan->cluster.items[k], "for `cluster`", &column));
+        for (int64_t i = 0; i < table->row_count; i++)
+            if (chosen[i] && ew_cell_is_empty(ew_cell(column, i)))
+                return ew_refuse_cell(host, column, i,
+                                      ", but every row needs its `cluster`; fill in the cell");
+        EW_TRY(ew_divide_groups(host, column, chosen, clusters));
+    }
+    int several = 0;
+    for (int64_t i = 0, first = -1; i < table->row_count; i++) {
+        if (!study->usable[i])
+            continue;
+        first = first < 0 ? clusters->of_row[i] : first;
+        several |= clusters->of_row[i] != first;
+    }
+    if (!several)
+        return EW_REFUSE(host,
+                         "%s: by `cluster` ('%s'), all the rows are a single cluster, which leaves "
+                         "nothing to judge chance by; name a column that tells groups apart",
+                         table->path, plan->cluster.items[0]);
+    ew_log(host, EW_LOG_NOTE, "the rows form %ld clusters", clusters->count);
+    return EW_OK;
+}
+
+/* Writes one arm's chances, `stride` apart. */
+static ew_status read_chances(const ew_host *host, const ew_table *table, const char *source,
+                              const uint8_t *chosen, double *chances, int64_t stride) {
+    double chance;
+    ew_column *column = NULL;
+    if (!is_fixed_chance(table, source, &chance))
+        EW_TRY(ew_table_column(host, table, source, "for `propensity`", &column));
+    else if (chance <= 0 || chance >= 1)
+        return EW_REFUSE(host, "`propensity` is %s, but must be above 0 and below 1", source);
+    for (int64_t i = 0; i < table->row_count; i++) {
+        chances[i * stride] = column ? ew_cell_number(column, i) : chance;
+        if (chosen[i] && !(chances[i * stride] > 0 && chances[i * stride] < 1))
+            return ew_refuse_cell(host, column, i,
+                                  ", but a `propensity` must be above 0 and below 1; correct the "
+                                  "cell, or remove a row whose arm was certain");
+    }
+    return EW_OK;
+}
+
+/* The usual slip is to give the chance of the other arm. Rows of a cluster may move as one. */
+static ew_status check_arm_sizes(const ew_host *host, const ew_study *study,
+                                 const ew_roles *roles) {
+    const int64_t arms = study->arms.count, rows = study->table->row_count;
+    const int32_t *clusters = roles->clusters.of_row;
+    double *spreads = EW_NEW(host, double, rows), worst = largest_surprise, its_size = 0;
+    int64_t its_arm = -1;
+    if (!spreads)
+        return EW_FAILED;
+    for (int64_t arm = 1; arm < arms; arm++) {
+        double size = 0, excess = 0, variance = 0;
+        memset(spreads, 0, rows * sizeof *spreads);
+        for (int64_t i = 0; i < rows; i++) {
+            if (!study->usable[i] && !study->unobserved[i])
+                continue;
+            const double chance = roles->propensity[i * arms + arm];
+            size += chance;
+            excess += (study->treatments[i] == arm) - chance;
+            spreads[clusters ? clusters[i] : i] += sqrt(chance * (1 - chance));
+        }
+        for (int64_t i = 0; i < rows; i++)
+            variance += spreads[i] * spreads[i];
+        if (fabs(excess) > worst * sqrt(variance))
+            worst = fabs(excess) / sqrt(variance), its_size = size, its_arm = arm;
+    }
+    if (its_arm > 0)
+        ew_log(host, EW_LOG_WARNING,
+               "%s: by `propensity`, about %.0f rows should be in arm '%s', but %ld are; check "
+               "that it gives the chance of that arm, and that no rows were removed",
+               study->table->path, its_size, ew_excerpt_of(study->arms.items[its_arm].name).text,
+               study->arms.items[its_arm].count);
+    host->release(host, spreads);
+    return EW_OK;
+}
+
+static ew_status read_propensity(const ew_host *host, const ew_study_plan *plan,
+                                 const ew_study *study, const uint8_t *chosen, ew_roles *roles) {
+    const ew_table *table = study->table;
+    const ew_texts *sources = &plan->propensity;
+    const int64_t arms = study->arms.count;
+    double chance;
+    if (study->schema->treatment_kind == EW_TREATMENT_BUNDLE)
+        return EW_REFUSE(host,
+                         "`propensity` is for a treatment with arms, not a bundle; remove it");
+    const int shared = sources->count == 1 && is_fixed_chance(table, sources->items[0], &chance);
+    if (!shared && sources->count != arms - 1)
+        return EW_REFUSE(host,
+                         "`propensity` needs one number, or a column or number for each arm but "
+                         "the first of %s; it lists %ld",
+                         ew_list_levels(&study->arms).text, sources->count);
+    double *chances = EW_NEW(host, double, table->row_count *arms);
+    if (!chances)
+        return EW_FAILED;
+    for (int64_t arm = 1; arm < arms; arm++)
+        EW_TRY(read_chances(host, table, sources->items[shared ? 0 : arm - 1], chosen,
+                            chances + arm, arms));
+    for (int64_t i = 0; i < table->row_count; i++) {
+        double *row = chances + i * arms;
+        row[0] = 1;
+        for (int64_t arm = 1; arm < arms; arm++)
+            row[0] -= row[arm];
+        if (chosen[i] && arms > 2 && row[0] < 1e-12)
+            return EW_REFUSE(host,
+                             "%s:%ld: `propensity` leaves the control no chance; the chances of "
+                             "the other %ld arms must add up to less than 1",
+                             table->path, ew_table_line(table, i), arms - 1);
+    }
+    roles->propensity = chances;
+    return check_arm_sizes(host, study, roles);
+}
+
+static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
+                                 const ew_study *study, const uint8_t *chosen, ew_roles *roles) {
+    const ew_table *table = study->table;
+    ew_column *column;
+    ew_levels values;
+    EW_TRY(ew_table_column(host, table, plan->instrument, "for `instrument`", &column));
+    EW_TRY(ew_count_levels(host, column, study->usable, 0, &values));
+    if (values.count != 2)
+        return EW_REFUSE(host, "%s: the instrument '%s' needs two values, but %s %s; %s",
+                         table->path, column->name, values.count < 2 ? "is constant:" : "holds",
+                         values.count ? ew_list_levels(&values).text : "empty",
+                         values.count < 2 ? "name a column that varies" : "group them into two");
+    const int64_t low = ew_usual_control(&values);
+    const char *const names[] = {values.items[low].name, values.items[!low].name};
+    int32_t *instrument = EW_NEW(host, int32_t, table->row_count);
+    EW_TRY(instrument ? ew_read_choices(host, column, (ew_texts){2, names}, chosen, instrument)
+                      : EW_FAILED);
+    int64_t alike = 0;
+    for (int64_t i = 0; i < table->row_count && study->arms.count == 2; i++)
+        alike += study->usable[i] && instrument[i] == study->treatments[i];
+    if (study->arms.count == 2 && (alike == 0 || alike == study->usable_count))
+        return EW_REFUSE(host,
+                         "%s: the instrument '%s' equals the treatment in every row, so it adds "
+                         "nothing; remove `instrument`, or name the offer and not its uptake",
+                         table->path, column->name);
+    ew_log(host, EW_LOG_NOTE, "the instrument '%s' compares '%s' with '%s'", column->name,
+           ew_excerpt_of(names[1]).text, ew_excerpt_of(names[0]).text);
+    roles->instrument = instrument;
+    roles->instrument_column = column->name;
+    return EW_OK;
+}
+
+ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                        ew_roles *roles) {
+    uint8_t *chosen = EW_NEW(host, uint8_t, study->table->row_count);
+    if (!chosen)
+        return EW_FAILED;
+    for (int64_t i = 0; i < study->table->row_count; i++)
+        chosen[i] = study->usable[i] | study->unobserved[i];
+    *roles = (ew_roles){0};
+    if (plan->weights)
+        EW_TRY(read_weights(host, plan, study, chosen, roles));
+    if (plan->cluster.count > 0)
+        EW_TRY(read_clusters(host, plan, study, chosen, &roles->clusters));
+    if (plan->propensity.count > 0)
+        EW_TRY(read_propensity(host, plan, study, chosen, roles));
+    if (plan->instrument)
+        EW_TRY(read_instrument(host, plan, study, chosen, roles));
+    host->release(host, chosen);
+    return EW_OK;
+}

@@ -1,0 +1,28 @@
+/* Columns that describe the study's design: weights, clusters, known chances and an instrument. */
+#ifndef SDK_TABLE_ROLES_H
+#define SDK_TABLE_ROLES_H
+
+#include "table/groups.h"
+#include "table/study.h"
+
+/* One value for each row of the table, or NULL. */
+typedef struct {
+    const double *weights;
+    ew_groups clusters;
+    const double *propensity; /* rows x arms */
+    const int32_t *instrument;
+    const char *instrument_column;
+} ew_roles;
+
+/* For a request's `choose`, after ew_study_keep. */
+ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_plan *plan);
+
+/* Then for each name that the user lists as a covariate, which may have one of these roles too. */
+ew_status ew_keep_listed_covariate(const ew_host *host, ew_table *table, const char *name,
+                                   ew_column **column);
+
+/* Covers the study's usable and unobserved rows. */
+ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                        ew_roles *roles);
+
+#endif
