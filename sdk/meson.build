@@ -18,7 +18,7 @@ sdk_sources = public_sources + files(
   'crossfit/crossfit.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c', 'table/layout.c',
   'table/levels.c', 'table/marks.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',
-  'table/profile.c', 'table/read.c', 'table/records.c', 'table/screen.c', 'table/source.c',
+  'table/profile.c', 'table/read.c', 'table/roles.c', 'table/groups.c', 'table/records.c', 'table/screen.c', 'table/source.c',
   'table/store.c', 'table/study.c', 'table/table.c', 'table/words.c',
 )
 
