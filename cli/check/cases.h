@@ -33,6 +33,9 @@ ew_status shrink(const ew_host *host, const loaded_plugin *plugin, const node *g
 
 recipe recipe_for(const trial *test, uint64_t seed);
 
+/* A model's or an estimator's own `validate`. */
+ew_status recipe_validate(const ew_host *host, const recipe *made);
+
 /* Starts an instance, and asks it about every row. */
 ew_status start_and_ask(const ew_host *host, const recipe *made, instance *started, answer *result);
 

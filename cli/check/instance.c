@@ -1,7 +1,6 @@
 #include "cli/check/instance.h"
 
 #include "base/journal.h"
-#include "cli/check/estimation.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"
 
@@ -30,20 +29,6 @@ bool has_state(const loaded_plugin *plugin) {
     return plugin->about.kind == EW_KIND_POLICY
                ? plugin->policy.fit != NULL
                : plugin->about.kind == EW_KIND_MODEL || plugin->about.kind == EW_KIND_SAMPLER;
-}
-
-ew_status recipe_validate(const ew_host *host, const recipe *made) {
-    const loaded_plugin *plugin = made->component->plugin;
-    const bool estimates = plugin->about.kind == EW_KIND_ESTIMATOR && plugin->estimator.validate;
-    if (!estimates && (plugin->about.kind != EW_KIND_MODEL || !plugin->model.validate))
-        return EW_OK;
-    const long errors = journal_of(host)->error_count;
-    const ew_status status = estimates ? estimation_validate(host, made)
-                                       : plugin->model.validate(host, made->component->settings,
-                                                                made->data->training.schema);
-    return status == EW_BAD_INPUT && journal_of(host)->error_count > errors
-               ? status
-               : settle(host, "validate", errors, status);
 }
 
 static ew_status fit_policy(instance *started) {

@@ -31,9 +31,6 @@ uint32_t abilities_of(const loaded_plugin *plugin);
 
 bool has_state(const loaded_plugin *plugin); /* to save and load */
 
-/* A model's or an estimator's own `validate`. */
-ew_status recipe_validate(const ew_host *host, const recipe *made);
-
 /* Fits; for a dataset, makes the data. */
 ew_status instance_start(const ew_host *host, const recipe *made, instance *started);
 

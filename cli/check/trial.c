@@ -2,6 +2,7 @@
 #include "base/journal.h"
 #include "base/json.h"
 #include "cli/check/cases.h"
+#include "cli/check/estimation.h"
 
 #include <math.h>
 #include <string.h>
@@ -86,4 +87,18 @@ ew_status start_and_ask(const ew_host *host, const recipe *made, instance *start
                         answer *result) {
     EW_TRY(instance_start(host, made, started));
     return instance_ask_all(host, started, result);
+}
+
+ew_status recipe_validate(const ew_host *host, const recipe *made) {
+    const loaded_plugin *plugin = made->component->plugin;
+    const bool estimates = plugin->about.kind == EW_KIND_ESTIMATOR && plugin->estimator.validate;
+    if (!estimates && (plugin->about.kind != EW_KIND_MODEL || !plugin->model.validate))
+        return EW_OK;
+    const long errors = journal_of(host)->error_count;
+    const ew_status status = estimates ? estimation_validate(host, made)
+                                       : plugin->model.validate(host, made->component->settings,
+                                                                made->data->training.schema);
+    return status == EW_BAD_INPUT && journal_of(host)->error_count > errors
+               ? status
+               : settle(host, "validate", errors, status);
 }

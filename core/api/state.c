@@ -104,6 +104,21 @@ static const char *run_path(const ew_host *host, const char *folder, const manif
     return path_join(host, path_join(host, folder, run), file);
 }
 
+/* A record of release 1 has no answers, but its effects are the main estimator's. */
+static ew_status answer_from_effects(const ew_host *host, run_record *record) {
+    FOR_EACH (const average_effect, effect, record->effects) {
+        if (strcmp(effect->estimator, "model") == 0)
+            continue;
+        answer *given =
+            NEED(ADD(host, record->answers, (answer){effect->estimator, .variant = ""}));
+        const interval value = effect->value;
+        NEED(ADD(host, given->estimates,
+                 (ew_estimate){sizeof(ew_estimate), 0, "effect", effect->treatment, "all", "",
+                               value.estimate, value.standard_error, value.low, value.high}));
+    }
+    return EW_OK;
+}
+
 ew_status state_load(analysis_state *state, const char *folder, const char *model) {
     const ew_host *host = state->host;
     manifest *study = &state->study;
@@ -119,6 +134,8 @@ ew_status state_load(analysis_state *state, const char *folder, const char *mode
     const char *path = NEED(run_path(host, folder, study, RECORD_FILE));
     EW_TRY(json_read(host, path, &state->saved_record));
     EW_TRY(record_from_json(host, path, state->saved_record, &state->run.record));
+    if (state->run.record.answers.count == 0)
+        EW_TRY(answer_from_effects(host, &state->run.record));
     if (!*study->entries.items->label)
         return EW_OK;
     EW_TRY(predictor_read(host, NEED(run_path(host, folder, study, MODEL_FILE)),

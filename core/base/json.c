@@ -79,18 +79,36 @@ ew_status json_write(const ew_host *host, FILE *file, const void *json) {
     return EW_OK;
 }
 
-/* Without memory jansson may drop letters and say nothing, so errno has to tell. Since malloc can
- * also set it on the way to success, only a second time counts. */
+/* A power of two that no token of the text reaches. */
+static int64_t token_limit(const char *text, int64_t size) {
+    int64_t limit = 64;
+    for (int64_t i = 0, start = 0; i < size; i += 1 + (text[i] == '\\')) {
+        limit *= i - start + 4 < limit ? 1 : 2;
+        start = text[i] == '"' ? i : start;
+    }
+    return limit;
+}
+
+/* jansson's lexer crashes if its buffer cannot grow, except amid plain letters. So it first reads a
+ * string of those that is longer than any token, with room just seen to be there. A lack of memory
+ * then shows in errno; only twice counts, since malloc may also set it on the way to success. */
 ew_status json_parse(const ew_host *host, const char *text, int64_t size, json_t **json) {
+    const int64_t padding = token_limit(text, size), length = padding + size + 5;
+    char *padded = NEED(scope_format(host, "[\"%*s\",%*s]", (int)padding, "", (int)size, ""));
+    memcpy(padded + padding + 4, text, size);
     for (int attempt = 0; attempt < 2; attempt++) {
+        host->release(host, NEED(NEW(host, char, 4 * padding)));
         errno = 0;
-        json_t *parsed = json_loadb(text, size, 0, NULL);
+        json_t *pair = json_loadb(padded, length, 0, NULL);
         const bool sound = errno != ENOMEM;
-        *json = sound && json_is_object(parsed) ? NEED(json_keep(host, parsed)) : NULL;
-        if (!*json)
-            json_decref(parsed);
-        if (sound)
-            return EW_OK;
+        *json = sound && json_array_size(pair) == 2 && json_is_object(json_array_get(pair, 1))
+                    ? json_incref(json_array_get(pair, 1))
+                    : NULL;
+        json_decref(pair);
+        if (sound) {
+            host->release(host, padded);
+            return !*json || json_keep(host, *json) ? EW_OK : EW_FAILED;
+        }
     }
     return fail_for_memory(host);
 }
@@ -98,7 +116,7 @@ ew_status json_parse(const ew_host *host, const char *text, int64_t size, json_t
 ew_status json_read(const ew_host *host, const char *path, json_t **json) {
     char *text;
     int64_t size;
-    EW_TRY(file_read(host, path, INT32_MAX, &text, &size));
+    EW_TRY(file_read(host, path, INT32_MAX / 4, &text, &size));
     EW_TRY(json_parse(host, text, size, json));
     host->release(host, text);
     return *json ? EW_OK

@@ -197,7 +197,8 @@ ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes
     uint64_t length = UINT64_MAX;
     if (size >= (int64_t)sizeof length)
         memcpy(&length, bytes, sizeof length);
-    if (size < (int64_t)sizeof length || length > (uint64_t)size - sizeof length)
+    if (size < (int64_t)sizeof length || length > (uint64_t)size - sizeof length ||
+        length > INT32_MAX / 4)
         return refuse_damage(host, name, "the file is truncated, or is no model file");
     json_t *header, *entry;
     EW_TRY(json_parse(host, bytes + sizeof length, (int64_t)length, &header));

@@ -54,7 +54,7 @@ enum {
     EW_MARK_COLUMNS = 4,
 };
 
-/* Each array has `count` values or is NULL. A point whose `y` is NAN is left out. */
+/* Each array has `count` values or is NULL. A point whose `y` is NAN has no mark. */
 typedef struct {
     uint32_t size;
     uint32_t mark;

@@ -103,7 +103,7 @@ static ew_status watch(void *context, const char *stage, double done) {
 
 Test(guest, progress_comes_on_the_callers_thread_and_can_cancel) {
     static const char endless[] = ON_PEOPLE
-        "models: {a: {use: mlp, sampler: ensemble, with: {epochs: 1000000, patience: 0}}}";
+        "models: {a: {use: mlp, sampler: ensemble, with: {epochs: 1000000, patience: 1000000}}}";
     people study;
     watcher seen = {.caller = pthread_self(), .stop_at = "fit"};
     test_host();

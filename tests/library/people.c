@@ -5,7 +5,7 @@
 
 /* Few digits, so that a file can hold the very same numbers. */
 static double scatter(int row, double step) {
-    return round(1024 * fmod(row * step, 1)) / 1024;
+    return round(128 * fmod(row * step, 1)) / 128;
 }
 
 const ew_frame *make_people(people *made, int count) {
