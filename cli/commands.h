@@ -4,10 +4,7 @@
 
 #include "store/record.h"
 
-typedef struct {
-    int64_t count;
-    const char **items;
-} word_list;
+typedef text_list word_list;
 
 /* The words after the command's name. */
 typedef struct {
@@ -40,6 +37,9 @@ ew_status parse_real(const ew_host *host, const char *name, const char *text, do
  * has just run has shown them. */
 ew_status present_results(const ew_host *host, const char *out, const manifest *plan,
                           bool all_notes);
+
+/* Where `submit` keeps the pipeline as it was. `key` is the plan's hash, and then the text's. */
+const char *submitted_path(const ew_host *host, const char *out, const char *key);
 
 /* A command's status is the exit status, and the journal's error is printed if it is not EW_OK. */
 typedef ew_status command_function(const ew_host *host, const command_line *line);

@@ -1,6 +1,7 @@
 /* `elsewise export`: a pipeline's data as CSV files that `csv` and `predict` read back. */
 #include "base/journal.h"
 #include "cli/commands.h"
+#include "cli/export_results.h"
 #include "host/data.h"
 #include "study/csv.h"
 #include "study/folder.h"
@@ -50,11 +51,35 @@ static void write_flags(FILE *file, const ew_schema *schema, const int32_t *bund
         fprintf(file, "%d,", bundles[row * schema->treatment_count + k]);
 }
 
-static void write_outcome(FILE *file, const ew_schema *schema, double outcome, char end) {
-    if (schema->outcome_positive && schema->outcome_negative)
-        csv_text(file, outcome != 0 ? schema->outcome_positive : schema->outcome_negative, end);
-    else
+/* Where several texts counted as 0, the schema has none of them, and any other text will do. */
+static void write_outcome(const ew_host *host, FILE *file, const ew_schema *schema, double outcome,
+                          char end) {
+    const char *positive = schema->outcome_positive, *negative = schema->outcome_negative;
+    if (!positive) {
         fprintf(file, "%.17g%c", outcome, end);
+        return;
+    }
+    const char *other = negative ? NULL : scope_format(host, "not %s", positive);
+    csv_text(file, outcome != 0 ? positive : negative ? negative : other, end);
+    host->release(host, other);
+}
+
+/* The columns with a role, or their names if `row` is -1. */
+static void write_roles(FILE *file, const ew_split *split, int64_t row) {
+    const ew_rows *rows = split->rows;
+    const int64_t at = row < 0 ? 0 : row;
+    const bool has_chance = split->propensity && rows->schema->treatment_count == 2;
+    const named_number roles[] = {
+        {rows->weights ? ".weight" : NULL, rows->weights ? rows->weights[at] : 0},
+        {rows->clusters ? ".cluster" : NULL, rows->clusters ? rows->clusters[at] : 0},
+        {has_chance ? ".propensity" : NULL, has_chance ? split->propensity[2 * at + 1] : 0},
+        {split->instrument ? ".instrument" : NULL, split->instrument ? split->instrument[at] : 0}};
+    for (int64_t k = 0; k < EW_COUNT(roles); k++) {
+        if (roles[k].name && row < 0)
+            csv_text(file, roles[k].name, ',');
+        else if (roles[k].name)
+            fprintf(file, "%.17g,", roles[k].value);
+    }
 }
 
 static ew_status write_rows(const ew_host *host, FILE *file, const void *context) {
@@ -64,6 +89,7 @@ static ew_status write_rows(const ew_host *host, FILE *file, const void *context
     const int64_t truths = split->truth && !is_bundle(schema) ? schema->treatment_count : 0;
     for (int64_t j = 0; j < schema->feature_count; j = column_end(schema, j))
         csv_text(file, ew_feature_at(schema, j)->column, ',');
+    write_roles(file, split, -1);
     if (is_bundle(schema))
         write_flag_names(file, schema);
     else
@@ -77,11 +103,12 @@ static ew_status write_rows(const ew_host *host, FILE *file, const void *context
         for (int64_t j = 0; j < schema->feature_count; j = column_end(schema, j))
             write_covariate(file, schema, rows->covariates + i * schema->feature_count, j,
                             column_end(schema, j));
+        write_roles(file, split, i);
         if (is_bundle(schema))
             write_flags(file, schema, rows->treatments, i);
         else
             csv_text(file, schema->treatment_names[rows->treatments[i]], ',');
-        write_outcome(file, schema, rows->outcomes[i], truths ? ',' : '\n');
+        write_outcome(host, file, schema, rows->outcomes[i], truths ? ',' : '\n');
         for (int64_t a = 0; a < truths; a++)
             fprintf(file, "%.17g%c", split->truth[i * truths + a], a + 1 < truths ? ',' : '\n');
     }
@@ -125,13 +152,15 @@ static ew_status export_split(const ew_host *host, const char *out, const char *
         const char *suffix;
         file_writer *writer;
         bool wanted;
-    } files[] = {{"", write_rows, true},
-                 {"_what_if", write_what_if, split->truth && split->what_if},
-                 {"_hidden", write_hidden, split->hidden_count > 0}};
+    } files[] = {{"", write_rows, split},
+                 {"_what_if", write_what_if, split && split->truth && split->what_if},
+                 {"_hidden", write_hidden, split && split->hidden_count > 0}};
     for (int64_t i = 0; i < EW_COUNT(files); i++) {
-        if (!files[i].wanted)
-            continue;
         const char *file = scope_format(host, "%s%s.csv", name, files[i].suffix);
+        if (!files[i].wanted) {
+            folder_retract(host, out, file); /* an earlier export's would pass for this one's */
+            continue;
+        }
         EW_TRY(folder_publish(host, out, file, files[i].writer, split));
         puts(path_join(host, out, file));
     }
@@ -146,6 +175,12 @@ ew_status command_export(const ew_host *host, const command_line *line) {
                           {"--set", .values = &overrides}};
     pipeline study;
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &path, 1, 1));
+    if (path_is_folder(path) && (number || overrides.count > 0))
+        return EW_REFUSE(
+            host, "--replicate and --set are for a pipeline, and %s is a folder; leave them out",
+            path);
+    if (path_is_folder(path))
+        return export_results(host, path, out);
     EW_TRY(pipeline_read(host, path, overrides.items, overrides.count, &study));
     int64_t replicate = study.replicates.items[0];
     EW_TRY(parse_integer(host, "--replicate", number, 1, MOST_RUNS, &replicate));
@@ -160,5 +195,5 @@ ew_status command_export(const ew_host *host, const command_line *line) {
            dataset->component->place);
     EW_TRY(folder_prepare(host, out));
     EW_TRY(export_split(host, out, "train", data->train));
-    return data->test ? export_split(host, out, "test", data->test) : EW_OK;
+    return export_split(host, out, "test", data->test);
 }

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "study/program.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
@@ -26,14 +27,14 @@ static const struct command {
      "VALUE] [--exclude COL]... [--weights COL] "
      "[--cluster COL]... [--instrument COL]",
      "Print a commented pipeline that suits your file"},
-    {"export", command_export, "PIPELINE --out DIR [--replicate N] [--set KEY=VALUE]...",
-     "Write a pipeline's data as CSV, with its ground truth"},
+    {"export", command_export, "PIPELINE|RESULTS --out DIR [--replicate N] [--set KEY=VALUE]...",
+     "Write a pipeline's data as CSV, or results as LaTeX, Markdown and SVG"},
     {"plugins", command_plugins, "[NAME]", "List the plugins, or one plugin's options"},
     {"check", command_check,
      "PLUGIN [--set OPTION=VALUE]... [--case NAME] [--timeout SECONDS] [--jobs N]",
      "Run the conformance suite on a plugin"},
     {"submit", command_submit,
-     "PIPELINE --out DIR --shards N [--set KEY=VALUE]... [--wait] [-- SBATCH_ARGS]",
+     "PIPELINE --out DIR --shards N [--throttle N] [--set KEY=VALUE]... [--wait] [-- SBATCH_ARGS]",
      "Run a pipeline as a Slurm job array"},
 };
 
@@ -88,11 +89,30 @@ static ew_status dispatch(const ew_host *host, int count, const char **words) {
                              : "see `elsewise --help`");
 }
 
-static void prepare_process(void) {
-    /* OpenBLAS reads these when a plugin loads it. Its own threads would make results depend on the
-     * machine's load, and would not survive a fork. */
-    setenv("OPENBLAS_NUM_THREADS", "1", 1);
-    setenv("OMP_NUM_THREADS", "1", 1);
+/* OpenBLAS's own threads would make results depend on the machine's load, and would not survive a
+ * fork. It reads these variables as it loads, so the user's own can then go back, for the programs
+ * that bridges start. */
+static void limit_blas_threads(const ew_host *host) {
+    named_text variables[] = {{"OPENBLAS_NUM_THREADS", NULL}, {"OMP_NUM_THREADS", NULL}};
+    bool overridden = false;
+    for (int64_t i = 0; i < EW_COUNT(variables); i++) {
+        const char *theirs = getenv(variables[i].name);
+        variables[i].text = theirs ? scope_format(host, "%s", theirs) : NULL;
+        overridden |= theirs && strcmp(theirs, "1") != 0;
+        setenv(variables[i].name, "1", 1);
+    }
+    if (!overridden || !dlopen("libopenblas.so.0", RTLD_NOW))
+        return;
+    for (int64_t i = 0; i < EW_COUNT(variables); i++) {
+        if (variables[i].text)
+            setenv(variables[i].name, variables[i].text, 1);
+        else
+            unsetenv(variables[i].name);
+    }
+}
+
+static void prepare_process(const ew_host *host) {
+    limit_blas_threads(host);
     /* A file over the size limit is then a failed write, with a message. */
     signal(SIGXFSZ, SIG_IGN);
     /* Blocks of draws come and go by the thousand: reuse their pages, but return large arrays. */
@@ -101,8 +121,8 @@ static void prepare_process(void) {
 }
 
 int main(int argc, char **argv) {
-    prepare_process();
     const ew_host *host = program_open();
+    prepare_process(host);
     ew_status status = dispatch(host, argc - 1, (const char **)argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EW_OK)
         status = EW_FAIL(host, "cannot write to standard output: %s", strerror(errno));

@@ -1,4 +1,5 @@
 /* `elsewise run` and `elsewise report`. */
+#include "base/digest.h"
 #include "cli/commands.h"
 #include "report/report.h"
 #include "report/terminal.h"
@@ -20,6 +21,10 @@ ew_status present_results(const ew_host *parent, const char *out, const manifest
     if (status == EW_OK)
         summary_print(host, &results, all_notes);
     return scope_end(host, status);
+}
+
+const char *submitted_path(const ew_host *host, const char *out, const char *key) {
+    return scope_format(host, "%s/slurm/%s.yaml", out, key);
 }
 
 static ew_status parse_shard(const ew_host *host, const char *text, study_request *request) {
@@ -44,12 +49,13 @@ static const char *default_out(const ew_host *host, const char *path) {
 
 ew_status command_run(const ew_host *host, const command_line *line) {
     study_request request = {.jobs = available_cores(), .shard_count = 1};
-    const char *path = "", *jobs = NULL, *shard = NULL;
+    const char *path = "", *jobs = NULL, *shard = NULL, *submitted = NULL;
     word_list overrides = {0};
     const flag flags[] = {{"--out", .value = &request.out},
                           {"--set", .values = &overrides},
                           {"--jobs", .value = &jobs},
                           {"--shard", .value = &shard},
+                          {"--as-submitted", .value = &submitted},
                           {"--dry-run", .given = &request.dry_run},
                           {"--force", .given = &request.force}};
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &path, 1, 1));
@@ -61,8 +67,16 @@ ew_status command_run(const ew_host *host, const command_line *line) {
     pipeline study;
     study_plan plan;
     study_outcome outcome;
-    EW_TRY(pipeline_read(host, path, overrides.items, overrides.count, &study));
+    char *text;
+    int64_t size;
+    EW_TRY(file_read(host, submitted ? submitted_path(host, request.out, submitted) : path,
+                     TREE_MOST_BYTES, &text, &size));
+    EW_TRY(pipeline_parse(host, path, text, size, overrides, &study));
     EW_TRY(plan_study(host, &study, request.out, &plan));
+    if (submitted &&
+        strncmp(submitted, digest_print(host, plan.digest), strlen(digest_print(host, 0))) != 0)
+        return EW_REFUSE(host, "the data, a plugin or Elsewise has changed since the study was "
+                               "submitted; submit it again");
     EW_TRY(study_perform(host, &study, &plan, &request, &outcome));
     if (request.dry_run)
         return EW_OK;

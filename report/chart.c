@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 #include "report/axis.h"
+#include "report/figure_files.h"
 
 #include <string.h>
 
@@ -123,12 +124,8 @@ static int colour_of(const chart *plot, int64_t t) {
     return plot->traces[t].mark == EW_MARK_REFERENCE ? GREY : (int)t;
 }
 
-void chart_draw(const page *out, const chart *plot) {
+static void draw_plot(const page *out, const chart *plot) {
     const canvas frame = fit_canvas(out, plot);
-    say(out,
-        "<figure><figcaption>%s</figcaption>\n"
-        "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s, against %s\">",
-        plot->title, WIDTH, HEIGHT, plot->y_label, plot->x_label);
     draw_axes(&frame, plot);
     for (int64_t t = 0; t < plot->trace_count; t++) {
         const trace *series = &plot->traces[t];
@@ -140,6 +137,34 @@ void chart_draw(const page *out, const chart *plot) {
                 draw_point(&frame, series, i, t % 2);
         say(out, "</g>\n");
     }
+}
+
+static void draw_file(const page *out, const chart *plot) {
+    enum { LINE_HEIGHT = 16 };
+    figure_file figure;
+    const page *file = &figure.drawing;
+    int y = TITLE_HEIGHT + HEIGHT + LINE_HEIGHT;
+    figure_file_begin(out, &figure, plot->title, WIDTH, y + LINE_HEIGHT * (int)plot->trace_count);
+    say(file, "<g transform=\"translate(0 %d)\">", TITLE_HEIGHT);
+    draw_plot(file, plot);
+    say(file, "</g>\n");
+    for (int64_t t = 0; t < plot->trace_count; t++, y += LINE_HEIGHT)
+        if (plot->traces[t].label && *plot->traces[t].label)
+            say(file,
+                "<rect class=\"dot c%d\" y=\"%d\" width=\"9\" height=\"9\"/><text x=\"14\" "
+                "y=\"%d\">%.80s</text>\n",
+                colour_of(plot, t), y - 9, y, plot->traces[t].label);
+    figure_file_end(out, &figure);
+}
+
+void chart_draw(const page *out, const chart *plot) {
+    if (out->figures)
+        draw_file(out, plot);
+    say(out,
+        "<figure><figcaption>%s</figcaption>\n"
+        "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s, against %s\">",
+        plot->title, WIDTH, HEIGHT, plot->y_label, plot->x_label);
+    draw_plot(out, plot);
     say(out, "</svg><p class=\"legend\">");
     for (int64_t t = 0; t < plot->trace_count; t++)
         if (plot->traces[t].label && *plot->traces[t].label)

@@ -2,13 +2,20 @@
 #ifndef REPORT_PAGE_H
 #define REPORT_PAGE_H
 
-#include <elsewise/host.h>
+#include "base/list.h"
+
 #include <stdbool.h>
 
 typedef struct {
     const ew_host *host;
+    named_texts files;
+} figure_collection;
+
+typedef struct {
+    const ew_host *host;
     FILE *file;
-    bool plain; /* for the terminal: tags are dropped, and nothing is escaped */
+    bool plain;                 /* for the terminal: tags are dropped, and nothing is escaped */
+    figure_collection *figures; /* if given, each figure is also drawn as a file of its own */
 } page;
 
 /* Like printf, with these conversions alone:

@@ -73,6 +73,7 @@ static ew_status write_analysis(const page *out, const subject *subjects, int64_
             (long)(count - MOST_SUBJECTS));
     write_sweeps(out, study);
     write_differences(out, study);
+    write_comparisons(out, study);
     return EW_OK;
 }
 
@@ -89,6 +90,7 @@ static ew_status write_benchmark(const page *out, const subject *first, int64_t 
     write_failures(out, first->study);
     write_sweeps(out, first->study);
     write_differences(out, first->study);
+    write_comparisons(out, first->study);
     if (count > 1) {
         introduce(out, first);
         say(out, "<p>The rest of this page is about this variant of the data alone.</p>\n");
@@ -122,4 +124,15 @@ ew_status report_write(const ew_host *host, FILE *file, const void *results) {
     const ew_status status = write_page(&out, results);
     scope_close(out.host);
     return status;
+}
+
+ew_status report_figures(const ew_host *host, const study_results *results, named_texts *files) {
+    figure_collection figures = {.host = host};
+    const page out = {scope_open(host), fopen("/dev/null", "we"), .figures = &figures};
+    if (!out.file)
+        return fail_for_memory(host);
+    const ew_status status = write_page(&out, results);
+    fclose(out.file);
+    *files = figures.files;
+    return scope_end(out.host, status);
 }

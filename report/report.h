@@ -4,9 +4,12 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include <elsewise/host.h>
+#include "study/results.h"
 
 /* A file_writer whose context is a study_results. */
 ew_status report_write(const ew_host *host, FILE *file, const void *results);
+
+/* Each of the page's figures as the name and the text of an SVG file. */
+ew_status report_figures(const ew_host *host, const study_results *results, named_texts *files);
 
 #endif

@@ -39,5 +39,6 @@ void write_scores(const page *out, const subject *topic, int64_t subject_count);
 /* sweeps.c */
 void write_sweeps(const page *out, const study_results *study);
 void write_differences(const page *out, const study_results *study);
+void write_comparisons(const page *out, const study_results *study);
 
 #endif

@@ -139,21 +139,23 @@ void write_sweeps(const page *out, const study_results *study) {
     say(out, "</div>\n");
 }
 
-static void draw_differences(const page *out, const study_results *study, metric_column column) {
+static void draw_differences(const page *out, const study_results *study, paired_differences pairs,
+                             metric_column column) {
     const ew_host *host = out->host;
-    marked_table table = {.title =
-                              scope_format(host, "Change in %s (%s)", column.metric, column.split),
+    const bool of_options = pairs.items->option;
+    marked_table table = {.title = scope_format(host, "%s in %s (%s)",
+                                                of_options ? "Change" : "Difference", column.metric,
+                                                column.split),
                           .value_heading = "difference",
                           .range_heading = interval_heading(host, study),
-                          .rest = "differences.csv"};
-    FOR_EACH (const paired_difference, pair, study->differences) {
+                          .rest = of_options ? "differences.csv" : "comparisons.csv"};
+    FOR_EACH (const paired_difference, pair, pairs) {
         if (pair->series != plain_series(pair->entry, column))
             continue;
         marked_row row = {.value = pair->difference.mean, .low = pair->low, .high = pair->high};
         if (table.count < MOST_MARKED_ROWS) {
             row.label = entry_title(host, pair->entry->label, pair->entry->variant);
-            row.detail = scope_format(host, "against %s=%s", pair->option,
-                                      text_named(pair->baseline->swept, pair->option));
+            row.detail = scope_format(host, "against %s", baseline_title(host, pair));
             row.colour = row.low > 0 || row.high < 0 ? 0 : GREY;
         }
         marked_add(&table, row);
@@ -173,5 +175,19 @@ void write_differences(const page *out, const study_results *study) {
     metric_column columns[MOST_METRICS];
     const int64_t count = choose_metrics(study, columns);
     for (int64_t c = 0; c < count; c++)
-        draw_differences(out, study, columns[c]);
+        draw_differences(out, study, study->differences, columns[c]);
+}
+
+void write_comparisons(const page *out, const study_results *study) {
+    if (study->comparisons.count == 0 || study->replicate_count < 2)
+        return;
+    say(out,
+        "<h2>Model against model</h2><p>Each against those listed before it, on the same data, "
+        "paired by replicate. A grey interval includes zero, so the difference may be "
+        "chance.</p>\n");
+    metric_column columns[MOST_METRICS];
+    const int64_t count = choose_metrics(study, columns);
+    for (int64_t c = 0; c < count; c++)
+        if (strcmp(columns[c].split, "out") == 0)
+            draw_differences(out, study, study->comparisons, columns[c]);
 }

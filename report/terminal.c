@@ -97,28 +97,24 @@ static void print_policies(const ew_host *host, const subject *topic) {
 }
 
 static void print_differences(const ew_host *host, const study_results *results,
+                              paired_differences pairs, const char *file,
                               const metric_column *columns, int64_t count) {
     static const char *const headers[] = {"against", "metric", "difference", "interval"};
     grid *table = begin_grid(host, headers, EW_COUNT(headers));
-    FOR_EACH (const paired_difference, pair, results->differences) {
+    FOR_EACH (const paired_difference, pair, pairs) {
         const metric_series *series = pair->series;
-        bool shown = false;
-        for (int64_t c = 0; c < count; c++)
-            shown |= strcmp(series->metric, columns[c].metric) == 0 &&
-                     strcmp(series->split, columns[c].split) == 0;
-        if (!shown || strcmp(series->policy, "none") != 0 ||
-            strcmp(series->metric, "rmse_floor") == 0)
+        if (!is_headline(series, columns, count) ||
+            (!pair->option && strcmp(series->split, "out") != 0))
             continue;
         begin_row(table, pair->entry);
-        grid_cell(table, scope_format(host, "%s=%s", pair->option,
-                                      text_named(pair->baseline->swept, pair->option)));
+        grid_cell(table, baseline_title(host, pair));
         grid_cell(table, scope_format(host, "%s %s", series->metric, series->split));
         grid_cell(table, plain_number(host, pair->difference.mean));
         grid_cell(table, interval_text(host, pair->low, pair->high));
     }
     grid_print(table,
                scope_format(host, "Paired differences, with %g%% intervals", 100 * results->level),
-               "differences.csv");
+               file);
 }
 
 static void end_estimate(const ew_host *host, grid *table, double value, double low, double high) {
@@ -236,7 +232,9 @@ static void print_scores(const ew_host *host, const study_results *results, cons
     print_models(host, results, columns, count);
     if (topic)
         print_policies(host, topic);
-    print_differences(host, results, columns, count);
+    print_differences(host, results, results->differences, "differences.csv", columns, count);
+    if (results->replicate_count > 1)
+        print_differences(host, results, results->comparisons, "comparisons.csv", columns, count);
 }
 
 void summary_print(const ew_host *host, const study_results *results, bool all_notes) {

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
     libjansson-dev libcsv-dev libzip-dev zlib1g-dev libxxhash-dev librandom123-dev
     libutf8proc-dev
 )
-TEST_PACKAGES=(libcriterion-dev python3 locales)
+TEST_PACKAGES=(libcriterion-dev python3 locales strace)
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

@@ -34,13 +34,48 @@ static ew_status add_differences(comparison *work, paired_difference pair) {
             pair.difference.mean - work->half_widths[degrees] * pair.difference.standard_error;
         pair.high =
             pair.difference.mean + work->half_widths[degrees] * pair.difference.standard_error;
-        ADD(work->host, results->differences, pair);
+        ADD(work->host, *(pair.option ? &results->differences : &results->comparisons), pair);
     }
     return EW_OK;
 }
 
 static const char *entry_key(const ew_host *host, const char *label, named_texts swept) {
     return scope_format(host, "%s\n%s", label, sweep_print(host, swept));
+}
+
+const char *baseline_title(const ew_host *host, const paired_difference *pair) {
+    const entry_results *baseline = pair->baseline;
+    return pair->option ? scope_format(host, "%s=%s", pair->option,
+                                       text_named(baseline->swept, pair->option))
+                        : entry_title(host, baseline->label, baseline->variant);
+}
+
+/* Each entry is set against the first variant of the first few models before it, on its own data.
+ */
+static ew_status compare_models(comparison *work) {
+    enum { MOST_BASELINES = 8 };
+    typedef LIST_OF(const entry_results *) entry_list;
+    const study_results *results = work->results;
+    LIST_OF(entry_list) baselines = {0}; /* for each variant of the data */
+    ew_words data = {0};
+    for (const entry_results *entry = results->entries;
+         entry < results->entries + results->entry_count; entry++) {
+        int64_t number;
+        if (!entry->first)
+            continue;
+        EW_TRY(ew_words_add(work->host, &data, entry->first->data_hash, &number));
+        entry_list *known =
+            number < baselines.count ? &baselines.items[number] : ADD_NEW(work->host, baselines);
+        bool is_first = true;
+        FOR_EACH (const entry_results *, baseline, *known) {
+            is_first &= strcmp((*baseline)->label, entry->label) != 0;
+            if (is_first)
+                EW_TRY(add_differences(work, (paired_difference){entry, .baseline = *baseline}));
+        }
+        if (is_first && known->count < MOST_BASELINES)
+            ADD(work->host, *known, entry);
+    }
+    return EW_OK;
 }
 
 /* The baseline of an option is its first value, with the other options as they are. It comes
@@ -69,7 +104,7 @@ ew_status results_compare(const ew_host *host, study_results *results) {
         }
         EW_TRY(ew_words_add(host, &positions, entry_key(host, first->label, swept), &position));
     }
-    return EW_OK;
+    return compare_models(&work);
 }
 
 const char *ranking_metric(const study_results *results) {

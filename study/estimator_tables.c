@@ -101,7 +101,7 @@ ew_status estimator_tables_publish(const ew_host *host, const study_results *res
     text_list names = {0};
     FOR_EACH (const joined_table, table, all)
         ADD(host, names, table->name);
-    EW_TRY(folder_retract_others(host, results->out, names));
+    EW_TRY(folder_retract_others(host, results->out, "tables", names));
     FOR_EACH (const joined_table, table, all)
         EW_TRY(folder_publish(host, results->out, table->name, write_joined, table));
     return EW_OK;

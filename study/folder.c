@@ -118,14 +118,22 @@ ew_status folder_publish(const ew_host *host, const char *out, const char *name,
     return status;
 }
 
-ew_status folder_retract_others(const ew_host *host, const char *out, text_list names) {
-    const char *path = private_path(host, out, "written", "optional files"),
-               *before = read_note(host, path);
-    char *rest, *list = scope_format(host, "%s", before ? before : "");
-    for (const char *name = strtok_r(list, "/", &rest); name; name = strtok_r(NULL, "/", &rest))
-        if (!FIND(names, name) && check_ours(host, out, name) == EW_OK)
-            unlink(path_join(host, out, name));
-    return before || names.count
+void folder_retract(const ew_host *host, const char *out, const char *name) {
+    if (check_ours(host, out, name) == EW_OK)
+        unlink(path_join(host, out, name));
+}
+
+ew_status folder_retract_others(const ew_host *host, const char *out, const char *set,
+                                text_list names) {
+    const char *path = private_path(host, out, "written", scope_format(host, "set of %s", set));
+    char *list = NULL, *rest;
+    const bool listed =
+        path_exists(path) && file_read(host, path, INT32_MAX, &list, &(int64_t){0}) == EW_OK;
+    for (const char *name = listed ? strtok_r(list, "/", &rest) : NULL; name;
+         name = strtok_r(NULL, "/", &rest))
+        if (!FIND(names, name))
+            folder_retract(host, out, name);
+    return listed || names.count
                ? write_note(host, path, NEED(ew_join(host, names.items, names.count, "/")))
                : EW_OK;
 }

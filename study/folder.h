@@ -22,9 +22,12 @@ ew_status folder_check_ours(const ew_host *host, const char *out, const char *na
 ew_status folder_publish(const ew_host *host, const char *out, const char *name,
                          file_writer *writer, const void *context);
 
-/* For files that come and go with the pipeline: removes those of the last call that are not among
- * `names`, unless they have been edited. */
-ew_status folder_retract_others(const ew_host *host, const char *out, text_list names);
+/* Removes a file that was published, unless it has been edited. */
+void folder_retract(const ew_host *host, const char *out, const char *name);
+
+/* For a set of files that come and go: retracts those of the set's last call that `names` lacks. */
+ew_status folder_retract_others(const ew_host *host, const char *out, const char *set,
+                                text_list names);
 
 bool run_is_finished(const ew_host *host, const char *out, const char *run);
 

@@ -1,6 +1,8 @@
 /* Which metrics a summary shows. */
 #include "study/results.h"
 
+#include <string.h>
+
 static const metric_column headlines[] = {{"rmse", "within"},       {"rmse", "out"},
                                           {"rmse_floor", "within"}, {"rmse_floor", "out"},
                                           {"sqrt_pehe", "within"},  {"sqrt_pehe", "out"},
@@ -18,4 +20,13 @@ int64_t headline_columns(const study_results *results, int64_t most, metric_colu
             chosen[count++] = headlines[c];
     }
     return count;
+}
+
+bool is_headline(const metric_series *series, const metric_column *columns, int64_t count) {
+    bool listed = false;
+    for (int64_t c = 0; c < count; c++)
+        listed |= strcmp(series->metric, columns[c].metric) == 0 &&
+                  strcmp(series->split, columns[c].split) == 0;
+    return listed && strcmp(series->policy, "none") == 0 &&
+           strcmp(series->metric, "rmse_floor") != 0;
 }

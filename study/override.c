@@ -1,6 +1,7 @@
 /* `--set models.vae.with.epochs=5`: copies the nodes along the path, since aliases share them. */
 #include "study/override.h"
 
+#include "base/files.h"
 #include "base/scope.h"
 
 #include <string.h>
@@ -79,11 +80,20 @@ ew_status tree_override(const ew_host *host, const char *assignment, const node 
     return apply(&change, path, 0, root);
 }
 
+ew_status pipeline_parse(const ew_host *host, const char *path, const char *text, int64_t size,
+                         text_list overrides, pipeline *read) {
+    const node *root;
+    EW_TRY(tree_parse(host, path, text, size, &root));
+    for (int64_t i = 0; i < overrides.count && root->kind == NODE_MAP; i++)
+        EW_TRY(tree_override(host, overrides.items[i], &root));
+    return pipeline_from_tree(host, path, root, read);
+}
+
 ew_status pipeline_read(const ew_host *host, const char *path, const char *const *overrides,
                         int64_t override_count, pipeline *read) {
-    const node *root;
-    EW_TRY(tree_read(host, path, &root));
-    for (int64_t i = 0; i < override_count && root->kind == NODE_MAP; i++)
-        EW_TRY(tree_override(host, overrides[i], &root));
-    return pipeline_from_tree(host, path, root, read);
+    char *text;
+    int64_t size;
+    EW_TRY(file_read(host, path, TREE_MOST_BYTES, &text, &size));
+    return pipeline_parse(host, path, text, size,
+                          (text_list){override_count, (const char **)overrides}, read);
 }

@@ -93,6 +93,7 @@ static ew_status add_entry(const planner *work, study_entry entry, const swept_c
     const int64_t known = ew_words_find(&work->fits, digest_print(host, entry.fit_digest));
     if (known >= 0 && entry.model)
         entry.fit_folders = work->folders.items[known];
+    work->plan->digest = digest_number(work->plan->digest, entry.digest);
     ADD(host, work->plan->entries, entry);
     ADD(host, work->plan->listing.entries, *listed);
     return EW_OK;

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     LIST_OF(study_entry) entries;
     manifest listing;
+    uint64_t digest; /* of every run */
 } study_plan;
 
 /* `out` is the results folder, which need not exist. */

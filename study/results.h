@@ -40,14 +40,17 @@ typedef struct {
     answer_list answers;
 } population_answers;
 
-/* Between two variants that differ in one swept option, over the replicates that both finished. */
+/* Between two variants that differ in one swept option, or between two models on the same data,
+ * over the replicates that both finished. */
 typedef struct {
     const entry_results *entry, *baseline;
-    const char *option;
+    const char *option;          /* NULL between models */
     const metric_series *series; /* the entry's */
     ew_sample_mean difference;
     double low, high; /* NAN without two replicates */
 } paired_difference;
+
+typedef LIST_OF(paired_difference) paired_differences;
 
 typedef struct {
     const char *out, *pipeline;
@@ -56,7 +59,7 @@ typedef struct {
     int64_t finished, failed, missing; /* runs */
     const int64_t *replicates;
     entry_results *entries;
-    LIST_OF(paired_difference) differences;
+    paired_differences differences, comparisons; /* between variants, and between models */
     LIST_OF(population_answers) population;
 } study_results;
 
@@ -70,6 +73,9 @@ ew_status results_read_run(const ew_host *host, const study_results *results,
 
 ew_status results_compare(const ew_host *host, study_results *results);
 
+/* "latent=10", or the baseline model's title. */
+const char *baseline_title(const ew_host *host, const paired_difference *pair);
+
 /* NULL if the entry has no such metric. */
 const metric_series *find_series(const entry_results *entry, const char *split, const char *policy,
                                  double rate, const char *metric);
@@ -82,6 +88,10 @@ enum { MOST_COLUMNS = 8 };
 
 /* The metrics that say most about a study's models, among those that it has. Gives their count. */
 int64_t headline_columns(const study_results *results, int64_t most, metric_column *chosen);
+
+/* Whether a difference in this metric is worth showing: it is among `columns`, and about a model.
+ */
+bool is_headline(const metric_series *series, const metric_column *columns, int64_t count);
 
 /* A metric in a few plain words, or else its name. */
 const char *metric_title(const char *metric);

@@ -128,8 +128,7 @@ static void finish_check(void *context, const task_outcome *outcome) {
 
 static ew_status open_folder(const ew_host *host, const study_work *work) {
     EW_TRY(folder_prepare(host, work->request->out));
-    return folder_publish(host, work->request->out, MANIFEST_FILE, manifest_write,
-                          &work->plan->listing);
+    return tables_begin(host, work->request->out, &work->plan->listing);
 }
 
 static ew_status check_and_open(const ew_host *host, void *context, int64_t task) {

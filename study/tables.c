@@ -6,6 +6,7 @@
 #include "pipeline/sweep.h"
 #include "study/csv.h"
 #include "study/estimator_tables.h"
+#include "study/fingerprint.h"
 #include "study/folder.h"
 
 #include <math.h>
@@ -72,17 +73,25 @@ static void summary_lines(FILE *file, const study_results *results) {
     }
 }
 
-static void difference_lines(FILE *file, const study_results *results) {
-    FOR_EACH (const paired_difference, pair, results->differences) {
+static void pair_lines(FILE *file, paired_differences pairs) {
+    FOR_EACH (const paired_difference, pair, pairs) {
         write_entry(file, pair->entry);
-        csv_text(file, pair->baseline->variant, ',');
-        csv_text(file, pair->option, ',');
+        csv_text(file, pair->option ? pair->baseline->variant : pair->baseline->label, ',');
+        csv_text(file, pair->option ? pair->option : pair->baseline->variant, ',');
         write_series(file, pair->series);
         csv_number(file, pair->difference.mean, ',');
         csv_number(file, pair->low, ',');
         csv_number(file, pair->high, ',');
         fprintf(file, "%ld\n", (long)pair->difference.count);
     }
+}
+
+static void difference_lines(FILE *file, const study_results *results) {
+    pair_lines(file, results->differences);
+}
+
+static void comparison_lines(FILE *file, const study_results *results) {
+    pair_lines(file, results->comparisons);
 }
 
 /* A table has lines for each run, or for the whole study. */
@@ -104,6 +113,10 @@ static const table tables[] = {
     {"differences.csv",
      "model,variant,baseline,option,split,policy,reject_rate,metric,difference,low,high,count",
      .study_lines = difference_lines},
+    {"comparisons.csv",
+     "model,variant,baseline,baseline_variant,split,policy,reject_rate,metric,difference,low,high,"
+     "count",
+     .study_lines = comparison_lines},
     {"failures.csv", "model,variant,replicate,cause", .run_lines = failure_lines},
 };
 
@@ -150,6 +163,25 @@ ew_status tables_check_folder(const ew_host *host, const char *out) {
     FOR_EACH (const char *, name, names)
         EW_TRY(folder_check_ours(host, out, *name));
     return EW_OK;
+}
+
+ew_status tables_begin(const ew_host *parent, const char *out, const manifest *plan) {
+    const ew_host *host = scope_open(parent);
+    const char *path = path_join(host, out, MANIFEST_FILE);
+    uint64_t before = 0, after = 0;
+    EW_TRY(folder_lock(host, out, "tables"));
+    ew_status status = digest_path(host, path, BY_CONTENT, &before);
+    if (status == EW_OK)
+        status = folder_publish(host, out, MANIFEST_FILE, manifest_write, plan);
+    if (status == EW_OK)
+        status = digest_path(host, path, BY_CONTENT, &after);
+    if (status != EW_OK || before == after)
+        return scope_end(host, status);
+    const text_list names = own_files(host);
+    FOR_EACH (const char *, name, names)
+        if (strcmp(*name, MANIFEST_FILE) != 0)
+            folder_retract(host, out, *name);
+    return scope_end(host, estimator_tables_publish(host, &(study_results){.out = out}, names));
 }
 
 ew_status tables_build(const ew_host *host, const char *out, const manifest *plan,

@@ -5,7 +5,6 @@
 #include "cli/check/stand_in.h"
 #include "host/data.h"
 #include "host/fits.h"
-#include <elsewise/sdk/rows.h>
 
 #include <elsewise/sdk/rows.h>
 #include <string.h>
@@ -19,7 +18,13 @@ typedef struct {
     ew_rows rows; /* factual */
     ew_query query;
     answer *result;
-} interview;
+} questioning;
+
+static ew_rows without_factual(ew_rows rows) {
+    rows.treatments = NULL;
+    rows.outcomes = NULL;
+    return rows;
+}
 
 static uint64_t digest_array(uint64_t digest, const void *values, int64_t count, int64_t size) {
     return values ? digest_bytes(digest, values, count * size) : digest;
@@ -34,104 +39,104 @@ static const void *pick(const ew_host *host, const void *all, int64_t row_bytes,
 }
 
 /* Every arm, or the empty bundle and one that follows the row. */
-static void prepare_query(interview *talk, question what) {
-    const ew_rows *all = &talk->asked->made.data->queried;
+static void prepare_query(questioning *asking, question what) {
+    const ew_rows *all = &asking->asked->made.data->queried;
     const ew_schema *schema = all->schema;
     const int64_t width = ew_treatment_width(schema), usual = asked_count(schema);
     const int64_t asked = usual + what.repeats;
-    ew_rows *rows = &talk->rows;
+    ew_rows *rows = &asking->rows;
     *rows = *all;
     rows->count = what.count;
     rows->covariates =
-        pick(talk->host, all->covariates, schema->feature_count * (int64_t)sizeof(float), what);
-    rows->treatments = pick(talk->host, all->treatments, width * (int64_t)sizeof(int32_t), what);
-    rows->outcomes = pick(talk->host, all->outcomes, sizeof(double), what);
+        pick(asking->host, all->covariates, schema->feature_count * (int64_t)sizeof(float), what);
+    rows->treatments = pick(asking->host, all->treatments, width * (int64_t)sizeof(int32_t), what);
+    rows->outcomes = pick(asking->host, all->outcomes, sizeof(double), what);
 
-    int32_t *treatments = NEW(talk->host, int32_t, (what.count * asked * width));
+    int32_t *treatments = NEW(asking->host, int32_t, (what.count * asked * width));
     for (int64_t cell = 0; cell < what.count * asked; cell++) {
         const int32_t which = (int32_t)(cell % asked < usual ? cell % asked : usual - 1);
         const int32_t *factual = rows->treatments + cell / asked * width;
         for (int64_t k = 0; k < width; k++)
             treatments[cell * width + k] = is_bundle(schema) ? which && !(k && factual[k]) : which;
     }
-    talk->query = (ew_query){.size = sizeof(ew_query),
-                             .rows = rows,
-                             .asked = asked,
-                             .treatments = treatments,
-                             .seed = talk->asked->made.seed + 100};
+    asking->query = (ew_query){.size = sizeof(ew_query),
+                               .rows = rows,
+                               .asked = asked,
+                               .treatments = treatments,
+                               .seed = asking->asked->made.seed + 100};
 }
 
-static uint64_t query_digest(const interview *talk) {
-    const ew_rows *rows = &talk->rows;
-    return digest_array(rows_digest(0, rows), talk->query.treatments,
-                        rows->count * talk->query.asked * ew_treatment_width(rows->schema),
+static uint64_t query_digest(const questioning *asking) {
+    const ew_rows *rows = &asking->rows;
+    return digest_array(rows_digest(0, rows), asking->query.treatments,
+                        rows->count * asking->query.asked * ew_treatment_width(rows->schema),
                         sizeof(int32_t));
 }
 
-static ew_status predict(const interview *talk, int64_t draw_count, bool factual) {
-    const loaded_plugin *plugin = talk->asked->made.component->plugin;
-    const ew_rows rows = factual ? talk->rows : ew_rows_covariates(&talk->rows);
+static ew_status predict(const questioning *asking, int64_t draw_count, bool factual) {
+    const loaded_plugin *plugin = asking->asked->made.component->plugin;
+    const ew_rows rows = factual ? asking->rows : without_factual(asking->rows);
     const bool binary = rows.schema->outcome_kind == EW_OUTCOME_BINARY;
-    ew_query query = talk->query;
+    ew_query query = asking->query;
     query.rows = &rows;
     query.draws = draw_count;
 
-    const char *way = scope_format(talk->host, "%s%s", factual ? "factual " : "",
+    const char *way = scope_format(asking->host, "%s%s", factual ? "factual " : "",
                                    draw_count > 1 ? "draws" : "best estimates");
-    const output mean = {.name = scope_format(talk->host, "`mean` for %s", way),
+    const output mean = {.name = scope_format(asking->host, "`mean` for %s", way),
                          .rows = rows.count,
                          .width = query.asked * draw_count,
                          .draws = draw_count,
                          .rule = binary ? PROBABILITY : ANY_NUMBER};
-    const output noise = {.name = scope_format(talk->host, "`noise` for %s", way),
+    const output noise = {.name = scope_format(asking->host, "`noise` for %s", way),
                           .rows = mean.rows,
                           .width = mean.width,
                           .rule = binary ? NOT_READ : NOT_NEGATIVE};
-    ew_draws draws = {.size = sizeof draws, .mean = answer_add(talk->host, talk->result, mean)};
-    draws.noise = answer_add(talk->host, talk->result, noise);
+    ew_draws draws = {.size = sizeof draws, .mean = answer_add(asking->host, asking->result, mean)};
+    draws.noise = answer_add(asking->host, asking->result, noise);
 
-    const long errors = journal_of(talk->host)->error_count;
+    const long errors = journal_of(asking->host)->error_count;
     const ew_status status =
         (plugin->about.kind == EW_KIND_MODEL ? plugin->model.predict : plugin->sampler.predict)(
-            talk->call, talk->asked->state, &query, &draws);
-    return settle(talk->host, "predict", errors, status);
+            asking->call, asking->asked->state, &query, &draws);
+    return settle(asking->host, "predict", errors, status);
 }
 
-static ew_status represent(const interview *talk) {
+static ew_status represent(const questioning *asking) {
     const ew_model_representation *extension =
-        plugin_extension(talk->asked->made.component->plugin, EW_MODEL_REPRESENTATION);
+        plugin_extension(asking->asked->made.component->plugin, EW_MODEL_REPRESENTATION);
     if (!extension)
         return EW_OK;
-    float *values = answer_add(talk->host, talk->result,
+    float *values = answer_add(asking->host, asking->result,
                                (output){.name = "the representation",
-                                        .rows = talk->rows.count,
-                                        .width = extension->width(talk->asked->state),
+                                        .rows = asking->rows.count,
+                                        .width = extension->width(asking->asked->state),
                                         .is_float = true});
-    const long errors = journal_of(talk->host)->error_count;
-    return settle(talk->host, "represent", errors,
-                  extension->represent(talk->call, talk->asked->state, &talk->rows, values));
+    const long errors = journal_of(asking->host)->error_count;
+    return settle(asking->host, "represent", errors,
+                  extension->represent(asking->call, asking->asked->state, &asking->rows, values));
 }
 
-static ew_status ask_model(const interview *talk) {
-    const uint32_t abilities = abilities_of(talk->asked->made.component->plugin);
+static ew_status ask_model(const questioning *asking) {
+    const uint32_t abilities = abilities_of(asking->asked->made.component->plugin);
     const int least = (abilities & EW_MODEL_NEEDS_FACTUAL) != 0;
     const int most = (abilities & EW_MODEL_FACTUAL) != 0;
     for (int factual = least; factual <= most; factual++) {
-        EW_TRY(predict(talk, 1, factual));
+        EW_TRY(predict(asking, 1, factual));
         if (abilities & EW_MODEL_DRAWS)
-            EW_TRY(predict(talk, DRAWS, factual));
+            EW_TRY(predict(asking, DRAWS, factual));
     }
-    return represent(talk);
+    return represent(asking);
 }
 
-static ew_status ask_sampler(const interview *talk) {
-    const recipe *made = &talk->asked->made;
+static ew_status ask_sampler(const questioning *asking) {
+    const recipe *made = &asking->asked->made;
     const int64_t draws = made->component->plugin->sampler.draw_count(
         made->component->settings, abilities_of(stand_in_model(!made->single_answers)->plugin));
     if (draws < 1)
-        return FAULT(talk->host, "`draw_count` gave %ld, and must give at least 1", (long)draws);
-    EW_TRY(predict(talk, draws, false));
-    return predict(talk, draws, true);
+        return FAULT(asking->host, "`draw_count` gave %ld, and must give at least 1", (long)draws);
+    EW_TRY(predict(asking, draws, false));
+    return predict(asking, draws, true);
 }
 
 static uint64_t evidence_digest(const ew_evidence *evidence) {
@@ -142,12 +147,12 @@ static uint64_t evidence_digest(const ew_evidence *evidence) {
     return digest_array(digest, evidence->propensity, cells, sizeof(double));
 }
 
-static ew_status score(const interview *talk, int64_t draw_count) {
-    const ew_host *host = talk->host;
-    const recipe *made = &talk->asked->made;
+static ew_status score(const questioning *asking, int64_t draw_count) {
+    const ew_host *host = asking->host;
+    const recipe *made = &asking->asked->made;
     const ew_policy *policy = &made->component->plugin->policy;
-    const ew_rows rows = ew_rows_covariates(&talk->rows);
-    ew_query query = talk->query;
+    const ew_rows rows = without_factual(asking->rows);
+    ew_query query = asking->query;
     query.rows = &rows;
     query.draws = draw_count;
     const ew_draws draws = *draws_new(host, &query);
@@ -160,20 +165,20 @@ static ew_status score(const interview *talk, int64_t draw_count) {
                                                     ? sample_propensities(host, &rows)
                                                     : NULL,
                                   .seed = made->seed};
-    double *scores = answer_add(host, talk->result,
+    double *scores = answer_add(host, asking->result,
                                 (output){.name = "`scores`", .rows = rows.count, .width = 1});
     const uint64_t before = evidence_digest(&evidence);
     const long errors = journal_of(host)->error_count;
-    const ew_status status =
-        policy->score(talk->call, made->component->settings, talk->asked->state, &evidence, scores);
-    talk->result->changed_inputs |= evidence_digest(&evidence) != before;
+    const ew_status status = policy->score(asking->call, made->component->settings,
+                                           asking->asked->state, &evidence, scores);
+    asking->result->changed_inputs |= evidence_digest(&evidence) != before;
     return settle(host, "score", errors, status);
 }
 
-static ew_status ask_policy(const interview *talk) {
-    EW_TRY(score(talk, DRAWS));
-    const uint32_t needs = talk->asked->made.component->plugin->policy.needs;
-    return needs & EW_POLICY_NEEDS_DRAWS ? EW_OK : score(talk, 1);
+static ew_status ask_policy(const questioning *asking) {
+    EW_TRY(score(asking, DRAWS));
+    const uint32_t needs = asking->asked->made.component->plugin->policy.needs;
+    return needs & EW_POLICY_NEEDS_DRAWS ? EW_OK : score(asking, 1);
 }
 
 static uint64_t split_digest(uint64_t digest, const ew_split *split) {
@@ -193,52 +198,54 @@ static uint64_t split_digest(uint64_t digest, const ew_split *split) {
     return digest;
 }
 
-static ew_status ask_oracle(const interview *talk, const ew_data *data, const ew_split *split) {
+static ew_status ask_oracle(const questioning *asking, const ew_data *data, const ew_split *split) {
     const ew_dataset_oracle *oracle =
-        plugin_extension(talk->asked->made.component->plugin, EW_DATASET_ORACLE);
+        plugin_extension(asking->asked->made.component->plugin, EW_DATASET_ORACLE);
     if (!oracle || !split || !split->truth)
         return EW_OK;
-    double *means = answer_add(talk->host, talk->result,
+    double *means = answer_add(asking->host, asking->result,
                                (output){.name = "the oracle's `means`",
                                         .rows = split->rows->count,
                                         .width = asked_count(split->rows->schema)});
-    const long errors = journal_of(talk->host)->error_count;
-    return settle(talk->host, "predict", errors, oracle->predict(talk->call, data, split, means));
+    const long errors = journal_of(asking->host)->error_count;
+    return settle(asking->host, "predict", errors,
+                  oracle->predict(asking->call, data, split, means));
 }
 
-static ew_status ask_dataset(const interview *talk) {
-    const ew_data *data = talk->asked->state;
-    double *hash = answer_add(talk->host, talk->result,
+static ew_status ask_dataset(const questioning *asking) {
+    const ew_data *data = asking->asked->state;
+    double *hash = answer_add(asking->host, asking->result,
                               (output){.name = "the data's hash", .rows = 1, .width = 1});
     *hash = (double)(split_digest(split_digest(0, data->train), data->test) >> 11);
-    EW_TRY(ask_oracle(talk, data, data->train));
-    return ask_oracle(talk, data, data->test);
+    EW_TRY(ask_oracle(asking, data, data->train));
+    return ask_oracle(asking, data, data->test);
 }
 
 /* It is always asked about the whole sample. */
-static ew_status ask_estimator(const interview *talk) {
+static ew_status ask_estimator(const questioning *asking) {
     received got;
-    EW_TRY(estimation_run(talk->host, talk->call, &talk->asked->made, USUAL_ESTIMATION, &got));
-    double *hash = answer_add(talk->host, talk->result,
+    EW_TRY(
+        estimation_run(asking->host, asking->call, &asking->asked->made, USUAL_ESTIMATION, &got));
+    double *hash = answer_add(asking->host, asking->result,
                               (output){.name = "the hash of its results", .rows = 1, .width = 1});
     *hash = (double)(got.digest >> 11);
-    talk->result->changed_inputs |= got.changed_inputs;
+    asking->result->changed_inputs |= got.changed_inputs;
     return EW_OK;
 }
 
 ew_status instance_ask(const ew_host *host, const instance *asked, question what, answer *result) {
-    static ew_status (*const ask[])(const interview *) = {[EW_KIND_DATASET] = ask_dataset,
-                                                          [EW_KIND_MODEL] = ask_model,
-                                                          [EW_KIND_SAMPLER] = ask_sampler,
-                                                          [EW_KIND_POLICY] = ask_policy,
-                                                          [EW_KIND_ESTIMATOR] = ask_estimator};
+    static ew_status (*const ask[])(const questioning *) = {[EW_KIND_DATASET] = ask_dataset,
+                                                            [EW_KIND_MODEL] = ask_model,
+                                                            [EW_KIND_SAMPLER] = ask_sampler,
+                                                            [EW_KIND_POLICY] = ask_policy,
+                                                            [EW_KIND_ESTIMATOR] = ask_estimator};
     *result = (answer){0};
-    interview talk = {.host = host, .call = scope_open(host), .asked = asked, .result = result};
-    prepare_query(&talk, what);
-    const uint64_t before = query_digest(&talk);
-    const ew_status status = ask[asked->made.component->plugin->about.kind](&talk);
-    result->changed_inputs |= query_digest(&talk) != before;
-    scope_close(talk.call);
+    questioning asking = {.host = host, .call = scope_open(host), .asked = asked, .result = result};
+    prepare_query(&asking, what);
+    const uint64_t before = query_digest(&asking);
+    const ew_status status = ask[asked->made.component->plugin->about.kind](&asking);
+    result->changed_inputs |= query_digest(&asking) != before;
+    scope_close(asking.call);
     return status;
 }
 

@@ -58,7 +58,9 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
 
 #define STAND_IN(draws)                                                                            \
     {                                                                                              \
-        .about = {.kind = EW_KIND_MODEL, .name = "the stand-in model"},                            \
+        .about = {.abi_version = EW_ABI_VERSION,                                                   \
+                  .kind = EW_KIND_MODEL,                                                           \
+                  .name = "the stand-in model"},                                                   \
         .model = {.size = sizeof(ew_model),                                                        \
                   .abilities = EVERY_SHAPE | (draws),                                              \
                   .fit = fit,                                                                      \

@@ -121,7 +121,8 @@ Test(pipeline, overrides_replace_sweeps_extend_bare_names_and_remove_models) {
     cr_assert_eq(read.models.count, 2);
     cr_assert(read.models.items[0].models.count == 1 && penalty_of(&read, 0, 0) == 9);
     cr_assert(read.models.items[1].models.count == 2 && penalty_of(&read, 1, 1) == 4);
-    cr_assert(read.replicates.count == 2 && read.replicates.items[0] == 1 && read.replicates.items[1] == 9);
+    cr_assert(read.replicates.count == 2 && read.replicates.items[0] == 1 &&
+              read.replicates.items[1] == 9);
 }
 
 Test(pipeline, a_dry_run_lists_the_product_of_sweeps_and_writes_nothing) {

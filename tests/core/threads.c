@@ -49,6 +49,15 @@ Test(threads, a_task_left_over_joins_the_last_round) {
     cr_assert_eq(seen.most, cores + 1);
 }
 
+Test(threads, a_serial_openblas_is_never_called_from_two) {
+    pool_set_limit(&runtime_of(test_host())->threads, 4);
+    component(build_path("tests/core/serial_blas.so"), NULL);
+    census seen = {0};
+    cr_assert_eq(test_host()->parallel(test_host(), 30, count_in, &seen), EW_OK);
+    cr_assert_eq(seen.most, 1);
+    assert_contains(all_messages(), "libopenblas0-pthread");
+}
+
 static ew_status add_index(const ew_host *host, void *total, int64_t index) {
     *(atomic_long *)total += index;
     return index == 3 ? host->parallel(host, 3, add_index, total) : EW_OK;

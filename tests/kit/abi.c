@@ -1,6 +1,8 @@
 /* Guards on the boundary between the host and its plugins. layout.c has those on the structs. */
 #include "kit/kit.h"
 
+#include "host/abi.h"
+
 Test(abi, extensions_keep_their_names) {
     cr_assert_str_eq(EW_HOST_MODELS, "elsewise.host.models/1");
     cr_assert_str_eq(EW_MODEL_REPRESENTATION, "elsewise.model.representation/1");
@@ -43,6 +45,51 @@ Test(abi, nothing_outside_the_core_includes_it) {
               "|| grep -qE '\"command\".* -o plugins/' \"$1\"",
               build_path("compile_commands.json"));
     cr_assert(paths.status == 0 && strcmp(paths.out, "0\n") == 0, "%s%s", paths.out, paths.err);
+}
+
+/* They meet rows and features that have grown, from a dataset and to a model that use the growth.
+ */
+Test(abi, plugins_built_against_the_first_headers_mix_with_todays) {
+    const char *rows = "x,t,y,w,c\n", *folder = build_path("tests/v1");
+    for (int i = 0; i < 200; i++)
+        rows = text("%s%.2f,%d,%.2f,%d,%d\n", rows, i * 37 % 101 / 50.0, i % 2,
+                    i * 37 % 101 / 50.0 + 2 * (i % 2) + i * 13 % 17 / 40.0, 1 + i % 3, i / 5);
+    write_text("rows.csv", rows);
+    const char *pipeline = write_text(
+        "study.yaml",
+        text("version: 1\n"
+             "dataset: {use: csv, with: {path: rows.csv, treatment: t, outcome: y, weights: w, "
+             "cluster: c}}\n"
+             "aipw: {outcome: '%1$s/model.so'}\n"
+             "models:\n"
+             "  old: '%1$s/model.so'\n"
+             "  network: {use: '%1$s/network.so', with: {epochs: 2}}\n"
+             "  new: {use: linear, sampler: {use: '%1$s/sampler.so', with: {halves: 4}}}\n"
+             "policies: {regret: '%1$s/policy.so'}\n",
+             folder));
+    const outcome run = ELSEWISE("run", pipeline, "--out", scratch("out"));
+    cr_assert_eq(run.status, 0, "%s", run.err);
+    assert_contains(run.err, "cannot use weights");
+    cr_assert_float_eq(table_value(scratch("out/effects.csv"), "new,,1,1,model"), 2, 0.1);
+    cr_assert_float_eq(table_value(scratch("out/effects.csv"), "old,,1,1,aipw"), 2, 0.1);
+    cr_assert_eq(ELSEWISE("predict", scratch("out"), scratch("rows.csv"), "--model=old",
+                          "--policy=regret", "--reject-rate=0.1")
+                     .status,
+                 0);
+}
+
+Test(abi, a_plugin_of_the_first_abi_gets_the_sizes_that_it_knows) {
+    const ew_rows *whole = load_data("overlap", "{rows: 50}", 1)->train->rows;
+    const ew_rows *old = rows_for(test_host(), whole, 1);
+    cr_assert(old->size == 48 && old->schema->feature_stride == 40 && sizeof *whole > 48);
+    cr_assert_str_eq(ew_feature_at(old->schema, 0)->column,
+                     ew_feature_at(whole->schema, 0)->column);
+
+    /* What lies past the size is not the plugin's, and is not read. */
+    ew_rows given = *old;
+    given.weights = whole->outcomes;
+    const ew_rows *adopted = rows_for(test_host(), &given, EW_ABI_VERSION);
+    cr_assert(!adopted->weights && adopted->schema->feature_stride == sizeof(ew_feature));
 }
 
 Test(abi, each_public_header_stands_alone_in_plain_c11) {

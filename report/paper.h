@@ -1,0 +1,29 @@
+/* Tables to paste into a paper, as LaTeX and as Markdown. */
+#ifndef REPORT_PAPER_H
+#define REPORT_PAPER_H
+
+#include "study/results.h"
+
+/* A text, or else a number with its standard error or its interval. What is NAN is left out. */
+typedef struct {
+    const char *text;
+    double value, error, low, high;
+    bool bold;
+} paper_cell;
+
+typedef struct {
+    const char *name, *caption;
+    text_list headings;
+    LIST_OF(paper_cell) cells; /* row by row */
+} paper_table;
+
+typedef LIST_OF(paper_table) paper_tables;
+
+/* Those that the study has rows for. */
+paper_tables paper_tables_of(const ew_host *host, const study_results *results);
+
+/* Both are file_writers whose context is a paper_table. LaTeX needs the package booktabs. */
+ew_status write_latex(const ew_host *host, FILE *file, const void *table);
+ew_status write_markdown(const ew_host *host, FILE *file, const void *table);
+
+#endif
