@@ -3,53 +3,61 @@
 #include "scores.h"
 #include "wording.h"
 
-#include <elsewise/sdk/statistics.h>
 #include <math.h>
-
-enum { MOST_DEGREES = 20000 };
 
 typedef struct {
     writer out;
     const ew_question *question;
     robust_scores scores;
-    ew_sample_mean *observed; /* each arm's own outcomes, unadjusted */
-    double *column;           /* room for one value a row */
+    sampling sample;
+    measured *observed; /* each arm's own outcomes, unadjusted */
+    double *column;     /* room for two values a row */
 } analysis;
 
-/* Student's interval, as wide as the smaller arm's `rows` call for. */
-static ew_status give_estimate(const analysis *work, ew_estimate given, double rows) {
+static ew_status give_estimate(const analysis *work, measured mean, ew_estimate names) {
     const double bound = work->out.schema->outcome_kind == EW_OUTCOME_BINARY ? 1 : INFINITY;
-    const int64_t degrees = (int64_t)fmax(fmin(rows - 1, MOST_DEGREES), 1);
-    const double half_width =
-        ew_student_half_width(work->question->level, degrees) * given.standard_error;
-    given.size = sizeof given;
-    given.low = fmax(fmin(given.value - half_width, bound), -bound);
-    given.high = fmax(fmin(given.value + half_width, bound), -bound);
+    ew_estimate given = interval_of(mean, work->question->level);
+    given.quantity = names.quantity;
+    given.treatment = names.treatment;
+    given.method = names.method;
     given.value = fmax(fmin(given.value, bound), -bound);
+    if (!isnan(given.low)) {
+        given.low = fmax(fmin(given.low, bound), -bound);
+        given.high = fmax(fmin(given.high, bound), -bound);
+    }
     return work->out.output->estimate(work->out.output, &given);
+}
+
+static void keep_arm(const ew_rows *rows, int64_t arm, double *outcomes) {
+    for (int64_t i = 0; i < rows->count; i++)
+        outcomes[i] = rows->treatments[i] == arm ? rows->outcomes[i] : NAN;
 }
 
 static ew_status compare_with_control(const analysis *work, int64_t arm) {
     const ew_rows *rows = work->question->rows;
     const arm_weights *arms = work->scores.arms;
+    const char *name = rows->schema->treatment_names[arm];
     for (int64_t i = 0; i < rows->count; i++)
         work->column[i] = effect_in(work->scores.values, rows->schema->treatment_count, i, arm);
-    const ew_sample_mean adjusted = ew_mean_of(work->column, rows->count);
-    const ew_estimate effect = {.quantity = "effect",
-                                .treatment = rows->schema->treatment_names[arm],
-                                .method = "Doubly robust (AIPW)",
-                                .value = adjusted.mean,
-                                .standard_error = adjusted.standard_error};
-    EW_TRY(give_estimate(work, effect, fmin(arms[arm].effective_rows, arms[0].effective_rows)));
+    measured effect = weighted_mean(&work->sample, work->column);
+    effect.degrees =
+        fmin(effect.degrees, fmin(arms[arm].effective_rows, arms[0].effective_rows) - 1);
+    EW_TRY(give_estimate(
+        work, effect,
+        (ew_estimate){.quantity = "effect", .treatment = name, .method = "Doubly robust (AIPW)"}));
 
-    const ew_sample_mean treated = work->observed[arm], control = work->observed[0];
-    const ew_estimate unadjusted = {.quantity = "difference_in_means",
-                                    .treatment = effect.treatment,
-                                    .method = "Difference in means (not adjusted)",
-                                    .value = treated.mean - control.mean,
-                                    .standard_error =
-                                        hypot(treated.standard_error, control.standard_error)};
-    return give_estimate(work, unadjusted, fmin(arms[arm].rows, arms[0].rows));
+    const measured treated = work->observed[arm], control = work->observed[0];
+    keep_arm(rows, arm, work->column);
+    keep_arm(rows, 0, work->column + rows->count);
+    const double variance =
+        pow(treated.standard_error, 2) + pow(control.standard_error, 2) -
+        2 * covariance_of_means(&work->sample, work->column, work->column + rows->count);
+    return give_estimate(work,
+                         (measured){treated.value - control.value, sqrt(fabs(variance)),
+                                    .degrees = fmin(treated.degrees, control.degrees)},
+                         (ew_estimate){.quantity = "difference_in_means",
+                                       .treatment = name,
+                                       .method = "Difference in means (not adjusted)"});
 }
 
 static ew_status tabulate_arms(analysis *work, int64_t clipped) {
@@ -65,7 +73,7 @@ static ew_status tabulate_arms(analysis *work, int64_t clipped) {
         cells[arm] = work->scores.arms[arm].rows;
         cells[arms + arm] = round(work->scores.arms[arm].effective_rows);
         cells[2 * arms + arm] = work->scores.arms[arm].clipped;
-        cells[3 * arms + arm] = work->observed[arm].mean;
+        cells[3 * arms + arm] = work->observed[arm].value;
     }
     const ew_series columns[] = {
         {sizeof(ew_series), 0, "rows", arms, .y = cells, .names = names, .details = names + arms},
@@ -95,7 +103,7 @@ static ew_status annotate(analysis *work, int64_t clipped) {
                      "\"clipped\": %ld, \"observed_mean\": %s}",
                      arms, arm ? ", " : "", json_string_of(out, out->schema->treatment_names[arm]),
                      (long)own->rows, json_number_of(out, own->effective_rows), (long)own->clipped,
-                     json_number_of(out, work->observed[arm].mean));
+                     json_number_of(out, work->observed[arm].value));
     }
     const char *json = words(out, "{\"aipw\": {\"folds\": %ld, \"clipped\": %ld, \"arms\": [%s]}}",
                              (long)work->scores.fold_count, (long)clipped, arms);
@@ -112,16 +120,16 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     EW_TRY(score_rows(host, question, &work.scores));
     if (work.scores.fold_count == 0)
         return EW_OK;
-    work.observed = EW_NEW(host, ew_sample_mean, arms);
-    work.column = EW_NEW(host, double, rows->count);
+    work.observed = EW_NEW(host, measured, arms);
+    work.column = EW_NEW(host, double, 2 * rows->count);
     if (!work.observed || !work.column)
         return EW_FAILED;
 
+    EW_TRY(sampling_of(host, rows, &work.sample));
     int64_t clipped = 0;
     for (int64_t arm = 0; arm < arms; arm++) {
-        for (int64_t i = 0; i < rows->count; i++)
-            work.column[i] = rows->treatments[i] == arm ? rows->outcomes[i] : NAN;
-        work.observed[arm] = ew_mean_of(work.column, rows->count);
+        keep_arm(rows, arm, work.column);
+        work.observed[arm] = weighted_mean(&work.sample, work.column);
         clipped += work.scores.arms[arm].clipped;
     }
     for (int64_t arm = 1; arm < arms; arm++)
@@ -138,8 +146,10 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     return annotate(&work, clipped);
 }
 
-static const ew_estimator vtable = {
-    .size = sizeof vtable, .traits = EW_ESTIMATOR_NEEDS_HELPERS, .estimate = estimate};
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "aipw",
           .summary = "Each arm's average effect, by cross-fitted doubly robust scores",

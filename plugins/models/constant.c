@@ -47,7 +47,8 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
 static const ew_model model = {
     .size = sizeof model,
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES |
-                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
+                 EW_MODEL_WEIGHTS,
     .fit = fit,
     .predict = predict,
     .save = ew_linear_save,

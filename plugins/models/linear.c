@@ -42,7 +42,8 @@ static ew_status load(const ew_host *host, const void *chosen, const ew_schema *
 static const ew_model model = {
     .size = sizeof model,
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
-                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
+                 EW_MODEL_WEIGHTS,
     .fit = fit,
     .predict = ew_linear_predict,
     .save = ew_linear_save,

@@ -54,16 +54,32 @@ typedef struct {
     const ew_rows *rows;
     int64_t arm;
     float *scratch;
+    double weight_scale;
 } training;
 
-static int training_row(void *context, int64_t row, double *design, double *target) {
+static int is_used(const training *from, int64_t row) {
+    return from->model->shape.form != EW_LINEAR_BY_ARM || from->rows->treatments[row] == from->arm;
+}
+
+/* Makes the weights add up to Kish's effective number of rows, so that uneven weights leave the
+ * posterior as wide as they should. */
+static void scale_weights(training *from) {
+    const double *weights = ew_rows_slice(from->rows, 0, from->rows->count).weights;
+    double total = 0, squares = 0;
+    for (int64_t i = 0; weights && i < from->rows->count; i++)
+        if (is_used(from, i))
+            total += weights[i], squares += weights[i] * weights[i];
+    from->weight_scale = squares > 0 ? total / squares : 1;
+}
+
+static double training_row(void *context, int64_t row, double *design, double *target) {
     const training *from = context;
     const ew_rows one = ew_rows_slice(from->rows, row, 1);
-    if (from->model->shape.form == EW_LINEAR_BY_ARM && one.treatments[0] != from->arm)
+    if (!is_used(from, row))
         return 0;
     fill_design(from->model, one.covariates, one.treatments, from->scratch, design);
     *target = ew_scale_outcome(from->model->scaling, one.outcomes[0]);
-    return 1;
+    return one.weights ? from->weight_scale * one.weights[0] : 1;
 }
 
 ew_status ew_linear_fit(const ew_host *host, ew_linear_shape shape, const ew_rows *rows,
@@ -84,8 +100,10 @@ ew_status ew_linear_fit(const ew_host *host, ew_linear_shape shape, const ew_row
                                            .penalties = penalties,
                                            .row = training_row,
                                            .context = &from};
-    for (from.arm = 0; from.arm < model->count; from.arm++)
+    for (from.arm = 0; from.arm < model->count; from.arm++) {
+        scale_weights(&from);
         EW_TRY(ew_regression_fit(host, &problem, &model->regressions[from.arm]));
+    }
     return EW_OK;
 }
 

@@ -34,14 +34,16 @@ static void accumulate(const ew_regression_problem *problem, ew_regression *fitt
     }
     for (int64_t i = 0, held = 0; i < problem->count; i++) {
         double *design = memset(space->block + held * width, 0, width * sizeof(double)), target;
-        if (problem->row(problem->context, i, design, &target)) {
+        const double weight = problem->row(problem->context, i, design, &target);
+        if (weight > 0) {
             const double score = cblas_ddot(width, design, 1, fitted->coefficients, 1);
             const double mean = problem->logistic ? 1 / (1 + exp(-score)) : score;
-            cblas_daxpy(width, target - mean, design, 1, space->gradient, 1);
-            if (problem->logistic)
-                cblas_dscal(width, sqrt(mean * (1 - mean)), design, 1);
-            space->rows++;
-            space->squares += (target - mean) * (target - mean);
+            cblas_daxpy(width, weight * (target - mean), design, 1, space->gradient, 1);
+            const double curvature = problem->logistic ? weight * mean * (1 - mean) : weight;
+            if (curvature != 1)
+                cblas_dscal(width, sqrt(curvature), design, 1);
+            space->rows += weight;
+            space->squares += weight * (target - mean) * (target - mean);
             held += with_curvature;
         }
         if (held == BLOCK || (held > 0 && i + 1 == problem->count)) {

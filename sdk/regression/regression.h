@@ -10,8 +10,9 @@ typedef struct {
     int logistic;
     const double *penalties; /* each coefficient's prior precision, above 0 */
 
-    /* Fills one row of the design, which comes zeroed, and its target. Gives 0 to skip the row. */
-    int (*row)(void *context, int64_t row, double *design, double *target);
+    /* Fills one row of the design, which comes zeroed, and its target. Gives the row's weight, as
+     * a number of rows; 0 skips it. */
+    double (*row)(void *context, int64_t row, double *design, double *target);
     void *context;
 } ew_regression_problem;
 

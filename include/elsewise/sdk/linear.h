@@ -1,4 +1,5 @@
-/* Bayesian linear and logistic regression on scaled covariates, as a model's four functions. */
+/* Bayesian linear and logistic regression on scaled covariates, as a model's four functions. It
+ * honours the rows' weights. */
 #ifndef ELSEWISE_SDK_LINEAR_H
 #define ELSEWISE_SDK_LINEAR_H
 

@@ -90,6 +90,21 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
     return EW_OK;
 }
 
+/* Scaled to Kish's effective number of rows, so that uneven weights call for stronger penalties. */
+static ew_status order_weights(const ew_host *host, const ew_rows *rows, const int64_t *order,
+                               training *data) {
+    float *weights = EW_NEW(host, float, rows->count);
+    if (!weights)
+        return EW_FAILED;
+    double total = 0, squares = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        total += rows->weights[i], squares += rows->weights[i] * rows->weights[i];
+    for (int64_t i = 0; i < rows->count; i++)
+        weights[i] = (float)(rows->weights[order[i]] * total / squares);
+    data->weights = weights;
+    return EW_OK;
+}
+
 /* The weight on the first fit, in tenths, with which the two do best on held-out rows. */
 static float best_blend(const training *data, const boosted fits[2], float *scores, double *loss) {
     float best = 1;
@@ -120,7 +135,7 @@ static ew_status learn(const ew_host *host, const training *data, const growth_s
     }
     double loss;
     const float weight = best_blend(data, fits, fold_scores, &loss);
-    model->noise = sqrt(loss / judged_rows(data));
+    model->noise = sqrt(loss / total_weight(data, judged_rows(data)));
     start_shrink(&model->start, weight, flat);
     EW_TRY(blend_trees(host, data, fits, weight, &model->trees));
     boosted_release(host, &fits[0]);
@@ -148,11 +163,14 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
                      .bundle = rows->schema->treatment_kind == EW_TREATMENT_BUNDLE};
     EW_TRY(divide_rows(host, rows, seed, order, &data));
     EW_TRY(prepare(host, model, rows, order, &bins, outcomes));
+    if (rows->weights)
+        EW_TRY(order_weights(host, rows, order, &data));
     host->release(host, order);
 
     EW_TRY(learn(host, &data, settings, scores, model));
     host->release(host, bins.columns);
     host->release(host, outcomes);
+    host->release(host, data.weights);
     *state = model;
     return EW_OK;
 }
@@ -267,7 +285,7 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
 static const ew_model vtable = {
     .size = sizeof(ew_model),
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
-                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME,
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_WEIGHTS,
     .fit = fit,
     .predict = predict,
     .save = save,

@@ -45,7 +45,8 @@ static moments find_gradients(const grower *work, const float *scores) {
         for (int64_t i = work->parts[part].first; i < work->parts[part].end; i++) {
             const float mean = work->data->binary ? probability_of(scores[i]) : scores[i];
             const float curvature = work->data->binary ? mean * (1 - mean) : 1;
-            work->rows[i] = (moments){outcomes[i] - mean, curvature, 1};
+            const float weight = weight_at(work->data, work->window.first + i);
+            work->rows[i] = (moments){weight * (outcomes[i] - mean), weight * curvature, 1};
             total += work->rows[i];
         }
     return total;
@@ -173,8 +174,9 @@ double held_out_loss(const training *data, const float *scores) {
     double total = 0;
     for (int64_t i = 0, end = judged_rows(data); i < end; i++) {
         const float outcome = data->outcomes[i], miss = outcome - scores[i];
-        total += data->binary ? -2 * logf(probability_of(outcome > 0 ? scores[i] : -scores[i]))
-                              : miss * miss;
+        total += weight_at(data, i) *
+                 (data->binary ? -2 * logf(probability_of(outcome > 0 ? scores[i] : -scores[i]))
+                               : miss * miss);
     }
     return total;
 }
@@ -273,7 +275,8 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
         }
         EW_TRY(host->progress(host, (double)round / settings->rounds));
     }
-    if (first_loss - best_loss > least_gain * (data->binary ? 1 : best_loss / judged)) {
+    if (first_loss - best_loss >
+        least_gain * (data->binary ? 1 : best_loss / total_weight(data, judged))) {
         fit->kept = best * folds;
         memcpy(fit->held_out, best_scores, judged * sizeof *best_scores);
     }

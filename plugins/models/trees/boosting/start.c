@@ -54,6 +54,14 @@ static void reweight_block(const regression *fit, int64_t count, float *outcomes
         scale_block(fit->block + k * BLOCK, roots);
 }
 
+static void weigh_block(const regression *fit, int64_t first, int64_t count) {
+    float roots[BLOCK] = {0};
+    for (int64_t i = 0; i < count; i++)
+        roots[i] = sqrtf(fit->data->weights[first + i]);
+    for (int64_t k = 0; k <= fit->list.count; k++)
+        scale_block(fit->block + k * BLOCK, roots);
+}
+
 /* Over all rows but those in `skipped`. */
 static void find_products(const regression *fit, row_range skipped) {
     const int64_t side = fit->list.count + 1;
@@ -70,6 +78,8 @@ static void find_products(const regression *fit, row_range skipped) {
             memcpy(outcomes, fit->data->outcomes + first, count * sizeof *outcomes);
             if (fit->data->binary)
                 reweight_block(fit, count, outcomes);
+            if (fit->data->weights)
+                weigh_block(fit, first, count);
             for (int64_t k = 0; k < side; k++)
                 for (int64_t i = 0; i < BLOCK; i++)
                     wide[k * BLOCK + i] = fit->block[k * BLOCK + i];
@@ -137,7 +147,8 @@ static void update_variances(regression *fit) {
             fit->variances[kind] = fmin(fmax(squares[kind] / freedom[kind], 1e-10), 25);
     update_relevance(fit);
     if (!fit->data->binary)
-        fit->noise = fmax(unexplained / fmax(fit->list.rows - used, 1), 1e-4);
+        fit->noise =
+            fmax(unexplained / fmax(total_weight(fit->data, fit->list.rows) - used, 1), 1e-4);
 }
 
 static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
@@ -196,10 +207,10 @@ void start_shrink(smooth_start *start, float weight, float score) {
 }
 
 float constant_score(const training *data) {
-    const int64_t count = data->bins->count;
+    const double count = total_weight(data, data->bins->count);
     double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += data->outcomes[i];
+    for (int64_t i = 0; i < data->bins->count; i++)
+        sum += weight_at(data, i) * data->outcomes[i];
     return (float)(data->binary ? log((sum + 0.5) / (count - sum + 0.5)) : sum / count);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     const ew_bins *bins;
     int64_t first_dummy;
     const float *outcomes; /* standardised, or 0 and 1 */
+    const float *weights;  /* they add up to the effective number of rows; NULL if all are 1 */
     int binary, bundle;
     int64_t fold_starts[FOLDS + 1]; /* of the rows that each fold holds out, and then their end */
 } training;
@@ -27,6 +28,18 @@ typedef struct {
 
 static inline int64_t least(int64_t a, int64_t b) {
     return a < b ? a : b;
+}
+
+static inline float weight_at(const training *data, int64_t row) {
+    return data->weights ? data->weights[row] : 1;
+}
+
+/* Of the first `count` rows. */
+static inline double total_weight(const training *data, int64_t count) {
+    double total = 0;
+    for (int64_t i = 0; data->weights && i < count; i++)
+        total += data->weights[i];
+    return data->weights ? total : (double)count;
 }
 
 static inline int64_t fold_count(const training *data) {
