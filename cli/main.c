@@ -23,7 +23,7 @@ static const struct command {
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,
      "DATA.csv --treatment COL [--treatment COL]... --outcome COL [--control ARM] [--positive "
-     "VALUE] [--exclude COL]... [--weights COL] "
+     "VALUE] [--exclude COL]... [--covariates A,B] [--missing WORD]... [--weights COL] "
      "[--cluster COL]... [--instrument COL]",
      "Print a commented pipeline that suits your file"},
     {"export", command_export, "PIPELINE --out DIR [--replicate N] [--set KEY=VALUE]...",

@@ -3,5 +3,6 @@ cli_sources = files(
   'check/estimation.c', 'check/estimators.c', 'check/receiver.c',
   'check/independence.c', 'check/instance.c', 'check/outputs.c', 'check/questions.c',
   'check/sample.c', 'check/saving.c', 'check/stand_in.c', 'check/suite.c', 'check/symbols.c',
-  'check/trial.c', 'export.c', 'init.c', 'plugins.c', 'predict.c', 'run.c', 'submit.c',
+  'check/trial.c', 'export.c', 'init.c',
+  'init/advice.c', 'init/print.c', 'init/yaml.c', 'plugins.c', 'predict.c', 'run.c', 'submit.c',
 )

@@ -16,15 +16,20 @@ public_sources = files(
 sdk_sources = public_sources + files(
   'basics/gzip.c',
   'crossfit/crossfit.c',
-  'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c', 'table/layout.c',
-  'table/levels.c', 'table/marks.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',
-  'table/profile.c', 'table/read.c', 'table/roles.c', 'table/groups.c', 'table/records.c', 'table/screen.c', 'table/source.c',
-  'table/store.c', 'table/study.c', 'table/table.c', 'table/words.c',
+  'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
+  'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/groups.c', 'table/holdout.c',
+  'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/leaks.c', 'table/levels.c',
+  'table/marks.c', 'table/names.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',
+  'table/profile.c', 'table/quantity.c', 'table/read.c', 'table/reading.c', 'table/records.c',
+  'table/roles.c', 'table/sample.c', 'table/screen.c', 'table/source.c', 'table/statistics_file.c',
+  'table/store.c', 'table/strays.c', 'table/study.c', 'table/table.c', 'table/usable.c',
+  'table/variation.c', 'table/words.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc'),
-                 cc.find_library('csv', has_headers: 'csv.h')]
+                 cc.find_library('csv', has_headers: 'csv.h'),
+                 cc.find_library('readstat', has_headers: 'readstat.h')]
 
 # Only these files may use AVX2. nn/processor.c calls them if the processor has it.
 avx2_kernels = []

@@ -109,7 +109,10 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
     EW_TRY(read_simulation(host, simulation, &from));
     EW_TRY(ew_hold_out(host, &from.rows, NULL, set->test_fraction, replicate->seed, &training));
     from.training = training;
-    return ew_data_from_table(host, &from, data);
+    ew_data *made;
+    EW_TRY(ew_data_from_table(host, &from, &made));
+    *data = made;
+    return EW_OK;
 }
 
 static const ew_dataset dataset = {.size = sizeof dataset, .load = load};

@@ -4,12 +4,17 @@
 
 #include "basics/text.h"
 #include "table/levels.h"
+#include "table/reading.h"
+
+/* A number is far outside the training range once it is this share of that range beyond it. */
+static const double far_share = 0.5;
 
 /* A column, and the run of features that are made from it. */
 typedef struct {
     const ew_column *column;
     int64_t first, count;
     const ew_feature *value; /* its number or flag, if it is not a category */
+    double low, high;        /* of that number in training, if they differ */
     int has_indicator;
     ew_matcher *levels;
     int64_t unseen, first_unseen, unflagged_gaps;
@@ -40,6 +45,9 @@ static ew_status bind_source(const ew_host *host, const ew_table *table, const e
         else
             from->value = feature;
     }
+    const ew_feature first = ew_whole_feature(schema, from->first);
+    if (first.kind == EW_FEATURE_NUMBER)
+        from->low = first.low, from->high = first.high;
     if (levels > 0)
         EW_TRY(ew_matcher_new(host, column, names, levels, &from->levels));
     host->release(host, names);
@@ -76,6 +84,26 @@ static ew_status note_unseen(const ew_host *host, source *from, int64_t row, con
     return *doubt ? EW_OK : EW_FAILED;
 }
 
+static ew_status refuse_word(const ew_host *host, const ew_column *column, int64_t row) {
+    const char *rest = ew_format(host, ", but it held %s in training; correct or empty the cell",
+                                 ew_amounts_text(&column->reading).text);
+    return rest ? ew_refuse_cell(host, column, row, rest) : EW_FAILED;
+}
+
+static ew_status doubt_far_number(const ew_host *host, const source *from, int64_t row,
+                                  const char **doubt) {
+    const ew_column *column = from->column;
+    const double number = ew_cell_number(column, row),
+                 margin = far_share * (from->high - from->low);
+    if (!(number < from->low - margin || number > from->high + margin))
+        return EW_OK;
+    *doubt =
+        ew_format(host, "%s in column '%s' is far outside the training range of %s to %s",
+                  ew_cell_text(column, row).text, ew_excerpt_of(column->name).text,
+                  ew_amount_text(column, from->low).text, ew_amount_text(column, from->high).text);
+    return *doubt ? EW_OK : EW_FAILED;
+}
+
 static ew_status read_number(const ew_host *host, source *from, int64_t row, double *number,
                              const char **doubt) {
     const ew_column *column = from->column;
@@ -85,8 +113,7 @@ static ew_status read_number(const ew_host *host, source *from, int64_t row, dou
     if (isinf(*number) && isnan(cell)) {
         *number = ew_truth_of(column->words.items[ew_cell_word(cell)]);
         if (!flag || *number < 0)
-            return ew_refuse_cell(host, column, row,
-                                  ", but it held numbers in training; correct or empty the cell");
+            return refuse_word(host, column, row);
     }
     *number -= from->value->origin;
     if (fabs(*number) > FLT_MAX)
@@ -150,6 +177,9 @@ ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, f
         else
             EW_TRY(encode_cell(host, encoder->schema, from, row, features, doubt));
     }
+    for (int64_t s = 0; doubt && !*doubt && s < encoder->count; s++)
+        if (encoder->sources[s].low < encoder->sources[s].high)
+            EW_TRY(doubt_far_number(host, &encoder->sources[s], row, doubt));
     return EW_OK;
 }
 
@@ -162,20 +192,21 @@ void ew_encode_row_leniently(const ew_encoder *encoder, int64_t row, float *feat
     }
 }
 
-void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, const char *rows) {
+void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, int32_t level,
+                       const char *rows) {
     for (int64_t s = 0; s < encoder->count; s++) {
         const source *from = &encoder->sources[s];
         const ew_table *table = from->column->table;
         const ew_excerpt name = ew_excerpt_of(from->column->name);
         if (from->unseen > 0)
-            ew_log(host, EW_LOG_WARNING,
+            ew_log(host, level,
                    "%s: column '%s' has a value that no training row has in %ld of the %s, first "
                    "on line %ld%s",
                    table->path, name.text, from->unseen, rows,
                    ew_table_line(table, from->first_unseen),
                    from->value ? "" : "; such a category is encoded as a missing one");
         if (from->unflagged_gaps > 0)
-            ew_log(host, EW_LOG_WARNING,
+            ew_log(host, level,
                    "%s: column '%s' is missing in %ld of the %s but in no training row; its %s in "
                    "training stands in",
                    table->path, name.text, from->unflagged_gaps, rows,

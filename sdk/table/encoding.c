@@ -1,38 +1,52 @@
 #include "table/encoding.h"
 
 #include "table/encoder.h"
+#include "table/labels.h"
 #include "table/observations.h"
+#include "table/reading.h"
+
+typedef struct {
+    ew_keeping keeping;
+    const char *reading;
+    const char *level; /* one of those that the model knows, if it is a category */
+    ew_column *column;
+} need;
 
 /* The columns that the file must have. */
 typedef struct {
     int64_t count;
     const char **names;
-    ew_keeping *keeping;
+    need *needs;
 } wants;
 
-static void want(wants *wanted, const char *name, ew_keeping keeping) {
+static void want(wants *wanted, const char *name, need needed) {
     if (!name || (wanted->count > 0 && strcmp(wanted->names[wanted->count - 1], name) == 0))
         return;
     wanted->names[wanted->count] = name;
-    wanted->keeping[wanted->count++] = keeping;
+    wanted->needs[wanted->count++] = needed;
 }
 
 static ew_status list_wants(const ew_host *host, const ew_schema *schema, unsigned parts,
                             wants *wanted) {
     const int64_t most = schema->feature_count + schema->treatment_count + 2;
-    *wanted = (wants){0, EW_NEW(host, const char *, most), EW_NEW(host, ew_keeping, most)};
-    if (!wanted->names || !wanted->keeping)
+    *wanted = (wants){0, EW_NEW(host, const char *, most), EW_NEW(host, need, most)};
+    if (!wanted->names || !wanted->needs)
         return EW_FAILED;
     for (int64_t j = 0; parts & EW_READ_COVARIATES && j < schema->feature_count; j++) {
-        const ew_feature *feature = ew_feature_at(schema, j);
-        const ew_keeping as_numbers = feature->origin != 0 ? EW_EXACT : EW_COMPACT;
-        want(wanted, feature->column, feature->kind == EW_FEATURE_LEVEL ? EW_LABELS : as_numbers);
+        const ew_feature feature = ew_whole_feature(schema, j);
+        const ew_keeping as_numbers = feature.origin != 0 ? EW_EXACT : EW_COMPACT;
+        want(wanted, feature.column,
+             (need){feature.kind == EW_FEATURE_LEVEL ? EW_LABELS : as_numbers, feature.reading,
+                    .level = feature.level});
     }
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
     for (int64_t k = 0; parts & EW_READ_TREATMENTS && k < ew_treatment_width(schema); k++)
-        want(wanted, bundle ? schema->treatment_names[k] : schema->treatment_column, EW_LABELS);
+        want(wanted, bundle ? schema->treatment_names[k] : schema->treatment_column,
+             (need){EW_LABELS, .level = bundle ? NULL : schema->treatment_names[0]});
     if (parts & EW_READ_OUTCOMES)
-        want(wanted, schema->outcome_column, schema->outcome_positive ? EW_LABELS : EW_EXACT);
+        want(wanted, schema->outcome_column,
+             (need){schema->outcome_positive ? EW_LABELS : EW_EXACT,
+                    .level = schema->outcome_positive});
     return EW_OK;
 }
 
@@ -51,9 +65,33 @@ static ew_status keep_wanted(const ew_host *host, ew_table *table, void *context
                              "%s has one column, '%s', but the model needs both '%s' and '%s'",
                              table->path, column->name, *taken, wanted->names[k]);
         *taken = wanted->names[k];
-        column->keeping = wanted->keeping[k];
+        column->keeping = wanted->needs[k].keeping;
+        wanted->needs[k].column = column;
+        EW_TRY(ew_load_reading(host, wanted->needs[k].reading, &column->reading));
     }
     return EW_OK;
+}
+
+/* A model knows a labelled column by its labels or by its codes, whichever it was trained on. */
+static ew_status read_as_in_training(const ew_host *host, const need *needed) {
+    double code;
+    if (!needed->level)
+        EW_TRY(ew_replace_codes(host, needed->column, 1));
+    else if (!ew_parse_plain_number(needed->level, &code))
+        EW_TRY(ew_replace_codes(host, needed->column, 0));
+    return needed->keeping == EW_LABELS ? EW_OK : ew_follow_reading(host, needed->column);
+}
+
+/* A model does not keep its outcome's reading, so the file's own cells show the unit. */
+static ew_status read_outcomes(const ew_host *host, ew_table *table, ew_rows *rows) {
+    ew_column *column;
+    EW_TRY(ew_table_column(host, table, rows->schema->outcome_column, "for the outcome", &column));
+    uint8_t *all = EW_NEW(host, uint8_t, table->row_count);
+    if (!all)
+        return EW_FAILED;
+    if (rows->schema->outcome_kind == EW_OUTCOME_CONTINUOUS)
+        EW_TRY(ew_learn_reading(host, column, memset(all, 1, table->row_count)));
+    return ew_read_outcomes(host, table, rows->schema, NULL, &rows->outcomes);
 }
 
 static ew_status read_covariates(const ew_host *host, ew_table *table, ew_rows *rows,
@@ -66,7 +104,7 @@ static ew_status read_covariates(const ew_host *host, ew_table *table, ew_rows *
         ew_table_drop_before(host, table, i);
         EW_TRY(ew_encode_row(host, encoder, i, covariates + i * width, &doubts[i]));
     }
-    ew_encoder_report(host, encoder, "rows");
+    ew_encoder_report(host, encoder, EW_LOG_WARNING, "rows");
     rows->covariates = covariates;
     return EW_OK;
 }
@@ -79,6 +117,8 @@ ew_status ew_encode_file(const ew_host *host, const char *path, const ew_schema 
                                       .choose = keep_wanted, .context = &wanted};
     ew_table *table;
     EW_TRY(ew_table_read(host, &request, &table));
+    for (int64_t k = 0; k < wanted.count; k++)
+        EW_TRY(read_as_in_training(host, &wanted.needs[k]));
 
     const char **doubts = EW_NEW(host, const char *, table->row_count);
     if (!doubts)
@@ -87,7 +127,7 @@ ew_status ew_encode_file(const ew_host *host, const char *path, const ew_schema 
     if (parts & EW_READ_TREATMENTS)
         EW_TRY(ew_read_treatments(host, table, schema, NULL, NULL, &encoded->rows.treatments));
     if (parts & EW_READ_OUTCOMES)
-        EW_TRY(ew_read_outcomes(host, table, schema, NULL, &encoded->rows.outcomes));
+        EW_TRY(read_outcomes(host, table, &encoded->rows));
     return parts & EW_READ_COVARIATES ? read_covariates(host, table, &encoded->rows, doubts)
                                       : EW_OK;
 }

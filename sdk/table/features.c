@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "basics/text.h"
+#include "table/reading.h"
 
 typedef struct {
     const ew_host *host;
@@ -19,16 +20,27 @@ ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, con
                                ew_covariate *covariate) {
     *covariate = (ew_covariate){column, EW_NUMBERS, .profile = ew_profile_column(column, chosen)};
     const ew_profile *profile = &covariate->profile;
-    if (profile->words == 0 && column->keeping != EW_LABELS)
+    const int only_gap_words = profile->numbers == 0 && column->words.count > 1;
+    if (profile->words == 0 && column->keeping != EW_LABELS && !only_gap_words)
         return EW_OK;
     const ew_levels *levels = &covariate->levels;
     EW_TRY(ew_count_levels(host, column, chosen, keeps_case(column), &covariate->levels));
     const int many_numbers =
         levels->count > EW_FEW_NUMBERS && !isnan(levels->items[EW_FEW_NUMBERS].number);
     const int64_t gap_words = profile->missing - levels->missing; /* such as "none" */
-    const int mixed = profile->numbers >= profile->words + gap_words || many_numbers;
-    covariate->content = mixed && column->keeping != EW_LABELS ? EW_MIXED : EW_CATEGORY;
+    const int mixed = profile->numbers >= profile->words + gap_words || many_numbers ||
+                      column->reading.kind != EW_PLAIN || column->reading.unit;
+    covariate->content =
+        mixed && profile->words > 0 && column->keeping != EW_LABELS ? EW_MIXED : EW_CATEGORY;
     return EW_OK;
+}
+
+ew_status ew_refuse_mixture(const ew_host *host, const ew_covariate *covariate,
+                            const char *remedy) {
+    const ew_column *column = covariate->column;
+    const char *rest = ew_format(host, ", but other rows hold %s; correct or empty the cell, %s",
+                                 ew_amounts_text(&column->reading).text, remedy);
+    return rest ? ew_refuse_cell(host, column, covariate->profile.first_word_row, rest) : EW_FAILED;
 }
 
 static ew_status add(feature_list *list, ew_feature feature) {
@@ -55,9 +67,12 @@ static ew_status add_numbers(feature_list *list, const ew_column *column) {
                          "%s: no number in column '%s' is as large as 1e-30; use smaller units",
                          column->table->path, ew_excerpt_of(column->name).text);
     const int flag = ew_is_flag(&profile);
+    const int in_range = profile.numbers > 0 && size <= FLT_MAX;
     const double mean = size <= FLT_MAX ? profile.mean - origin : 0; /* else the encoder refuses */
     EW_TRY(add(list, (ew_feature){column->name, .fill = flag ? round(mean) : mean, .origin = origin,
-                                  .kind = flag ? EW_FEATURE_FLAG : EW_FEATURE_NUMBER}));
+                                  .kind = flag ? EW_FEATURE_FLAG : EW_FEATURE_NUMBER,
+                                  .low = in_range ? profile.low : 0,
+                                  .high = in_range ? profile.high : 0}));
     return add_indicator(list, column, profile.missing);
 }
 
@@ -97,11 +112,14 @@ ew_status ew_fit_features(const ew_host *host, const ew_covariate *covariates, i
         const ew_covariate *covariate = &covariates[k];
         const ew_column *column = covariate->column;
         if (covariate->content == EW_MIXED)
-            return ew_refuse_cell(host, column, covariate->profile.first_word_row,
-                                  ", but other rows hold numbers; correct or empty the cell, or "
-                                  "list the column under `categorical` or `exclude`");
+            return ew_refuse_mixture(
+                host, covariate,
+                "add it to `missing`, or list the column under `categorical` or `exclude`");
+        const int64_t first = list.count;
         EW_TRY(covariate->content == EW_NUMBERS ? add_numbers(&list, column)
                                                 : add_category(&list, covariate));
+        if (list.count > first)
+            EW_TRY(ew_save_reading(host, &column->reading, &list.items[first].reading));
         if (list.count > EW_MOST_FEATURES)
             return EW_REFUSE(host,
                              "%s: with column %ld, '%s', the covariates pass the limit of 10,000 "

@@ -26,6 +26,9 @@ typedef struct {
 ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, const uint8_t *chosen,
                                ew_covariate *covariate);
 
+/* Names the first word in a column that is EW_MIXED. */
+ew_status ew_refuse_mixture(const ew_host *host, const ew_covariate *covariate, const char *remedy);
+
 /* Sets the schema's features. Levels, fills and indicators come from the training rows alone. */
 ew_status ew_fit_features(const ew_host *host, const ew_covariate *covariates, int64_t count,
                           const uint8_t *training, ew_schema *schema);

@@ -5,40 +5,39 @@ typedef struct {
     int32_t parent, group; /* the second plus 1, so that 0 marks a free slot */
 } slot;
 
-/* For each word, the number of its folded form. */
-static ew_status fold_words(const ew_host *host, const ew_words *words, int64_t **forms) {
-    ew_words folded = {0};
-    *forms = EW_NEW(host, int64_t, words->count);
-    if (!*forms)
-        return EW_FAILED;
-    for (int64_t w = 0; w < words->count; w++) {
-        const char *form = ew_fold(host, words->items[w], 0);
-        EW_TRY(form ? ew_words_add(host, &folded, form, *forms + w) : EW_FAILED);
+typedef struct {
+    ew_words folded;
+    int64_t *of_word; /* the number of its folded form plus 1, or 0 until it is needed */
+} word_forms;
+
+static ew_status fold_cell(const ew_host *host, const ew_column *column, word_forms *forms,
+                           double *cell) {
+    const int64_t word = ew_cell_word(*cell);
+    if (!forms->of_word[word]) {
+        const char *form = ew_fold(host, column->words.items[word], 0);
+        EW_TRY(form ? ew_words_add(host, &forms->folded, form, &forms->of_word[word]) : EW_FAILED);
+        forms->of_word[word]++;
         host->release(host, form);
     }
+    *cell = ew_word_cell(forms->of_word[word]);
     return EW_OK;
 }
 
-ew_status ew_divide_groups(const ew_host *host, const ew_column *column, const uint8_t *chosen,
-                           ew_groups *groups) {
-    const int64_t rows = column->table->row_count;
+ew_status ew_divide_groups(const ew_host *host, const ew_column *column, ew_groups *groups) {
     int bits = 1;
-    while ((int64_t)1 << bits < 2 * rows)
+    while ((int64_t)1 << bits < 2 * groups->row_count)
         bits++;
-    int64_t *forms;
+    word_forms forms = {.of_word = EW_NEW(host, int64_t, column->words.count)};
     slot *slots = EW_NEW(host, slot, (int64_t)1 << bits);
     if (!groups->of_row)
-        groups->of_row = EW_NEW(host, int32_t, rows);
-    EW_TRY(slots && groups->of_row ? fold_words(host, &column->words, &forms) : EW_FAILED);
+        groups->of_row = EW_NEW(host, int32_t, groups->row_count);
+    if (!forms.of_word || !slots || !groups->of_row)
+        return EW_FAILED;
     groups->count = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        if (!chosen[i]) {
-            groups->of_row[i] = -1;
-            continue;
-        }
-        double cell = ew_cell(column, i);
+    for (int64_t i = 0; i < groups->row_count; i++) {
+        double cell = ew_cell(column, groups->rows ? groups->rows[i] : i);
         if (isnan(cell) && !ew_cell_is_empty(cell))
-            cell = ew_word_cell(forms[ew_cell_word(cell)]);
+            EW_TRY(fold_cell(host, column, &forms, &cell));
         slot key = {.parent = groups->of_row[i]};
         memcpy(&key.value, &cell, sizeof cell);
         const uint64_t mixed = key.value ^ key.value >> 32 ^ (uint64_t)key.parent << 20;
@@ -52,6 +51,6 @@ ew_status ew_divide_groups(const ew_host *host, const ew_column *column, const u
         groups->of_row[i] = slots[at].group - 1;
     }
     host->release(host, slots);
-    host->release(host, forms);
+    host->release(host, forms.of_word);
     return EW_OK;
 }

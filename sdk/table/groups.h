@@ -4,15 +4,16 @@
 
 #include "table/table.h"
 
-/* Starts zeroed, as one group of all the rows. */
+/* Starts with only `rows` and `row_count` set, as one group. */
 typedef struct {
+    const int64_t *rows; /* of the table; NULL for all */
+    int64_t row_count;
     int64_t count;
-    int32_t *of_row; /* from 0, in the order that groups first appear; -1 for a row not chosen */
+    int32_t *of_row; /* for each of `rows`: from 0, in the order that groups first appear */
 } ew_groups;
 
 /* Divides each group by the column's values. Text matches whatever its case, and empty cells match
  * each other. */
-ew_status ew_divide_groups(const ew_host *host, const ew_column *column, const uint8_t *chosen,
-                           ew_groups *groups);
+ew_status ew_divide_groups(const ew_host *host, const ew_column *column, ew_groups *groups);
 
 #endif

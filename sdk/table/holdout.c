@@ -148,7 +148,7 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
     return failures ? EW_FAILED : EW_OK;
 }
 
-ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, const ew_data **data) {
+ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_data **data) {
     part parts[PARTS];
     ew_encoder *encoder;
     for (int which = 0; which < PARTS; which++)
@@ -166,7 +166,7 @@ ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, con
         else
             EW_TRY(ew_encode_row(host, encoder, i, features, NULL));
     }
-    ew_encoder_report(host, encoder, "held-out rows");
+    ew_encoder_report(host, encoder, EW_LOG_NOTE, "held-out rows");
     ew_data *made =
         ew_data_new(host, parts[TRAIN].split, parts[TEST].filled > 0 ? parts[TEST].split : NULL);
     if (!made)

@@ -25,6 +25,6 @@ typedef struct {
 } ew_table_data;
 
 /* The splits keep the file's order. */
-ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, const ew_data **data);
+ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_data **data);
 
 #endif

@@ -134,8 +134,11 @@ static int likeness_to_control(const char *name) {
     return 0;
 }
 
-int64_t ew_usual_control(const ew_levels *arms) {
+int64_t ew_usual_control(const ew_column *column, const ew_levels *arms) {
     int64_t control = 0;
+    for (int64_t code = column->label_count - 1; code >= 0; code--) /* the lowest code's label */
+        for (int64_t k = 0; k < arms->count; k++)
+            control = strcmp(arms->items[k].name, column->labels[code].text) == 0 ? k : control;
     for (int64_t k = 0; k < arms->count && arms->items[0].number != 0; k++)
         if (likeness_to_control(arms->items[k].name) >
             likeness_to_control(arms->items[control].name))

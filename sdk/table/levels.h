@@ -32,7 +32,7 @@ typedef struct {
 ew_level_list ew_list_levels(const ew_levels *levels);
 
 /* The level that the others are compared with, unless the user says otherwise. */
-int64_t ew_usual_control(const ew_levels *arms);
+int64_t ew_usual_control(const ew_column *column, const ew_levels *arms);
 
 /* Matches a column's cells to names: text whatever its case, and numbers however they are spelt. */
 typedef struct ew_matcher ew_matcher;

@@ -14,7 +14,7 @@ ew_status ew_marks_note(const ew_host *host, ew_marks *marks, ew_spelling spelli
     if (marks->shown) {
         if (sets_thousands_apart(spelling, marks->shown))
             *value = round(*value * 1000);
-    } else if (spelling == EW_POINT || spelling == EW_COMMA) {
+    } else if (ew_shows_mark(spelling)) {
         marks->shown = spelling;
     } else {
         EW_TRY(ew_reserve(host, &marks->open, &marks->open_room, marks->open_count + 1,
@@ -55,17 +55,22 @@ static ew_spelling mark_of_file(const ew_marks *marks, int64_t count) {
     return mark;
 }
 
+static const char doubt[] =
+    "and no other number shows whether that mark starts decimals or sets thousands apart; remove "
+    "the mark or add a fourth decimal, or for a training file set `decimal` to point or comma";
+
 /* With nothing else to go by, a semicolon delimits because the comma is taken. */
+static ew_spelling usual_mark(char delimiter) {
+    return delimiter == ';' ? EW_COMMA : EW_POINT;
+}
+
 static ew_status assume_mark(const ew_host *host, const ew_marks *marks, char delimiter,
                              ew_spelling *mark) {
-    *mark = delimiter == ';' ? EW_COMMA : EW_POINT;
+    *mark = usual_mark(delimiter);
     const ew_spelling doubtful = *mark == EW_COMMA ? EW_MAYBE_POINT : EW_MAYBE_COMMA;
     if (marks->seen[doubtful].count == 0 || !is_mostly_numbers(marks))
         return EW_OK;
-    return refuse(host, marks, doubtful,
-                  "and no other number shows whether that mark starts decimals or sets thousands "
-                  "apart; remove the mark or add a fourth decimal, or for a training file set "
-                  "`decimal` to point or comma");
+    return refuse(host, marks, doubtful, doubt);
 }
 
 static ew_status check_consistent(const ew_host *host, const ew_marks *marks, ew_spelling asked) {
@@ -89,13 +94,8 @@ static void correct_open_cells(const ew_marks *marks, ew_spelling mark) {
     for (int64_t i = 0; i < marks->open_count; i++) {
         if (!sets_thousands_apart(marks->open[i].spelling, mark))
             continue;
-        const int64_t row = marks->open[i].row, at = row & ((1 << column->block_shift) - 1);
-        const ew_chunk *chunk = &column->chunks[row >> column->block_shift];
-        const double value = round(ew_cell(column, row) * 1000); /* six digits: exact in a float */
-        if (chunk->wide)
-            ((double *)chunk->cells)[at] = value;
-        else
-            ((float *)chunk->cells)[at] = (float)value;
+        const int64_t row = marks->open[i].row;
+        ew_set_cell(column, row, round(ew_cell(column, row) * 1000)); /* six digits fit a float */
     }
 }
 
@@ -108,20 +108,41 @@ static void tell_of_thousands(const ew_host *host, const ew_marks *marks, ew_spe
                ew_excerpt_of(column->name).text, ew_cell_text(column, seen->first_row).text);
 }
 
-ew_status ew_marks_settle(const ew_host *host, const ew_marks *marks, int64_t count,
-                          int32_t decimal, char delimiter) {
+ew_status ew_marks_settle(const ew_host *host, ew_table *table, const ew_marks *marks,
+                          int64_t count, int32_t decimal) {
     static const ew_spelling by_option[] = {0, EW_POINT, EW_COMMA};
     const ew_spelling asked = by_option[decimal];
-    const ew_spelling general = asked ? asked : mark_of_file(marks, count);
+    table->mark = asked ? asked : mark_of_file(marks, count);
     for (int64_t k = 0; k < count; k++) {
         EW_TRY(check_consistent(host, &marks[k], asked));
-        ew_spelling mark = marks[k].shown ? marks[k].shown : general;
+        ew_spelling mark = marks[k].shown ? marks[k].shown : table->mark;
+        marks[k].column->mark = marks[k].shown;
         if (!mark)
-            EW_TRY(assume_mark(host, &marks[k], delimiter, &mark));
+            EW_TRY(assume_mark(host, &marks[k], table->delimiter, &mark));
         correct_open_cells(&marks[k], mark);
         if (!asked)
             tell_of_thousands(host, &marks[k], mark);
         host->release(host, marks[k].open);
     }
     return EW_OK;
+}
+
+ew_status ew_marks_apply(const ew_host *host, const ew_column *column, int64_t word,
+                         ew_spelling mark, ew_spelling spelling, double *value) {
+    const ew_table *table = column->table;
+    mark = mark ? mark : table->mark;
+    const int other_mark = mark && spelling == other_than(mark);
+    if (!other_mark && (mark || !sets_thousands_apart(spelling, usual_mark(table->delimiter)))) {
+        *value = mark && sets_thousands_apart(spelling, mark) ? round(*value * 1000) : *value;
+        return EW_OK;
+    }
+    int64_t row = 0;
+    while (row < table->row_count - 1 &&
+           !(isnan(ew_cell(column, row)) && ew_cell_word(ew_cell(column, row)) == word))
+        row++;
+    const char *rest = ew_format(
+        host, ", %s",
+        other_mark ? "but other rows have the other decimal mark; use one mark in the column"
+                   : doubt);
+    return rest ? ew_refuse_cell(host, column, row, rest) : EW_FAILED;
 }

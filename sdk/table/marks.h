@@ -29,7 +29,15 @@ ew_status ew_marks_note(const ew_host *host, ew_marks *marks, ew_spelling spelli
                         const char *field, double *value);
 
 /* Corrects the open cells of every column, or refuses if the file leaves their meaning in doubt. */
-ew_status ew_marks_settle(const ew_host *host, const ew_marks *marks, int64_t count,
-                          int32_t decimal, char delimiter);
+ew_status ew_marks_settle(const ew_host *host, ew_table *table, const ew_marks *marks,
+                          int64_t count, int32_t decimal);
+
+/* The same for the number within one of a column's words. `mark` is the column's, or 0. */
+ew_status ew_marks_apply(const ew_host *host, const ew_column *column, int64_t word,
+                         ew_spelling mark, ew_spelling spelling, double *value);
+
+static inline int ew_shows_mark(ew_spelling spelling) {
+    return spelling == EW_POINT || spelling == EW_COMMA;
+}
 
 #endif

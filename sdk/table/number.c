@@ -119,6 +119,12 @@ static const char *take(const char **text, const char *const *symbols) {
     return NULL;
 }
 
+static int take_byte(const char **text, char byte) {
+    const int found = **text == byte;
+    *text += found;
+    return found;
+}
+
 static size_t digit_run(const char *text) {
     return strspn(text, "0123456789");
 }
@@ -154,22 +160,31 @@ static ew_spelling parse_formatted(const char *text, double *value) {
     char plain[LONGEST_FORMATTED + 8], *out = plain;
     if (strnlen(text, LONGEST_FORMATTED) == LONGEST_FORMATTED)
         return EW_NOT_A_NUMBER;
-    const int bracketed = *text == '(';
-    text += bracketed || *text == '+';
+    const char *start = text;
+    text += *text == '+';
+    int bracketed = take_byte(&text, '(');
     int negative = bracketed || take(&text, minus_signs);
     if (take(&text, currencies)) {
-        take(&text, spaces);
-        negative = negative || take(&text, minus_signs);
+        while (take(&text, spaces))
+            continue;
+        bracketed = bracketed || (!negative && take_byte(&text, '('));
+        if (!negative && !bracketed && take(&text, minus_signs)) {
+            negative = 1;
+            text = *text ? text : "0"; /* as accounts write nothing */
+        }
+        negative |= bracketed;
     }
     *out++ = negative ? '-' : '+';
     const char group_mark = copy_ungrouped(&text, &out);
     if (*text == 'e' || *text == 'E')
         out = copy_run(out, &text, 1 + strspn(text + 1, "+-0123456789"));
+    const int closed = bracketed && take_byte(&text, ')');
     take(&text, spaces);
-    const int percent = *text == '%';
-    text += percent;
+    const int percent = take_byte(&text, '%');
     take(&text, currencies);
-    if (strcmp(text, bracketed ? ")" : "") != 0)
+    if (!negative && strpbrk(start, ".,") && take_byte(&text, '-'))
+        *plain = '-';
+    if (strcmp(text, bracketed && !closed ? ")" : "") != 0)
         return EW_NOT_A_NUMBER;
     strcpy(out, percent ? "e-2" : ""); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
     const ew_spelling spelling = ew_parse_plain_number(plain, value);
@@ -185,16 +200,30 @@ ew_spelling ew_parse_number(const char *text, double *value) {
     return parse_formatted(text, value);
 }
 
-ew_number_text ew_spell_number(double value) {
-    ew_number_text number;
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(number.text, sizeof number.text, "%.*g", digits, value);
-        double read;
-        if (ew_parse_plain_number(number.text, &read) && read == value)
-            break;
+const char *ew_currency_in(const char *text) {
+    for (; *text; text++) {
+        const char *at = text, *symbol = is_digit(*text) ? NULL : take(&at, currencies);
+        if (symbol)
+            return symbol;
     }
+    return NULL;
+}
+
+ew_number_text ew_round_number(double value, int digits) {
+    ew_number_text number;
+    snprintf(number.text, sizeof number.text, "%.*g", digits, value);
     char *comma = strchr(number.text, ',');
     if (comma)
         *comma = '.';
     return number;
+}
+
+ew_number_text ew_spell_number(double value) {
+    for (int digits = DBL_DIG;; digits++) {
+        const ew_number_text number = ew_round_number(value, digits);
+        double read;
+        if (digits == DBL_DECIMAL_DIG ||
+            (ew_parse_plain_number(number.text, &read) && read == value))
+            return number;
+    }
 }

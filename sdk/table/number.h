@@ -16,12 +16,17 @@ typedef enum {
 ew_spelling ew_parse_plain_number(const char *text, double *value);
 
 /* The same as a spreadsheet shows it: with thousands set apart, a currency, a percent sign (which
- * divides by 100), or brackets for a minus. */
+ * divides by 100), or brackets or a last dash for a minus. */
 ew_spelling ew_parse_number(const char *text, double *value);
+
+/* The currency's symbol in such a number, as a constant, or NULL. */
+const char *ew_currency_in(const char *text);
 
 typedef struct {
     char text[32];
 } ew_number_text;
+
+ew_number_text ew_round_number(double value, int digits);
 
 /* The shortest text that is read back as `value`. */
 ew_number_text ew_spell_number(double value);

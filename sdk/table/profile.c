@@ -14,7 +14,6 @@ ew_profile ew_profile_column(const ew_column *column, const uint8_t *chosen) {
             profile.missing += isnan(number) != 0;
             if (!isfinite(number))
                 continue;
-            profile.truths++;
         }
         if (profile.numbers++ == 0)
             first = number;

@@ -5,8 +5,7 @@
 #include "table/table.h"
 
 typedef struct {
-    int64_t numbers, missing, words; /* cells; true and false count as numbers */
-    int64_t truths;                  /* cells that are true or false */
+    int64_t numbers, missing, words; /* cells; a word with a value, such as a date, is a number */
     int64_t first_word_row;
     double low, high, mean, deviation;
     int whole; /* every number is an integer */

@@ -2,6 +2,7 @@
 #include "basics/text.h"
 #include "table/layout.h"
 #include "table/source.h"
+#include "table/statistics_file.h"
 #include "table/store.h"
 
 #include <elsewise/frame.h>
@@ -37,12 +38,14 @@ static ew_status name_columns(reader *in, const char *const *names, int64_t coun
             return EW_FAILED;
         table->names[j] = name;
         table->columns[j] =
-            (ew_column){table, name, j + 1, .keeping = in->request->choose ? EW_SKIPPED : EW_EXACT};
+            (ew_column){table, name, j + 1, .keeping = in->request->choose ? EW_SKIPPED : EW_EXACT,
+                        .reading.missing = in->request->missing};
     }
     EW_TRY(ew_index_new(host, table->names, table->column_count, &table->index));
     if (in->request->choose)
         EW_TRY(in->request->choose(host, table, in->request->context));
-    in->store = ew_store_new(host, table, in->request->decimal, in->layout.delimiter.letter);
+    table->delimiter = in->layout.delimiter.letter;
+    in->store = ew_store_new(host, table, in->request->decimal);
     return in->store ? EW_OK : EW_FAILED;
 }
 
@@ -156,6 +159,12 @@ static ew_status read_records(reader *in) {
     return EW_OK;
 }
 
+static const char *trimmed(const ew_host *host, const char *text) {
+    int64_t length = (int64_t)strlen(text);
+    text = ew_trim(text, &length);
+    return text[length] ? ew_format(host, "%.*s", (int)length, text) : text;
+}
+
 static ew_status take_frame_row(reader *in, const ew_frame *frame, int64_t row, const char **fields,
                                 double *numbers) {
     for (int64_t j = 0; j < frame->column_count; j++) {
@@ -163,8 +172,8 @@ static ew_status take_frame_row(reader *in, const ew_frame *frame, int64_t row, 
         numbers[j] = column->numbers ? column->numbers[row] : NAN;
         if (column->numbers)
             fields[j] = isnan(numbers[j]) ? "" : isinf(numbers[j]) ? "inf" : NULL;
-        else
-            fields[j] = column->texts[row] ? column->texts[row] : "";
+        else if (!(fields[j] = trimmed(in->host, column->texts[row] ? column->texts[row] : "")))
+            return EW_FAILED;
     }
     return ew_store_row(
         in->store,
@@ -183,11 +192,25 @@ static ew_status read_frame(reader *in) {
         return EW_FAILED;
     for (int64_t j = 0; j < frame->column_count; j++)
         fields[j] = ew_frame_column_at(frame, j)->name;
-    in->layout.delimiter.letter = ',';
     EW_TRY(name_columns(in, fields, frame->column_count));
     for (int64_t i = 0; i < frame->row_count; i++)
         EW_TRY(take_frame_row(in, frame, i, fields, numbers));
     return EW_OK;
+}
+
+static ew_status take_typed_record(void *context, const ew_record *record) {
+    reader *in = context;
+    return in->store ? ew_store_row(in->store, record)
+                     : name_columns(in, (const char *const *)record->fields, record->count);
+}
+
+static ew_status read_any(reader *in) {
+    const char *path = in->request->path;
+    in->table->lines_are_rows = !path || ew_is_statistics_file(path);
+    if (!in->table->lines_are_rows)
+        return read_records(in);
+    return path ? ew_read_statistics_file(in->host, in->table, take_typed_record, in)
+                : read_frame(in);
 }
 
 static void tell_of_skipped_lines(const reader *in) {
@@ -216,8 +239,9 @@ ew_status ew_table_read(const ew_host *host, const ew_table_request *request, ew
     if (!*table)
         return EW_FAILED;
     (*table)->path = request->path ? request->path : "the data";
+    (*table)->date_order = request->date_order;
     reader in = {host, request, .table = *table};
-    const ew_status status = request->path ? read_records(&in) : read_frame(&in);
+    const ew_status status = read_any(&in);
     ew_splitter_free(in.splitter);
     ew_source_close(in.source);
     EW_TRY(status);

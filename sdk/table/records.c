@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "basics/text.h"
+#include "table/number.h"
 #include "table/source.h"
 #include "table/words.h"
 
@@ -87,15 +88,36 @@ static void on_field(void *field, size_t length, void *context) {
         splitter->status = add_field(splitter, copy, (int64_t)length);
 }
 
-/* A stray quote swallows whole rows, up to the next one. Real text of several lines does not have a
- * row's worth of delimiters on each. */
+/* Whether the `j`th field, if it were split, would have a number or a gap in every column where the
+ * record has a number. */
+static int splits_into_rows(const ew_splitter *splitter, int64_t j) {
+    const char ends[] = {splitter->delimiter.letter, '\n', 0};
+    int64_t numbers = 0;
+    for (const char *at = splitter->fields[j]; *at; j++) {
+        char piece[64] = "";
+        double value;
+        const size_t length = strcspn(at, ends), padding = strspn(at, " ");
+        memcpy(piece, at + padding, length - padding < sizeof piece ? length - padding : 0);
+        at += length + (at[length] != 0);
+        if (!ew_parse_number(splitter->fields[j % splitter->count], &value))
+            continue;
+        if (!ew_parse_number(piece, &value) && !ew_means_missing(piece))
+            return 0;
+        numbers += *piece != 0;
+    }
+    return numbers > 0;
+}
+
+/* A stray quote swallows whole rows, up to the next one. Real text of several lines may have a
+ * row's worth of delimiters on each, but not its numbers too. */
 static ew_status check_quotes(const ew_splitter *splitter) {
     for (int64_t j = 0; !splitter->delimiter.in_runs && j < splitter->count; j++) {
         const char *field = splitter->fields[j];
         const int64_t length = (int64_t)strlen(field), lines = ew_count_byte(field, length, '\n');
         if (lines > 0 && splitter->count > 2 &&
             ew_count_byte(field, length, splitter->delimiter.letter) ==
-                lines * (splitter->count - 1))
+                lines * (splitter->count - 1) &&
+            splits_into_rows(splitter, j))
             return refuse(splitter, j, "opens a quote that takes in the rows below; close it");
     }
     return EW_OK;

@@ -1,5 +1,6 @@
 #include "table/roles.h"
 
+#include "table/names.h"
 #include "table/observations.h"
 
 /* In standard deviations: how far an arm's size may be from what the known chances lead to. */
@@ -16,6 +17,8 @@ static ew_status keep(const ew_host *host, ew_table *table, const char *name, co
                          table->path, column->name, role, column->role);
     column->role = role;
     column->keeping = keeping;
+    if (strcmp(role, "cluster") == 0 && ew_thing_named(column->name))
+        column->reading.missing.count = 0; /* village 99 is a village */
     return EW_OK;
 }
 
@@ -42,20 +45,6 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
     return EW_OK;
 }
 
-ew_status ew_keep_listed_covariate(const ew_host *host, ew_table *table, const char *name,
-                                   ew_column **column) {
-    EW_TRY(ew_table_column(host, table, name, "under `covariates`", column));
-    const char *role = (*column)->role;
-    if ((*column)->is_covariate || (role && ew_is_one_of(role, "treatment|outcome|truth")))
-        return EW_REFUSE(host,
-                         "%s: column '%s' is listed under `covariates`, but already has a part as "
-                         "treatment, outcome, truth or covariate; list it once",
-                         table->path, (*column)->name);
-    (*column)->keeping = role ? EW_EXACT : EW_COMPACT;
-    (*column)->is_covariate = 1;
-    return EW_OK;
-}
-
 static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
                               const uint8_t *chosen, ew_roles *roles) {
     const int64_t rows = study->table->row_count;
@@ -79,31 +68,35 @@ static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, co
     return EW_OK;
 }
 
+/* A gap in a measure of the group, such as its income, is one more value. A gap in an id is not. */
 static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
-                               const ew_study *study, const uint8_t *chosen, ew_groups *clusters) {
+                               const ew_study *study, const uint8_t *chosen, ew_roles *roles) {
     const ew_table *table = study->table;
+    ew_groups *clusters = &roles->clusters;
+    clusters->row_count = table->row_count;
     for (int64_t k = 0; k < plan->cluster.count; k++) {
         ew_column *column;
         EW_TRY(ew_table_column(host, table, plan->cluster.items[k], "for `cluster`", &column));
-        for (int64_t i = 0; i < table->row_count; i++)
+        for (int64_t i = 0;
+             i < table->row_count && !column->is_covariate && column != study->outcome_column; i++)
             if (chosen[i] && ew_cell_is_empty(ew_cell(column, i)))
                 return ew_refuse_cell(host, column, i,
                                       ", but every row needs its `cluster`; fill in the cell");
-        EW_TRY(ew_divide_groups(host, column, chosen, clusters));
+        EW_TRY(ew_divide_groups(host, column, clusters));
     }
-    int several = 0;
-    for (int64_t i = 0, first = -1; i < table->row_count; i++) {
-        if (!study->usable[i])
-            continue;
-        first = first < 0 ? clusters->of_row[i] : first;
-        several |= clusters->of_row[i] != first;
+    uint8_t *seen = EW_NEW(host, uint8_t, clusters->count);
+    if (!seen)
+        return EW_FAILED;
+    for (int64_t i = 0; i < table->row_count; i++) {
+        roles->cluster_count += study->usable[i] && !seen[clusters->of_row[i]];
+        seen[clusters->of_row[i]] |= study->usable[i];
     }
-    if (!several)
+    if (roles->cluster_count == 1)
         return EW_REFUSE(host,
                          "%s: by `cluster` ('%s'), all the rows are a single cluster, which leaves "
                          "nothing to judge chance by; name a column that tells groups apart",
                          table->path, plan->cluster.items[0]);
-    ew_log(host, EW_LOG_NOTE, "the rows form %ld clusters", clusters->count);
+    ew_log(host, EW_LOG_NOTE, "the rows form %ld clusters", roles->cluster_count);
     return EW_OK;
 }
 
@@ -209,7 +202,7 @@ static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
                          table->path, column->name, values.count < 2 ? "is constant:" : "holds",
                          values.count ? ew_list_levels(&values).text : "empty",
                          values.count < 2 ? "name a column that varies" : "group them into two");
-    const int64_t low = ew_usual_control(&values);
+    const int64_t low = ew_usual_control(column, &values);
     const char *const names[] = {values.items[low].name, values.items[!low].name};
     int32_t *instrument = EW_NEW(host, int32_t, table->row_count);
     EW_TRY(instrument ? ew_read_choices(host, column, (ew_texts){2, names}, chosen, instrument)
@@ -240,7 +233,7 @@ ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew
     if (plan->weights)
         EW_TRY(read_weights(host, plan, study, chosen, roles));
     if (plan->cluster.count > 0)
-        EW_TRY(read_clusters(host, plan, study, chosen, &roles->clusters));
+        EW_TRY(read_clusters(host, plan, study, chosen, roles));
     if (plan->propensity.count > 0)
         EW_TRY(read_propensity(host, plan, study, chosen, roles));
     if (plan->instrument)

@@ -9,6 +9,7 @@
 typedef struct {
     const double *weights;
     ew_groups clusters;
+    int64_t cluster_count;    /* of those with a usable row */
     const double *propensity; /* rows x arms */
     const int32_t *instrument;
     const char *instrument_column;
@@ -16,10 +17,6 @@ typedef struct {
 
 /* For a request's `choose`, after ew_study_keep. */
 ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_plan *plan);
-
-/* Then for each name that the user lists as a covariate, which may have one of these roles too. */
-ew_status ew_keep_listed_covariate(const ew_host *host, ew_table *table, const char *name,
-                                   ew_column **column);
 
 /* Covers the study's usable and unobserved rows. */
 ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,

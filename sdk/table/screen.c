@@ -1,51 +1,46 @@
 #include "table/screen.h"
 
-#include <elsewise/sdk/random.h>
-#include <stdlib.h>
+#include "basics/text.h"
+#include "table/copies.h"
+#include "table/design.h"
+#include "table/labels.h"
+#include "table/leaks.h"
+#include "table/names.h"
+#include "table/pairs.h"
+#include "table/reading.h"
+#include "table/strays.h"
 
-enum {
-    FEWEST_ROWS = 20,    /* in fewer, any column may look like anything */
-    SAMPLE_ROWS = 2000,  /* are enough to see a near-perfect relation */
-    FEWEST_OF_A_KIND = 8 /* and fewer than this may be set apart by chance */
-};
+enum { ROWS_FOR_LEAKS = 2000, ROWS_FOR_DESIGN = 20000 };
 
-/* The share of a target's variance that a give-away explains. A strong baseline measurement of a
- * continuous outcome is a confounder to keep, so the bar for that is higher. */
-static const double binary_bar = 0.9, continuous_bar = 0.995;
-
-typedef struct {
-    double key; /* the covariate's number or level; -INFINITY if it is missing */
-    int64_t row;
-} entry;
-
-static int by_key(const void *first, const void *second) {
-    const entry *a = first, *b = second;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
-                            : (a->row > b->row) - (a->row < b->row);
+static ew_status blank_strays(const ew_host *host, const ew_study *study, ew_column *column,
+                              ew_covariate *covariate) {
+    ew_strays strays;
+    EW_TRY(ew_find_strays(host, column, study->usable, &covariate->profile, &strays));
+    if (strays.count == 0)
+        return EW_OK;
+    for (int64_t i = 0; i < study->table->row_count; i++)
+        if (study->usable[i] && ew_is_stray(&strays, ew_cell_number(column, i)))
+            ew_set_cell(column, i, ew_word_cell(-1));
+    covariate->profile = ew_profile_column(column, study->usable);
+    return ew_remark(host, column, EW_LOG_WARNING,
+                     ew_format(host,
+                               "%s; %s read as missing. Correct the file, list a code under "
+                               "`missing`, or set `strays: keep` if the value is true",
+                               strays.story, strays.count > 1 ? "they are" : "it is"));
 }
 
-/* About `most` of the usable rows, in the order of the covariate. */
-static ew_status sort_rows(const ew_host *host, const ew_study *study,
-                           const ew_covariate *covariate, int64_t most, entry **entries,
-                           int64_t *count) {
-    ew_matcher *levels = NULL;
-    if (covariate->content == EW_CATEGORY)
-        EW_TRY(ew_matcher_of_levels(host, covariate->column, &covariate->levels, &levels));
-    const int64_t rows = study->table->row_count, step = (rows + most - 1) / most;
-    *entries = EW_NEW(host, entry, rows / step + 1);
-    if (!*entries)
-        return EW_FAILED;
-    *count = 0;
-    for (int64_t start = 0; start < rows; start += step) {
-        /* Not at even steps, which may fall in with arms that alternate. */
-        const int64_t row = start + (step > 1 ? (int64_t)(ew_seed_part(0, start) % step) : 0);
-        if (row >= rows || !study->usable[row])
-            continue;
-        const double key = levels ? ew_match(levels, row) : ew_cell_number(covariate->column, row);
-        (*entries)[(*count)++] = (entry){isfinite(key) ? key : -INFINITY, row};
-    }
-    qsort(*entries, *count, sizeof **entries, by_key);
-    return EW_OK;
+static ew_status inspect(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                         ew_column *column, ew_covariate *covariate) {
+    const int names_things = ew_thing_named(column->name) != EW_NAMES_NO_THING;
+    EW_TRY(ew_apply_labels(host, column, EW_MOST_LEVELS));
+    if (column->keeping != EW_LABELS)
+        EW_TRY(ew_learn_reading(host, column, study->usable));
+    EW_TRY(ew_inspect_covariate(host, column, study->usable, covariate));
+    if (covariate->content == EW_MIXED && names_things && covariate->profile.whole)
+        covariate->content = EW_CATEGORY; /* ids such as 12 and 12b */
+    if (covariate->content != EW_NUMBERS || plan->keep_strays || names_things)
+        return EW_OK;
+    return blank_strays(host, study, column, covariate);
 }
 
 static int is_constant(const ew_covariate *covariate) {
@@ -55,162 +50,143 @@ static int is_constant(const ew_covariate *covariate) {
     return profile->numbers == 0 || (profile->low == profile->high && profile->missing == 0);
 }
 
-/* By the name's last word, as in patient_id, PatientID and "Unnamed: 0". */
-static int is_named_as_id(const char *name) {
-    const char *last = name;
-    for (const char *at = name; at[0] && at[1]; at++)
-        if (strchr(" _-.", at[0]) || (at[0] >= 'a' && at[0] <= 'z' && at[1] >= 'A' && at[1] <= 'Z'))
-            last = at + 1;
-    return strncmp(name, "Unnamed: ", 9) == 0 || strcmp(name, "...1") == 0 ||
-           ew_is_one_of(name, "index|idx|row|rownames|rownum|row_number|obs|no|nr|#|subject") ||
-           ew_is_one_of(last, "id|key|seqn|uid|uuid|pid|ptid|rowid|userid|caseid|subjid|mrn");
-}
-
-static ew_status find_numeric_id(const ew_host *host, const ew_study *study,
-                                 const ew_covariate *covariate, ew_flaw *flaw) {
-    const ew_profile *profile = &covariate->profile;
-    const int64_t rows = study->table->row_count;
-    const double span = profile->high - profile->low + 1;
-    const int named = is_named_as_id(covariate->column->name);
-    if (!profile->whole || profile->missing > 0 || (!named && span < profile->numbers))
-        return EW_OK;
-    entry *entries;
-    int64_t count, different = 1, rising = 1;
-    EW_TRY(sort_rows(host, study, covariate, SAMPLE_ROWS, &entries, &count));
-    for (int64_t i = 1; i < count; i++) {
-        different += entries[i].key != entries[i - 1].key;
-        rising += entries[i].row > entries[i - 1].row;
+/* As P0012 and 3f2a-77c1 are, but not 12.5kg or a sentence. */
+static int words_are_codes(const ew_column *column) {
+    for (int64_t w = 0; w < column->words.count; w++) {
+        const char *word = column->words.items[w];
+        if (strpbrk(word, " .,/:'\"<>") || !word[strspn(word, "0123456789-")])
+            return 0;
     }
-    host->release(host, entries);
-    const int counts_rows = span == rows || (rising == count && span <= 2 * rows);
-    if (different == count && (named || counts_rows))
-        *flaw = (ew_flaw){"looks like an id: every row has its own whole number", named};
-    else if (named && different > FEWEST_ROWS)
-        *flaw = (ew_flaw){"looks like an id, by its name", 0};
-    return EW_OK;
+    return 1;
 }
 
-static void find_text_id(const ew_study *study, const ew_levels *levels, ew_flaw *flaw) {
-    const int64_t filled = study->usable_count - levels->missing;
-    if (levels->count > EW_MOST_LEVELS)
-        *flaw = (ew_flaw){"looks like an id or free text: it has over 1,000 different values", 0};
-    else if (filled >= FEWEST_ROWS && levels->count > 0.9 * filled)
-        *flaw = (ew_flaw){"looks like an id or a date: almost every row has its own value", 1};
-}
-
-/* These take a target with a mean of 0, and give the sum of its squares that is explained. */
-
-static double explained_by_levels(const entry *entries, const double *target, int64_t count,
-                                  double total) {
-    double explained = 0, sum = 0;
-    int64_t levels = 0;
-    for (int64_t i = 0, start = 0; i < count; i++) {
-        sum += target[i];
-        if (i + 1 == count || entries[i + 1].key != entries[i].key) {
-            explained += sum * sum / (i + 1 - start);
-            levels++, sum = 0, start = i + 1;
+/* A count of the rows may also be the day on which each came in, and then outcomes drift with it.
+ */
+static int may_be_time(const ew_sample *sample, const ew_column *column, double *numbers) {
+    double surprise = 0;
+    if (ew_has_word(column->name, "day|days|date|time|hour|week|month|year|period|age|rank|score"))
+        return 1;
+    for (int usual = 0; usual < 2; usual++) {
+        int64_t count = 0;
+        ew_sample_numbers(sample, column, numbers);
+        for (int64_t i = 0; i < sample->count; i++) {
+            numbers[i] = sample->usual[i] == usual ? numbers[i] : NAN;
+            count += sample->usual[i] == usual;
         }
+        surprise += pow(ew_correlation(numbers, sample->ranks, sample->count), 2) * count;
     }
-    return 2 * levels > count ? 0 : total - (total - explained) * (count - 1) / (count - levels);
+    return surprise > 14; /* a chance of one in a thousand */
 }
 
-static double explained_by_threshold(const entry *entries, const double *target, int64_t count) {
-    double best = 0, sum = 0;
-    for (int64_t below = 1; below < count; below++) {
-        sum += target[below - 1];
-        if (entries[below].key != entries[below - 1].key && below >= FEWEST_OF_A_KIND &&
-            count - below >= FEWEST_OF_A_KIND)
-            best = fmax(best, sum * sum * count / ((double)below * (count - below)));
-    }
-    return best;
+static ew_status find_id(const ew_host *host, const ew_sample *sample,
+                         const ew_covariate *covariate, double *numbers, ew_flaw *flaw) {
+    const ew_column *column = covariate->column;
+    const ew_profile *profile = &covariate->profile;
+    const ew_thing thing = ew_thing_named(column->name);
+    const int text = covariate->content == EW_CATEGORY;
+    const int named = thing != EW_NAMES_NO_THING && thing != EW_NAMES_GROUP;
+    const int counts_rows = profile->missing == 0 &&
+                            profile->high - profile->low + 1 >= profile->numbers &&
+                            profile->high - profile->low + 1 <= sample->study->table->row_count;
+    if (!text && (!profile->whole || column->reading.kind != EW_PLAIN || !(named || counts_rows)))
+        return EW_OK;
+    ew_groups values = {sample->rows, .row_count = sample->count};
+    EW_TRY(ew_divide_groups(host, column, &values));
+    host->release(host, values.of_row);
+    int64_t filled = 0;
+    for (int64_t i = 0; i < sample->count; i++)
+        filled += !ew_cell_is_empty(ew_cell(column, sample->rows[i]));
+    const int64_t repeats = filled - values.count + (filled < sample->count);
+    if (filled < EW_FEWEST_TO_SCREEN || repeats > 0.1 * filled)
+        return EW_OK;
+    if (named ? repeats <= 0.02 * filled
+              : repeats == 0 &&
+                    (text ? words_are_codes(column) : !may_be_time(sample, column, numbers)))
+        return ew_set_flaw(flaw, EW_USELESS, "looks like an id: each row has its own value");
+    if (!text)
+        return EW_OK;
+    int64_t first = 0;
+    while (ew_cell_is_empty(ew_cell(column, sample->rows[first])))
+        first++;
+    return ew_set_flaw(flaw, EW_UNREADABLE,
+                       ew_format(host,
+                                 "cannot be read: it holds neither numbers nor dates, and nearly "
+                                 "every row has its own text, such as '%s' in %s",
+                                 ew_cell_text(column, sample->rows[first]).text,
+                                 ew_row_text(column->table, sample->rows[first]).text));
 }
 
-static double explained_by_line(const entry *entries, const double *target, int64_t count,
-                                double fill) {
-    double sum = 0, squares = 0, products = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const double step = isinf(entries[i].key) ? 0 : entries[i].key - fill;
-        sum += step;
-        squares += step * step;
-        products += step * target[i];
-    }
-    squares -= sum * sum / count;
-    return squares > 0 ? products / squares * products : 0;
-}
-
-static double share_explained(const ew_covariate *covariate, const entry *entries, double *target,
-                              int64_t count) {
-    double mean = 0, total = 0;
-    int64_t unlike_first = 0;
-    for (int64_t i = 0; i < count; i++) {
-        mean += target[i] / count;
-        unlike_first += target[i] != target[0];
-    }
-    if (unlike_first < FEWEST_OF_A_KIND / 2)
-        return 0;
-    for (int64_t i = 0; i < count; i++) {
-        target[i] -= mean;
-        total += target[i] * target[i];
-    }
-    double explained = explained_by_levels(entries, target, count, total);
-    if (covariate->content == EW_NUMBERS)
-        explained = fmax(explained,
-                         fmax(explained_by_threshold(entries, target, count),
-                              explained_by_line(entries, target, count, covariate->profile.mean)));
-    return total > 0 ? explained / total : 0;
-}
-
-static ew_status find_give_away(const ew_host *host, const ew_study *study,
-                                const ew_covariate *covariate, ew_flaw *flaw) {
-    const ew_schema *schema = study->schema;
-    const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
-    entry *entries;
-    int64_t count;
-    EW_TRY(sort_rows(host, study, covariate, SAMPLE_ROWS, &entries, &count));
-    double *target = EW_NEW(host, double, count);
-    if (!target)
+static ew_status find_useless(const ew_host *host, const ew_sample *sample, ew_findings *found) {
+    const ew_study *study = sample->study;
+    double *numbers = EW_NEW(host, double, sample->count);
+    if (!numbers)
         return EW_FAILED;
-    for (int64_t k = 0; k < schema->treatment_count && !flaw->reason; k++) {
-        for (int64_t i = 0; i < count; i++)
-            target[i] = bundle ? study->treatments[entries[i].row * schema->treatment_count + k]
-                               : study->treatments[entries[i].row] == k;
-        if (share_explained(covariate, entries, target, count) > binary_bar)
-            flaw->reason = "gives away the treatment";
+    for (int64_t k = 0; k < found->count; k++) {
+        const ew_covariate *covariate = &found->covariates[k];
+        const ew_column *column = covariate->column;
+        ew_flaw *flaw = &found->flaws[k];
+        const int empty = covariate->profile.missing == study->usable_count;
+        if (!column->is_covariate && !column->unconfirmed && *column->name)
+            flaw->verdict = EW_UNWANTED;
+        else if (is_constant(covariate))
+            *flaw = (ew_flaw){EW_USELESS, empty ? "is empty, and so constant" : "is constant"};
+        else if (covariate->content != EW_MIXED)
+            EW_TRY(find_id(host, sample, covariate, numbers, flaw));
+        if (*column->name || flaw->verdict == EW_USELESS)
+            continue;
+        const int indexes = column->position == 1 && (covariate->profile.whole || flaw->verdict) &&
+                            (covariate->content == EW_NUMBERS || flaw->verdict ||
+                             sample->count < EW_FEWEST_TO_SCREEN);
+        *flaw = indexes ? (ew_flaw){EW_USELESS, "has no name, like an index"}
+                        : (ew_flaw){EW_UNREADABLE, "has values but no name in the header"};
     }
-    for (int64_t i = 0; i < count; i++)
-        target[i] = study->outcomes[entries[i].row];
-    const double bar = schema->outcome_kind == EW_OUTCOME_BINARY ? binary_bar : continuous_bar;
-    if (!flaw->reason && share_explained(covariate, entries, target, count) > bar)
-        flaw->reason = "gives away the outcome";
-    host->release(host, entries);
-    host->release(host, target);
+    host->release(host, numbers);
     return EW_OK;
 }
 
-static ew_status find_flaw(const ew_host *host, const ew_study *study,
-                           const ew_covariate *covariate, ew_flaw *flaw) {
-    if (is_constant(covariate)) {
-        const int empty = covariate->profile.missing == study->usable_count;
-        *flaw = (ew_flaw){empty ? "is empty, and so constant" : "is constant", 1};
+/* With a few rows to a level, a model learns little from a category. */
+static ew_status find_fine_categories(const ew_host *host, const ew_study *study,
+                                      ew_findings *found) {
+    for (int64_t k = 0; k < found->count; k++) {
+        const ew_covariate *covariate = &found->covariates[k];
+        const int64_t levels = covariate->levels.count;
+        if (found->flaws[k].verdict || covariate->content != EW_CATEGORY)
+            continue;
+        if (levels > EW_MOST_LEVELS)
+            found->flaws[k] =
+                (ew_flaw){EW_TOO_FINE, "has over 1,000 different values, too many for a category"};
+        else if (levels > 2 * EW_FEW_NUMBERS &&
+                 4 * levels > study->usable_count - covariate->levels.missing &&
+                 covariate->column->keeping != EW_LABELS)
+            EW_TRY(ew_set_flaw(
+                &found->flaws[k], EW_TOO_FINE,
+                ew_format(host,
+                          "is text with %ld different values, such as '%s', too many "
+                          "for the rows to adjust for",
+                          levels, ew_excerpt_of(covariate->levels.items[levels - 1].name).text)));
     }
-    if (flaw->reason || study->usable_count < FEWEST_ROWS || covariate->content == EW_MIXED)
-        return EW_OK;
-    if (covariate->content == EW_CATEGORY)
-        find_text_id(study, &covariate->levels, flaw);
-    else
-        EW_TRY(find_numeric_id(host, study, covariate, flaw));
-    return flaw->reason ? EW_OK : find_give_away(host, study, covariate, flaw);
+    return EW_OK;
 }
 
-ew_status ew_screen(const ew_host *host, const ew_study *study, ew_column *const *columns,
-                    int64_t count, ew_covariate **covariates, ew_flaw **flaws) {
-    *covariates = EW_NEW(host, ew_covariate, count);
-    *flaws = EW_NEW(host, ew_flaw, count);
-    if (!*covariates || !*flaws)
+ew_status ew_screen(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                    const ew_groups *clusters, ew_findings *found) {
+    found->covariates = EW_NEW(host, ew_covariate, found->count);
+    found->flaws = EW_NEW(host, ew_flaw, found->count);
+    if (!found->covariates || !found->flaws)
         return EW_FAILED;
-    for (int64_t k = 0; k < count; k++) {
-        EW_TRY(ew_inspect_covariate(host, columns[k], study->usable, *covariates + k));
-        EW_TRY(find_flaw(host, study, *covariates + k, *flaws + k));
-    }
-    return ew_screen_pairs(host, study, *covariates, count, *flaws);
+    for (int64_t k = 0; k < found->count; k++)
+        EW_TRY(inspect(host, plan, study, found->columns[k], &found->covariates[k]));
+    ew_sample stretches, shuffled;
+    EW_TRY(ew_draw_sample(host, study, ROWS_FOR_DESIGN, 0, &stretches));
+    EW_TRY(find_useless(host, &stretches, found));
+    if (study->usable_count < EW_FEWEST_TO_SCREEN)
+        return EW_OK;
+    EW_TRY(ew_find_design(host, &stretches, clusters, found));
+    EW_TRY(ew_find_copies(host, &stretches, found));
+    EW_TRY(find_fine_categories(host, study, found));
+    EW_TRY(ew_draw_sample(host, study, ROWS_FOR_LEAKS, 1, &shuffled));
+    ew_leak_search search;
+    EW_TRY(ew_start_leak_search(host, &shuffled, &search));
+    EW_TRY(ew_find_leaks(host, &search, found));
+    return ew_find_leaking_pairs(host, &search, found);
 }

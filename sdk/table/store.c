@@ -11,29 +11,39 @@ enum {
     CELLS_IN_BLOCK = 1 << 17,
     SLAB_DOUBLES = 1 << 20,
     LONGEST_BLOCK_SHIFT = 12,
-    STAGGER = 8, /* keeps the columns off each other's cache lines */
-    WORDS_IN_A_FLOAT = (1 << 22) - 1,
+    STAGGER = 8,       /* keeps the columns off each other's cache lines */
+    LEADING_CELLS = 4, /* where a row of totals says that it is one */
 };
 
 struct ew_store {
     const ew_host *host;
     ew_table *table;
     int32_t decimal;
-    char delimiter;
     int64_t count; /* of the columns that are kept */
     ew_column **columns;
     ew_marks *marks;
-    double *staged; /* count x stride */
+    const double **missing_codes; /* for each, the numbers in its reading's list, up to a NaN */
+    double *staged;               /* count x stride */
     int64_t stride, staged_rows, next_line;
     int64_t slab_size, slab_used;
 };
 
-ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal, char delimiter) {
+static const double *numbers_among(const ew_host *host, const ew_texts *texts) {
+    double *numbers = EW_NEW(host, double, texts->count + 1);
+    int64_t count = 0;
+    for (int64_t k = 0; numbers && k < texts->count; k++)
+        count += ew_parse_number(texts->items[k], &numbers[count]) != EW_NOT_A_NUMBER;
+    if (numbers)
+        numbers[count] = NAN;
+    return numbers;
+}
+
+ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal) {
     ew_store *store = EW_NEW(host, ew_store, 1);
     ew_column **columns = EW_NEW(host, ew_column *, table->column_count);
     if (!store || !columns)
         return NULL;
-    *store = (ew_store){host, table, decimal, delimiter, .columns = columns};
+    *store = (ew_store){host, table, decimal, .columns = columns};
     for (int64_t j = 0; j < table->column_count; j++)
         if (table->columns[j].keeping != EW_SKIPPED)
             columns[store->count++] = &table->columns[j];
@@ -43,11 +53,15 @@ ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal, ch
     store->stride = (1 << table->block_shift) + STAGGER;
     store->staged = EW_NEW(host, double, store->count * store->stride);
     store->marks = EW_NEW(host, ew_marks, store->count);
-    if (!store->staged || !store->marks)
+    store->missing_codes = EW_NEW(host, const double *, store->count);
+    if (!store->staged || !store->marks || !store->missing_codes)
         return NULL;
     for (int64_t k = 0; k < store->count; k++) {
         columns[k]->block_shift = table->block_shift;
         store->marks[k].column = columns[k];
+        const ew_texts *missing = &columns[k]->reading.missing;
+        if (missing->count > 0 && !(store->missing_codes[k] = numbers_among(host, missing)))
+            return NULL;
     }
     return store;
 }
@@ -78,21 +92,10 @@ static int fits_floats(const ew_column *column, const double *cells, int64_t cou
         exact &= isnan(cells[i]) | (fabs(cells[i]) <= FLT_MAX && (float)cells[i] == cells[i]);
     }
     const double size = fmax(-low, high);
-    if (column->words.count >= WORDS_IN_A_FLOAT)
+    if (column->words.count >= EW_WORDS_IN_A_FLOAT)
         return 0;
     return exact || (column->keeping == EW_COMPACT && size > 1e-20 && size < 1 << FLT_MANT_DIG &&
                      size < 100 * (high - low) && has_many_numbers(cells, count));
-}
-
-static void narrow(const double *cells, int64_t count, float *floats) {
-    for (int64_t i = 0; i < count; i++) {
-        if (isnan(cells[i])) {
-            const uint32_t bits = ew_narrow_nan | (uint32_t)(ew_cell_word(cells[i]) + 1);
-            memcpy(&floats[i], &bits, sizeof bits);
-        } else {
-            floats[i] = (float)cells[i];
-        }
-    }
 }
 
 /* Blocks of a large file share slabs, since only a large allocation goes back to the system when it
@@ -136,27 +139,11 @@ static ew_status pack_block(ew_store *store) {
         if (chunk->wide)
             memcpy(memory, cells, rows * sizeof *cells);
         else
-            narrow(cells, rows, chunk->cells);
+            for (int64_t i = 0; i < rows; i++)
+                ew_narrow_cell(cells[i], (float *)chunk->cells + i);
         memory += chunk->wide ? rows : pairs;
     }
     store->staged_rows = 0;
-    return EW_OK;
-}
-
-static ew_word_sense sense_of(const char *word) {
-    if (ew_is_one_of(word, "true|false"))
-        return ew_truth_of(word) ? EW_WORD_TRUE : EW_WORD_FALSE;
-    return ew_is_one_of(word, "-|--|?|none|\u2013|\u2014") ? EW_WORD_GAP : EW_WORD_STRAY;
-}
-
-static ew_status add_word(const ew_host *host, ew_column *column, const char *field, double *cell) {
-    int64_t word = ew_words_find(&column->words, field);
-    if (word < 0 && !ew_means_missing(field)) {
-        EW_TRY(ew_words_add(host, &column->words, field, &word));
-        EW_TRY(ew_reserve(host, &column->senses, &column->sense_room, word + 1, 1));
-        column->senses[word] = (uint8_t)sense_of(field);
-    }
-    *cell = ew_word_cell(word);
     return EW_OK;
 }
 
@@ -177,21 +164,70 @@ static ew_status mark_line(ew_store *store, int64_t line) {
     return EW_OK;
 }
 
+static ew_spelling parse_amount(ew_column *column, const char *field, double *value) {
+    ew_spelling spelling = ew_parse_plain_number(field, value);
+    if (spelling || !(spelling = ew_parse_number(field, value)))
+        return spelling;
+    const char *symbol = ew_currency_in(field);
+    ew_currency_seen *seen = column->currencies;
+    seen += seen->symbol && seen->symbol != symbol;
+    if (symbol && !seen->symbol)
+        *seen = (ew_currency_seen){symbol, column->table->row_count};
+    return spelling;
+}
+
+static int is_among(double number, const double *codes) {
+    while (!isnan(*codes) && *codes != number)
+        codes++;
+    return *codes == number;
+}
+
+/* As "Total", "Grand total" and "North subtotal" do. */
+static int names_a_total(const char *field) {
+    static const char *const totals =
+        "total|totals|subtotal|subtotals|sum|mean|average|overall|gesamt|summe";
+    if (!field || *field < 'A' || !strpbrk(field, "tTmMvV"))
+        return 0;
+    ew_excerpt words = ew_excerpt_of(field);
+    char *rest;
+    for (const char *word = strtok_r(words.text, " :-", &rest); word;
+         word = strtok_r(NULL, " :-", &rest))
+        if (ew_is_one_of(word, totals))
+            return 1;
+    return 0;
+}
+
+static ew_status note_total(ew_store *store, const ew_record *record) {
+    ew_table *table = store->table;
+    for (int64_t j = 0; j < table->column_count && j < LEADING_CELLS; j++) {
+        if (!names_a_total(record->fields[j]))
+            continue;
+        EW_TRY(ew_reserve(store->host, &table->total_rows, &table->total_room,
+                          table->total_count + 1, sizeof(int64_t)));
+        table->total_rows[table->total_count++] = table->row_count;
+        break;
+    }
+    return EW_OK;
+}
+
 ew_status ew_store_row(ew_store *store, const ew_record *record) {
     ew_table *table = store->table;
     EW_TRY(mark_line(store, record->line));
+    EW_TRY(note_total(store, record));
     for (int64_t k = 0; k < store->count; k++) {
         ew_column *column = store->columns[k];
         const char *field = record->fields[column->position - 1];
         double *cell = &store->staged[k * store->stride + store->staged_rows];
-        if (!field) {
-            *cell = record->numbers[column->position - 1];
-            continue;
-        }
-        const ew_spelling spelling =
-            column->keeping == EW_LABELS ? parse_label(field, cell) : ew_parse_number(field, cell);
+        ew_spelling spelling = EW_NO_MARK;
+        if (!field)
+            *cell = record->numbers[column->position - 1] + 0.0;
+        else
+            spelling = column->keeping == EW_LABELS ? parse_label(field, cell)
+                                                    : parse_amount(column, field, cell);
         if (spelling == EW_NOT_A_NUMBER)
-            EW_TRY(add_word(store->host, column, field, cell));
+            EW_TRY(ew_cell_of_word(store->host, column, field, cell));
+        else if (store->missing_codes[k] && is_among(*cell, store->missing_codes[k]))
+            *cell = ew_word_cell(-1);
         else if (spelling != EW_NO_MARK && spelling != store->marks[k].shown)
             EW_TRY(ew_marks_note(store->host, &store->marks[k], spelling, table->row_count, field,
                                  cell));
@@ -204,6 +240,5 @@ ew_status ew_store_finish(ew_store *store) {
     if (store->staged_rows > 0)
         EW_TRY(pack_block(store));
     store->host->release(store->host, store->staged);
-    return ew_marks_settle(store->host, store->marks, store->count, store->decimal,
-                           store->delimiter);
+    return ew_marks_settle(store->host, store->table, store->marks, store->count, store->decimal);
 }

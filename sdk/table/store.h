@@ -8,7 +8,7 @@
 typedef struct ew_store ew_store;
 
 /* The columns' keeping must be set. Gives NULL if there is no memory. */
-ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal, char delimiter);
+ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal);
 
 /* The record has a field for every column. */
 ew_status ew_store_row(ew_store *store, const ew_record *record);

@@ -1,7 +1,11 @@
 #include "table/study.h"
 
+#include "basics/text.h"
+#include "table/labels.h"
+#include "table/names.h"
 #include "table/observations.h"
 #include "table/profile.h"
+#include "table/usable.h"
 
 enum { MOST_ARMS = 100 };
 
@@ -41,76 +45,6 @@ ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_pla
     return EW_OK;
 }
 
-static int64_t leave_out_gaps(const ew_column *column, int as_numbers, uint8_t *usable) {
-    int64_t count = 0;
-    for (int64_t i = 0; i < column->table->row_count; i++) {
-        const int gap =
-            as_numbers ? isnan(ew_cell_number(column, i)) : ew_cell_is_empty(ew_cell(column, i));
-        count += gap && usable[i];
-        usable[i] &= !gap;
-    }
-    return count;
-}
-
-/* A row without an outcome often has no weight either. */
-static ew_status leave_out_weightless(const ew_host *host, const ew_study_plan *plan,
-                                      ew_study *study) {
-    const ew_table *table = study->table;
-    ew_column *column;
-    EW_TRY(ew_table_column(host, table, plan->weights, "for `weights`", &column));
-    int64_t weightless = 0;
-    for (int64_t i = 0; i < table->row_count; i++) {
-        const double weight = ew_cell_number(column, i);
-        study->unobserved[i] &= weight != 0 && !isnan(weight);
-        if ((study->usable[i] || study->unobserved[i]) && (!isfinite(weight) || weight < 0))
-            return ew_refuse_cell(host, column, i,
-                                  ", but `weights` must be numbers, and not negative; correct the "
-                                  "cell, or write 0 to leave the row out");
-        weightless += study->usable[i] && weight == 0;
-        study->usable[i] &= weight != 0;
-    }
-    study->usable_count -= weightless;
-    if (study->usable_count == 0)
-        return EW_REFUSE(host, "%s: every weight in column '%s' is 0; name another for `weights`",
-                         table->path, column->name);
-    if (weightless > 0)
-        ew_log(host, EW_LOG_NOTE, "%s: left out %ld of %ld rows, whose weight ('%s') is 0",
-               table->path, weightless, table->row_count, ew_excerpt_of(column->name).text);
-    return EW_OK;
-}
-
-static ew_status find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
-    const ew_table *table = study->table;
-    memset(study->usable, 1, table->row_count);
-    int64_t untreated = 0, unobserved = 0;
-    for (int64_t k = 0; k <= plan->treatment.count; k++) {
-        ew_column *column;
-        EW_TRY(plan_column(host, table, plan, k, &column));
-        memcpy(study->unobserved, study->usable, table->row_count);
-        if (k < plan->treatment.count)
-            untreated += leave_out_gaps(column, 0, study->usable);
-        else
-            unobserved = leave_out_gaps(
-                column, !plan->positive && ew_profile_column(column, study->usable).words == 0,
-                study->usable);
-    }
-    for (int64_t i = 0; i < table->row_count; i++)
-        study->unobserved[i] &= !study->usable[i];
-    study->usable_count = table->row_count - untreated - unobserved;
-    if (study->usable_count == 0)
-        return EW_REFUSE(host,
-                         "%s: no row has both a treatment and an outcome (%ld lack the first, %ld "
-                         "the second); check the columns' names",
-                         table->path, untreated, unobserved);
-    if (untreated + unobserved > 0)
-        ew_log(host, EW_LOG_WARNING,
-               "%s: left out %ld of %ld rows: %ld without a treatment and %ld without an outcome "
-               "('%s')",
-               table->path, untreated + unobserved, table->row_count, untreated, unobserved,
-               ew_excerpt_of(plan->outcome).text);
-    return plan->weights ? leave_out_weightless(host, plan, study) : EW_OK;
-}
-
 static ew_status count_values(const ew_host *host, const ew_study *study, const ew_column *column,
                               ew_levels *levels) {
     EW_TRY(ew_count_levels(host, column, study->usable, 0, levels));
@@ -126,7 +60,7 @@ static ew_status find_level(const ew_host *host, const ew_column *column, const 
                             const char *option, const char *value, int64_t *level) {
     ew_matcher *matcher;
     EW_TRY(ew_matcher_of_levels(host, column, levels, &matcher));
-    EW_TRY(ew_match_text(host, matcher, value, level));
+    EW_TRY(ew_match_text(host, matcher, ew_as_labelled(column, value), level));
     if (*level < 0)
         return EW_REFUSE(host, "%s: `%s` is '%s', but column '%s' never holds that; choose from %s",
                          column->table->path, option, value, column->name,
@@ -160,12 +94,11 @@ static ew_status check_arms(const ew_host *host, const ew_column *column, const 
 }
 
 static ew_status code_arms(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
-    ew_column *column;
+    const ew_column *column = study->treatment_columns[0];
     ew_levels *arms = &study->arms;
-    EW_TRY(plan_column(host, study->table, plan, 0, &column));
     EW_TRY(count_values(host, study, column, arms));
     EW_TRY(check_arms(host, column, arms, plan->smallest_arm));
-    int64_t control = ew_usual_control(arms);
+    int64_t control = ew_usual_control(column, arms);
     if (plan->control)
         EW_TRY(find_level(host, column, arms, "control", plan->control, &control));
     const ew_level first = arms->items[control];
@@ -197,9 +130,8 @@ static ew_status code_bundle(const ew_host *host, const ew_study_plan *plan, ew_
     if (!names)
         return EW_FAILED;
     for (int64_t k = 0; k < plan->treatment.count; k++) {
-        ew_column *column;
+        const ew_column *column = study->treatment_columns[k];
         ew_levels values;
-        EW_TRY(plan_column(host, study->table, plan, k, &column));
         EW_TRY(ew_count_levels(host, column, study->usable, 0, &values));
         names[k] = column->name;
         if (values.count == 1)
@@ -232,14 +164,17 @@ static ew_status code_text_outcome(const ew_host *host, const ew_study_plan *pla
     ew_levels values;
     EW_TRY(count_values(host, study, column, &values));
     int64_t positive = likely_positive(&values);
+    const char *asked = plan->positive;
+    if (!asked && ew_label_of(column, 0) && ew_label_of(column, 1))
+        asked = ew_label_of(column, 1);
     if (values.count > EW_MOST_LEVELS)
         return EW_REFUSE(host,
                          "%s: the outcome '%s' has more than 1,000 different values; give one "
                          "with a few, or numbers without `positive`",
                          study->table->path, column->name);
-    if (plan->positive)
-        EW_TRY(find_level(host, column, &values, "positive", plan->positive, &positive));
-    else if (!plan->guess_positive)
+    if (asked)
+        EW_TRY(find_level(host, column, &values, "positive", asked, &positive));
+    else if (!plan->guess)
         return EW_REFUSE(host,
                          "%s: the outcome '%s' is text; set `positive` to the value that counts as "
                          "1, from %s",
@@ -254,8 +189,7 @@ static ew_status code_text_outcome(const ew_host *host, const ew_study_plan *pla
 }
 
 static ew_status code_outcome(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
-    ew_column *column;
-    EW_TRY(plan_column(host, study->table, plan, plan->treatment.count, &column));
+    const ew_column *column = study->outcome_column;
     study->schema->outcome_column = column->name;
     const ew_profile profile = ew_profile_column(column, study->usable);
     if (plan->positive || profile.words > profile.numbers)
@@ -271,18 +205,78 @@ static ew_status code_outcome(const ew_host *host, const ew_study_plan *plan, ew
     return EW_OK;
 }
 
+/* 1 if the outcome's words say that higher is better, -1 if lower, and otherwise 0. The name of an
+ * amount says too little to act on unasked. */
+static int direction_by_words(const ew_study_plan *plan, const ew_schema *schema,
+                              const char **word) {
+    const char *positive = schema->outcome_positive, *negative = schema->outcome_negative;
+    if (positive && ew_goodness_of(*word = positive))
+        return ew_goodness_of(positive);
+    if (negative && ew_goodness_of(*word = negative))
+        return -ew_goodness_of(negative);
+    *word = schema->outcome_column;
+    const int truth = positive ? ew_truth_of(positive)
+                      : schema->outcome_kind == EW_OUTCOME_BINARY || plan->guess ? 1
+                                                                                 : -1;
+    return truth < 0 ? 0 : ew_goodness_of(*word) * (truth ? 1 : -1);
+}
+
+static ew_status choose_direction(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+    ew_schema *schema = study->schema;
+    const char *word;
+    const int by_words = direction_by_words(plan, schema, &word),
+              asked = plan->better != EW_BY_ITS_WORDS;
+    const int lower = asked ? plan->better == EW_LOWER : by_words < 0;
+    const char *aim =
+        schema->outcome_positive
+            ? ew_format(host, "recommendations %s '%s'", lower ? "avoid" : "seek",
+                        ew_excerpt_of(schema->outcome_positive).text)
+            : ew_format(host, "recommendations seek a %s '%s'", lower ? "lower" : "higher",
+                        ew_excerpt_of(schema->outcome_column).text);
+    const char *ground = asked ? "as `better` says"
+                         : by_words
+                             ? ew_format(host, "going by the word '%s'", ew_excerpt_of(word).text)
+                             : "by default";
+    schema->lower_is_better = lower;
+    study->direction = aim && ground ? ew_format(host, "%s, %s", aim, ground) : NULL;
+    if (!study->direction)
+        return EW_FAILED;
+    const int contrary = by_words == (lower ? 1 : -1);
+    if (contrary || !asked)
+        ew_log(host, contrary ? EW_LOG_WARNING : EW_LOG_NOTE,
+               "%s%s; to reverse that, set `better: %s`", study->direction,
+               contrary ? ", though the outcome's words suggest the opposite" : "",
+               lower ? "higher" : "lower");
+    return EW_OK;
+}
+
+/* Labels name arms and a two-valued outcome. An outcome with more, such as a rating, is its codes.
+ */
+static ew_status find_columns(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+    const int64_t count = plan->treatment.count;
+    for (int64_t k = 0; k < count; k++) {
+        EW_TRY(plan_column(host, study->table, plan, k, &study->treatment_columns[k]));
+        EW_TRY(ew_apply_labels(host, study->treatment_columns[k], count == 1 ? MOST_ARMS : 0));
+    }
+    EW_TRY(plan_column(host, study->table, plan, count, &study->outcome_column));
+    return ew_apply_labels(host, study->outcome_column, plan->positive ? EW_MOST_LEVELS : 2);
+}
+
 ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
                         ew_study *study) {
-    *study = (ew_study){table, EW_NEW(host, ew_schema, 1),
+    *study = (ew_study){table, EW_NEW(host, ew_column *, plan->treatment.count),
+                        .schema = EW_NEW(host, ew_schema, 1),
                         .usable = EW_NEW(host, uint8_t, table->row_count),
                         .unobserved = EW_NEW(host, uint8_t, table->row_count)};
-    if (!study->schema || !study->usable || !study->unobserved)
+    if (!study->treatment_columns || !study->schema || !study->usable || !study->unobserved)
         return EW_FAILED;
     study->schema->size = sizeof(ew_schema);
-    EW_TRY(find_usable_rows(host, plan, study));
+    EW_TRY(find_columns(host, plan, study));
+    EW_TRY(ew_find_usable_rows(host, plan, study));
     EW_TRY(plan->treatment.count == 1 ? code_arms(host, plan, study)
                                       : code_bundle(host, plan, study));
     EW_TRY(code_outcome(host, plan, study));
+    EW_TRY(choose_direction(host, plan, study));
     EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
                               &study->treatments));
     return ew_read_outcomes(host, table, study->schema, study->usable, &study->outcomes);

@@ -1,5 +1,7 @@
 #include "table/table.h"
 
+#include <strings.h>
+
 #include "basics/text.h"
 
 enum { NAMES_SHOWN = 12 };
@@ -14,6 +16,54 @@ int64_t ew_table_line(const ew_table *table, int64_t row) {
 void ew_table_drop_before(const ew_host *host, ew_table *table, int64_t row) {
     while (table->blocks_dropped < row >> table->block_shift)
         host->release(host, table->blocks[table->blocks_dropped++]);
+}
+
+void ew_set_cell(const ew_column *column, int64_t row, double cell) {
+    const ew_chunk *chunk = &column->chunks[row >> column->block_shift];
+    const int64_t at = row & ((1 << column->block_shift) - 1);
+    if (chunk->wide)
+        ((double *)chunk->cells)[at] = cell;
+    else
+        ew_narrow_cell(cell, (float *)chunk->cells + at);
+}
+
+static double value_of_word(const char *word) {
+    if (ew_is_one_of(word, "true|false"))
+        return ew_truth_of(word);
+    return ew_is_one_of(word, "-|--|---|?|??|none|\u2013|\u2014") || ew_means_no_answer(word)
+               ? NAN
+               : INFINITY;
+}
+
+static int is_listed_as_missing(const ew_column *column, const char *word) {
+    for (int64_t k = 0; k < column->reading.missing.count; k++)
+        if (strcasecmp(word, column->reading.missing.items[k]) == 0)
+            return 1;
+    return 0;
+}
+
+ew_status ew_cell_of_word(const ew_host *host, ew_column *column, const char *word, double *cell) {
+    int64_t number = ew_words_find(&column->words, word);
+    if (number < 0 && !ew_means_missing(word) && !is_listed_as_missing(column, word)) {
+        EW_TRY(ew_words_add(host, &column->words, word, &number));
+        EW_TRY(ew_reserve(host, &column->values, &column->value_room, number + 1, sizeof(double)));
+        column->values[number] = value_of_word(word);
+    }
+    *cell = ew_word_cell(number);
+    return EW_OK;
+}
+
+ew_status ew_numbers_to_words(const ew_host *host, ew_column *column) {
+    for (int64_t i = 0; i < column->table->row_count; i++) {
+        double cell = ew_cell(column, i);
+        if (isnan(cell))
+            continue;
+        EW_TRY(ew_cell_of_word(host, column, ew_cell_text(column, i).text, &cell));
+        if (column->words.count >= EW_WORDS_IN_A_FLOAT)
+            return ew_refuse_cell(host, column, i, ", but other rows hold dates; write it as one");
+        ew_set_cell(column, i, cell);
+    }
+    return EW_OK;
 }
 
 ew_excerpt ew_excerpt_of(const char *text) {
@@ -33,10 +83,30 @@ ew_excerpt ew_cell_text(const ew_column *column, int64_t row) {
     const double cell = ew_cell(column, row);
     if (isnan(cell))
         return ew_excerpt_of(ew_cell_is_empty(cell) ? "" : column->words.items[ew_cell_word(cell)]);
-    ew_excerpt excerpt = ew_excerpt_of(ew_spell_number(cell).text);
-    if (column->keeping == EW_COMPACT && cell != trunc(cell))
-        snprintf(excerpt.text, sizeof excerpt.text, "%.7g", cell);
-    return excerpt;
+    const int rounded = column->keeping == EW_COMPACT && cell != trunc(cell);
+    return ew_excerpt_of((rounded ? ew_round_number(cell, 7) : ew_spell_number(cell)).text);
+}
+
+ew_excerpt ew_row_text(const ew_table *table, int64_t row) {
+    ew_excerpt place;
+    if (table->lines_are_rows)
+        snprintf(place.text, sizeof place.text, "row %ld", row + 1);
+    else
+        snprintf(place.text, sizeof place.text, "row %ld (line %ld)", row + 1,
+                 ew_table_line(table, row));
+    return place;
+}
+
+ew_status ew_remark(const ew_host *host, ew_column *column, int32_t level, const char *remark) {
+    if (!remark)
+        return EW_FAILED;
+    if (!*column->name)
+        ew_log(host, level, "%s: column %ld %s", column->table->path, column->position, remark);
+    else
+        ew_log(host, level, "%s: column '%s' %s", column->table->path,
+               ew_excerpt_of(column->name).text, remark);
+    column->remarks = column->remarks ? ew_format(host, "%s; %s", column->remarks, remark) : remark;
+    return column->remarks ? EW_OK : EW_FAILED;
 }
 
 ew_status ew_refuse_cell(const ew_host *host, const ew_column *column, int64_t row,

@@ -1,4 +1,4 @@
-/* A delimited text file, read once into columns of numbers and words. */
+/* A file or a frame, read once into columns of numbers and words. */
 #ifndef SDK_TABLE_TABLE_H
 #define SDK_TABLE_TABLE_H
 
@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "table/dates.h"
 #include "table/number.h"
 #include "table/words.h"
 
@@ -17,9 +18,6 @@ typedef enum {
     EW_LABELS, /* exact, and only plain numbers are numbers: 10% stays a word */
 } ew_keeping;
 
-/* What a word stands for in a column of numbers. */
-typedef enum { EW_WORD_STRAY, EW_WORD_GAP, EW_WORD_FALSE, EW_WORD_TRUE } ew_word_sense;
-
 /* A column with more different numbers than this is never taken for a category unasked. */
 enum { EW_FEW_NUMBERS = 20 };
 
@@ -30,19 +28,47 @@ typedef struct {
     int wide; /* doubles, not floats */
 } ew_chunk;
 
+/* How a column's words stand for amounts; see reading.h. */
+typedef struct {
+    enum { EW_PLAIN, EW_DATES, EW_HOURS } kind;
+    ew_date_order order;
+    int first_year; /* that two digits can mean */
+    const char *unit, *currency;
+    int limits;       /* <0.5 is read as 0.5 */
+    ew_texts missing; /* the user's further spellings, which must be set before rows are read */
+} ew_reading;
+
+typedef struct {
+    double code;
+    const char *text;
+} ew_value_label;
+
+typedef struct {
+    const char *symbol;
+    int64_t row;
+} ew_currency_seen;
+
 typedef struct {
     const ew_table *table;
     const char *name; /* empty if the header gives none */
     int64_t position; /* from 1 */
     ew_keeping keeping;
     const char *role; /* such as "outcome", once the reader's caller has given it one */
-    int is_covariate;
+    int is_covariate, unconfirmed;
     ew_words words;
-    uint8_t *senses; /* an ew_word_sense for each word */
+    double *values; /* of each word, as ew_cell_number gives it */
+    ew_reading reading;
+    ew_spelling mark;               /* the decimal one, if its numbers show it */
+    ew_currency_seen currencies[2]; /* the first two */
+    const char *remarks;            /* on how it was read, or NULL */
+
+    const char *description;      /* these three are from a statistics file */
+    const ew_value_label *labels; /* by rising code */
+    int64_t label_count;
 
     ew_chunk *chunks; /* one for each block of the table */
     int block_shift;
-    int64_t chunk_room, sense_room;
+    int64_t chunk_room, value_room;
 } ew_column;
 
 typedef struct {
@@ -55,6 +81,12 @@ struct ew_table {
     ew_column *columns;
     const char **names;
     ew_index index;
+    int lines_are_rows; /* it is not from text */
+    char delimiter;
+    ew_spelling mark;         /* the decimal one, if the user or all the columns agree on it */
+    ew_date_order date_order; /* if the user gave one */
+    int64_t *total_rows;      /* those with a word such as "Total" in a leading cell */
+    int64_t total_count, total_room;
 
     void **blocks; /* for each 2^block_shift rows, the memory to free once they are done */
     int block_shift;
@@ -70,6 +102,8 @@ typedef struct {
     ew_texts needed;  /* names that the header should hold, which help to find it */
     ew_texts names;   /* of every column, if the file has no header */
     int32_t decimal;
+    ew_date_order date_order;
+    ew_texts missing; /* for each column's reading */
 
     /* Called once the header is known, to set each column's keeping, which starts as EW_SKIPPED.
      * Without it, every column is EW_EXACT. */
@@ -112,6 +146,17 @@ static inline int64_t ew_cell_word(double cell) {
     return (int64_t)(bits ^ ew_wide_nan) - 1;
 }
 
+enum { EW_WORDS_IN_A_FLOAT = (1 << 22) - 1 };
+
+static inline void ew_narrow_cell(double cell, float *narrow) {
+    if (isnan(cell)) {
+        const uint32_t bits = ew_narrow_nan | (uint32_t)(ew_cell_word(cell) + 1);
+        memcpy(narrow, &bits, sizeof bits);
+    } else {
+        *narrow = (float)cell;
+    }
+}
+
 static inline int ew_cell_is_empty(double cell) {
     return isnan(cell) && ew_cell_word(cell) < 0;
 }
@@ -129,11 +174,18 @@ static inline double ew_cell(const ew_column *column, int64_t row) {
 
 /* A cell in a column of numbers: NaN if it is missing, and infinite if it is a stray word. */
 static inline double ew_cell_number(const ew_column *column, int64_t row) {
-    static const double by_sense[] = {INFINITY, NAN, 0, 1};
     const double cell = ew_cell(column, row);
-    return isnan(cell) && ew_cell_word(cell) >= 0 ? by_sense[column->senses[ew_cell_word(cell)]]
-                                                  : cell;
+    return isnan(cell) && ew_cell_word(cell) >= 0 ? column->values[ew_cell_word(cell)] : cell;
 }
+
+/* A float must be able to hold `cell`, as it can any word or gap. */
+void ew_set_cell(const ew_column *column, int64_t row, double cell);
+
+/* The cell for some text, which becomes one of the column's words unless it means a gap. */
+ew_status ew_cell_of_word(const ew_host *host, ew_column *column, const char *word, double *cell);
+
+/* Makes a word of each number, in a column where numbers are not amounts. */
+ew_status ew_numbers_to_words(const ew_host *host, ew_column *column);
 
 typedef struct {
     char text[64];
@@ -142,6 +194,12 @@ typedef struct {
 /* The start of a user's text, on one line, for a message. */
 ew_excerpt ew_excerpt_of(const char *text);
 ew_excerpt ew_cell_text(const ew_column *column, int64_t row);
+
+/* As in "row 18 (line 19)". */
+ew_excerpt ew_row_text(const ew_table *table, int64_t row);
+
+/* Logs "FILE: column 'age' REMARK", and adds it to the column's remarks. NULL means no memory. */
+ew_status ew_remark(const ew_host *host, ew_column *column, int32_t level, const char *remark);
 
 /* Refuses with "FILE:LINE: column 3, 'age', holds 'old'" and then `rest`. */
 ew_status ew_refuse_cell(const ew_host *host, const ew_column *column, int64_t row,

@@ -38,7 +38,10 @@ char *ew_fold(const ew_host *host, const char *word, int keep_case);
 /* Whether `word` is in a list such as "yes|true", whatever its case. */
 int ew_is_one_of(const char *word, const char *list);
 
-int ew_means_missing(const char *word);
+int ew_means_missing(const char *word); /* in any column, as NA does */
+int ew_means_unknown(const char *word); /* missing too, unless it is a covariate's level */
+int ew_means_no_answer(
+    const char *word); /* those, and words such as "refused": missing among numbers */
 
 /* 1 for true or yes, 0 for false or no, and otherwise -1. */
 int ew_truth_of(const char *word);

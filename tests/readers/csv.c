@@ -145,7 +145,7 @@ static const char *file_of_flaws(void) {
 }
 
 Test(csv, flawed_columns_are_named) {
-    cr_assert_eq(all_rows(file_of_flaws(), "")->schema->feature_count, 4);
+    cr_assert_eq(all_rows(file_of_flaws(), "")->schema->feature_count, 3);
     const char *messages = all_messages();
     assert_contains(messages, "'same' is constant; it is left out");
     assert_contains(messages, "'patient_id' looks like an id");
@@ -172,7 +172,7 @@ Test(csv, columns_are_chosen_by_name) {
     cr_assert_eq(schema->feature_count, 2);
     cr_assert_str_eq(ew_feature_at(schema, 1)->column, "age");
     cr_assert_eq(all_rows(path, ", covariates: []")->schema->feature_count, 0);
-    cr_assert_eq(all_rows(path, ", exclude: [dose, After]")->schema->feature_count, 2);
+    cr_assert_eq(all_rows(path, ", exclude: [dose, After]")->schema->feature_count, 1);
     assert_contains(csv_refusal(path, ", exclude: conuter"), "did you mean 'counter'?");
     assert_contains(csv_refusal(path, ", covariates: [age, y]"), "already has a part");
     assert_contains(csv_refusal(path, ", covariates: age, exclude: dose"), "not both");

@@ -30,23 +30,23 @@ static const char *refused(const ew_schema *schema, const char *content, unsigne
 
 Test(new_rows, match_by_name_and_by_value) {
     const ew_encoded encoded =
-        encode(trained(), "note;SMOKES;Grade;town;age\nx;TRUE;1,0;oslo;NA\ny;0;02,50;Rome;7\n",
+        encode(trained(), "note;SMOKES;Grade;town;age\nx;TRUE;1,0;oslo;NA\ny;0;02,50;Rome;17\n",
                EW_READ_COVARIATES);
-    const float expected[] = {30, 1, 1, 0, 1, 0, 0, 1, 7, 0, 0, 1, 0, 0, 1, 0};
+    const float expected[] = {30, 1, 1, 0, 1, 0, 0, 1, 17, 0, 0, 1, 0, 0, 1, 0};
     cr_assert_arr_eq(encoded.rows.covariates, expected, sizeof expected);
     cr_assert(!encoded.doubts[0] && !encoded.doubts[1] && !encoded.rows.treatments);
 }
 
 Test(new_rows, what_training_never_saw_raises_a_doubt) {
     const ew_encoded encoded = encode(
-        trained(), "age,town,grade,smokes\n1,Lima,1,0\n1,Oslo,3,0\n1,Oslo,1,2\n1,,1,\n-,,NA,.\n",
+        trained(), "age,town,grade,smokes\n1,Lima,1,0\n1,Oslo,3,0\n1,Oslo,1,2\n11,,1,\n-,,NA,.\n",
         EW_READ_COVARIATES);
     cr_assert_str_eq(encoded.doubts[0], "unseen category 'Lima' in column 'town'");
     cr_assert_str_eq(encoded.doubts[1], "unseen category '3' in column 'grade'");
     cr_assert_str_eq(encoded.doubts[2], "unseen category '2' in column 'smokes'");
     cr_assert_null(encoded.doubts[3]);
     cr_assert_str_eq(encoded.doubts[4], "every covariate is missing");
-    const float imputed[] = {1, 0, 0, 1, 1, 0, 0, 1};
+    const float imputed[] = {11, 0, 0, 1, 1, 0, 0, 1};
     cr_assert_arr_eq(encoded.rows.covariates + 24, imputed, sizeof imputed);
     assert_contains(all_messages(), "'town' is missing in 2 of the rows but in no training row");
 }

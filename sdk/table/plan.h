@@ -1,0 +1,43 @@
+/* What the user says of a table's treatment, outcome and design, and what is made of that. */
+#ifndef SDK_TABLE_PLAN_H
+#define SDK_TABLE_PLAN_H
+
+#include <elsewise/data.h>
+
+#include "table/levels.h"
+
+/* In rows. With five, each of the usual five folds has one. */
+enum { EW_SMALLEST_ARM = 2, EW_SMALLEST_ARM_TO_SPLIT = 5 };
+
+enum { EW_HIGHER, EW_LOWER, EW_BY_ITS_WORDS };
+
+typedef struct {
+    ew_texts treatment; /* one column of arms, or the flags of a bundle */
+    const char *outcome;
+    const char *control, *positive; /* optional */
+    int32_t better, keep_strays;
+    int guess; /* at `positive` and `better`, for a user who will check the guess */
+    int64_t smallest_arm;
+
+    const char *weights, *instrument; /* these four are optional; see roles.h */
+    ew_texts cluster, propensity;
+} ew_study_plan;
+
+enum { EW_CAUSES_TO_LEAVE_OUT = 5 };
+
+typedef struct {
+    const ew_table *table;
+    ew_column **treatment_columns, *outcome_column;
+    ew_schema *schema;   /* without features */
+    uint8_t *usable;     /* for each row of the table: it has a treatment and an outcome */
+    uint8_t *unobserved; /* it lacks only the outcome */
+    int64_t usable_count;
+    const char *left_out[EW_CAUSES_TO_LEAVE_OUT + 1]; /* a sentence for each, and then NULL */
+    int64_t left_out_count;
+    ew_levels arms;            /* with the control first; none for a bundle */
+    const int32_t *treatments; /* for each row of the table */
+    const double *outcomes;
+    const char *direction; /* which outcomes are better, and why */
+} ew_study;
+
+#endif

@@ -1,0 +1,16 @@
+/* A number with something beside it: 81.2 kg, USD 40, or a limit such as <0.5. */
+#ifndef SDK_TABLE_QUANTITY_H
+#define SDK_TABLE_QUANTITY_H
+
+#include "table/number.h"
+
+typedef struct {
+    ew_spelling spelling; /* EW_NOT_A_NUMBER if the text is no quantity */
+    double value;
+    int is_limit;
+    char unit[24]; /* in lower case and the singular; may be empty */
+} ew_quantity;
+
+ew_quantity ew_parse_quantity(const char *text);
+
+#endif

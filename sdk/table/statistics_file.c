@@ -1,0 +1,259 @@
+#include "table/statistics_file.h"
+
+#include <errno.h>
+#include <readstat.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "basics/text.h"
+
+enum { SECONDS_A_DAY = 86400, DAYS_FROM_1960 = 3653, DAYS_FROM_1582 = 141428, XPORT_RECORD = 80 };
+
+/* How a program stores a date: its display formats start with one of `prefixes`. */
+typedef struct {
+    const char *prefixes;
+    double ticks_a_day, days_to_1970;
+} date_storage;
+
+static const date_storage stata_dates[] = {{"%tc|%-tc", 1000.0 * SECONDS_A_DAY, DAYS_FROM_1960},
+                                           {"%td|%-td|%d|%-d", 1, DAYS_FROM_1960},
+                                           {0}};
+static const date_storage spss_dates[] = {
+    {"date|adate|edate|jdate|sdate|ymdhms|moyr|qyr|wkyr", SECONDS_A_DAY, DAYS_FROM_1582}, {0}};
+static const date_storage sas_dates[] = {
+    {"datetime|dateampm|e8601dt|b8601dt|is8601dt", SECONDS_A_DAY, DAYS_FROM_1960},
+    {"date|ddmmyy|mmddyy|yymmdd|monyy|weekdat|worddat|e8601da|b8601da|is8601da", 1, DAYS_FROM_1960},
+    {0}};
+
+typedef struct {
+    const char *ending, *program;
+    readstat_error_t (*parse)(readstat_parser_t *parser, const char *path, void *context);
+    const date_storage *dates;
+} file_format;
+
+static const file_format formats[] = {
+    {".dta", "Stata", readstat_parse_dta, stata_dates},
+    {".sav", "SPSS", readstat_parse_sav, spss_dates},
+    {".zsav", "SPSS", readstat_parse_sav, spss_dates},
+    {".sas7bdat", "SAS", readstat_parse_sas7bdat, sas_dates},
+    {".xpt", "SAS transport", readstat_parse_xport, sas_dates},
+};
+
+typedef struct {
+    const char *label;
+    int64_t label_set; /* -1 for none */
+    const date_storage *date;
+    char *text; /* of its cell in the row so far */
+    int64_t text_room;
+} variable;
+
+typedef struct {
+    ew_value_label label;
+    int64_t set;
+} set_member;
+
+typedef struct {
+    const ew_host *host;
+    const ew_table *table;
+    const file_format *format;
+    ew_record_sink *sink;
+    void *context;
+    ew_status status;
+
+    int64_t count, rows_promised, rows, next; /* `next` is the variable whose value is due */
+    variable *variables;
+    char **fields;
+    double *numbers;
+    ew_words set_names;
+    set_member *members;
+    int64_t member_count, member_room;
+} parsing;
+
+static const file_format *format_of(const char *path) {
+    const char *ending = strrchr(path, '.');
+    for (int64_t k = 0; ending && k < EW_COUNT(formats); k++)
+        if (strcasecmp(ending, formats[k].ending) == 0)
+            return &formats[k];
+    return NULL;
+}
+
+int ew_is_statistics_file(const char *path) {
+    return format_of(path) != NULL;
+}
+
+static ew_status refuse(const parsing *in, const char *cause) {
+    return EW_REFUSE(in->host,
+                     "%s is cut short or damaged, or is not a %s file (%s); copy or save it again",
+                     in->table->path, in->format->program, cause);
+}
+
+static const date_storage *date_storage_of(const date_storage *storage, const char *display) {
+    for (; display && storage->prefixes; storage++)
+        for (const char *prefix = storage->prefixes; *prefix; prefix += *prefix == '|') {
+            const size_t length = strcspn(prefix, "|");
+            if (strncasecmp(display, prefix, length) == 0)
+                return storage;
+            prefix += length;
+        }
+    return NULL;
+}
+
+static ew_status take_size(parsing *in, readstat_metadata_t *metadata) {
+    in->count = readstat_get_var_count(metadata);
+    in->rows_promised = readstat_get_row_count(metadata);
+    if (in->count < 1 || in->count > EW_MOST_FIELDS)
+        return refuse(in, "it has no variables, or over 100,000");
+    in->variables = EW_NEW(in->host, variable, in->count);
+    in->fields = EW_NEW(in->host, char *, in->count);
+    in->numbers = EW_NEW(in->host, double, in->count);
+    return in->variables && in->fields && in->numbers ? EW_OK : EW_FAILED;
+}
+
+static ew_status set_text(parsing *in, const char *text) {
+    variable *to = &in->variables[in->next];
+    int64_t length = text ? (int64_t)strlen(text) : 0;
+    text = ew_trim(text ? text : "", &length);
+    EW_TRY(ew_reserve(in->host, &to->text, &to->text_room, length + 1, 1));
+    in->fields[in->next] = memcpy(to->text, text, length);
+    to->text[length] = 0;
+    return EW_OK;
+}
+
+static ew_status end_field(parsing *in, int64_t line) {
+    if (++in->next < in->count)
+        return EW_OK;
+    in->next = 0;
+    in->rows = line;
+    return in->sink(in->context, &(ew_record){line, in->count, in->count, .fields = in->fields,
+                                              .numbers = in->numbers});
+}
+
+static ew_status take_variable(parsing *in, readstat_variable_t *about, const char *label_set) {
+    if (in->next >= in->count || in->table->columns)
+        return refuse(in, "it has more variables than it says");
+    variable *made = &in->variables[in->next];
+    const char *label = readstat_variable_get_label(about);
+    made->date = date_storage_of(in->format->dates, readstat_variable_get_format(about));
+    made->label_set = -1;
+    if (label_set)
+        EW_TRY(ew_words_add(in->host, &in->set_names, label_set, &made->label_set));
+    if (label && *label && !(made->label = ew_format(in->host, "%s", label)))
+        return EW_FAILED;
+    EW_TRY(set_text(in, readstat_variable_get_name(about)));
+    return end_field(in, 0);
+}
+
+static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_value_t value) {
+    if (!in->table->columns || readstat_variable_get_index(about) != in->next)
+        return refuse(in, "a row lacks a value");
+    const date_storage *date = in->variables[in->next].date;
+    const int is_text = readstat_value_type_class(value) == READSTAT_TYPE_CLASS_STRING;
+    const double number = is_text ? 0 : readstat_double_value(value);
+    in->fields[in->next] = NULL;
+    in->numbers[in->next] = number;
+    if (readstat_value_is_missing(value, about) || !isfinite(number))
+        EW_TRY(set_text(in, ""));
+    else if (is_text)
+        EW_TRY(set_text(in, readstat_string_value(value)));
+    else if (date) {
+        const ew_date_text spelt = ew_spell_date(number / date->ticks_a_day - date->days_to_1970);
+        EW_TRY(*spelt.text ? set_text(in, spelt.text) : EW_OK);
+    }
+    return end_field(in, in->rows + 1);
+}
+
+static ew_status take_label(parsing *in, const char *set, readstat_value_t code, const char *text) {
+    if (readstat_value_type_class(code) != READSTAT_TYPE_CLASS_NUMERIC || !set || !text)
+        return EW_OK;
+    int64_t length = (int64_t)strlen(text);
+    text = ew_trim(text, &length);
+    set_member member = {
+        .label = {readstat_double_value(code), ew_format(in->host, "%.*s", (int)length, text)}};
+    EW_TRY(member.label.text ? ew_words_add(in->host, &in->set_names, set, &member.set)
+                             : EW_FAILED);
+    EW_TRY(
+        ew_reserve(in->host, &in->members, &in->member_room, in->member_count + 1, sizeof member));
+    if (length > 0 && !isnan(member.label.code))
+        in->members[in->member_count++] = member;
+    return EW_OK;
+}
+
+static int proceed(void *context, ew_status status) {
+    ((parsing *)context)->status = status;
+    return status == EW_OK ? READSTAT_HANDLER_OK : READSTAT_HANDLER_ABORT;
+}
+
+static int on_metadata(readstat_metadata_t *metadata, void *context) {
+    return proceed(context, take_size(context, metadata));
+}
+
+static int on_variable(int index, readstat_variable_t *about, const char *labels, void *context) {
+    (void)index;
+    return proceed(context, take_variable(context, about, labels));
+}
+
+static int on_value(int row, readstat_variable_t *about, readstat_value_t value, void *context) {
+    (void)row;
+    return proceed(context, take_value(context, about, value));
+}
+
+static int on_label(const char *set, readstat_value_t code, const char *text, void *context) {
+    return proceed(context, take_label(context, set, code, text));
+}
+
+static int by_set_and_code(const void *first, const void *second) {
+    const set_member *a = first, *b = second;
+    if (a->set != b->set)
+        return a->set > b->set ? 1 : -1;
+    return (a->label.code > b->label.code) - (a->label.code < b->label.code);
+}
+
+static ew_status attach_labels(const parsing *in, ew_table *table) {
+    ew_value_label *labels = EW_NEW(in->host, ew_value_label, in->member_count);
+    int64_t *starts = EW_NEW(in->host, int64_t, in->set_names.count + 1);
+    if (!labels || !starts)
+        return EW_FAILED;
+    if (in->member_count > 0)
+        qsort(in->members, in->member_count, sizeof *in->members, by_set_and_code);
+    for (int64_t k = 0; k < in->member_count; k++) {
+        labels[k] = in->members[k].label;
+        starts[in->members[k].set + 1]++;
+    }
+    for (int64_t set = 0; set < in->set_names.count; set++)
+        starts[set + 1] += starts[set];
+    for (int64_t j = 0; j < table->column_count; j++) {
+        const int64_t set = in->variables[j].label_set;
+        table->columns[j].description = in->variables[j].label;
+        table->columns[j].labels = set < 0 ? NULL : labels + starts[set];
+        table->columns[j].label_count = set < 0 ? 0 : starts[set + 1] - starts[set];
+    }
+    return EW_OK;
+}
+
+ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, ew_record_sink *sink,
+                                  void *context) {
+    parsing in = {host, table, format_of(table->path), sink, .context = context};
+    struct stat file;
+    if (stat(table->path, &file) != 0)
+        return EW_REFUSE(host, "cannot read %s: %s; check the path", table->path, strerror(errno));
+
+    /* A transport file does not say how many rows it has, so only its size can show a cut. */
+    if (in.format->parse == readstat_parse_xport && file.st_size % XPORT_RECORD != 0)
+        return refuse(&in, "it ends within a record");
+    readstat_parser_t *parser = readstat_parser_init();
+    if (!parser)
+        return EW_FAIL(host, "out of memory while opening %s", table->path);
+    readstat_set_metadata_handler(parser, on_metadata);
+    readstat_set_variable_handler(parser, on_variable);
+    readstat_set_value_handler(parser, on_value);
+    readstat_set_value_label_handler(parser, on_label);
+    const readstat_error_t error = in.format->parse(parser, table->path, &in);
+    readstat_parser_free(parser);
+    EW_TRY(in.status);
+    if (error != READSTAT_OK)
+        return refuse(&in, readstat_error_message(error));
+    if (!table->columns || in.next != 0 || in.rows < in.rows_promised)
+        return refuse(&in, "it has fewer rows than it says");
+    return attach_labels(&in, table);
+}
