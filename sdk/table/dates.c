@@ -22,7 +22,8 @@ static const char *const calendar_names[] = {
 /* The parts of a date, as they were written. */
 typedef struct {
     int count, numbers[3], lengths[3];
-    int month; /* if it was named */
+    int month;          /* if it was named */
+    int month_and_year; /* as a spreadsheet writes Apr-05 */
 } date_fields;
 
 /* These step over one part, and give NULL if it cannot belong to a date. */
@@ -71,6 +72,7 @@ static const char *take_word(const char *text, date_fields *fields, ew_date *dat
         if (k < MONTHS && fields->month)
             return NULL;
         fields->month = k < MONTHS ? k + 1 : fields->month;
+        fields->month_and_year = k < MONTHS && fields->count == 0 && text[length] == '-';
         return text + length;
     }
     if (date->clock_parts && ew_is_one_of(word, "am|pm"))
@@ -84,12 +86,20 @@ static const char *take_number(const char *text, date_fields *fields, ew_date *d
     const int length = (int)strspn(text, digits);
     if (text[length] == ':')
         return date->clock_parts || length > 4 ? NULL : take_clock(text, date);
-    if (fields->count == 3 || length > 8)
+    const int number = length <= 8 ? (int)strtol(text, NULL, 10) : 0;
+    if (fields->count == 3 && length == 6 && !date->clock_parts) { /* as in 20050403T143000 */
+        const div_t hours = div(number, 10000), minutes = div(hours.rem, 100);
+        date->hours = hours.quot + minutes.quot / 60.0 + minutes.rem / 3600.0;
+        date->clock_parts = 3;
+        return hours.quot < 24 && minutes.quot < 60 ? text + length : NULL;
+    }
+    if (fields->count == 3)
         return NULL;
-    const int number = (int)strtol(text, NULL, 10);
     if (length == 8 && fields->count == 0) {
-        *fields = (date_fields){
-            3, {number / 10000, number / 100 % 100, number % 100}, {4, 2, 2}, fields->month};
+        *fields = (date_fields){3,
+                                {number / 10000, number / 100 % 100, number % 100},
+                                {4, 2, 2},
+                                .month = fields->month};
         return text + length;
     }
     date->dotted |= fields->count == 0 && text[length] == '.';
@@ -111,7 +121,7 @@ static int arrange(const date_fields *fields, ew_date *date) {
     date->parts[0] = !full ? 1 : others[count == 3 && year_leads];
     date->parts[1] = named ? fields->month : others[date->open];
     date->parts[2] = fields->numbers[year_at];
-    return fields->lengths[year_at] == 4 || (date->short_year && full);
+    return fields->lengths[year_at] == 4 || (date->short_year && (full || fields->month_and_year));
 }
 
 int ew_parse_date(const char *text, ew_date *date) {

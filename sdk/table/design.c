@@ -78,10 +78,8 @@ static ew_status group_by(const ew_host *host, const ew_sample *sample,
     ew_groups groups = {sample->rows, .row_count = sample->count};
     EW_TRY(ew_divide_groups(host, column, &groups));
     by->is_label = thing || (text && !holds_bands(&covariate->levels));
-    by->is_person = thing == EW_NAMES_PERSON ||
-                    (thing && thing != EW_NAMES_GROUP &&
-                     (groups.count > EW_MOST_LEVELS ||
-                      (groups.count > 2 * EW_FEW_NUMBERS && groups.count * 4 > sample->count)));
+    by->is_person = thing == EW_NAMES_PERSON || (thing && groups.count > EW_MOST_LEVELS) ||
+                    (thing == EW_NAMES_OTHER && groups.count * ROWS_OF_A_PLACE > sample->count);
     ew_sample_numbers(sample, column, keys);
     EW_TRY(measure(host, sample, groups, keys, by));
     by->in_runs = by->is_measured && !text && stands_in_runs(sample, keys);
@@ -95,11 +93,12 @@ static int has_one_arm_each(const grouping *by) {
            by->arm.between_surprise > beyond_chance;
 }
 
-/* Neighbouring values differ as much as distant ones do, which an amount's would not. */
-static int is_orderless(const ew_variation *variation) {
+/* Neighbouring values differ as much as distant ones do, which an amount's would not. Where answers
+ * heap on round numbers, those who give them differ a little too. */
+static int is_orderless(const grouping *by, const ew_variation *variation) {
     return variation->rough_surprise > beyond_chance &&
            variation->rough > 0.6 * variation->between &&
-           variation->rough > 0.02 * variation->within;
+           variation->rough > (by->is_even ? 0.02 : 0.15) * variation->within;
 }
 
 static int could_be_category(const ew_sample *sample, const ew_covariate *covariate,
@@ -117,25 +116,34 @@ static cluster_kind kind_of(const ew_sample *sample, const ew_covariate *covaria
         by->is_measured && !by->is_label && arm->jumps > 2 && arm->rough_surprise > beyond_chance;
     if (has_one_arm_each(by) && (by->is_label || jumps_about))
         return ONE_ARM_EACH;
-    const int category = could_be_category(sample, covariate, by);
-    if (jumps_about && (by->in_runs ? arm->between > 0.4 * arm->within
-                                    : !category && arm->rough > 0.6 * arm->within))
+    if (by->is_measured && by->is_label && arm->between > 2 * arm->within &&
+        arm->between_surprise > beyond_chance)
         return MOSTLY_ONE_ARM;
-    const int alike = by->is_measured && by->is_even && !category && is_orderless(&by->outcome) &&
+    const int category = could_be_category(sample, covariate, by);
+    const int labels = category && is_orderless(by, &by->outcome);
+    if (jumps_about && (by->in_runs ? arm->between > 0.4 * arm->within
+                                    : !labels && arm->rough > 0.6 * arm->within))
+        return MOSTLY_ONE_ARM;
+    const int alike = by->is_measured && by->is_even && !category &&
+                      is_orderless(by, &by->outcome) &&
                       by->outcome.rough > 0.1 * by->outcome.within;
     return by->is_person || alike ? SAME_PERSON : NO_CLUSTER;
 }
 
+/* Only one column faces this test, so three standard deviations will do. */
 static int may_confound(const grouping *by) {
-    return by->is_measured && by->arm.between_surprise > beyond_chance &&
-           by->outcome.between_surprise > beyond_chance;
+    return by->is_measured && by->arm.between_surprise > 3 && by->outcome.between_surprise > 3;
 }
 
 static ew_status propose(const ew_host *host, const ew_study *study, const ew_column *column,
                          const grouping *by, cluster_kind kind, ew_design *design) {
     const ew_excerpt name = ew_excerpt_of(column->name);
     design->columns[design->column_count++] = column->name;
-    if (kind != SAME_PERSON) {
+    if (kind == MOSTLY_ONE_ARM && by->is_label) {
+        design->needs_warning = may_confound(by);
+        design->reason =
+            ew_format(host, "rows with the same '%s' mostly share their treatment", name.text);
+    } else if (kind != SAME_PERSON) {
         if (!by->is_label && by->arm.within > 1e-9)
             design->columns[design->column_count++] = study->treatment_columns[0]->name;
         design->reason = ew_format(
@@ -262,7 +270,7 @@ static ew_status judge_column(const ew_host *host, const ew_sample *sample,
     int describes = 0;
     const int orderless = by->is_measured && by->groups >= FEWEST_GROUPS &&
                           could_be_category(sample, covariate, by) &&
-                          (is_orderless(&by->outcome) || is_orderless(&by->arm));
+                          (is_orderless(by, &by->outcome) || is_orderless(by, &by->arm));
     if (orderless && (clusters->of_row || found->design.column_count > 0))
         EW_TRY(describes_clusters(host, sample, clusters, &found->design, covariate->column,
                                   &describes));
@@ -272,7 +280,8 @@ static ew_status judge_column(const ew_host *host, const ew_sample *sample,
             ew_format(host,
                       "is likely a label, not an amount: %s jumps about from each of its %ld "
                       "numbers to the next",
-                      is_orderless(&by->outcome) ? "the outcome" : "the treatment", by->groups));
+                      is_orderless(by, &by->outcome) ? "the outcome" : "the treatment",
+                      by->groups));
     if (thing && thing != EW_NAMES_GROUP)
         *flaw = (ew_flaw){EW_NAMED_LABEL, "holds labels, by its name"};
     return EW_OK;

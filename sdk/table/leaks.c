@@ -175,14 +175,17 @@ static int bands_outcome(const ew_leak_search *search) {
     const double allowed = levels + 0.02 * by_chance;
     if (!(by_chance >= 4 * allowed))
         return 0;
-    double last = NAN;
-    for (int64_t i = 0; i < count && changes <= allowed; i++) {
-        const double key = keys[search->by_outcome[i].at];
-        if (isnan(key))
-            continue;
-        if (key != last && !isnan(last))
-            changes++, valleys += is_in_valley(search, i);
-        last = key;
+    double last = NAN, spare_cuts = levels - 1;
+    for (int64_t start = 0, end = 0; start < count && changes <= allowed; start = end) {
+        double among_ties = 0;
+        for (; end < count && search->by_outcome[end].key == search->by_outcome[start].key; end++) {
+            const double key = keys[search->by_outcome[end].at];
+            if (key != last && !isnan(key + last))
+                among_ties++, valleys += end == start && is_in_valley(search, end);
+            last = isnan(key) ? last : key;
+        }
+        /* An outcome that was rounded after the cut has both bands at one value. */
+        changes += among_ties > 2 && 4 * (end - start) < count && spare_cuts-- > 0 ? 2 : among_ties;
     }
     return changes <= allowed && 2 * valleys <= changes;
 }

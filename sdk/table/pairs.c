@@ -141,14 +141,14 @@ static ew_status blame(const pair_search *pairs, const candidate *a, const candi
                       "like rows can be compared",
                       name_of(first).text));
     const int sure = later && (of_treatment || leak.is_certain);
-    EW_TRY(
-        ew_set_flaw(second->flaw, sure ? EW_FOLLOWS : EW_SUSPECT,
-                    ew_format(pairs->host,
-                              "gives away the %s, together with '%s', so one of the two came after "
-                              "the treatment, and %s",
-                              of_treatment ? "treatment" : "outcome", name_of(first).text,
-                              later ? "this seems the later; if the other is, exclude that instead"
-                                    : "the file cannot show which")));
+    EW_TRY(ew_set_flaw(
+        second->flaw, sure ? EW_FOLLOWS : EW_SUSPECT,
+        ew_format(pairs->host,
+                  "gives away the %s, together with '%s'. One of the two came after the treatment, "
+                  "and %s (if it was '%s', exclude that instead)",
+                  of_treatment ? "treatment" : "outcome", name_of(first).text,
+                  later ? "this seems the later" : "the file cannot show which",
+                  name_of(first).text)));
     return sure && !of_treatment && order * later > 0 ? blame_relatives(pairs, second, first)
                                                       : EW_OK;
 }

@@ -60,18 +60,28 @@ static int words_are_codes(const ew_column *column) {
     return 1;
 }
 
-/* A count of the rows may also be the day on which each came in, and then outcomes drift with it.
- */
-static int may_be_time(const ew_sample *sample, const ew_column *column, double *numbers) {
-    double surprise = 0;
+static double digits_in(const char *word) {
+    double number = 0;
+    for (; *word; word++)
+        number = *word >= '0' && *word <= '9' ? 10 * number + (*word - '0') : number;
+    return number;
+}
+
+/* What looks like an id may be the day on which each row came in, or an amount in some code. Then
+ * the outcomes drift with it, within each arm. */
+static int may_be_amount(const ew_sample *sample, const ew_column *column, double *numbers) {
     if (ew_has_word(column->name, "day|days|date|time|hour|week|month|year|period|age|rank|score"))
         return 1;
+    double surprise = 0;
     for (int usual = 0; usual < 2; usual++) {
         int64_t count = 0;
-        ew_sample_numbers(sample, column, numbers);
         for (int64_t i = 0; i < sample->count; i++) {
-            numbers[i] = sample->usual[i] == usual ? numbers[i] : NAN;
-            count += sample->usual[i] == usual;
+            const double cell =
+                sample->usual[i] == usual ? ew_cell(column, sample->rows[i]) : ew_word_cell(-1);
+            numbers[i] = !isnan(cell) || ew_cell_is_empty(cell)
+                             ? cell
+                             : digits_in(column->words.items[ew_cell_word(cell)]);
+            count += !isnan(numbers[i]);
         }
         surprise += pow(ew_correlation(numbers, sample->ranks, sample->count), 2) * count;
     }
@@ -100,8 +110,7 @@ static ew_status find_id(const ew_host *host, const ew_sample *sample,
     if (filled < EW_FEWEST_TO_SCREEN || repeats > 0.1 * filled)
         return EW_OK;
     if (named ? repeats <= 0.02 * filled
-              : repeats == 0 &&
-                    (text ? words_are_codes(column) : !may_be_time(sample, column, numbers)))
+              : repeats == 0 && words_are_codes(column) && !may_be_amount(sample, column, numbers))
         return ew_set_flaw(flaw, EW_USELESS, "looks like an id: each row has its own value");
     if (!text)
         return EW_OK;
