@@ -7,7 +7,7 @@ dataset:
     path: ../data/real/NHEFS.csv
     treatment: qsmk
     outcome: wt82_71
-    better: lower
+    better: lower  # of weight alone: by this outcome, the advice is not to quit
     covariates: [sex, race, age, education, smokeintensity, smokeyrs, exercise, active, wt71]
     categorical: [education, exercise, active]
 models:

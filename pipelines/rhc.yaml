@@ -1,5 +1,6 @@
 # Does right heart catheterisation change the chance of death within 30 days? Observational, from
-# Connors et al. (1996). The columns left out are an id, dates and other outcomes.
+# Connors et al. (1996). The columns left out are an id, the date of admission, and what came after
+# the treatment: discharge, death, last contact and days survived.
 version: 1
 dataset:
   use: csv

@@ -6,6 +6,7 @@ endif
 # One program for each name, as build/tests/test-NAME.
 test_sources = {}
 subdir('analysis')
+subdir('cases')
 subdir('core')
 subdir('fohl')
 subdir('gp')

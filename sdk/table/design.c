@@ -23,6 +23,7 @@ typedef struct {
                   */
     int is_even; /* no value has many times the usual number of rows, as a default value would */
     int is_person;
+    int is_smooth; /* the outcome follows its order, so it is an amount whatever its name */
 } grouping;
 
 /* From the surest. */
@@ -67,6 +68,11 @@ static int holds_bands(const ew_levels *levels) {
     return 2 * count > levels->count;
 }
 
+static int has_one_arm_each(const grouping *by) {
+    return by->is_measured && by->arm.between > 9 * by->arm.within &&
+           by->arm.between_surprise > beyond_chance;
+}
+
 static ew_status group_by(const ew_host *host, const ew_sample *sample,
                           const ew_covariate *covariate, double *keys, grouping *by) {
     const ew_column *column = covariate->column;
@@ -82,15 +88,15 @@ static ew_status group_by(const ew_host *host, const ew_sample *sample,
                     (thing == EW_NAMES_OTHER && groups.count * ROWS_OF_A_PLACE > sample->count);
     ew_sample_numbers(sample, column, keys);
     EW_TRY(measure(host, sample, groups, keys, by));
+    by->is_smooth = by->is_measured && !text && !has_one_arm_each(by) &&
+                    by->outcome.between_surprise > 3 &&
+                    by->outcome.rough < 0.3 * by->outcome.between;
+    by->is_person &= !by->is_smooth && (text || by->is_even || groups.count > 2 * EW_FEW_NUMBERS);
+    by->is_label &= !by->is_smooth;
     by->in_runs = by->is_measured && !text && stands_in_runs(sample, keys);
     by->is_measured &=
         by->groups >= (thing ? FEWEST_NAMED_GROUPS : FEWEST_GROUPS) && (by->is_label || !text);
     return EW_OK;
-}
-
-static int has_one_arm_each(const grouping *by) {
-    return by->is_measured && by->arm.between > 9 * by->arm.within &&
-           by->arm.between_surprise > beyond_chance;
 }
 
 /* Neighbouring values differ as much as distant ones do, which an amount's would not. Where answers
@@ -282,7 +288,7 @@ static ew_status judge_column(const ew_host *host, const ew_sample *sample,
                       "numbers to the next",
                       is_orderless(by, &by->outcome) ? "the outcome" : "the treatment",
                       by->groups));
-    if (thing && thing != EW_NAMES_GROUP)
+    if (thing && thing != EW_NAMES_GROUP && !by->is_smooth)
         *flaw = (ew_flaw){EW_NAMED_LABEL, "holds labels, by its name"};
     return EW_OK;
 }

@@ -109,8 +109,10 @@ static ew_status find_id(const ew_host *host, const ew_sample *sample,
     const int64_t repeats = filled - values.count + (filled < sample->count);
     if (filled < EW_FEWEST_TO_SCREEN || repeats > 0.1 * filled)
         return EW_OK;
-    if (named ? repeats <= 0.02 * filled
-              : repeats == 0 && words_are_codes(column) && !may_be_amount(sample, column, numbers))
+    const int surely = thing == EW_NAMES_OTHER ||
+                       (named && (text || ew_has_word(column->name, "id|seqn|uid|pid|mrn|no|nr")));
+    const int unique = named ? repeats <= 0.02 * filled : repeats == 0 && words_are_codes(column);
+    if (unique && (surely || !may_be_amount(sample, column, numbers)))
         return ew_set_flaw(flaw, EW_USELESS, "looks like an id: each row has its own value");
     if (!text)
         return EW_OK;
@@ -123,6 +125,17 @@ static ew_status find_id(const ew_host *host, const ew_sample *sample,
                                  "every row has its own text, such as '%s' in %s",
                                  ew_cell_text(column, sample->rows[first]).text,
                                  ew_row_text(column->table, sample->rows[first]).text));
+}
+
+/* pandas and R write an index, or names of rows, before the first column. */
+static ew_flaw judge_unnamed(const ew_study *study, const ew_covariate *covariate,
+                             const ew_flaw *flaw) {
+    const ew_profile *profile = &covariate->profile;
+    const int varied = flaw->verdict || 3 * covariate->levels.count > study->usable_count ||
+                       covariate->levels.count > EW_MOST_LEVELS;
+    if (covariate->column->position == 1 && profile->whole && varied)
+        return (ew_flaw){EW_USELESS, "has no name, like an index"};
+    return (ew_flaw){EW_UNREADABLE, "has values but no name in the header"};
 }
 
 static ew_status find_useless(const ew_host *host, const ew_sample *sample, ew_findings *found) {
@@ -141,13 +154,8 @@ static ew_status find_useless(const ew_host *host, const ew_sample *sample, ew_f
             *flaw = (ew_flaw){EW_USELESS, empty ? "is empty, and so constant" : "is constant"};
         else if (covariate->content != EW_MIXED)
             EW_TRY(find_id(host, sample, covariate, numbers, flaw));
-        if (*column->name || flaw->verdict == EW_USELESS)
-            continue;
-        const int indexes = column->position == 1 && (covariate->profile.whole || flaw->verdict) &&
-                            (covariate->content == EW_NUMBERS || flaw->verdict ||
-                             sample->count < EW_FEWEST_TO_SCREEN);
-        *flaw = indexes ? (ew_flaw){EW_USELESS, "has no name, like an index"}
-                        : (ew_flaw){EW_UNREADABLE, "has values but no name in the header"};
+        if (!*column->name && !is_constant(covariate))
+            *flaw = judge_unnamed(study, covariate, flaw);
     }
     host->release(host, numbers);
     return EW_OK;

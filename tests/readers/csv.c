@@ -237,3 +237,25 @@ Test(csv, limits) {
         assert_contains(csv_refusal(file_with_x("a|b|c", 12, text("1,1,x%0*d\n", size, 0)), ""),
                         ":14: column 3 holds a field longer than the limit of 1 MiB");
 }
+
+Test(csv, every_column_and_every_row_left_out_is_accounted_for) {
+    const char *content = "t,y,weight,same,w,note\n,1,70 kg,x,1,a\n0,1,70 kg,x,0,a\n";
+    for (int i = 0; i < 12; i++)
+        content = text("%s%d,%d,%d kg,x,%d,a\n", content, i % 2, i % 5, 60 + i, 1 + i % 3);
+    const ew_data *data = load_csv(write_text("audit.csv", content), ", weights: w, exclude: note");
+    static const char *const uses[][2] = {{"treatment", "the control is '0'"},
+                                          {"outcome", "seek a higher 'y', by default"},
+                                          {"covariate", "in 'kg'"},
+                                          {"left out", "is constant"},
+                                          {"weights", ""},
+                                          {"left out", "listed under `exclude`"}};
+    cr_assert_eq(data->column_count, EW_COUNT(uses));
+    for (int64_t j = 0; j < EW_COUNT(uses); j++) {
+        cr_assert_str_eq(data->columns[j]->role, uses[j][0]);
+        assert_contains(data->columns[j]->reason ? data->columns[j]->reason : "", uses[j][1]);
+    }
+    cr_assert_eq(data->rows_left_out.count, 2);
+    assert_contains(data->rows_left_out.items[0],
+                    "1 without a treatment and 0 without an outcome ('y'): row 1 (line 2)");
+    assert_contains(data->rows_left_out.items[1], "whose weight ('w') is 0");
+}

@@ -1,4 +1,4 @@
 test_sources += {'readers': files(
-  'arrays.c', 'csv.c', 'dialects.c', 'init.c', 'new_rows.c', 'numbers.c', 'published.c',
-  'roles.c', 'samples.c',
+  'amounts.c', 'arrays.c', 'csv.c', 'dialects.c', 'init.c', 'new_rows.c', 'numbers.c', 'published.c',
+  'roles.c', 'samples.c', 'statistics_files.c',
 )}

@@ -1,0 +1,71 @@
+/* Values and rows that do not belong with the others. */
+#include "study.h"
+
+static const char *plain(person *who) {
+    return text("%.3f,%.3f,%d,%.3f", who->a, who->b, who->t, who->y);
+}
+
+static const char *stray_outcome(person *who) {
+    who->y = who->row == 17 ? 9999 : who->y;
+    return plain(who);
+}
+
+static const char *stray_covariate(person *who) {
+    who->a = who->row == 17 ? 1e9 : who->a;
+    return plain(who);
+}
+
+static const char *coded_gaps(person *who) {
+    who->a = who->row % 30 == 17 ? -999 : who->a;
+    return plain(who);
+}
+
+static const char *units(person *who) {
+    return text("%s%s", who->row ? "" : "kg,cm,0/1,mmHg\n", plain(who));
+}
+
+Test(strays, are_named_and_do_not_move_the_effect) {
+    static const struct {
+        row_writer *write;
+        const char *warning;
+    } cases[] = {{stray_outcome, "the outcome 'y' holds 9999 in row 18 (line 19)"},
+                 {stray_covariate, "column 'a' holds 1000000000 in row 18 (line 19)"},
+                 {coded_gaps, "column 'a' holds -999 in row 18 (line 19)"},
+                 {units, "left out row 1 (line 2), with units"}};
+    for (int64_t k = 0; k < EW_COUNT(cases); k++)
+        for (int seed = 0; seed < SEEDS; seed++) {
+            const trial tried = try_file(write_study("a,b,t,y", PLAIN_ROWS, seed, cases[k].write));
+            assert_contains(tried.warnings, cases[k].warning);
+            assert_effect(tried, 2);
+        }
+}
+
+Test(strays, the_user_has_the_last_word) {
+    const char *path = write_study("a,b,t,y", PLAIN_ROWS, 0, stray_outcome);
+    const trial kept = try_options(path, "strays: keep, test_fraction: 0");
+    assert_no_warning(kept);
+    cr_assert_gt(fabs(kept.effect - 2), 1);
+    assert_no_warning(
+        try_options(write_study("a,b,t,y", PLAIN_ROWS, 0, coded_gaps), "missing: -999.0"));
+}
+
+static const char *subtotals(person *who) {
+    static double sum;
+    sum = (who->row % 10 ? sum : 0) + who->y;
+    const char *row = text("r%d,%s", who->row / 10 % 3, plain(who));
+    return who->row % 10 < 9 ? row : text("%s\nSubtotal,,,1,%.3f", row, sum);
+}
+
+static const char *operations(person *who) {
+    return text("%s hip,%s", who->row % 7 ? "Partial" : "Total", plain(who));
+}
+
+Test(strays, rows_of_totals_are_told_from_a_level_of_that_name) {
+    for (int seed = 0; seed < SEEDS; seed++) {
+        const trial tried = try_file(write_study("kind,a,b,t,y", PLAIN_ROWS, seed, subtotals));
+        assert_contains(tried.warnings,
+                        "left out 150 rows with the totals of other rows: row 11 (line 12)");
+        assert_effect(tried, 2);
+        assert_no_warning(try_file(write_study("kind,a,b,t,y", PLAIN_ROWS, seed, operations)));
+    }
+}

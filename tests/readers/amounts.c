@@ -1,0 +1,119 @@
+/* Properties: however a date or a quantity is typed, it is read as the value that it stands for. */
+#include <elsewise/sdk/random.h>
+#include <math.h>
+#include <time.h>
+
+#include "samples.h"
+#include "table/names.h"
+
+enum { ROWS = 120 };
+
+static const ew_rows *rows_with_x(const char *const *cells) {
+    const char *path = scratch("amounts.csv");
+    FILE *file = fopen(path, "w");
+    cr_assert(file);
+    fputs("t,y,x\n", file);
+    for (int i = 0; i < ROWS; i++)
+        fprintf(file, "%d,%d.5,\"%s\"\n", i % 2, i * 7 % 11, cells[i]);
+    cr_assert_eq(fclose(file), 0);
+    return all_rows(path, "");
+}
+
+static void assert_read_as(const char *const *cells, const double *values, double tolerance) {
+    const ew_rows *rows = rows_with_x(cells);
+    cr_assert_eq(rows->schema->feature_count, 1, "'%s' is not read as a number", cells[0]);
+    const double origin = ew_feature_at(rows->schema, 0)->origin;
+    for (int i = 0; i < ROWS; i++)
+        if (fabs(rows->covariates[i] + origin - values[i]) > tolerance)
+            cr_assert_fail("'%s' is read as %.9g, not %.9g", cells[i], rows->covariates[i] + origin,
+                           values[i]);
+}
+
+Test(amounts, dates_in_any_spelling_are_days) {
+    static const struct {
+        const char *format;
+        int seconds, offset; /* the smallest step that it shows; how far ahead of UTC it is */
+    } spellings[] = {
+        {"%Y-%m-%d", 86400, 0},     {"%d/%m/%Y", 86400, 0},         {"%m/%d/%Y", 86400, 0},
+        {"%-d.%-m.%y", 86400, 0},   {"%d-%b-%y", 86400, 0},         {"%d%^b%Y", 86400, 0},
+        {"%B %-dth, %Y", 86400, 0}, {"%A %d %B %Y", 86400, 0},      {"%Y%m%d", 86400, 0},
+        {"%FT%TZ", 1, 0},           {"%F %T.000-05:30", 1, -19800}, {"%m/%d/%y %I:%M %p", 60, 0},
+        {"%a %b %e %T %Y", 1, 0},   {"%Y%m%dT%H%M%S", 1, 0},        {"%d/%m/%Y %H:%M CET", 60, 0},
+    };
+    for (int seed = 0; seed < 4 * EW_COUNT(spellings); seed++) {
+        ew_random random = ew_random_from(seed);
+        const int64_t k = seed % EW_COUNT(spellings), step = spellings[k].seconds;
+        const int64_t first = -7000 + ew_random_below(&random, 20000);
+        const char *cells[ROWS];
+        double days[ROWS];
+        for (int i = 0; i < ROWS; i++) {
+            const time_t seconds =
+                86400 * first + ew_random_below(&random, 86400L * 9000 / step) * step;
+            struct tm calendar;
+            char spelt[64];
+            cr_assert(
+                strftime(spelt, sizeof spelt, spellings[k].format, gmtime_r(&seconds, &calendar)));
+            cells[i] = text("%s", spelt);
+            days[i] = (double)(seconds - spellings[k].offset) / 86400;
+        }
+        assert_read_as(cells, days, 0.002);
+    }
+}
+
+Test(amounts, quantities_in_any_spelling_are_numbers) {
+    static const char *const forms[][2] = {
+        /* above and below 0 */
+        {"%.2f kg", "-%.2f kg"},
+        {"%.2fKG", "-%.2fkg"},
+        {"%.2f \u00B0C", "\u2212%.2f \u00B0C"},
+        {"%.2f kg/m2", "-%.2f kg/m2"},
+        {" $ %.2f ", " $ (%.2f)"},
+        {"%.2f \u20AC", "(%.2f) \u20AC"},
+        {"USD %.2f", "USD -%.2f"},
+        {"%.2f EUR", "(%.2f) EUR"},
+        {"%.2f", "%.2f-"},
+        {"%.2f days", "-%.2f day"},
+        {"%.2e mol", "-%.2e mol"},
+    };
+    for (int seed = 0; seed < 4 * EW_COUNT(forms); seed++) {
+        ew_random random = ew_random_from(seed);
+        const char *cells[ROWS];
+        double values[ROWS];
+        for (int i = 0; i < ROWS; i++) {
+            values[i] = (double)(ew_random_below(&random, 1999) - 999) / 100;
+            char *cell = text(forms[seed % EW_COUNT(forms)][values[i] < 0], fabs(values[i]));
+            if (seed / EW_COUNT(forms) % 2)
+                *strchr(cell, '.') = ',';
+            cells[i] = cell;
+        }
+        assert_read_as(cells, values, 1e-5);
+    }
+}
+
+Test(amounts, labels_that_look_like_amounts_stay_levels) {
+    static const char *const columns[] = {"18-24|25-34|35+",
+                                          "1st|2nd|3rd",
+                                          "10 mg|20 mg|placebo",
+                                          "v1|v2|v3",
+                                          "2020-01-01|2021-01-01|2022-01-01",
+                                          "unknown|refused|none",
+                                          "<5|5-9|>9"};
+    for (int64_t k = 0; k < EW_COUNT(columns); k++)
+        cr_assert_eq(all_rows(file_with_x(columns[k], 30, ""), "")->schema->feature_count, 3, "%s",
+                     columns[k]);
+    assert_contains(csv_refusal(file_with_x("950|1.2k|3.5k|800|700", 30, ""), ""), "holds '1.2k'");
+    assert_contains(
+        csv_refusal(write_text("g.csv", "t,y,x\n0,1,7 g\n1,2,\"1,234 g\"\n0,3,8 g\n1,4,9 g\n"),
+                    ", test_fraction: 0"),
+        ":3: column 3, 'x', holds '1,234 g', and no other number shows");
+}
+
+Test(amounts, words_show_which_way_is_good) {
+    static const struct {
+        const char *text;
+        int goodness;
+    } cases[] = {{"Alive", 1},  {"DEAD", -1},         {"Not recovered", -1}, {"relapse-free", 1},
+                 {"dth30", -1}, {"days_to_death", 0}, {"pain_relief", 0},    {"deadline", 0}};
+    for (int64_t k = 0; k < EW_COUNT(cases); k++)
+        cr_expect_eq(ew_goodness_of(cases[k].text), cases[k].goodness, "%s", cases[k].text);
+}
