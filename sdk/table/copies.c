@@ -71,9 +71,9 @@ ew_status ew_find_copies(const ew_host *host, const ew_sample *sample, ew_findin
     if (!has)
         return EW_OK;
     int64_t *rows = EW_NEW(host, int64_t, study->usable_count);
-    if (!rows)
+    ew_groups groups = {rows, .of_row = EW_NEW(host, int32_t, study->usable_count)};
+    if (!rows || !groups.of_row)
         return EW_FAILED;
-    ew_groups groups = {.rows = rows};
     for (int64_t i = 0; i < study->table->row_count; i++)
         if (study->usable[i])
             rows[groups.row_count++] = i;
@@ -81,7 +81,7 @@ ew_status ew_find_copies(const ew_host *host, const ew_sample *sample, ew_findin
     EW_TRY(divide_by_observations(host, study, &groups, &design));
     EW_TRY(divide_by_covariates(host, found, &groups, &design));
     int64_t copy = 0; /* until the first, each row is its own group */
-    while (groups.of_row[copy] == copy)
+    while (copy < groups.row_count - 1 && groups.of_row[copy] == copy)
         copy++;
     design.reason = ew_format(
         host, "%ld of the %ld rows are copies, as %s is of %s, and a copy adds no evidence",

@@ -91,7 +91,7 @@ static ew_status group_by(const ew_host *host, const ew_sample *sample,
     by->is_smooth = by->is_measured && !text && !has_one_arm_each(by) &&
                     by->outcome.between_surprise > 3 &&
                     by->outcome.rough < 0.3 * by->outcome.between;
-    by->is_person &= !by->is_smooth && (text || by->is_even || groups.count > 2 * EW_FEW_NUMBERS);
+    by->is_person &= !by->is_smooth && (text || by->is_even || groups.count > EW_FEW_LEVELS);
     by->is_label &= !by->is_smooth;
     by->in_runs = by->is_measured && !text && stands_in_runs(sample, keys);
     by->is_measured &=
@@ -150,6 +150,7 @@ static ew_status propose(const ew_host *host, const ew_study *study, const ew_co
         design->reason =
             ew_format(host, "rows with the same '%s' mostly share their treatment", name.text);
     } else if (kind != SAME_PERSON) {
+        design->needs_warning = by->groups < FEWEST_GROUPS; /* too few for chance to balance */
         if (!by->is_label && by->arm.within > 1e-9)
             design->columns[design->column_count++] = study->treatment_columns[0]->name;
         design->reason = ew_format(

@@ -78,7 +78,8 @@ static double share_explained(const ew_leak_search *search, const double *target
 
 /* Whether nearly all of the marked rows share one key, while the others have several. */
 static int is_fixed_among(const ew_leak_search *search, const double *marks) {
-    double marked = 0, most = 0, levels = 0;
+    double marked = 0, most = 0;
+    int64_t levels = 0;
     for (int64_t start = 0, end; start < search->sample->count; start = end, levels++) {
         double here = 0;
         end = end_of_level(search, start);

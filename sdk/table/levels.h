@@ -4,7 +4,7 @@
 
 #include "table/table.h"
 
-enum { EW_MOST_LEVELS = 1000 };
+enum { EW_FEW_LEVELS = 40, EW_MOST_LEVELS = 1000 };
 
 typedef struct {
     const char *name;

@@ -31,7 +31,8 @@ typedef struct {
     ew_schema *schema;   /* without features */
     uint8_t *usable;     /* for each row of the table: it has a treatment and an outcome */
     uint8_t *unobserved; /* it lacks only the outcome */
-    int64_t usable_count;
+    uint8_t *with_arm;   /* either of those */
+    int64_t usable_count, with_arm_count;
     const char *left_out[EW_CAUSES_TO_LEAVE_OUT + 1]; /* a sentence for each, and then NULL */
     int64_t left_out_count;
     ew_levels arms;            /* with the control first; none for a bundle */

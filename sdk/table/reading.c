@@ -167,9 +167,22 @@ static ew_status check_currency(const ew_host *host, const ew_column *column, co
     return EW_OK;
 }
 
+/* Among 12% and 30%, 0.2 is a share, but 20 has lost its sign. */
+static ew_status check_percentages(const ew_host *host, const ew_column *column,
+                                   const uint8_t *chosen) {
+    const double limit = fmax(1, 2 * column->largest_percentage);
+    for (int64_t i = 0; i < column->table->row_count && column->largest_percentage > 0; i++)
+        if (chosen[i] && fabs(ew_cell(column, i)) > limit)
+            return ew_refuse_cell(
+                host, column, i,
+                ", but other rows hold percentages; give them all the sign, or none");
+    return EW_OK;
+}
+
 ew_status ew_learn_reading(const ew_host *host, ew_column *column, const uint8_t *chosen) {
     column->reading.currency = column->currencies[0].symbol;
     EW_TRY(check_currency(host, column, column->reading.currency, "others are"));
+    EW_TRY(check_percentages(host, column, chosen));
     if (ew_holds_compact_dates(column, chosen))
         EW_TRY(ew_numbers_to_words(host, column));
     if (column->words.count == 0)

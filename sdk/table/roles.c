@@ -46,21 +46,21 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
 }
 
 static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
-                              const uint8_t *chosen, ew_roles *roles) {
+                              ew_roles *roles) {
     const int64_t rows = study->table->row_count;
     ew_column *column;
     double *weights = EW_NEW(host, double, rows), largest = 0, mean = 0;
     EW_TRY(weights ? ew_table_column(host, study->table, plan->weights, "for `weights`", &column)
                    : EW_FAILED);
     for (int64_t i = 0; i < rows; i++) {
-        weights[i] = chosen[i] ? ew_cell_number(column, i) : 0;
+        weights[i] = study->with_arm[i] ? ew_cell_number(column, i) : 0;
         largest = fmax(largest, weights[i]);
     }
     for (int64_t i = 0; i < rows; i++)
         mean += study->usable[i] * (weights[i] / largest) / study->usable_count;
     for (int64_t i = 0; i < rows; i++) {
         weights[i] = weights[i] / largest / mean;
-        if (chosen[i] && !isnormal(weights[i]))
+        if (study->with_arm[i] && !isnormal(weights[i]))
             return ew_refuse_cell(host, column, i,
                                   ", which is nothing beside the largest weight; correct either");
     }
@@ -70,7 +70,7 @@ static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, co
 
 /* A gap in a measure of the group, such as its income, is one more value. A gap in an id is not. */
 static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
-                               const ew_study *study, const uint8_t *chosen, ew_roles *roles) {
+                               const ew_study *study, ew_roles *roles) {
     const ew_table *table = study->table;
     ew_groups *clusters = &roles->clusters;
     clusters->row_count = table->row_count;
@@ -79,7 +79,7 @@ static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
         EW_TRY(ew_table_column(host, table, plan->cluster.items[k], "for `cluster`", &column));
         for (int64_t i = 0;
              i < table->row_count && !column->is_covariate && column != study->outcome_column; i++)
-            if (chosen[i] && ew_cell_is_empty(ew_cell(column, i)))
+            if (study->with_arm[i] && ew_cell_is_empty(ew_cell(column, i)))
                 return ew_refuse_cell(host, column, i,
                                       ", but every row needs its `cluster`; fill in the cell");
         EW_TRY(ew_divide_groups(host, column, clusters));
@@ -103,7 +103,7 @@ static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
 /* Writes one arm's chances, `stride` apart. */
 static ew_status read_chances(const ew_host *host, const ew_table *table, const char *source,
                               const uint8_t *chosen, double *chances, int64_t stride) {
-    double chance;
+    double chance = 0;
     ew_column *column = NULL;
     if (!is_fixed_chance(table, source, &chance))
         EW_TRY(ew_table_column(host, table, source, "for `propensity`", &column));
@@ -132,7 +132,7 @@ static ew_status check_arm_sizes(const ew_host *host, const ew_study *study,
         double size = 0, excess = 0, variance = 0;
         memset(spreads, 0, rows * sizeof *spreads);
         for (int64_t i = 0; i < rows; i++) {
-            if (!study->usable[i] && !study->unobserved[i])
+            if (!study->with_arm[i])
                 continue;
             const double chance = roles->propensity[i * arms + arm];
             size += chance;
@@ -155,7 +155,7 @@ static ew_status check_arm_sizes(const ew_host *host, const ew_study *study,
 }
 
 static ew_status read_propensity(const ew_host *host, const ew_study_plan *plan,
-                                 const ew_study *study, const uint8_t *chosen, ew_roles *roles) {
+                                 const ew_study *study, ew_roles *roles) {
     const ew_table *table = study->table;
     const ew_texts *sources = &plan->propensity;
     const int64_t arms = study->arms.count;
@@ -173,14 +173,14 @@ static ew_status read_propensity(const ew_host *host, const ew_study_plan *plan,
     if (!chances)
         return EW_FAILED;
     for (int64_t arm = 1; arm < arms; arm++)
-        EW_TRY(read_chances(host, table, sources->items[shared ? 0 : arm - 1], chosen,
+        EW_TRY(read_chances(host, table, sources->items[shared ? 0 : arm - 1], study->with_arm,
                             chances + arm, arms));
     for (int64_t i = 0; i < table->row_count; i++) {
         double *row = chances + i * arms;
         row[0] = 1;
         for (int64_t arm = 1; arm < arms; arm++)
             row[0] -= row[arm];
-        if (chosen[i] && arms > 2 && row[0] < 1e-12)
+        if (study->with_arm[i] && arms > 2 && row[0] < 1e-12)
             return EW_REFUSE(host,
                              "%s:%ld: `propensity` leaves the control no chance; the chances of "
                              "the other %ld arms must add up to less than 1",
@@ -191,7 +191,7 @@ static ew_status read_propensity(const ew_host *host, const ew_study_plan *plan,
 }
 
 static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
-                                 const ew_study *study, const uint8_t *chosen, ew_roles *roles) {
+                                 const ew_study *study, ew_roles *roles) {
     const ew_table *table = study->table;
     ew_column *column;
     ew_levels values;
@@ -205,8 +205,9 @@ static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
     const int64_t low = ew_usual_control(column, &values);
     const char *const names[] = {values.items[low].name, values.items[!low].name};
     int32_t *instrument = EW_NEW(host, int32_t, table->row_count);
-    EW_TRY(instrument ? ew_read_choices(host, column, (ew_texts){2, names}, chosen, instrument)
-                      : EW_FAILED);
+    EW_TRY(instrument
+               ? ew_read_choices(host, column, (ew_texts){2, names}, study->with_arm, instrument)
+               : EW_FAILED);
     int64_t alike = 0;
     for (int64_t i = 0; i < table->row_count && study->arms.count == 2; i++)
         alike += study->usable[i] && instrument[i] == study->treatments[i];
@@ -224,20 +225,14 @@ static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
 
 ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
                         ew_roles *roles) {
-    uint8_t *chosen = EW_NEW(host, uint8_t, study->table->row_count);
-    if (!chosen)
-        return EW_FAILED;
-    for (int64_t i = 0; i < study->table->row_count; i++)
-        chosen[i] = study->usable[i] | study->unobserved[i];
     *roles = (ew_roles){0};
     if (plan->weights)
-        EW_TRY(read_weights(host, plan, study, chosen, roles));
+        EW_TRY(read_weights(host, plan, study, roles));
     if (plan->cluster.count > 0)
-        EW_TRY(read_clusters(host, plan, study, chosen, roles));
+        EW_TRY(read_clusters(host, plan, study, roles));
     if (plan->propensity.count > 0)
-        EW_TRY(read_propensity(host, plan, study, chosen, roles));
+        EW_TRY(read_propensity(host, plan, study, roles));
     if (plan->instrument)
-        EW_TRY(read_instrument(host, plan, study, chosen, roles));
-    host->release(host, chosen);
+        EW_TRY(read_instrument(host, plan, study, roles));
     return EW_OK;
 }

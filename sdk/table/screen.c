@@ -12,14 +12,19 @@
 
 enum { ROWS_FOR_LEAKS = 2000, ROWS_FOR_DESIGN = 20000 };
 
+/* Rows without an outcome count too, since they help to weight the others. */
 static ew_status blank_strays(const ew_host *host, const ew_study *study, ew_column *column,
                               ew_covariate *covariate) {
+    ew_profile profile = study->with_arm_count > study->usable_count
+                             ? ew_profile_column(column, study->with_arm)
+                             : covariate->profile;
+    profile.words = 0; /* in those rows, a word is a gap */
     ew_strays strays;
-    EW_TRY(ew_find_strays(host, column, study->usable, &covariate->profile, &strays));
+    EW_TRY(ew_find_strays(host, column, study->with_arm, &profile, &strays));
     if (strays.count == 0)
         return EW_OK;
     for (int64_t i = 0; i < study->table->row_count; i++)
-        if (study->usable[i] && ew_is_stray(&strays, ew_cell_number(column, i)))
+        if (study->with_arm[i] && ew_is_stray(&strays, ew_cell_number(column, i)))
             ew_set_cell(column, i, ew_word_cell(-1));
     covariate->profile = ew_profile_column(column, study->usable);
     return ew_remark(host, column, EW_LOG_WARNING,
@@ -172,7 +177,7 @@ static ew_status find_fine_categories(const ew_host *host, const ew_study *study
         if (levels > EW_MOST_LEVELS)
             found->flaws[k] =
                 (ew_flaw){EW_TOO_FINE, "has over 1,000 different values, too many for a category"};
-        else if (levels > 2 * EW_FEW_NUMBERS &&
+        else if (levels > EW_FEW_LEVELS &&
                  4 * levels > study->usable_count - covariate->levels.missing &&
                  covariate->column->keeping != EW_LABELS)
             EW_TRY(ew_set_flaw(

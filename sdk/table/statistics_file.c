@@ -235,6 +235,8 @@ ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, ew_recor
                                   void *context) {
     parsing in = {host, table, format_of(table->path), sink, .context = context};
     struct stat file;
+    if (!in.format)
+        return EW_FAIL(host, "%s is not named as a Stata, SPSS or SAS file", table->path);
     if (stat(table->path, &file) != 0)
         return EW_REFUSE(host, "cannot read %s: %s; check the path", table->path, strerror(errno));
 

@@ -168,6 +168,8 @@ static ew_spelling parse_amount(ew_column *column, const char *field, double *va
     ew_spelling spelling = ew_parse_plain_number(field, value);
     if (spelling || !(spelling = ew_parse_number(field, value)))
         return spelling;
+    if (strchr(field, '%'))
+        column->largest_percentage = fmax(column->largest_percentage, fabs(*value));
     const char *symbol = ew_currency_in(field);
     ew_currency_seen *seen = column->currencies;
     seen += seen->symbol && seen->symbol != symbol;

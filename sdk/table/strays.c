@@ -127,6 +127,8 @@ ew_status ew_find_strays(const ew_host *host, const ew_column *column, const uin
     char cells[ROWS_NAMED * (2 * sizeof(ew_excerpt) + 8)] = "";
     for (int64_t i = 0, length = 0; i < column->table->row_count; i++) {
         const double number = chosen[i] ? ew_cell_number(column, i) : NAN;
+        if (!isfinite(number))
+            continue;
         if (!ew_is_stray(strays, number))
             found.low = fmin(found.low, number), found.high = fmax(found.high, number);
         else if (found.count++ < ROWS_NAMED)

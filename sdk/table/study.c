@@ -264,11 +264,14 @@ static ew_status find_columns(const ew_host *host, const ew_study_plan *plan, ew
 
 ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
                         ew_study *study) {
-    *study = (ew_study){table, EW_NEW(host, ew_column *, plan->treatment.count),
+    *study = (ew_study){table,
+                        EW_NEW(host, ew_column *, plan->treatment.count),
                         .schema = EW_NEW(host, ew_schema, 1),
                         .usable = EW_NEW(host, uint8_t, table->row_count),
-                        .unobserved = EW_NEW(host, uint8_t, table->row_count)};
-    if (!study->treatment_columns || !study->schema || !study->usable || !study->unobserved)
+                        .unobserved = EW_NEW(host, uint8_t, table->row_count),
+                        .with_arm = EW_NEW(host, uint8_t, table->row_count)};
+    if (!study->treatment_columns || !study->schema || !study->usable || !study->unobserved ||
+        !study->with_arm)
         return EW_FAILED;
     study->schema->size = sizeof(ew_schema);
     EW_TRY(find_columns(host, plan, study));
@@ -279,5 +282,7 @@ ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_stu
     EW_TRY(choose_direction(host, plan, study));
     EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
                               &study->treatments));
+    for (int64_t i = 0; i < table->row_count; i++)
+        study->with_arm_count += study->with_arm[i] = study->usable[i] | study->unobserved[i];
     return ew_read_outcomes(host, table, study->schema, study->usable, &study->outcomes);
 }

@@ -60,6 +60,7 @@ typedef struct {
     ew_reading reading;
     ew_spelling mark;               /* the decimal one, if its numbers show it */
     ew_currency_seen currencies[2]; /* the first two */
+    double largest_percentage;      /* as a share; 0 if no cell has the sign */
     const char *remarks;            /* on how it was read, or NULL */
 
     const char *description;      /* these three are from a statistics file */

@@ -1,5 +1,5 @@
 # Without libFuzzer the targets are only compiled, so that they keep up with the code they test.
-fuzz_targets = ['csv', 'idx', 'model', 'npy', 'pipeline']
+fuzz_targets = ['csv', 'idx', 'model', 'npy', 'pipeline', 'statistics']
 foreach name : fuzz_targets
   sources = files(name + '.c', 'fuzz.c')
   if get_option('fuzz')

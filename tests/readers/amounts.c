@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/scope.h"
 #include "samples.h"
 #include "table/names.h"
 
@@ -102,10 +103,36 @@ Test(amounts, labels_that_look_like_amounts_stay_levels) {
         cr_assert_eq(all_rows(file_with_x(columns[k], 30, ""), "")->schema->feature_count, 3, "%s",
                      columns[k]);
     assert_contains(csv_refusal(file_with_x("950|1.2k|3.5k|800|700", 30, ""), ""), "holds '1.2k'");
+    assert_contains(csv_refusal(file_with_x("12%|0.2|20", 30, ""), ""),
+                    "holds '20', but other rows hold percentages");
     assert_contains(
         csv_refusal(write_text("g.csv", "t,y,x\n0,1,7 g\n1,2,\"1,234 g\"\n0,3,8 g\n1,4,9 g\n"),
                     ", test_fraction: 0"),
         ":3: column 3, 'x', holds '1,234 g', and no other number shows");
+}
+
+Test(amounts, a_frame_gives_what_its_file_gives) {
+    double arms[ROWS], outcomes[ROWS], codes[ROWS];
+    const char *dates[ROWS], *weights[ROWS], *content = "t,y,code,seen,weight\n";
+    for (int i = 0; i < ROWS; i++) {
+        arms[i] = i % 2, outcomes[i] = i == 9 ? 1e6 : i * 7 % 11, codes[i] = i % 9 ? i % 7 : -1;
+        dates[i] = text("%d/%d/2020", 1 + i % 28, 1 + i % 11);
+        weights[i] = i % 13 ? text(" %d.5 kg ", 50 + i * 5 % 37) : "unknown";
+        content = text("%s%g,%g,%g,%s,%s\n", content, arms[i], outcomes[i], codes[i], dates[i],
+                       weights[i]);
+    }
+    const ew_frame_column columns[] = {{"t", .numbers = arms},
+                                       {"y", .numbers = outcomes},
+                                       {"code", .numbers = codes},
+                                       {"seen", .texts = dates},
+                                       {"weight", .texts = weights}};
+    const ew_frame frame = {sizeof frame, sizeof *columns, ROWS, EW_COUNT(columns), columns};
+    const ew_rows *expected =
+        load_csv(write_text("frame.csv", content), ", missing: -1")->train->rows;
+    cr_assert_eq(expected->schema->feature_count, 5);
+    runtime_of(test_host())->frame = &frame;
+    assert_same_rows(load_data("csv", "{treatment: t, outcome: y, missing: -1}", 1)->train->rows,
+                     expected);
 }
 
 Test(amounts, words_show_which_way_is_good) {
