@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "run/data.h"
+#include "host/data.h"
 
 static const char *const names[] = {"input.dta", "input.sav", "input.sas7bdat", "input.xpt"};
 
