@@ -42,8 +42,9 @@ const ew_schema *schema_for(const ew_host *host, const ew_schema *given, uint32_
     char *features = scope_allocate(host, schema.feature_count, stride);
     if (!features)
         return NULL;
+    const size_t known = given->feature_stride ? given->feature_stride : sizes[1].feature;
     for (int64_t j = 0; given->features && j < schema.feature_count; j++)
-        copy_known(features + j * stride, stride, ew_feature_at(given, j), given->feature_stride);
+        copy_known(features + j * stride, stride, ew_feature_at(given, j), known);
     schema.features = (const ew_feature *)features;
     schema.feature_stride = stride;
     return cut_to(host, &schema, sizeof schema, sizes[abi_version].schema);
