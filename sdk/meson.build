@@ -8,7 +8,7 @@ public_sources = files(
   'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c', 'nn/layers.c', 'nn/logistic.c',
   'nn/matrices.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c',
   'nn/processor.c', 'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c',
-  'nn/train.c',
+  'nn/row_kernels.c', 'nn/train.c',
   'regression/linear.c', 'regression/regression.c',
 )
 
@@ -31,18 +31,23 @@ sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc
                  cc.find_library('csv', has_headers: 'csv.h'),
                  cc.find_library('readstat', has_headers: 'readstat.h')]
 
-# Only these files may use AVX2. nn/processor.c calls them if the processor has it.
-avx2_kernels = []
+# Only these files may use more than SSE2. nn/processor.c calls those that the processor can run.
+x86_kernels = []
 if host_machine.cpu_family() == 'x86_64'
-  avx2_kernels = static_library('avx2-kernels', files('nn/kernels.c', 'nn/product_avx2.c'),
-    c_args: ['-DEW_AVX2', '-mavx2', '-mfma', '-ffp-contract=fast'],
-    include_directories: sdk_headers,
-    pic: true,
-  )
+  foreach name, set : {
+    'avx2': [['-DEW_AVX2'], files('nn/product_narrow.c', 'nn/row_kernels.c')],
+    'avx512': [['-DEW_AVX512', '-mavx512f', '-mavx512dq'], []],
+  }
+    x86_kernels += static_library(name + '-kernels', 'nn/kernels.c', 'nn/product.c', set[1],
+      c_args: set[0] + ['-mavx2', '-mfma', '-ffp-contract=fast'],
+      include_directories: sdk_headers,
+      pic: true,
+    )
+  endforeach
 endif
 
 sdk_library = static_library('sdk', sdk_sources,
-  link_whole: avx2_kernels,
+  link_whole: x86_kernels,
   include_directories: sdk_headers,
   dependencies: sdk_libraries,
   pic: true,
@@ -55,7 +60,7 @@ sdk = declare_dependency(
 
 public_sdk = static_library('elsewise-sdk',
   objects: sdk_library.extract_objects(public_sources),
-  link_whole: avx2_kernels,
+  link_whole: x86_kernels,
   pic: true,
   install: true,
 )

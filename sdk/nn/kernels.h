@@ -8,11 +8,12 @@
 
 #include <stdint.h>
 
-enum { EW_SLACK = 8 };
+enum { EW_SLACK = 16 };
 
-/* Floats to set aside for `count`, so that the next array starts on a cache line. */
+/* Floats that `count` parameters take, so that the next array starts on a cache line. Saved
+ * networks have this layout. A kernel may read into the next array, but cannot spill into it. */
 static inline int64_t ew_padded(int64_t count) {
-    return (count + EW_SLACK + 15) / 16 * 16;
+    return (count + 8 + 15) / 16 * 16;
 }
 
 static inline int64_t ew_smaller(int64_t a, int64_t b) {
@@ -126,11 +127,12 @@ extern const ew_kernels ew_portable_kernels;
 void ew_portable_product(const ew_product *product);
 
 #ifdef __x86_64__
-extern const ew_kernels ew_avx2_kernels;
+extern const ew_kernels ew_avx2_kernels, ew_avx512_kernels;
 void ew_avx2_product(const ew_product *whole);
+void ew_avx512_product(const ew_product *whole);
 #endif
 
-/* The fastest that this processor runs, unless ELSEWISE_KERNELS is "portable". */
+/* The fastest that this processor runs, unless ELSEWISE_KERNELS is "portable" or "avx2". */
 const ew_kernels *ew_best_kernels(void);
 
 /* Denormal floats are many times slower on some processors. Gives the mode to restore. */

@@ -162,7 +162,8 @@ int64_t ew_layers_outputs(const ew_layers *layers) {
 
 static ew_status allocate_values(const ew_host *host, ew_network *network) {
     if (usable(network) && !network->values)
-        network->values = allocate(host, network, network->size * (int64_t)sizeof(float));
+        network->values =
+            allocate(host, network, (network->size + EW_SLACK) * (int64_t)sizeof(float));
     return network ? network->status : EW_FAILED;
 }
 

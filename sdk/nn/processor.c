@@ -13,6 +13,10 @@ const ew_kernels *ew_best_kernels(void) {
     if (wanted && strcmp(wanted, "portable") == 0)
         return &ew_portable_kernels;
     const int able = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const int wide =
+        able && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+    if (wide && !(wanted && strcmp(wanted, "avx2") == 0))
+        return &ew_avx512_kernels;
     return able ? &ew_avx2_kernels : &ew_portable_kernels;
 }
 

@@ -79,7 +79,7 @@ void *ew_scratch(ew_tape *tape, int64_t count, int64_t item_size) {
     int64_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || size < 0 || size > INT64_MAX / 2)
         return ew_misfit(tape, "ew_scratch");
-    size = ew_padded((size + 3) / 4) * 4;
+    size = (size + EW_SLACK * (int64_t)sizeof(float) + 63) / 64 * 64;
     ew_arena *arena = tape->arena;
     if (!arena->current || arena->used + size > arena->current->size)
         tape->status = advance(tape->host, arena, size);

@@ -78,7 +78,7 @@ static void *take(const trainer *t, int64_t count, int64_t item_size) {
 
 static ew_status set_up(trainer *t) {
     const ew_training *plan = t->plan;
-    const int64_t size = plan->network->size;
+    const int64_t size = plan->network->size + EW_SLACK;
     t->tape = ew_tape_new(t->host, plan->network);
     if (!t->tape)
         return EW_FAILED;

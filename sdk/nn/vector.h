@@ -1,17 +1,25 @@
-/* Vectors in the notation of GCC and Clang: eight lanes under AVX2, and otherwise four, which
- * compile to SSE2 or NEON. The elementary functions are inlined here, so that a kernel passes over
- * its memory once. They are right to about 3e-7 of their value, and let NaN through. */
+/* Vectors in the notation of GCC and Clang: sixteen lanes under AVX-512, eight under AVX2, and
+ * otherwise four, which compile to SSE2 or NEON. The elementary functions are inlined here, so that
+ * a kernel passes over its memory once. They are right to about 3e-7 of their value, and let NaN
+ * through. */
 #ifndef SDK_NN_VECTOR_H
 #define SDK_NN_VECTOR_H
 
 #include <math.h>
 #include <stdint.h>
 
-#ifdef __AVX2__
+/* NAMED is the name of a function in the instruction set that the build asked for. */
+#if defined(EW_AVX512)
+#include <immintrin.h>
+#define LANES INT64_C(16)
+#define NAMED(name) ew_avx512_##name
+#elif defined(EW_AVX2)
 #include <immintrin.h>
 #define LANES INT64_C(8)
+#define NAMED(name) ew_avx2_##name
 #else
 #define LANES INT64_C(4)
+#define NAMED(name) ew_portable_##name
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
@@ -39,7 +47,7 @@ INLINE floats splat(float x) {
 }
 
 INLINE ints lane_numbers(void) {
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return load_ints(numbers);
 }
 
@@ -48,7 +56,29 @@ INLINE floats only_where(ints condition, floats x) {
 }
 
 // NOLINTBEGIN(portability-simd-intrinsics): each has its portable form beside it
-#ifdef __AVX2__
+#if defined(EW_AVX512)
+
+INLINE floats choose(ints condition, floats yes, floats no) {
+    return (floats)((condition & (ints)yes) | (~condition & (ints)no));
+}
+
+INLINE floats at_least(float low, floats x) {
+    return _mm512_max_ps(splat(low), x);
+}
+
+INLINE floats at_most(float high, floats x) {
+    return _mm512_min_ps(splat(high), x);
+}
+
+INLINE floats root(floats x) {
+    return _mm512_sqrt_ps(x);
+}
+
+INLINE floats permute(floats x, ints lanes) {
+    return _mm512_permutexvar_ps((__m512i)lanes, x);
+}
+
+#elif defined(EW_AVX2)
 
 INLINE floats choose(ints condition, floats yes, floats no) {
     return _mm256_blendv_ps(no, yes, (floats)condition);
@@ -98,7 +128,7 @@ INLINE floats permute(floats x, ints lanes) {
 
 INLINE float sum_of_lanes(floats x) {
     float sum = (x[0] + x[1]) + (x[2] + x[3]);
-#ifdef __AVX2__
+#ifdef EW_AVX2
     sum += (x[4] + x[5]) + (x[6] + x[7]);
 #endif
     return sum;

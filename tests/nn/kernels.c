@@ -51,18 +51,22 @@ static void compare(void (*call)(trial *), trial shape, const ew_kernels *kernel
     }
 }
 
-static void compare_both(void (*call)(trial *), trial shape) {
+static void compare_all(void (*call)(trial *), trial shape) {
     compare(call, shape, &ew_portable_kernels);
     compare(call, shape, ew_best_kernels());
+#ifdef __x86_64__
+    if (ew_best_kernels() == &ew_avx512_kernels)
+        compare(call, shape, &ew_avx2_kernels);
+#endif
 }
 
 static void compare_shapes(void (*call)(trial *), int64_t depth, int64_t variants) {
     static const int64_t rows[] = {0, 1, 2, 7, 15, 67};
-    static const int64_t columns[] = {0, 1, 2, 3, 8, 13, 20, 32, 50};
+    static const int64_t columns[] = {0, 1, 2, 3, 8, 13, 20, 24, 32, 50, 72};
     for (int64_t variant = 0; variant < variants; variant++)
         for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
             for (size_t j = 0; j < sizeof columns / sizeof *columns; j++)
-                compare_both(call, (trial){.rows = rows[i], columns[j], depth, variant});
+                compare_all(call, (trial){.rows = rows[i], columns[j], depth, variant});
 }
 
 enum { PRODUCT_VARIANTS = 9 };
@@ -90,8 +94,8 @@ Test(kernels, product) {
 
 Test(kernels, product_of_several_blocks) {
     for (int64_t variant = 0; variant < PRODUCT_VARIANTS; variant++) {
-        compare_both(product, (trial){.rows = 301, 27, 263, variant});
-        compare_both(product, (trial){.rows = 9, 59, 767, variant});
+        compare_all(product, (trial){.rows = 301, 27, 263, variant});
+        compare_all(product, (trial){.rows = 9, 59, 767, variant});
     }
 }
 
@@ -108,7 +112,7 @@ Test(kernels, activation) {
 }
 
 static void masks(trial *t) {
-    int32_t kept[64] = {0}, rank[64] = {0};
+    int32_t kept[128] = {0}, rank[128] = {0};
     ew_selection selection = {t->columns, 0, kept, rank};
     float *mask = array(t, t->columns, 0, 3);
     for (int32_t j = 0; j < t->columns; j++) {
@@ -148,7 +152,7 @@ static void pointwise(trial *t) {
 
 Test(kernels, formulas) {
     for (int64_t formula = 0; formula < EW_FORMULA_COUNT; formula++)
-        compare_both(pointwise, (trial){.rows = 301, .variant = formula});
+        compare_all(pointwise, (trial){.rows = 301, .variant = formula});
 }
 
 static float evaluate(const ew_kernels *kernels, ew_formula formula, float x) {

@@ -1,42 +1,52 @@
-/* The matrix product for AVX2 and FMA, shaped for layers of tens or hundreds of units.
+/* The matrix product for AVX2 and for AVX-512, which give the same bits. It is shaped for layers of
+ * tens or hundreds of units.
  *
  * A BLAS packs both factors and pads the result to its tile, which small layers cannot repay. Here
  * `a` is read in place, one panel of `b` at a time is packed into the first-level cache, and the
  * columns that do not fill a vector get a kernel of their own. Every row takes the same sums in the
  * same order, so its result does not depend on its place. */
+#include "nn/product.h"
 #include "nn/kernels.h"
 #include "nn/vector.h"
 
-#include <string.h>
+/* A tile's sums, its vectors of `b` and one factor of `a` fill the registers. Under AVX-512, a
+ * tile's last vector may be half used. */
+#ifdef EW_AVX512
+enum { MOST_VECTORS = 4 };
+static const int tile_rows[] = {0, 8, 8, 8, 6};
 
-enum {
-    BLOCK_DEPTH = 256,
-    BLOCK_ROWS = 288,
-    MOST_VECTORS = 3, /* across a tile */
-    MOST_ROWS = 8,    /* down a tile */
-};
+INLINE floats load_part(const float *from, int half) {
+    return _mm512_maskz_loadu_ps(half ? 0xFF : 0xFFFF, from);
+}
 
-/* Part of a product. An element of a factor lies at the sum of its indices times their strides. */
-typedef struct {
-    int64_t rows, columns, depth;
-    const float *a, *b;
-    int64_t a_row, a_depth, b_depth, b_column;
-    const float *start; /* what the sums start from: the bias, c itself, or NULL for zeros */
-    int64_t start_row;
-    float *c;
-    int64_t c_row;
-} block;
+INLINE void store_part(float *to, floats x, int half) {
+    _mm512_mask_storeu_ps(to, half ? 0xFF : 0xFFFF, x);
+}
+
+#define multiply_add _mm512_fmadd_ps
+#else
+enum { MOST_VECTORS = 3 };
+static const int tile_rows[] = {0, 8, 6, 4};
+
+#define load_part(from, half) ((void)(half), load(from))
+#define store_part(to, x, half) store(to, x)
+#define multiply_add _mm256_fmadd_ps
+#endif
+
+enum { BLOCK_ROWS = 288, MOST_ROWS = 8, GROUP = 8 /* columns that the tiles take at a time */ };
 
 static const float zeros[MOST_VECTORS * LANES];
 
 /* `rows` x `vectors` sums, held in registers. Both counts are constants once this is inlined. */
 INLINE void tile(const block *p, int64_t first, const int rows, const int vectors) {
     floats sums[MOST_ROWS][MOST_VECTORS];
+    const int half = p->columns % LANES != 0;
 #pragma GCC unroll 8
     for (int i = 0; i < rows; i++)
-#pragma GCC unroll 3
+#pragma GCC unroll 4
         for (int v = 0; v < vectors; v++)
-            sums[i][v] = load(p->start + (first + i) * p->start_row + v * LANES);
+            sums[i][v] = load_part(p->start + (first + i) * p->start_row + v * LANES,
+                                   half && v == vectors - 1);
 
             /* The next tile would otherwise begin and end by waiting for its part of `c`. */
 #pragma GCC unroll 8
@@ -49,22 +59,23 @@ INLINE void tile(const block *p, int64_t first, const int rows, const int vector
 #pragma GCC unroll 2
     for (int64_t k = p->depth; k > 0; k--, a += p->a_depth, b += p->b_depth) {
         floats across[MOST_VECTORS];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
         for (int v = 0; v < vectors; v++)
             across[v] = load(b + v * LANES);
 #pragma GCC unroll 8
         for (int i = 0; i < rows; i++) {
             const floats factor = splat(a[i * p->a_row]);
-#pragma GCC unroll 3
+#pragma GCC unroll 4
             for (int v = 0; v < vectors; v++)
-                sums[i][v] = _mm256_fmadd_ps(factor, across[v], sums[i][v]);
+                sums[i][v] = multiply_add(factor, across[v], sums[i][v]);
         }
     }
 #pragma GCC unroll 8
     for (int i = 0; i < rows; i++)
-#pragma GCC unroll 3
+#pragma GCC unroll 4
         for (int v = 0; v < vectors; v++)
-            store(p->c + (first + i) * p->c_row + v * LANES, sums[i][v]);
+            store_part(p->c + (first + i) * p->c_row + v * LANES, sums[i][v],
+                       half && v == vectors - 1);
 }
 
 INLINE void tiles(block p, const int rows, const int vectors) {
@@ -80,108 +91,57 @@ INLINE void tiles(block p, const int rows, const int vectors) {
         tile(&p, i, 1, vectors);
 }
 
-/* Twelve sums, the vectors of `b` and one factor of `a` fill the sixteen registers. */
 __attribute__((noinline)) static void panel(const block *p) {
-    if (p->columns == 3 * LANES)
-        tiles(*p, 4, 3);
-    else if (p->columns == 2 * LANES)
-        tiles(*p, 6, 2);
+    if (p->columns > (MOST_VECTORS - 1) * LANES)
+        tiles(*p, tile_rows[MOST_VECTORS], MOST_VECTORS);
+    else if (p->columns > 2 * LANES)
+        tiles(*p, tile_rows[3], 3);
+    else if (p->columns > LANES)
+        tiles(*p, tile_rows[2], 2);
     else
-        tiles(*p, 8, 1);
+        tiles(*p, tile_rows[1], 1);
 }
 
 /* Reads four values along the depth from each of eight columns, and writes four rows of eight. */
 INLINE void transpose(const float *from, int64_t from_stride, float *to, int64_t to_stride) {
-    floats x[4];
+    __m256 x[4];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
         x[i] = _mm256_loadu2_m128(from + (i + 4) * from_stride, from + i * from_stride);
-    const floats low01 = _mm256_unpacklo_ps(x[0], x[1]), high01 = _mm256_unpackhi_ps(x[0], x[1]);
-    const floats low23 = _mm256_unpacklo_ps(x[2], x[3]), high23 = _mm256_unpackhi_ps(x[2], x[3]);
-    store(to, _mm256_shuffle_ps(low01, low23, 0x44));
-    store(to + to_stride, _mm256_shuffle_ps(low01, low23, 0xEE));
-    store(to + 2 * to_stride, _mm256_shuffle_ps(high01, high23, 0x44));
-    store(to + 3 * to_stride, _mm256_shuffle_ps(high01, high23, 0xEE));
+    const __m256 low01 = _mm256_unpacklo_ps(x[0], x[1]), high01 = _mm256_unpackhi_ps(x[0], x[1]);
+    const __m256 low23 = _mm256_unpacklo_ps(x[2], x[3]), high23 = _mm256_unpackhi_ps(x[2], x[3]);
+    _mm256_storeu_ps(to, _mm256_shuffle_ps(low01, low23, 0x44));
+    _mm256_storeu_ps(to + to_stride, _mm256_shuffle_ps(low01, low23, 0xEE));
+    _mm256_storeu_ps(to + 2 * to_stride, _mm256_shuffle_ps(high01, high23, 0x44));
+    _mm256_storeu_ps(to + 3 * to_stride, _mm256_shuffle_ps(high01, high23, 0xEE));
 }
 
 static void packed_panel(block p) {
     _Alignas(64) float packed[LANES * MOST_VECTORS * BLOCK_DEPTH];
+    const int64_t width = (p.columns + LANES - 1) / LANES * LANES;
     if (p.b_column == 1) {
         for (int64_t k = 0; k < p.depth; k++) {
             const float *row = p.b + k * p.b_depth;
             __builtin_prefetch(row + 8 * p.b_depth);
             __builtin_prefetch(row + 8 * p.b_depth + p.columns - 1);
-#pragma GCC unroll 3
+#pragma GCC unroll 4
             for (int64_t v = 0; v < MOST_VECTORS; v++)
                 if (v * LANES < p.columns)
-                    store(packed + k * p.columns + v * LANES, load(row + v * LANES));
+                    store(packed + k * width + v * LANES, load(row + v * LANES));
         }
     } else {
-        for (int64_t j = 0; j < p.columns; j += LANES)
+        for (int64_t j = 0; j < p.columns; j += GROUP)
             for (int64_t k = 0; k < p.depth; k += 4)
-                transpose(p.b + j * p.b_column + k, p.b_column, packed + k * p.columns + j,
-                          p.columns);
+                transpose(p.b + j * p.b_column + k, p.b_column, packed + k * width + j, width);
     }
     p.b = packed;
-    p.b_depth = p.columns;
+    p.b_depth = width;
     panel(&p);
-}
-
-/* Lane i is the sum of the lanes of x[i]. */
-INLINE floats sums_of_eight(const floats *x) {
-    const floats low = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));
-    const floats high = _mm256_hadd_ps(_mm256_hadd_ps(x[4], x[5]), _mm256_hadd_ps(x[6], x[7]));
-    return _mm256_blend_ps(low, high, 0xF0) + _mm256_permute2f128_ps(low, high, 0x21);
-}
-
-/* Dot products of `rows` rows of `a` with `columns` packed columns: at most eight in all. */
-INLINE void narrow_tile(const block *p, float (*packed)[BLOCK_DEPTH + LANES], int64_t first,
-                        const int rows, const int columns) {
-    const int64_t whole = p->depth / LANES * LANES;
-    const ints inside = lane_numbers() < (int32_t)(p->depth - whole);
-    const float *a = p->a + first * p->a_row;
-    floats sums[8] = {0};
-#pragma GCC unroll 8
-    for (int i = 0; i < rows * columns; i++)
-        sums[i] = only_where(inside, load(a + i / columns * p->a_row + whole)) *
-                  load(packed[i % columns] + whole);
-    for (int64_t k = 0; k < whole; k += LANES)
-#pragma GCC unroll 8
-        for (int i = 0; i < rows * columns; i++)
-            sums[i] = _mm256_fmadd_ps(load(a + i / columns * p->a_row + k),
-                                      load(packed[i % columns] + k), sums[i]);
-    float totals[2 * LANES];
-    store(totals, sums_of_eight(sums));
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < rows; i++) {
-        typedef float pair __attribute__((vector_size(8)));
-        pair sum = {0}, start = {0};
-        memcpy(&sum, totals + i * columns, columns * sizeof(float));
-        memcpy(&start, p->start + (first + i) * p->start_row, columns * sizeof(float));
-        sum += start;
-        memcpy(p->c + (first + i) * p->c_row, &sum, columns * sizeof(float));
-    }
-}
-
-/* One or two columns. Vectors run along the depth, since they cannot be filled across. */
-INLINE void narrow_panel(block p, const int columns) {
-    _Alignas(64) float packed[2][BLOCK_DEPTH + LANES];
-    for (int64_t j = 0; j < columns; j++) {
-        for (int64_t k = 0; k < p.depth; k++)
-            packed[j][k] = p.b[j * p.b_column + k * p.b_depth];
-        store(packed[j] + p.depth, splat(0));
-    }
-    p.start = p.start ? p.start : zeros;
-    int64_t i = 0;
-    for (; i + 8 / columns <= p.rows; i += 8 / columns)
-        narrow_tile(&p, packed, i, 8 / columns, columns);
-    for (; i < p.rows; i++)
-        narrow_tile(&p, packed, i, 1, columns);
 }
 
 /* With `a` transposed its rows lie across a vector, so the factors change places. */
 static void narrow_transposed_panel(block p) {
-    _Alignas(64) float sums[LANES][MOST_VECTORS * LANES];
+    _Alignas(64) float sums[GROUP][MOST_VECTORS * LANES];
     for (int64_t first = 0; first < p.rows; first += MOST_VECTORS * LANES) {
         const int64_t rows = ew_smaller(p.rows - first, MOST_VECTORS * LANES);
         panel(&(block){.rows = p.columns,
@@ -203,16 +163,15 @@ static void narrow_transposed_panel(block p) {
 
 static void multiply_block(block p) {
     for (int64_t left = p.columns; left > 0; left -= p.columns) {
-        const int64_t vectors = left / LANES;
+        const int64_t tiled = left / GROUP * GROUP, vectors = (tiled + LANES - 1) / LANES;
         if (vectors > 0) {
-            p.columns = LANES * (vectors == 4 ? 2 : ew_smaller(vectors, MOST_VECTORS));
+            /* A tile of one vector is slow, so the last two panels share what is left. */
+            const int64_t taken = vectors == MOST_VECTORS + 1 ? MOST_VECTORS - 1 : MOST_VECTORS;
+            p.columns = ew_smaller(tiled, taken * LANES);
             packed_panel(p);
-        } else if (p.a_depth == 1 && left > 1) {
-            p.columns = 2;
-            narrow_panel(p, 2);
         } else if (p.a_depth == 1) {
-            p.columns = 1;
-            narrow_panel(p, 1);
+            p.columns = ew_smaller(left, 2);
+            ew_narrow_panel(&p);
         } else {
             p.columns = left;
             narrow_transposed_panel(p);
@@ -226,10 +185,10 @@ static void multiply_block(block p) {
 /* The size of equal pieces, none above `most`. */
 static int64_t piece_size(int64_t total, int64_t most) {
     const int64_t pieces = (total + most - 1) / most;
-    return pieces > 1 ? ew_smaller(most, (total / pieces + LANES) / LANES * LANES) : most;
+    return pieces > 1 ? ew_smaller(most, (total / pieces + GROUP) / GROUP * GROUP) : most;
 }
 
-void ew_avx2_product(const ew_product *whole) {
+void NAMED(product)(const ew_product *whole) {
     block p = {.columns = whole->columns,
                .a_row = whole->a_transposed ? 1 : whole->depth,
                .a_depth = whole->a_transposed ? whole->rows : 1,
