@@ -69,7 +69,7 @@ static ew_status tell_of_design(const ew_host *host, const ew_intake *intake) {
             host, EW_LOG_WARNING,
             "%s: %s; `cluster` widens the intervals for that, but cannot correct the effect. Once "
             "you have checked, remove '%s' from `unconfirmed`",
-            intake->table->path,
+            intake->table->name,
             design->reason ? design->reason
                            : "the clusters may differ in ways that bear on both treatment and "
                              "outcome, and that the covariates miss",
@@ -82,7 +82,7 @@ static ew_status tell_of_design(const ew_host *host, const ew_intake *intake) {
             host, EW_LOG_WARNING,
             "%s: %s. The intervals are too narrow until you set `cluster: [%s]`; if the rows are "
             "independent, set `cluster: []`",
-            intake->table->path, design->reason, columns);
+            intake->table->name, design->reason, columns);
     return columns ? EW_OK : EW_FAILED;
 }
 
@@ -126,7 +126,7 @@ ew_status ew_settle_covariates(const ew_host *host, ew_intake *intake, ew_covari
     }
     if (*count == 0)
         ew_log(host, EW_LOG_WARNING, "%s: there are no covariates, so nothing is adjusted for",
-               intake->table->path);
+               intake->table->name);
     return tell_of_gaps(host, *covariates, *count);
 }
 

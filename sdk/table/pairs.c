@@ -104,7 +104,7 @@ static ew_status blame_relatives(const pair_search *pairs, const candidate *end,
     for (const candidate *other = pairs->candidates; other < pairs->candidates + pairs->count;
          other++)
         if (!other->flaw->verdict && other != start && compare_rows(pairs, other, start) > 0)
-            EW_TRY(ew_set_flaw(other->flaw, EW_DOUBTFUL,
+            EW_TRY(ew_set_flaw(other->flaw, EW_FOLLOWS,
                                ew_format(pairs->host, "comes after '%s' in every row, as '%s' does",
                                          name_of(start).text, name_of(end).text)));
     for (int64_t k = 0; k < found->count; k++)
@@ -144,10 +144,10 @@ static ew_status blame(const pair_search *pairs, const candidate *a, const candi
     EW_TRY(ew_set_flaw(
         second->flaw, sure ? EW_FOLLOWS : EW_SUSPECT,
         ew_format(pairs->host,
-                  "gives away the %s, together with '%s'. One of the two came after the treatment, "
-                  "and %s (if it was '%s', exclude that instead)",
+                  "gives away the %s, together with '%s', and %s (if '%s' came later, exclude that "
+                  "instead)",
                   of_treatment ? "treatment" : "outcome", name_of(first).text,
-                  later ? "this seems the later" : "the file cannot show which",
+                  later ? "seems the later of the two" : "the file cannot show which came first",
                   name_of(first).text)));
     return sure && !of_treatment && order * later > 0 ? blame_relatives(pairs, second, first)
                                                       : EW_OK;

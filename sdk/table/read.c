@@ -239,6 +239,7 @@ ew_status ew_table_read(const ew_host *host, const ew_table_request *request, ew
     if (!*table)
         return EW_FAILED;
     (*table)->path = request->path ? request->path : "the data";
+    (*table)->name = basename((*table)->path);
     (*table)->date_order = request->date_order;
     reader in = {host, request, .table = *table};
     const ew_status status = read_any(&in);

@@ -116,7 +116,9 @@ static ew_status find_id(const ew_host *host, const ew_sample *sample,
         return EW_OK;
     const int surely = thing == EW_NAMES_OTHER ||
                        (named && (text || ew_has_word(column->name, "id|seqn|uid|pid|mrn|no|nr")));
-    const int unique = named ? repeats <= 0.02 * filled : repeats == 0 && words_are_codes(column);
+    const int unique = named
+                           ? repeats <= 0.02 * filled * sample->count / sample->study->usable_count
+                           : repeats == 0 && words_are_codes(column);
     if (unique && (surely || !may_be_amount(sample, column, numbers)))
         return ew_set_flaw(flaw, EW_USELESS, "looks like an id: each row has its own value");
     if (!text)

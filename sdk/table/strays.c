@@ -42,8 +42,10 @@ static void find_codes(const ew_column *column, const uint8_t *chosen, const ew_
         const double number = chosen[i] ? ew_cell_number(column, i) : NAN;
         count += isfinite(number) && (number < 2 * low - high || number > 2 * high - low);
     }
-    if (count > 1 && 2 * count < profile->numbers)
-        *strays = (ew_strays){count, 2 * low - high, 2 * high - low, .are_codes = 1};
+    const int glaring =
+        profile->low < 2 * low - high || profile->high >= 997; /* a lone 99 is not */
+    if (count > !glaring && 2 * count < profile->numbers)
+        *strays = (ew_strays){count, 2 * low - high, 2 * high - low, .are_codes = count > 1};
 }
 
 /* The median of some of the numbers, and the distance from it within which most of them lie. */

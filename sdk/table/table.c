@@ -101,9 +101,9 @@ ew_status ew_remark(const ew_host *host, ew_column *column, int32_t level, const
     if (!remark)
         return EW_FAILED;
     if (!*column->name)
-        ew_log(host, level, "%s: column %ld %s", column->table->path, column->position, remark);
+        ew_log(host, level, "%s: column %ld %s", column->table->name, column->position, remark);
     else
-        ew_log(host, level, "%s: column '%s' %s", column->table->path,
+        ew_log(host, level, "%s: column '%s' %s", column->table->name,
                ew_excerpt_of(column->name).text, remark);
     column->remarks = column->remarks ? ew_format(host, "%s; %s", column->remarks, remark) : remark;
     return column->remarks ? EW_OK : EW_FAILED;

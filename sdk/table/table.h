@@ -78,6 +78,7 @@ typedef struct {
 
 struct ew_table {
     const char *path;
+    const char *name; /* the end of the path, for remarks that reach a report */
     int64_t row_count, column_count;
     ew_column *columns;
     const char **names;

@@ -9,7 +9,7 @@ enum { MOST_HEADING_ROWS = 3, ROWS_BELOW_HEADING = 20, ROWS_NAMED = 5 };
 static ew_status tell(const ew_host *host, ew_study *study, int32_t level, const char *sentence) {
     if (!sentence)
         return EW_FAILED;
-    ew_log(host, level, "%s: %s", study->table->path, sentence);
+    ew_log(host, level, "%s: %s", study->table->name, sentence);
     study->left_out[study->left_out_count++] = sentence;
     return EW_OK;
 }

@@ -77,6 +77,7 @@ Test(leaks, a_column_that_decides_the_treatment_stays) {
         assert_contains(tried.warnings, "column 'age' decides the treatment");
         assert_contains(tried.pipeline, "exclude: []");
         cr_assert_null(strstr(tried.pipeline, "cluster:"));
+        assert_contains(estimate(&tried).out, "no reliable answer");
     }
 }
 
@@ -105,7 +106,7 @@ static outcome init_real(const char *file, const char *treatment, const char *re
 
 Test(leaks, in_real_studies) {
     const outcome rhc = init_real("rhc.csv", "swang1", "dth30");
-    assert_contains(rhc.out, "unconfirmed: [dthdte, lstctdte, death, t3d30]");
+    assert_contains(rhc.out, "unconfirmed: [dschdte, dthdte, lstctdte, death, t3d30]");
     assert_contains(rhc.out, "better: lower");
     assert_contains(rhc.err, "'dschdte' comes after 'sadmdte'");
     const outcome nhefs = init_real("NHEFS.csv", "qsmk", "wt82_71");

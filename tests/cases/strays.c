@@ -20,6 +20,11 @@ static const char *coded_gaps(person *who) {
     return plain(who);
 }
 
+static const char *in_a_long_tail(person *who) {
+    who->y = who->row == 17 ? 9999 : exp(who->y / 1.5);
+    return plain(who);
+}
+
 static const char *units(person *who) {
     return text("%s%s", who->row ? "" : "kg,cm,0/1,mmHg\n", plain(who));
 }
@@ -38,6 +43,11 @@ Test(strays, are_named_and_do_not_move_the_effect) {
             assert_contains(tried.warnings, cases[k].warning);
             assert_effect(tried, 2);
         }
+}
+
+Test(strays, a_code_stands_out_from_a_long_tail) {
+    assert_contains(try_file(write_study("a,b,t,y", PLAIN_ROWS, 0, in_a_long_tail)).warnings,
+                    "holds 9999 in row 18 (line 19), far");
 }
 
 Test(strays, the_user_has_the_last_word) {

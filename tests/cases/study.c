@@ -67,6 +67,15 @@ trial try_options(const char *path, const char *options) {
     return run_dataset(pipeline, (int)strlen(pipeline));
 }
 
+outcome estimate(const trial *tried) {
+    const int length = (int)(strstr(tried->pipeline, "\nmodels:") - tried->pipeline);
+    const char *path = write_text("estimate.yaml", text("%.*s", length, tried->pipeline));
+    const outcome done =
+        ELSEWISE("run", path, "--out", text("%s-estimate", tried->results), "--jobs", "1");
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    return done;
+}
+
 const char *init_refusal(const char *path) {
     const outcome done = ELSEWISE("init", path, "--treatment", "t", "--outcome", "y");
     cr_assert_eq(done.status, 2, "%s", done.out);
