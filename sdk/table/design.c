@@ -19,8 +19,7 @@ typedef struct {
     int is_label;    /* text, or named as a person or a place */
     int is_measured; /* it has enough rows that share values for the next three to be set */
     ew_variation arm, outcome;
-    int in_runs; /* each value's rows stand together, in one arm, though the values are not sorted
-                  */
+    int in_runs; /* each value's rows stand together in one arm, and the values are not sorted */
     int is_even; /* no value has many times the usual number of rows, as a default value would */
     int is_person;
     int is_smooth; /* the outcome follows its order, so it is an amount whatever its name */
@@ -150,7 +149,9 @@ static ew_status propose(const ew_host *host, const ew_study *study, const ew_co
         design->reason =
             ew_format(host, "rows with the same '%s' mostly share their treatment", name.text);
     } else if (kind != SAME_PERSON) {
-        design->needs_warning = by->groups < FEWEST_GROUPS; /* too few for chance to balance */
+        /* Chance cannot balance a few groups, and a label such as a diagnosis may be a rule. */
+        design->needs_warning =
+            by->groups < FEWEST_GROUPS || (by->is_label && !ew_thing_named(column->name));
         if (!by->is_label && by->arm.within > 1e-9)
             design->columns[design->column_count++] = study->treatment_columns[0]->name;
         design->reason = ew_format(
