@@ -176,7 +176,7 @@ static int bands_outcome(const ew_leak_search *search) {
     const double allowed = levels + 0.02 * by_chance;
     if (!(by_chance >= 4 * allowed))
         return 0;
-    double last = NAN, spare_cuts = levels - 1;
+    double last = NAN, spare_cuts = levels - 1, spare_rows = count / 4.0;
     for (int64_t start = 0, end = 0; start < count && changes <= allowed; start = end) {
         double among_ties = 0;
         for (; end < count && search->by_outcome[end].key == search->by_outcome[start].key; end++) {
@@ -186,7 +186,9 @@ static int bands_outcome(const ew_leak_search *search) {
             last = isnan(key) ? last : key;
         }
         /* An outcome that was rounded after the cut has both bands at one value. */
-        changes += among_ties > 2 && 4 * (end - start) < count && spare_cuts-- > 0 ? 2 : among_ties;
+        const int at_cut =
+            among_ties > 2 && spare_cuts-- > 0 && (spare_rows -= (double)(end - start)) > 0;
+        changes += at_cut ? 2 : among_ties;
     }
     return changes <= allowed && 2 * valleys <= changes;
 }

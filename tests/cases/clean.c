@@ -8,7 +8,8 @@ static const char *clean(person *who) {
     const long age = 18 + ew_random_below(random, 70), town = ew_random_below(random, 9);
     const double income = exp(10 + who->b), y = who->y + sin(age / 10.0) + trait_of((int)town, 0);
     const double spent = chosen(random, -1.5) * exp(3 + ew_random_normal(random));
-    const double outcomes[] = {y, y > 1, round(exp(2 + y / 2)), chosen(random, -1) * exp(y / 2)};
+    const double outcomes[] = {y, round(3 * y) / 10, y > 1, round(exp(2 + y / 2)),
+                               chosen(random, -1) * exp(y / 2)};
     const char *lab = chosen(random, -3) ? "" : text("%.1f", 5 + ew_random_normal(random));
     return text("%d,%.3f,%ld,%.0f,town %c,%.2f,%s,%ld,%d,%.2f", who->row + 1, who->a, age, income,
                 (char)('A' + town), spent, lab, 1 + ew_random_below(random, 5), who->t,
@@ -17,7 +18,7 @@ static const char *clean(person *who) {
 
 Test(clean, studies_raise_no_alarm) {
     for (int seed = 0; seed < 50; seed++) {
-        outcome_form = seed % 4;
+        outcome_form = seed % 5;
         const int rows = (int)lround(100 * pow(50, seed / 49.0));
         const char *path =
             write_study("id,a,age,income,town,spent,lab,rating,t,y", rows, seed, clean);

@@ -48,6 +48,9 @@ Test(design, groups_that_were_treated_as_a_whole_become_clusters) {
         tried = try_file(write_study("village,age,t,y", 1200, seed, villages));
         assert_contains(tried.pipeline, "cluster: [village]  # CHECK: 40 clusters");
         assert_contains(tried.messages, "the rows form 40 clusters");
+        const estimated by_village = estimate(&tried); /* 40 means of variance 1 give 0.32 */
+        cr_assert_float_eq(by_village.standard_error, 0.32, 0.12);
+        cr_assert_lt(fabs(by_village.effect), 3 * by_village.standard_error);
 
         tried = try_file(write_study("school,class,t,y", 1200, seed, classes));
         assert_contains(tried.pipeline, "cluster: [school, class]  # CHECK: 60 clusters");

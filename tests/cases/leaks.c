@@ -9,6 +9,12 @@ static const char *banded(person *who) {
     return with_more(who, who->y < 0 ? "1" : "0");
 }
 
+static const char *rounded_later(person *who) {
+    const char *band = who->y < 0 ? "1" : "0";
+    who->y = round(who->y);
+    return with_more(who, band);
+}
+
 static const char *graded(person *who) {
     return with_more(who, who->y < 0 ? "poor" : who->y < 2 ? "fair" : "good");
 }
@@ -22,7 +28,7 @@ static const char *dose(person *who) {
 }
 
 Test(leaks, a_column_that_follows_is_left_out_and_named_until_that_is_confirmed) {
-    row_writer *const cases[] = {banded, graded, transformed, dose};
+    row_writer *const cases[] = {banded, rounded_later, graded, transformed, dose};
     for (int64_t k = 0; k < EW_COUNT(cases); k++)
         for (int seed = 0; seed < SEEDS; seed++) {
             const trial tried = try_file(write_study("a,b,low,t,y", PLAIN_ROWS, seed, cases[k]));
@@ -77,7 +83,7 @@ Test(leaks, a_column_that_decides_the_treatment_stays) {
         assert_contains(tried.warnings, "column 'age' decides the treatment");
         assert_contains(tried.pipeline, "exclude: []");
         cr_assert_null(strstr(tried.pipeline, "cluster:"));
-        assert_contains(estimate(&tried).out, "no reliable answer");
+        assert_contains(estimate(&tried).summary, "no reliable answer");
     }
 }
 

@@ -67,13 +67,15 @@ trial try_options(const char *path, const char *options) {
     return run_dataset(pipeline, (int)strlen(pipeline));
 }
 
-outcome estimate(const trial *tried) {
+estimated estimate(const trial *tried) {
     const int length = (int)(strstr(tried->pipeline, "\nmodels:") - tried->pipeline);
     const char *path = write_text("estimate.yaml", text("%.*s", length, tried->pipeline));
-    const outcome done =
-        ELSEWISE("run", path, "--out", text("%s-estimate", tried->results), "--jobs", "1");
+    const char *results = text("%s-estimate", tried->results),
+               *table = text("%s/estimates.csv", results);
+    const outcome done = ELSEWISE("run", path, "--out", results, "--jobs", "1");
     cr_assert_eq(done.status, 0, "%s", done.err);
-    return done;
+    return (estimated){done.out, table_value(table, "aipw,*,*,*,all,effect"),
+                       table_value(table, "aipw,*,*,*,all,effect,*")};
 }
 
 const char *init_refusal(const char *path) {

@@ -44,8 +44,13 @@ trial try_file(const char *path);
 /* The same with further options of the dataset, in place of those that `init` gave them. */
 trial try_options(const char *path, const char *options);
 
-/* The summary of a run of that trial's dataset with the default estimator. */
-outcome estimate(const trial *tried);
+typedef struct {
+    const char *summary;
+    double effect, standard_error;
+} estimated;
+
+/* Runs that trial's dataset with the default estimator. */
+estimated estimate(const trial *tried);
 
 /* The message with which `init` refuses the file. */
 const char *init_refusal(const char *path);
