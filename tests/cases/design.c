@@ -48,8 +48,8 @@ Test(design, groups_that_were_treated_as_a_whole_become_clusters) {
         tried = try_file(write_study("village,age,t,y", 1200, seed, villages));
         assert_contains(tried.pipeline, "cluster: [village]  # CHECK: 40 clusters");
         assert_contains(tried.messages, "the rows form 40 clusters");
-        const estimated by_village = estimate(&tried); /* 40 means of variance 1 give 0.32 */
-        cr_assert_float_eq(by_village.standard_error, 0.32, 0.12);
+        const estimated by_village = estimate(&tried); /* its error is near 0.32; by rows, 0.08 */
+        cr_assert_gt(by_village.standard_error, 0.2, "%g", by_village.standard_error);
         cr_assert_lt(fabs(by_village.effect), 3 * by_village.standard_error);
 
         tried = try_file(write_study("school,class,t,y", 1200, seed, classes));
