@@ -66,8 +66,15 @@ static ew_status read_binary(const ew_host *host, const ew_column *column, const
         return EW_FAILED;
     EW_TRY(read_choices(host, column, (ew_texts){names[1] ? 2 : 1, names}, !names[1], chosen,
                         choices, 1));
-    for (int64_t i = 0; i < column->table->row_count; i++)
+    for (int64_t i = 0; i < column->table->row_count; i++) {
         outcomes[i] = (!chosen || chosen[i]) && choices[i] == 0;
+        /* Any other text counts as 0, but a 1 in a new file was surely meant as the event. */
+        if (!chosen && !names[1] && choices[i] != 0 && ew_cell(column, i) == 1 &&
+            column->words.count == 0)
+            return ew_refuse_cell(host, column, i,
+                                  ", but the model was fitted to an outcome in words; write them "
+                                  "as in its training file");
+    }
     host->release(host, choices);
     return EW_OK;
 }

@@ -99,3 +99,11 @@ Test(new_rows, a_saved_model_encodes_as_training_did) {
     cr_assert_eq(effects[1], effects[0]);
     cr_assert_float_eq(effects[2] - effects[0], 20, 3);
 }
+
+Test(new_rows, a_one_is_not_read_as_just_another_word_for_no) {
+    const char *content = "t,y,x\na,won,1\nb,lost,2\na,drawn,3\nb,won,5\n";
+    const ew_schema *schema = all_rows(write_text("train.csv", content), ", positive: won")->schema;
+    const ew_rows rows = encode(schema, "y\nwon\nvoid\n", EW_READ_OUTCOMES).rows;
+    cr_assert(rows.outcomes[0] == 1 && rows.outcomes[1] == 0);
+    assert_contains(refused(schema, "y\n0\n1\n", EW_READ_OUTCOMES), "an outcome in words");
+}
