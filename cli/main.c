@@ -18,7 +18,8 @@ static const struct command {
      "Check a pipeline, then do every run that DIR does not hold yet"},
     {"predict", command_predict,
      "DIR ROWS.csv [--model LABEL] [--variant TEXT] [--replicate N] [--treatments FILE] "
-     "[--factual] [--policy LABEL --reject-rate R] [--jobs N]",
+     "[--factual] [--policy LABEL --reject-rate R] [--gamma G] [--cost [ARM=]C]... [--budget B] "
+     "[--jobs N]",
      "Print a saved model's predictions as CSV"},
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,

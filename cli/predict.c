@@ -3,6 +3,7 @@
 #include "basics/text.h"
 #include "cli/commands.h"
 #include "pipeline/sweep.h"
+#include "pipeline/values.h"
 #include "run/model_file.h"
 #include "study/csv.h"
 #include "study/folder.h"
@@ -14,7 +15,7 @@
 typedef struct {
     const char *out, *rows, *model, *variant;
     int64_t replicate; /* 0 for the first that finished */
-    prediction_request options;
+    ew_request options;
 } request;
 
 /* Switches are saved as true or false, however the pipeline spelt them, and numbers in one way. */
@@ -110,32 +111,57 @@ static ew_status load_model(const ew_host *host, const request *asked, predictor
 
 static ew_status predict(const ew_host *host, const request *asked) {
     predictor fitted;
-    prediction_list predictions;
+    ew_advice_list predictions;
     EW_TRY(load_model(host, asked, &fitted));
     EW_TRY(predict_rows(host, fitted, asked->rows, &asked->options, &predictions));
     return csv_write_predictions(host, stdout, fitted.schema, predictions);
 }
 
+/* One of the library's options as a flag, with what was typed for it. */
+typedef struct {
+    ew_option_name name;
+    word_list values;
+    bool given;
+} typed_option;
+
+static ew_status read_typed(const ew_host *host, ew_option option, const typed_option *typed,
+                            ew_request *asked) {
+    void *member = (char *)asked + option.offset;
+    const word_list values = typed->values;
+    option.name = typed->name.text;
+    if (option.type == EW_OPTION_TEXTS)
+        *(ew_texts *)member = (ew_texts){values.count, values.items};
+    if (option.type == EW_OPTION_TEXTS || (!typed->given && values.count == 0))
+        return EW_OK;
+    const char *text = typed->given ? "on" : values.items[values.count - 1];
+    return option_read(&(resolver){.host = host}, &option,
+                       tree_scalar(host, "the command line", text), member);
+}
+
 ew_status command_predict(const ew_host *host, const command_line *line) {
-    request asked = {0};
-    bool factual = false;
-    const char *operands[2] = {"", ""}, *rate = NULL, *replicate = NULL, *jobs = NULL;
-    const flag flags[] = {
-        {"--model", .value = &asked.model},   {"--variant", .value = &asked.variant},
-        {"--replicate", .value = &replicate}, {"--treatments", .value = &asked.options.treatments},
-        {"--factual", .given = &factual},     {"--policy", .value = &asked.options.policy},
-        {"--reject-rate", .value = &rate},    {"--jobs", .value = &jobs}};
+    enum { OWN_FLAGS = 4 };
+    request asked = {.options = ew_request_new(true)};
+    const char *operands[2] = {"", ""}, *replicate = NULL, *jobs = NULL;
+    typed_option typed[EW_REQUEST_OPTIONS];
+    flag flags[OWN_FLAGS + EW_REQUEST_OPTIONS] = {{"--model", .value = &asked.model},
+                                                  {"--variant", .value = &asked.variant},
+                                                  {"--replicate", .value = &replicate},
+                                                  {"--jobs", .value = &jobs}};
+    for (int k = 0; k < EW_REQUEST_OPTIONS; k++) {
+        const ew_option *option = &ew_request_options[k];
+        typed[k] = (typed_option){.name = ew_request_name(&asked.options, option->name)};
+        flags[OWN_FLAGS + k] = option->type == EW_OPTION_SWITCH
+                                   ? (flag){typed[k].name.text, .given = &typed[k].given}
+                                   : (flag){typed[k].name.text, .values = &typed[k].values};
+    }
     int64_t threads = available_cores();
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), operands, 2, 2));
     EW_TRY(parse_integer(host, "--replicate", replicate, 1, MOST_RUNS, &asked.replicate));
     EW_TRY(parse_integer(host, "--jobs", jobs, 1, 4096, &threads));
-    EW_TRY(parse_real(host, "--reject-rate", rate, 0, 1, &asked.options.reject_rate));
-    if (!asked.options.policy != !rate)
-        return EW_REFUSE(host, "--policy and --reject-rate go together, as in --policy LABEL "
-                               "--reject-rate 0.1");
+    for (int k = 0; k < EW_REQUEST_OPTIONS; k++)
+        EW_TRY(read_typed(host, ew_request_options[k], &typed[k], &asked.options));
     asked.out = operands[0];
     asked.rows = operands[1];
-    asked.options.factual = factual;
     pool_set_limit(&runtime_of(host)->threads, threads);
     return predict(host, &asked);
 }

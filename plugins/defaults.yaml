@@ -1,6 +1,7 @@
 # What a pipeline gets where it is silent. The core reads this file, and so names no plugin.
 sampler: monte_carlo
 propensity: mlp
+bounds: {propensity: boosting}  # where no policy needs one: a quick model, for `predict --gamma`
 reject_rates: [0.1, 0.25, 0.5]
 helpers:
   outcome: boosting

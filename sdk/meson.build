@@ -1,5 +1,6 @@
 # The code behind include/elsewise/sdk. It is installed, and needs no library but OpenBLAS.
 public_sources = files(
+  'advice/bounds.c', 'advice/costs.c',
   'basics/builder.c', 'basics/fits.c', 'basics/random.c', 'basics/rows.c', 'basics/rows_abi1.c',
   'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
   'effect/branches.c', 'effect/fit.c', 'effect/hidden.c', 'effect/laplace.c', 'effect/layers.c',
@@ -12,8 +13,9 @@ public_sources = files(
   'regression/linear.c', 'regression/regression.c',
 )
 
-# What only the core and the datasets use: cross-fitting and the reader of tables. It may change.
+# What only the core and the datasets use: advice, cross-fitting and the reader of tables. It may change.
 sdk_sources = public_sources + files(
+  'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
   'basics/gzip.c',
   'crossfit/crossfit.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/holdout.c', 'table/layout.c',

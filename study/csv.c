@@ -107,7 +107,7 @@ enum { PAGE_ROWS = 1024, PAGES_AT_ONCE = 16 };
 
 typedef struct {
     const ew_schema *schema;
-    prediction_list all;
+    ew_advice_list all;
     int64_t first;
     char *texts[PAGES_AT_ONCE];
     size_t sizes[PAGES_AT_ONCE];
@@ -117,9 +117,9 @@ static ew_status print_page(const ew_host *parent, void *context, int64_t page) 
     pages *batch = context;
     const ew_host *host = scope_open(parent);
     const int64_t first = batch->first + page * PAGE_ROWS, left = batch->all.count - first;
-    const prediction_list rows = {left < PAGE_ROWS ? left : PAGE_ROWS, batch->all.items + first};
+    const ew_advice_list rows = {left < PAGE_ROWS ? left : PAGE_ROWS, batch->all.items + first};
     ew_frame frame;
-    EW_TRY(predictions_frame(host, batch->schema, rows, &frame));
+    EW_TRY(ew_advice_frame(host, batch->schema, rows, &frame));
     FILE *stream = open_memstream(&batch->texts[page], &batch->sizes[page]);
     if (!stream)
         return fail_for_memory(host);
@@ -131,7 +131,7 @@ static ew_status print_page(const ew_host *parent, void *context, int64_t page) 
 }
 
 ew_status csv_write_predictions(const ew_host *host, FILE *file, const ew_schema *schema,
-                                prediction_list predictions) {
+                                ew_advice_list predictions) {
     for (int64_t first = 0; first < predictions.count && !ferror(file);
          first += (int64_t)PAGES_AT_ONCE * PAGE_ROWS) {
         pages batch = {schema, predictions, .first = first};

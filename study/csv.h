@@ -18,6 +18,6 @@ ew_status csv_write_frame(const ew_host *host, FILE *file, const void *frame);
 
 /* Numbers are slow to print, so the free cores share the work. */
 ew_status csv_write_predictions(const ew_host *host, FILE *file, const ew_schema *schema,
-                                prediction_list predictions);
+                                ew_advice_list predictions);
 
 #endif

@@ -102,19 +102,18 @@ static const tensor_file *find_earlier_fit(const ew_host *host, const study_run 
 }
 
 static int by_number(const void *a, const void *b) {
-    const int64_t left = ((const prediction *)a)->number, right = ((const prediction *)b)->number;
+    const int64_t left = ((const ew_advice *)a)->number, right = ((const ew_advice *)b)->number;
     return (left > right) - (left < right);
 }
 
 /* Both splits, in the order of the data's source. */
 static ew_status write_predictions(const ew_host *host, FILE *file, const void *context) {
     const evaluation *model = context;
-    const estimates *splits = model->splits;
-    prediction_list all = {0,
-                           NEW(host, prediction, splits[EW_WITHIN].count + splits[EW_OUT].count)};
+    const ew_summary *splits = model->splits;
+    ew_advice_list all = {0, NEW(host, ew_advice, splits[EW_WITHIN].count + splits[EW_OUT].count)};
     for (int s = 0; s < 2; s++)
         for (int64_t i = 0; i < splits[s].count; i++)
-            all.items[all.count++] = (prediction){
+            all.items[all.count++] = (ew_advice){
                 &splits[s], i,
                 .number = row_number(model->judged.data, model->judged.splits[s]->split, i)};
     qsort(all.items, all.count, sizeof *all.items, by_number);

@@ -11,7 +11,6 @@
 #include <fenv.h>
 #include <limits.h>
 #include <locale.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,13 +24,6 @@ struct ew_analysis {
 };
 
 static const char version[] = ELSEWISE_VERSION;
-
-static const ew_option prediction_options[] = {
-    {"policy", EW_TEXT(prediction_request, policy)},
-    {"reject_rate", EW_REAL(prediction_request, reject_rate), .low = 0, .high = 1},
-    {"factual", EW_SWITCH(prediction_request, factual)},
-    {"treatments", EW_PATH(prediction_request, treatments)},
-};
 
 /* Gives the number that OpenBLAS had before, or 0 if no plugin has loaded it. */
 static int set_blas_threads(const ew_host *host, int threads) {
@@ -197,20 +189,18 @@ static ew_status predict(const ew_host *host, const ew_analysis *analysis, const
     const predictor *fitted = &analysis->state->run.model.fitted;
     if (!fitted->model)
         return EW_REFUSE(host, "its pipeline has no model to predict with; add one under `models`");
-    prediction_request asked = {.reject_rate = NAN};
+    ew_request asked = ew_request_new(false);
     const node *with = NULL;
     if (options && *options)
         EW_TRY(tree_parse(host, "options", options, (int64_t)strlen(options), &with));
-    EW_TRY(options_resolve(&(resolver){host, .folder = "."}, prediction_options,
-                           EW_COUNT(prediction_options), with, "predict", "options", &asked,
+    EW_TRY(options_resolve(&(resolver){host, .folder = "."}, ew_request_options, EW_REQUEST_OPTIONS,
+                           with, "predict", "options", &asked,
                            NEED(json_keep(host, json_object()))));
-    if (!asked.policy != (bool)isnan(asked.reject_rate))
-        return EW_REFUSE(host, "'policy' and 'reject_rate' go together; give both or neither");
-    prediction_list predictions;
+    ew_advice_list predictions;
     ew_frame *frame = NEED(NEW(host, ew_frame, 1));
     *result = frame;
     EW_TRY(predict_rows(host, *fitted, path, &asked, &predictions));
-    return predictions_frame(host, fitted->schema, predictions, frame);
+    return ew_advice_frame(host, fitted->schema, predictions, frame);
 }
 
 ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows, const char *path,

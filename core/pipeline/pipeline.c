@@ -199,17 +199,15 @@ static ew_status read_policies(const reader *in) {
         EW_TRY(add_labelled(in, (labelled_component){.label = label->text}, policies->items[i],
                             EW_KIND_POLICY, &out->policies));
     }
-    bool needed = false;
     FOR_EACH (labelled_component, policy, out->policies) {
-        needed |= policy->component->plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY;
+        out->propensity_needed |=
+            policy->component->plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY;
         if (*policy->variant)
             policy->label = NEED(scope_format(host, "%s[%s]", policy->label, policy->variant));
     }
-    if (needed || tree_get(in->root, "propensity"))
-        EW_TRY(component_resolve(&in->from, given_or_default(in->root, in->defaults, "propensity"),
-                                 EW_KIND_MODEL, &out->propensity));
-    out->propensity = needed ? out->propensity : NULL;
-    return EW_OK;
+    const node *defaults = out->propensity_needed ? in->defaults : tree_get(in->defaults, "bounds");
+    return component_resolve(&in->from, given_or_default(in->root, defaults, "propensity"),
+                             EW_KIND_MODEL, &out->propensity);
 }
 
 static bool is_off(const node *value) {

@@ -42,7 +42,8 @@ typedef struct {
     number_list rates;
 
     const char *main_estimator;     /* its label, which is also the key that sets the helpers */
-    const ew_component *propensity; /* NULL unless a policy needs it */
+    const ew_component *propensity; /* it is saved with each model, for bounds */
+    bool propensity_needed;         /* by a policy too */
     helper_settings helpers;
 } pipeline;
 

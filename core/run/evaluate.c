@@ -28,7 +28,7 @@ static ew_status predict(const ew_host *parent, const ew_judged *judged, const e
                          double *means) {
     const predictor plain = without_policies(((const evaluation *)judged)->fitted);
     const ew_host *host = NEED(scope_open(parent));
-    estimates made;
+    ew_summary made;
     if (is_bundle(rows->schema))
         return EW_FAIL(host, "a judge can ask only for predictions under arms");
     EW_TRY(predictor_estimate(host, &plain, rows, NULL, false, &made));
@@ -42,7 +42,7 @@ static ew_status represent(const ew_host *host, const ew_judged *judged, const e
 }
 
 /* The expected outcome under each row's own treatment, from covariates alone. */
-static ew_status predict_factual(const ew_host *host, predictor plain, estimates own,
+static ew_status predict_factual(const ew_host *host, predictor plain, ew_summary own,
                                  ew_predictions *shown) {
     const ew_rows *rows = shown->split->rows;
     if (shown->split->what_if)
@@ -69,7 +69,7 @@ static ew_status ask_oracle(const ew_host *host, const void *context, tensor_fil
 
 static ew_status predict_split(const ew_host *host, const run_job *job, int s, evaluation *model) {
     const ew_split *split = s == EW_WITHIN ? job->data->train : job->data->test;
-    estimates *made = &model->splits[s];
+    ew_summary *made = &model->splits[s];
     EW_TRY(predictor_estimate(host, &model->fitted, split->rows, bundles_of(split), s == EW_WITHIN,
                               made));
     ew_predictions *shown = NEED(NEW(host, ew_predictions, 1));
@@ -129,7 +129,7 @@ ew_status evaluation_predict(const ew_host *host, const run_job *job, evaluation
         EW_TRY(predict_split(host, job, s, model));
     look_for_variation(model->judged.splits[last], &model->judged);
 
-    estimates training = model->splits[EW_WITHIN];
+    ew_summary training = model->splits[EW_WITHIN];
     EW_TRY(predictor_learn_thresholds(host, fitted, &training));
     if (!training.factual || !serves_new_rows || fitted->policies.count == 0)
         return EW_OK;

@@ -9,7 +9,7 @@
 typedef struct {
     ew_judged judged;
     predictor fitted;
-    estimates splits[2]; /* by EW_WITHIN and EW_OUT; zero if the model cannot serve it */
+    ew_summary splits[2]; /* by EW_WITHIN and EW_OUT; zero if the model cannot serve it */
 } evaluation;
 
 /* Predicts both splits with `fitted`, and takes the policies' thresholds from the training rows. */

@@ -59,7 +59,10 @@ ew_status predictor_fit_model(const ew_host *host, predictor *fitted, const ew_r
 static ew_status begin_evidence(const ew_host *host, const predictor *fitted, const ew_rows *rows,
                                 ew_evidence *evidence) {
     *evidence = (ew_evidence){.size = sizeof *evidence, .seed = fitted->seed};
-    if (!fitted->propensity || fitted->policies.count == 0)
+    uint32_t needs = 0;
+    FOR_EACH (const fitted_policy, policy, fitted->policies)
+        needs |= policy->component->plugin->policy.needs;
+    if (!(needs & EW_POLICY_NEEDS_PROPENSITY))
         return EW_OK;
     double *chances = NEED(NEW(host, double, (rows->count * fitted->schema->treatment_count)));
     evidence->propensity = chances;
@@ -88,47 +91,11 @@ ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const e
 typedef struct {
     const predictor *fitted;
     ew_rows rows; /* with treatments and outcomes only for a factual query */
-    estimates *result;
+    ew_summary *result;
     const double *weights;
     int64_t block_rows;
     double *block_sums; /* blocks x effects x draws, added up in order afterwards */
 } estimation;
-
-typedef struct {
-    int64_t index, first; /* of the block, and of its first row */
-    const ew_query *query;
-    const ew_draws *draws;
-} row_block;
-
-static ew_status summarise(const ew_host *host, const estimation *job, const row_block *block) {
-    const ew_query *query = block->query;
-    const int64_t draws = query->draws, effects = query->asked - 1;
-    estimates *result = job->result;
-    double *effect = NEED(NEW(host, double, draws));
-    for (int64_t i = 0; i < query->rows->count; i++) {
-        const int64_t row = block->first + i;
-        const double *control = block->draws->mean + ew_draw_index(query, i, 0);
-        for (int64_t a = 0; a < query->asked; a++) {
-            const double *mean = block->draws->mean + ew_draw_index(query, i, a);
-            double sum = 0;
-            for (int64_t j = 0; j < draws; j++)
-                sum += mean[j];
-            result->mean[row * query->asked + a] = sum / draws;
-            if (a == 0)
-                continue;
-            double *sums = job->block_sums + (block->index * effects + a - 1) * draws;
-            for (int64_t j = 0; j < draws; j++) {
-                effect[j] = mean[j] - control[j];
-                sums[j] += job->weights ? job->weights[row] * effect[j] : effect[j];
-            }
-            if (result->low)
-                ew_central_interval(effect, draws, job->fitted->level,
-                                    &result->low[row * effects + a - 1],
-                                    &result->high[row * effects + a - 1]);
-        }
-    }
-    return EW_OK;
-}
 
 /* Keeps about nine digits, so that scores which differ by rounding alone are ties. */
 static double coarsen(double score) {
@@ -137,7 +104,7 @@ static double coarsen(double score) {
     return ldexp(round(ldexp(fraction, 30)), exponent - 30);
 }
 
-static ew_status score(const ew_host *host, const estimation *job, const row_block *block) {
+static ew_status score(const ew_host *host, const estimation *job, const ew_draw_block *block) {
     const predictor *fitted = job->fitted;
     const ew_rows rows = ew_rows_covariates(block->query->rows);
     ew_query query = *block->query;
@@ -190,28 +157,30 @@ static ew_status estimate_block(const ew_host *parent, void *context, int64_t in
                             .treatments = NEED(treatments_to_ask(host, job, first, rows.count)),
                             .draws = job->fitted->draws,
                             .seed = job->fitted->seed};
-    const row_block block = {index, first, &query, NEED(draws_new(host, &query))};
+    const ew_draw_block block = {first, &query, NEED(draws_new(host, &query)),
+                                 job->block_sums + index * (query.asked - 1) * query.draws};
     EW_TRY(plugin_status(host, NULL,
                          sampler->sampler.predict(host, job->fitted->state, &query, block.draws)));
     TRY_AT(host, draws_check(host, &query, block.draws), "%s", sampler->about.name);
-    EW_TRY(summarise(host, job, &block));
+    EW_TRY(ew_summarise(host, &block, job->weights, job->fitted->level, job->result));
     return scope_end(host, score(host, job, &block));
 }
 
 ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const ew_rows *rows,
-                             const int32_t *bundles, bool factual, estimates *result) {
+                             const int32_t *bundles, bool factual, ew_summary *result) {
     const int64_t asked = asked_count(fitted->schema), sums = (asked - 1) * fitted->draws;
     const int64_t intervals = rows->count * (asked - 1);
-    *result =
-        (estimates){.count = rows->count,
-                    .asked = asked,
-                    .factual = factual && predictor_can(fitted, EW_MODEL_FACTUAL),
-                    .bundles = bundles,
-                    .mean = NEED(NEW(host, double, (rows->count * asked))),
-                    .low = fitted->draws > 1 ? NEED(NEW(host, double, intervals)) : NULL,
-                    .high = fitted->draws > 1 ? NEED(NEW(host, double, intervals)) : NULL,
-                    .sums = NEED(NEW(host, double, sums)),
-                    .scores = NEED(NEW(host, double, (fitted->policies.count * rows->count)))};
+    *result = (ew_summary){
+        .count = rows->count,
+        .asked = asked,
+        .factual = factual && predictor_can(fitted, EW_MODEL_FACTUAL),
+        .bundles = bundles,
+        .mean = NEED(NEW(host, double, (rows->count * asked))),
+        .noise = fitted->keeps_noise ? NEED(NEW(host, double, (rows->count * asked))) : NULL,
+        .low = fitted->draws > 1 ? NEED(NEW(host, double, intervals)) : NULL,
+        .high = fitted->draws > 1 ? NEED(NEW(host, double, intervals)) : NULL,
+        .sums = NEED(NEW(host, double, sums)),
+        .scores = NEED(NEW(host, double, (fitted->policies.count * rows->count)))};
     const int64_t fitting = MOST_ANSWERS / (asked * fitted->draws);
     estimation job = {fitted, ew_rows_covariates(rows), result, .weights = rows->weights,
                       .block_rows = fitting < 1           ? 1
@@ -231,7 +200,7 @@ ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const
 }
 
 ew_status predictor_learn_thresholds(const ew_host *host, predictor *fitted,
-                                     const estimates *training) {
+                                     const ew_summary *training) {
     const int64_t count = training->count;
     for (int64_t p = 0; p < fitted->policies.count; p++) {
         double *sorted =
@@ -248,12 +217,4 @@ double policy_threshold(const predictor *fitted, int64_t policy, bool factual, d
     if (rate <= 0 || rejected >= count)
         return rate <= 0 ? INFINITY : -INFINITY;
     return fitted->policies.items[policy].training_scores[factual][count - rejected - 1];
-}
-
-int64_t best_treatment(const ew_schema *schema, const double *means, int64_t asked) {
-    int64_t best = 0;
-    for (int64_t a = 1; a < asked; a++)
-        if (schema->lower_is_better ? means[a] < means[best] : means[a] > means[best])
-            best = a;
-    return best;
 }

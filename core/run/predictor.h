@@ -3,6 +3,7 @@
 #ifndef CORE_RUN_PREDICTOR_H
 #define CORE_RUN_PREDICTOR_H
 
+#include "advice/summary.h"
 #include "base/remarks.h"
 #include "host/loader.h"
 #include "store/tensors.h"
@@ -27,6 +28,7 @@ typedef struct {
     int64_t training_count, draws;
     uint64_t seed; /* of every query */
     double level;
+    bool keeps_noise; /* in its summaries */
 
     /* The fit, which does not depend on the level or the policies. */
     void *state;
@@ -34,18 +36,6 @@ typedef struct {
     remarks said;
     const tensor_file *origin; /* if it was loaded */
 } predictor;
-
-/* What is kept of the draws for a set of rows. An "effect" is against the first treatment asked. */
-typedef struct {
-    int64_t count, asked;
-    bool factual;
-    const int32_t *bundles;
-    double *mean;       /* rows x asked */
-    double *low, *high; /* rows x effects; NULL without draws */
-    double *sums;       /* effects x draws: each draw's effect, summed over the weighted rows */
-    double weight;      /* of all the rows */
-    double *scores;     /* policies x rows */
-} estimates;
 
 bool predictor_can(const predictor *fitted, uint32_t ability);
 
@@ -61,16 +51,13 @@ ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const e
  * uses the rows' own treatments and outcomes, if the model can. `bundles` are the ones to ask
  * about, for a bundle treatment. */
 ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const ew_rows *rows,
-                             const int32_t *bundles, bool factual, estimates *result);
+                             const int32_t *bundles, bool factual, ew_summary *result);
 
 /* Takes thresholds from estimates for the training rows. */
 ew_status predictor_learn_thresholds(const ew_host *host, predictor *fitted,
-                                     const estimates *training);
+                                     const ew_summary *training);
 
 /* Scores above this are withheld. It leaves at most `rate` of the training rows above it. */
 double policy_threshold(const predictor *fitted, int64_t policy, bool factual, double rate);
-
-/* The index of the best treatment asked of a row; the earliest, in a tie. */
-int64_t best_treatment(const ew_schema *schema, const double *means, int64_t asked);
 
 #endif

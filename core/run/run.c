@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "advice/advice.h"
 #include "base/digest.h"
 #include "base/journal.h"
 #include "base/json.h"
@@ -37,10 +38,19 @@ static ew_status validate_policy(const ew_host *host, const run_job *job,
     return EW_OK;
 }
 
+/* For bounds alone, it is fitted only where that is quick, and of use, and no cause for refusal. */
+static const ew_component *propensity_for(const run_job *job) {
+    const pipeline *study = job->pipeline;
+    const ew_schema *schema = job->data->train->rows->schema;
+    const bool apt = study->keep_models && !is_bundle(schema) && schema->image_height == 0 &&
+                     host_models.abilities(study->propensity) & EW_MODEL_NO_TREATMENT;
+    return job->model && (study->propensity_needed || apt) ? study->propensity : NULL;
+}
+
 ew_status run_validate(const ew_host *parent, const run_job *job) {
     const ew_host *host = NEED(scope_open(parent));
     const ew_schema *schema = job->data->train->rows->schema;
-    const ew_component *propensity = job->pipeline->propensity;
+    const ew_component *propensity = propensity_for(job);
     if (job->model)
         TRY_AT(host, host_models.validate(host, job->model, schema), "%s: the model '%s'",
                job->model->place, job->label);
@@ -117,12 +127,13 @@ static ew_status begin_record(const ew_host *host, const run_job *job, run_recor
 
 static ew_status make_propensity(const ew_host *host, const void *context, tensor_file *file) {
     const run_job *job = context;
-    const uint64_t seed = seed_for(job->pipeline->seed, job->replicate, SEED_PROPENSITY);
+    const pipeline *study = job->pipeline;
+    const uint64_t seed = seed_for(study->seed, job->replicate, SEED_PROPENSITY);
     const ew_propensity *fitted;
-    TRY_AT(
-        host,
-        ew_propensity_fit(host, job->pipeline->propensity, job->data->train->rows, seed, &fitted),
-        "the propensity model");
+    TRY_AT(host,
+           (study->propensity_needed ? ew_propensity_fit : ew_bounds_propensity_fit)(
+               host, study->propensity, job->data->train->rows, seed, &fitted),
+           "the propensity model");
     return ew_propensity_save(host, fitted, tensors_archive(file));
 }
 
@@ -152,13 +163,14 @@ static ew_status fit_model(const ew_host *host, const run_job *job, run_result *
 }
 
 static ew_status fit_policies(const ew_host *host, const run_job *job, run_result *result) {
-    const ew_component *propensity = job->pipeline->propensity;
+    const ew_component *propensity = propensity_for(job);
     predictor *fitted = &result->model.fitted;
     FOR_EACH (const labelled_component, policy, job->pipeline->policies)
         NEED(ADD(host, fitted->policies,
                  (fitted_policy){policy->label, .component = policy->component}));
     if (propensity) {
-        const shared_work work = {"propensity", {propensity}, .make = make_propensity, job};
+        const shared_work work = {
+            "propensity", {propensity}, job->pipeline->propensity_needed, make_propensity, job};
         const tensor_file *file;
         fitted->propensity_component = propensity;
         EW_TRY(once_a_replicate(host, job, &work, &file));

@@ -4,6 +4,7 @@
 #include "selections.h"
 #include "spread.h"
 
+#include <elsewise/sdk/decision.h>
 #include <math.h>
 
 enum { RMSE, PEHE, ATE_ERROR, WRONG, COVERAGE, WIDTH, FACTUAL, REJECTED };
@@ -44,8 +45,8 @@ static void add_row(const ew_predictions *from, int64_t row, totals *sum) {
         return;
     sum->outcome_error += outcome_error(from->split, from->means, row);
     truth += row * asked;
-    sum->wrong += truth[best_treatment(rows->schema, from->means + row * asked, asked)] !=
-                  truth[best_treatment(rows->schema, truth, asked)];
+    sum->wrong += truth[ew_best_arm(rows->schema, from->means + row * asked, NULL, asked)] !=
+                  truth[ew_best_arm(rows->schema, truth, NULL, asked)];
 }
 
 static double average_effect_error(const ew_predictions *from, selection chosen, double kept) {

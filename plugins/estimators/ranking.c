@@ -5,6 +5,7 @@
 #include "scores.h"
 #include "selections.h"
 
+#include <elsewise/sdk/decision.h>
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
@@ -201,12 +202,12 @@ static ew_status state_gain(judging *work, int64_t for_all) {
 }
 
 static ew_status value_recommendations(judging *work) {
-    const int64_t for_all = best_treatment(work->out.schema, work->training_means, work->arms);
+    const int64_t for_all = ew_best_arm(work->out.schema, work->training_means, NULL, work->arms);
     double value = 0;
     for (int64_t i = 0; i < work->count; i++) {
         const double *scores = work->scores + i * work->arms;
         const int64_t advised =
-            best_treatment(work->out.schema, work->predicted + i * work->arms, work->arms);
+            ew_best_arm(work->out.schema, work->predicted + i * work->arms, NULL, work->arms);
         work->terms[i] = work->sign * (scores[advised] - scores[for_all]);
         value += scores[advised] / work->count;
     }

@@ -14,14 +14,6 @@ double share_rejected(selection chosen, int64_t count) {
     return chosen.scores ? (rows - kept) / rows : NAN;
 }
 
-int64_t best_treatment(const ew_schema *schema, const double *means, int64_t count) {
-    int64_t best = 0;
-    for (int64_t a = 1; a < count; a++)
-        if (schema->lower_is_better ? means[a] < means[best] : means[a] > means[best])
-            best = a;
-    return best;
-}
-
 static selection kept_by(const metric_set *set, int64_t policy, double rate) {
     const ew_predictions *predicted = set->model->splits[set->split];
     return (selection){.scores = predicted->scores + policy * predicted->split->rows->count,

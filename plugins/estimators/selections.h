@@ -43,7 +43,4 @@ ew_status plot_withholding(writer *out, const metric_set *set, int metric, const
 
 #define WITHHOLDING_SECTION "Withholding"
 
-/* The index of the best of a row's `count` means; the earliest, in a tie. */
-int64_t best_treatment(const ew_schema *schema, const double *means, int64_t count);
-
 #endif

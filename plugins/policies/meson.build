@@ -1,4 +1,4 @@
-foreach name : ['propensity_quantiles', 'propensity_trimming', 'random']
+foreach name : ['fragile', 'propensity_quantiles', 'propensity_trimming', 'random']
   plugin_sources += {name: files(name + '.c')}
 endforeach
 foreach name : ['epistemic', 'predictive']

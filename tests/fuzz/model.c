@@ -16,7 +16,7 @@ ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {
     const ew_rows row = {sizeof row, .schema = fitted.schema, .count = 1,
                          .covariates = NEW(host, float, fitted.schema->feature_count)};
     const int32_t *bundle = NEW(host, int32_t, fitted.schema->treatment_count);
-    estimates answers;
+    ew_summary answers;
 
     /* Damaged weights may fairly give an answer that is not finite, which fails. */
     (void)predictor_estimate(host, &fitted, &row, bundle, false, &answers);

@@ -1,0 +1,18 @@
+/* The two tables that a caller gets: advice for rows, and estimates for the population. */
+#ifndef SDK_ADVICE_TABLES_H
+#define SDK_ADVICE_TABLES_H
+
+#include "advice/advice.h"
+
+#include <elsewise/estimator.h>
+
+/* With the columns of `elsewise predict`: a line for each row and each arm but the control. */
+ew_status ew_advice_frame(const ew_host *host, const ew_schema *schema, ew_advice_list advice,
+                          ew_frame *frame);
+
+/* With those of estimates.csv, and room for `count` lines. */
+ew_status ew_estimates_frame(const ew_host *host, int64_t count, ew_frame *frame);
+void ew_estimates_add(ew_frame *frame, const char *label, const char *variant, int64_t replicate,
+                      const ew_estimate *estimate);
+
+#endif
