@@ -56,6 +56,14 @@ static const char *const style[] = {
     ".dot{fill:currentColor}.column{fill:currentColor;opacity:.75}",
     ".legend{font-size:12.5px;margin:6px 0 0}.legend>span{margin-right:14px;display:inline-block}",
     ".columns td{vertical-align:top}.columns td:nth-child(2){overflow-wrap:normal}",
+    ".tree ul{list-style:none;margin:0;padding:0}.tree li{margin:0;padding-top:8px}"
+    ".tree li li{position:relative;margin-left:16px;padding-left:22px;"
+    "border-left:1px solid var(--soft)}.tree li li:last-child{border-color:transparent}"
+    ".tree li li:before{content:'';position:absolute;left:-1px;top:0;width:22px;height:24px;"
+    "border:solid var(--soft);border-width:0 0 1px 1px}"
+    ".tree span{display:inline-block;border:1px solid var(--soft);border-radius:6px;"
+    "padding:3px 10px}.tree small{margin-left:6px;font-weight:400}"
+    ".tree .stressed{border:2px solid var(--accent);color:var(--accent);font-weight:600}",
     /* On a phone, a marked row's label takes a line of its own, and leaves the next to its mark. */
     "@media(max-width:600px){main{padding:20px 12px 48px}h1{font-size:23px}.lead{font-size:18px}"
     ".card,figure{padding:14px}.warning.grave{font-size:15px;padding:12px 14px}"

@@ -119,6 +119,27 @@ static void draw_list(const page *out, const subject *topic, const saved_plot *p
     marked_draw(out, &table);
 }
 
+static void draw_tree(const page *out, const saved_plot *plot, const char *title) {
+    const saved_series *nodes = plot->series.items;
+    int64_t open = 0; /* lists, each with its last item */
+    say(out, "<figure class=\"tree\"><figcaption>%s</figcaption>", title);
+    for (int64_t i = 0; i < nodes->y.count && i < MOST_MARKED_ROWS; i++) {
+        const double depth = fmax(number_at(nodes->x, i), 0);
+        for (; open > depth + 1; open--)
+            say(out, "</li></ul>");
+        const bool descends = open <= depth, leaf = !(number_at(nodes->x, i + 1) > depth);
+        open += descends;
+        say(out, descends ? "<ul><li>" : "</li><li>");
+        say(out, "<span class=\"%s\">%s <small>%s</small></span>\n",
+            leaf && nodes->y.items[i] > 0 ? "stressed" : "", text_at(nodes->names, i),
+            text_at(nodes->details, i));
+    }
+    for (; open > 0; open--)
+        say(out, "</li></ul>");
+    count_the_rest(out, nodes->y.count - MOST_MARKED_ROWS, "run.json");
+    end_figure(out, plot->caption);
+}
+
 /* Counts have no decimals. */
 static int digits_for(number_list column) {
     FOR_EACH (const double, value, column)
@@ -154,7 +175,9 @@ static void draw_one(const page *out, const subject *topic, const answer *given,
         plot.caption = scope_format(
             out->host, "%s Means over the %sreplicates.", plot.caption,
             replicates > MOST_AVERAGED ? scope_format(out->host, "first %d ", MOST_AVERAGED) : "");
-    if (plot.kind == EW_PLOT_LIST)
+    if (plot.kind == EW_PLOT_LIST && plot.style & EW_PLOT_TREE)
+        draw_tree(out, &plot, title);
+    else if (plot.kind == EW_PLOT_LIST)
         draw_list(out, topic, &plot, title);
     else if (plot.kind == EW_PLOT_TABLE)
         draw_table(out, &plot, title);

@@ -116,7 +116,9 @@ ew_status component_resolve(const resolver *from, const node *spec, uint32_t kin
 static const char *value_text(const ew_host *host, const node *typed, const json_t *resolved) {
     if (json_is_real(resolved))
         return scope_format(host, "%.15g", json_real_value(resolved));
-    if (!typed || json_is_string(resolved))
+    const bool one_number =
+        typed && typed->text && !typed->text[strspn(typed->text, "0123456789.")];
+    if (!typed || json_is_string(resolved) || (json_is_array(resolved) && one_number))
         return typed ? typed->text : "null";
     return json_print(host, resolved, JSON_COMPACT);
 }

@@ -75,6 +75,10 @@ enum {
     EW_PLOT_COMPARES = 1 << 1, /* a judge's first series is drawn with those for the other models */
     EW_PLOT_AVERAGED = 1 << 2, /* the report shows the mean of its points over the replicates */
     EW_PLOT_EACH_MODEL = 1 << 3, /* a judge's plot is drawn for each leading model, not for one */
+
+    /* A list's first series is drawn as a tree: each point comes before its children, and has its
+     * depth in `x`. A leaf whose `y` is above 0 is stressed. */
+    EW_PLOT_TREE = 1 << 4,
 };
 
 typedef struct {

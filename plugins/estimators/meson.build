@@ -3,3 +3,6 @@ estimator_parts = files('groups.c', 'inference.c', 'scores.c', 'selections.c', '
 foreach name : ['accuracy', 'aipw', 'drivers', 'positivity', 'probe', 'ranking', 'subgroups']
   plugin_sources += {name: [files(name + '.c'), estimator_parts]}
 endforeach
+plugin_sources += {'rule': [estimator_parts, files(
+  'rule/bins.c', 'rule/learn.c', 'rule/rule.c', 'rule/search.c', 'rule/show.c',
+)]}

@@ -1,0 +1,27 @@
+/* The questions that a rule may ask: is this feature at most that cut? Cuts lie near the quantiles,
+ * at the roundest numbers there, since people will read them. */
+#ifndef ESTIMATORS_RULE_BINS_H
+#define ESTIMATORS_RULE_BINS_H
+
+#include <elsewise/data.h>
+#include <elsewise/plugin.h>
+
+enum { MOST_BINS = 256 };
+
+typedef struct {
+    int64_t feature; /* in the schema */
+    int cut_count;
+    double cuts[MOST_BINS - 1]; /* rising, in the column's own units */
+    uint8_t *bins;              /* each row's count of the cuts below its value */
+} binned_feature;
+
+typedef struct {
+    int64_t count;
+    binned_feature *items;
+} binned_features;
+
+/* Those of `columns`, or of every column if it is empty, that vary. */
+ew_status bin_features(const ew_host *host, const ew_rows *rows, ew_texts columns, uint64_t seed,
+                       binned_features *binned);
+
+#endif

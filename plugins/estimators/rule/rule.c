@@ -1,0 +1,288 @@
+/* Who should get what: the shallow tree with the greatest sum of doubly robust scores less cost
+ * (Athey and Wager 2021, "Policy learning with observational data").
+ *
+ * A tree flatters itself on the rows that chose it. So the whole search is repeated without each
+ * fold, and the gain is the mean score of the rows under the trees that never saw them. */
+#include "../groups.h"
+#include "../scores.h"
+#include "learn.h"
+#include "show.h"
+
+#include <elsewise/sdk/decision.h>
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
+#include <math.h>
+
+typedef struct {
+    int64_t depth;
+    ew_texts cost, columns;
+    double budget;
+} settings;
+
+static const ew_option options[] = {
+    {"depth", EW_INTEGER(settings, depth), .fallback = "2", .low = 1, .high = DEEPEST,
+     .help = "The most questions that the rule may ask about a row"},
+    {"cost", EW_TEXTS(settings, cost),
+     .help = "Of treating a row, in the outcome's units: a number, or a list of ARM=NUMBER"},
+    {"budget", EW_REAL(settings, budget), .fallback = "1", .low = 0, .high = 1,
+     .help = "The largest share of the rows that may be treated"},
+    {"columns", EW_TEXTS(settings, columns),
+     .help = "The covariates that the rule may ask about; by default all"},
+};
+
+enum { FOLDS = 5, MOST_LINES = 2 * MOST_PLOTTED_ARMS + 3 };
+
+typedef struct {
+    writer out;
+    const settings *given;
+    double level;
+    problem task;
+    int8_t *folds;         /* each row's */
+    tree rules[FOLDS + 1]; /* without each fold, and then from all the rows */
+
+    sampling sample;
+    double *scores;     /* room for one a row */
+    double instability; /* a variance */
+
+    int64_t line_count; /* of the plot */
+    double y[MOST_LINES], low[MOST_LINES], high[MOST_LINES];
+    const char *names[MOST_LINES];
+} analysis;
+
+static ew_status pose_problem(analysis *work, const ew_question *question, const double *scores) {
+    const ew_host *host = work->out.host;
+    const ew_rows *rows = question->rows;
+    const int64_t arms = rows->schema->treatment_count;
+    const double sign = rows->schema->lower_is_better ? -1 : 1, *costs;
+    double *tallies = EW_NEW(host, double, (rows->count * arms));
+    EW_TRY(tallies ? ew_read_costs(host, rows->schema, "'cost'", work->given->cost, &costs)
+                   : EW_FAILED);
+    for (int64_t i = 0; i < rows->count; i++) {
+        tallies[i * arms + WEIGHT] = weight_of(rows, i);
+        for (int64_t arm = 1; arm < arms; arm++)
+            tallies[i * arms + arm] = weight_of(rows, i) * (sign * effect_in(scores, arms, i, arm) -
+                                                            (costs[arm] - costs[0]));
+    }
+    work->task = (problem){rows, arms, .tallies = tallies};
+    return bin_features(host, rows, work->given->columns, ew_seed_part(question->seed, 0),
+                        &work->task.features);
+}
+
+static ew_status assign_folds(analysis *work, uint64_t seed) {
+    const ew_rows *rows = work->task.rows;
+    int64_t *order = EW_NEW(work->out.host, int64_t, rows->count);
+    work->folds = EW_NEW(work->out.host, int8_t, rows->count);
+    EW_TRY(order && work->folds ? ew_rows_stratify(work->out.host, rows, seed, order) : EW_FAILED);
+    for (int64_t fold = 0, place = 0; fold < FOLDS; fold++)
+        for (const int64_t end = ew_rows_cut(rows, order, rows->count * (fold + 1) / FOLDS);
+             place < end; place++)
+            work->folds[order[place]] = (int8_t)fold;
+    return EW_OK;
+}
+
+static ew_status learn_without(const ew_host *host, void *context, int64_t fold) {
+    analysis *work = context;
+    subset others = {0, EW_NEW(host, int64_t, work->task.rows->count)};
+    if (!others.rows)
+        return EW_FAILED;
+    for (int64_t i = 0; i < work->task.rows->count; i++)
+        if (work->folds[i] != fold)
+            others.rows[others.count++] = i;
+    EW_TRY(learn_rule(host, &work->task, others, (int)work->given->depth, work->given->budget,
+                      &work->rules[fold]));
+    host->release(host, others.rows);
+    return EW_OK;
+}
+
+/* Each fold helps to choose the others' trees, so the folds' gains are not independent where the
+ * trees disagree. That can at most double the variance from there, which this gives. */
+static double measure_instability(const analysis *work) {
+    double variance = 0;
+    for (int fold = 0; fold < FOLDS; fold++) {
+        for (int64_t i = 0; i < work->task.rows->count; i++) {
+            const double own = gain_of(&work->task, &work->rules[fold], i);
+            work->scores[i] = 0;
+            for (int other = 0; other < FOLDS; other++)
+                work->scores[i] += (own - gain_of(&work->task, &work->rules[other], i)) / FOLDS;
+        }
+        variance += pow(weighted_mean(&work->sample, work->scores).standard_error, 2) / (FOLDS - 1);
+    }
+    return variance;
+}
+
+/* The gain from giving `arm` to a random `share` of the rows. */
+static ew_estimate gain_of_arm(const analysis *work, int arm, double share) {
+    for (int64_t i = 0; i < work->task.rows->count; i++)
+        work->scores[i] =
+            share * gain_in(tally_of(&work->task, i), arm) / tally_of(&work->task, i)[WEIGHT];
+    return interval_of(weighted_mean(&work->sample, work->scores), work->level);
+}
+
+/* The held-out gain of the rule, beyond that of `arm` for as many rows as the budget allows. */
+static ew_estimate gain_beyond(const analysis *work, int arm) {
+    for (int64_t i = 0; i < work->task.rows->count; i++) {
+        const double *tally = tally_of(&work->task, i);
+        work->scores[i] = gain_of(&work->task, &work->rules[work->folds[i]], i) -
+                          work->given->budget * gain_in(tally, arm) / tally[WEIGHT];
+    }
+    measured gain = weighted_mean(&work->sample, work->scores);
+    gain.standard_error = hypot(gain.standard_error, sqrt(work->instability));
+    return interval_of(gain, work->level);
+}
+
+static void add_line(analysis *work, const char *name, ew_estimate gain) {
+    const double unit = effect_unit(work->out.schema);
+    const int64_t k = work->line_count++;
+    work->names[k] = name;
+    work->y[k] = unit * gain.value;
+    work->low[k] = unit * gain.low;
+    work->high[k] = unit * gain.high;
+}
+
+/* `arm` is the one that it is about, or 0. */
+static ew_status give_gain(analysis *work, const char *quantity, int arm, const char *name,
+                           ew_estimate gain) {
+    gain.quantity = quantity;
+    gain.treatment = arm ? work->out.schema->treatment_names[arm] : NULL;
+    if (arm <= MOST_PLOTTED_ARMS)
+        add_line(work, name, gain);
+    return work->out.output->estimate(work->out.output, &gain);
+}
+
+/* What needs no rule: one arm for everyone, or for a random share if there is a budget. */
+static const char *plain_choice_words(analysis *work, int arm, double share) {
+    writer *out = &work->out;
+    if (arm == 0)
+        return "treating none";
+    return share < 1 ? words(out, "treating a random %.4g%% (%s)", 100 * share, arm_words(out, arm))
+                     : words(out, "treating all (%s)", arm_words(out, arm));
+}
+
+static const char *gain_words(writer *out, ew_estimate gain) {
+    const double unit = effect_unit(out->schema);
+    const char *value = words(out, "%s%s", number_words(out, unit * gain.value),
+                              unit == 1 ? "" : " percentage points");
+    return gain.low < gain.high
+               ? words(out, "%s (%s to %s)", value, number_words(out, unit * gain.low),
+                       number_words(out, unit * gain.high))
+               : value;
+}
+
+static ew_status give_verdict(analysis *work, int rival, bool confirmed) {
+    writer *out = &work->out;
+    const double budget = work->given->budget;
+    const char *plain = plain_choice_words(work, rival, budget);
+    const char *headline, *text;
+    if (confirmed) {
+        headline = "A simple rule beats treating all or none.";
+        text = words(out,
+                     "On rows that it had not seen, it gains %s a row over treating none, net of "
+                     "cost.",
+                     gain_words(out, gain_beyond(work, 0)));
+        if (rival)
+            text = words(out, "%s That is %s more than %s.", text,
+                         gain_words(out, gain_beyond(work, rival)), plain);
+    } else {
+        const ew_estimate gain = gain_of_arm(work, rival, budget);
+        headline = "No rule beats treating all or none.";
+        text = gain.low > 0 ? words(out,
+                                    "Net of cost, %s gains %s a row, and no rule was shown to do "
+                                    "better on rows that it had not seen.",
+                                    plain, gain_words(out, gain))
+                            : "Net of cost, neither treating all nor any rule was shown to be "
+                              "the best choice on rows that it had not seen.";
+        EW_TRY(written(out));
+        ew_log(out->host, EW_LOG_NOTE, "no rule is shown to beat %s", plain);
+    }
+    if (budget < 1)
+        headline = words(out, "%s beats treating a random %.4g%% of the rows, or none.",
+                         confirmed ? "A simple rule" : "No rule", 100 * budget);
+    return give_finding(out, (ew_finding){.section = RULE_SECTION,
+                                          .headline = headline,
+                                          .text = words(out, "%s %s", text, direction_words(out))});
+}
+
+static ew_status compare(analysis *work, bool *confirmed) {
+    writer *out = &work->out;
+    const double budget = work->given->budget;
+    const ew_estimate gain = gain_beyond(work, 0);
+    EW_TRY(give_gain(work, "gain", 0, "the rule, on held-out rows", gain));
+    *confirmed = work->rules[FOLDS].nodes[ROOT].by && gain.low > 0;
+    ew_estimate advantage = gain;
+    int rival = 0;
+    for (int arm = 1; arm < work->task.arms; arm++) {
+        EW_TRY(give_gain(work, "gain_treating_all", arm, plain_choice_words(work, arm, 1),
+                         gain_of_arm(work, arm, 1)));
+        if (budget < 1)
+            EW_TRY(give_gain(work, "gain_at_random", arm, plain_choice_words(work, arm, budget),
+                             gain_of_arm(work, arm, budget)));
+        const ew_estimate beyond = gain_beyond(work, arm);
+        *confirmed &= beyond.low > 0;
+        if (beyond.value < advantage.value) {
+            advantage = beyond;
+            rival = arm;
+        }
+    }
+    add_line(work, plain_choice_words(work, 0, 1), (ew_estimate){.low = NAN, .high = NAN});
+    EW_TRY(give_gain(work, "advantage", 0,
+                     words(out, "the rule, less %s", plain_choice_words(work, rival, budget)),
+                     advantage));
+    return give_verdict(work, rival, *confirmed);
+}
+
+static ew_status plot_gains(const analysis *work) {
+    const ew_series lines[] = {{.size = sizeof(ew_series),
+                                .count = work->line_count,
+                                .y = work->y,
+                                .low = work->low,
+                                .high = work->high,
+                                .names = work->names}};
+    return give_plot(
+        &work->out,
+        (ew_plot){.kind = EW_PLOT_LIST,
+                  .section = RULE_SECTION,
+                  .title = "The gain a row over treating none, net of cost",
+                  .y_label = effect_unit(work->out.schema) == 1 ? "gain" : "gain, in points",
+                  EW_SERIES(lines)});
+}
+
+static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
+                          const ew_output *output) {
+    const ew_rows *rows = question->rows;
+    robust_scores scores;
+    EW_TRY(score_rows(host, question, &scores));
+    if (scores.fold_count == 0)
+        return EW_OK;
+    analysis work = {{host, rows->schema, .output = output},
+                     given,
+                     question->level,
+                     .scores = EW_NEW(host, double, rows->count)};
+    EW_TRY(work.scores ? sampling_of(host, rows, &work.sample) : EW_FAILED);
+    EW_TRY(pose_problem(&work, question, scores.values));
+    EW_TRY(assign_folds(&work, ew_seed_part(question->seed, 1)));
+    EW_TRY(host->parallel(host, FOLDS + 1, learn_without, &work));
+    work.instability = measure_instability(&work);
+
+    bool confirmed;
+    EW_TRY(compare(&work, &confirmed));
+    EW_TRY(show_rule(&work.out, &work.task, &work.rules[FOLDS], confirmed));
+    return plot_gains(&work);
+}
+
+static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
+    const settings *asked = given;
+    const ew_schema *schema = data->train->rows->schema;
+    const double *costs;
+    EW_TRY(ew_read_costs(host, schema, "'cost'", asked->cost, &costs));
+    return validate_columns(host, schema, "columns", asked->columns);
+}
+
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate,
+                                    .validate = validate};
+
+EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "rule",
+          .summary = "A shallow tree of who should get what, with its held-out gain",
+          .vtable = &vtable, EW_OPTIONS(settings, options))

@@ -1,0 +1,245 @@
+/* One pass over the rows tallies them by a pair of features, and running sums of that table give
+ * every tree on the pair. For a budget, each side of the root keeps its best split at each amount
+ * treated, and the two sides then share the budget in the best way. */
+#include "search.h"
+
+#include "../ranked.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { COARSE_BINS = 32, MOST_SEARCHED = 30, AMOUNTS = 64 };
+
+/* A leaf, or one split and its two leaves. Zero gives everyone the control. */
+typedef struct {
+    double gain, treated;
+    node top;
+    int arms[2];
+} stump;
+
+typedef struct {
+    stump best[AMOUNTS];
+} frontier;
+
+typedef struct {
+    const problem *task;
+    subset rows;
+    limits within;
+    int64_t arms;
+    int amounts;           /* 1 without a budget */
+    double *pairs;         /* coarse bins x coarse bins tallies */
+    double *sides[2];      /* coarse bins tallies, for each side of the root */
+    double *below, *above; /* one tally each */
+    frontier *frontiers;   /* coarse bins x sides */
+} search;
+
+static int coarsening(const binned_feature *by) {
+    int shift = 0;
+    while (by->cut_count >> shift >= COARSE_BINS)
+        shift++;
+    return shift;
+}
+
+static int coarse_count(const binned_feature *by) {
+    return (by->cut_count >> coarsening(by)) + 1;
+}
+
+static node split_after(const binned_feature *by, int coarse_bin) {
+    return (node){by, .cut = ((coarse_bin + 1) << coarsening(by)) - 1};
+}
+
+static void add(double *sums, double sign, const double *values, int64_t count) {
+    for (int64_t k = 0; k < count; k++)
+        sums[k] += sign * values[k];
+}
+
+static int best_treating_arm(const double *tally, int64_t arms) {
+    int best = 1;
+    for (int arm = 2; arm < arms; arm++)
+        best = tally[arm] > tally[best] ? arm : best;
+    return best;
+}
+
+/* The place for a stump that would be the best at its amount so far, or NULL. */
+static stump *place_for(const search *work, frontier *kept, double gain, double treated) {
+    if (gain <= 0 || treated > work->within.most_treated)
+        return NULL;
+    stump *place = &kept->best[(int)(treated / work->within.most_treated * (work->amounts - 1))];
+    return gain > place->gain ? place : NULL;
+}
+
+/* Leaves `below` empty and the sum of the bins in `above`. */
+static void start_scan(const search *work, const double *bins, int count) {
+    memset(work->below, 0, 2 * work->arms * sizeof *work->below);
+    for (int bin = 0; bin < count; bin++)
+        add(work->above, 1, bins + bin * work->arms, work->arms);
+}
+
+/* Moves a bin below the cut. False if that leaves either side too small. */
+static bool pass_bin(const search *work, const double *bins, int bin) {
+    add(work->below, 1, bins + bin * work->arms, work->arms);
+    add(work->above, -1, bins + bin * work->arms, work->arms);
+    return work->below[WEIGHT] >= work->within.least_leaf &&
+           work->above[WEIGHT] >= work->within.least_leaf;
+}
+
+static void offer_stumps(const search *work, const binned_feature *by, const double *bins,
+                         frontier *kept) {
+    const int count = coarse_count(by);
+    const double *below = work->below, *above = work->above;
+    start_scan(work, bins, count);
+    if (above[WEIGHT] < work->within.least_leaf)
+        return;
+    const int all = best_treating_arm(above, work->arms);
+    stump *place = place_for(work, kept, above[all], above[WEIGHT]);
+    if (place)
+        *place = (stump){above[all], above[WEIGHT], .top = {.arm = all}};
+    for (int bin = 0; bin + 1 < count; bin++) {
+        if (!pass_bin(work, bins, bin))
+            continue;
+        const int low = best_treating_arm(below, work->arms);
+        const int high = best_treating_arm(above, work->arms);
+        const int choices[][2] = {{low, 0}, {0, high}, {low, high}};
+        for (int k = 0; k < 2 + (low != high); k++) {
+            const int first = choices[k][0], second = choices[k][1];
+            const double gain = gain_in(below, first) + gain_in(above, second);
+            const double treated = (first ? below[WEIGHT] : 0) + (second ? above[WEIGHT] : 0);
+            if ((place = place_for(work, kept, gain, treated)))
+                *place = (stump){gain, treated, split_after(by, bin), {first, second}};
+        }
+    }
+}
+
+/* Into `pairs`. A NULL `outer` puts all the rows in its first bin. */
+static void tally_rows(const search *work, const binned_feature *outer,
+                       const binned_feature *inner) {
+    const int outer_shift = outer ? coarsening(outer) : 0, inner_shift = coarsening(inner);
+    const int64_t width = coarse_count(inner), height = outer ? coarse_count(outer) : 1;
+    memset(work->pairs, 0, height * width * work->arms * sizeof *work->pairs);
+    for (int64_t k = 0; k < work->rows.count; k++) {
+        const int64_t row = work->rows.rows[k];
+        const int64_t cell = (outer ? outer->bins[row] >> outer_shift : 0) * width +
+                             (inner->bins[row] >> inner_shift);
+        add(work->pairs + cell * work->arms, 1, tally_of(work->task, row), work->arms);
+    }
+}
+
+/* The most variance of an arm's gains that one cut explains, from the bins in `pairs`. */
+static double promise_of(const search *work, const binned_feature *by) {
+    const double *below = work->below, *above = work->above;
+    double most = 0;
+    start_scan(work, work->pairs, coarse_count(by));
+    for (int bin = 0; bin + 1 < coarse_count(by); bin++) {
+        const bool roomy = pass_bin(work, work->pairs, bin);
+        for (int arm = 1; roomy && arm < work->arms; arm++) {
+            const double gap = below[arm] / below[WEIGHT] - above[arm] / above[WEIGHT];
+            most = fmax(most, gap * gap / (1 / below[WEIGHT] + 1 / above[WEIGHT]));
+        }
+    }
+    return most;
+}
+
+static void plant(tree *rule, int at, const stump *found) {
+    rule->nodes[at] = found->top;
+    for (int side = 0; found->top.by && side < 2; side++)
+        rule->nodes[2 * at + side] = (node){.arm = found->arms[side]};
+}
+
+/* Fills `frontiers` for both sides of each cut of `root`, and `weights` with each coarse bin's. */
+static void survey_root(const search *work, const binned_feature *root, const ranked *searched,
+                        int64_t count, double *weights) {
+    const int height = coarse_count(root);
+    memset(work->frontiers, 0, 2 * sizeof *work->frontiers * height);
+    for (int64_t k = 0; k < count; k++) {
+        const binned_feature *by = &work->task->features.items[searched[k].index];
+        const int64_t line = coarse_count(by) * work->arms;
+        tally_rows(work, root, by);
+        for (int side = 0; side < 2; side++)
+            memset(work->sides[side], 0, line * sizeof(double));
+        for (int bin = 0; bin < height; bin++) {
+            add(work->sides[1], 1, work->pairs + bin * line, line);
+            for (int64_t cell = 0; k == 0 && cell < line; cell += work->arms)
+                weights[bin] += work->pairs[bin * line + cell];
+        }
+        for (int bin = 0; bin + 1 < height; bin++) {
+            for (int side = 0; side < 2; side++) {
+                add(work->sides[side], side ? -1 : 1, work->pairs + bin * line, line);
+                offer_stumps(work, by, work->sides[side], &work->frontiers[2 * bin + side]);
+            }
+        }
+    }
+}
+
+/* Plants the best tree with this root, if it gains more than `*most`. */
+static void try_root(const search *work, node root, const frontier sides[2], double *most,
+                     tree *rule, int at) {
+    for (int k = 0; k < work->amounts; k++) {
+        for (int rest = 0; k + rest < work->amounts; rest++) {
+            const stump *first = &sides[0].best[k], *second = &sides[1].best[rest];
+            if (first->gain + second->gain <= *most ||
+                first->treated + second->treated > work->within.most_treated)
+                continue;
+            *most = first->gain + second->gain;
+            rule->nodes[at] = root;
+            plant(rule, 2 * at, first);
+            plant(rule, 2 * at + 1, second);
+        }
+    }
+}
+
+static void search_two_levels(const search *work, const ranked *searched, int64_t count,
+                              double most, tree *rule, int at) {
+    for (int64_t k = 0; k < count; k++) {
+        const binned_feature *root = &work->task->features.items[searched[k].index];
+        double weights[COARSE_BINS] = {0}, below = 0, all = 0;
+        survey_root(work, root, searched, count, weights);
+        for (int bin = 0; bin < COARSE_BINS; bin++)
+            all += weights[bin];
+        for (int64_t bin = 0; bin + 1 < coarse_count(root); bin++) {
+            below += weights[bin];
+            if (fmin(below, all - below) >= work->within.least_leaf)
+                try_root(work, split_after(root, (int)bin), &work->frontiers[2 * bin], &most, rule,
+                         at);
+        }
+    }
+}
+
+ew_status search_subtree(const ew_host *host, const problem *task, subset rows, int levels,
+                         limits within, tree *rule, int at) {
+    const int64_t arms = task->arms, count = task->features.count, line = COARSE_BINS * arms;
+    double *room = EW_NEW(host, double, (COARSE_BINS + 2) * line + 2 * arms);
+    frontier *frontiers = EW_NEW(host, frontier, (int64_t)2 * COARSE_BINS);
+    ranked *searched = EW_NEW(host, ranked, count);
+    if (!room || !frontiers || !searched)
+        return EW_FAILED;
+    const search work = {task,
+                         rows,
+                         within,
+                         arms,
+                         isinf(within.most_treated) ? 1 : AMOUNTS,
+                         .below = room,
+                         .above = room + arms,
+                         .sides = {room + 2 * arms, room + 2 * arms + line},
+                         .pairs = room + 2 * arms + 2 * line,
+                         .frontiers = frontiers};
+    for (int64_t j = 0; j < count; j++) {
+        const binned_feature *by = &task->features.items[j];
+        tally_rows(&work, NULL, by);
+        offer_stumps(&work, by, work.pairs, frontiers);
+        searched[j] = (ranked){promise_of(&work, by), j};
+    }
+    const stump *best = frontiers->best;
+    for (int k = 1; k < work.amounts; k++)
+        best = frontiers->best[k].gain > best->gain ? &frontiers->best[k] : best;
+    plant(rule, at, best);
+
+    /* Time grows with the square of the features, so only the most promising are paired. */
+    sort_ranked(searched, count);
+    if (levels > 1)
+        search_two_levels(&work, searched, count < MOST_SEARCHED ? count : MOST_SEARCHED,
+                          best->gain, rule, at);
+    host->release(host, searched);
+    host->release(host, frontiers);
+    host->release(host, room);
+    return EW_OK;
+}
