@@ -7,6 +7,7 @@ endif
 test_sources = {}
 subdir('analysis')
 subdir('core')
+subdir('decisions')
 subdir('fohl')
 subdir('gp')
 subdir('kit')

@@ -22,17 +22,34 @@ static double roundest_between(double low, double high, double origin) {
     return low + origin;
 }
 
-static void choose_cuts(const ew_rows *rows, uint64_t seed, double *sorted, binned_feature *made) {
+/* The feature that marks this one's value as filled in, or -1. */
+static int64_t find_gap_mark(const ew_schema *schema, const ew_feature *feature) {
+    const bool filled = feature->kind == EW_FEATURE_NUMBER || feature->kind == EW_FEATURE_FLAG;
+    for (int64_t j = 0; filled && j < schema->feature_count; j++)
+        if (ew_feature_at(schema, j)->kind == EW_FEATURE_MISSING &&
+            strcmp(ew_feature_at(schema, j)->column, feature->column) == 0)
+            return j;
+    return -1;
+}
+
+/* NAN in a gap. */
+static float value_at(const ew_rows *rows, int64_t row, int64_t feature, int64_t gap_mark) {
+    const float *values = rows->covariates + row * rows->schema->feature_count;
+    return gap_mark >= 0 && values[gap_mark] ? NAN : values[feature];
+}
+
+static void choose_cuts(const ew_rows *rows, int64_t gap_mark, uint64_t seed, double *sorted,
+                        binned_feature *made) {
     const ew_feature *feature = ew_feature_at(rows->schema, made->feature);
-    const int64_t count = rows->count < MOST_SORTED ? rows->count : MOST_SORTED;
     ew_random random = ew_random_from(seed);
-    for (int64_t k = 0; k < count; k++) {
-        const int64_t row = count < rows->count ? ew_random_below(&random, rows->count) : k;
-        sorted[k] = rows->covariates[row * rows->schema->feature_count + made->feature];
+    int64_t count = 0;
+    for (int64_t k = 0; k < rows->count && k < MOST_SORTED; k++) {
+        const int64_t row = rows->count > MOST_SORTED ? ew_random_below(&random, rows->count) : k;
+        sorted[count] = value_at(rows, row, made->feature, gap_mark);
+        count += !isnan(sorted[count]);
     }
     ew_sort_numbers(sorted, count);
-    made->cut_count = 0;
-    for (int64_t window = 0; window < MOST_BINS - 1; window++) {
+    for (int64_t window = 0; count > 0 && window < MOST_BINS - 1; window++) {
         const double low = sorted[(count - 1) * window / (MOST_BINS - 1)];
         const double high = sorted[(count - 1) * (window + 1) / (MOST_BINS - 1)];
         if (low < high)
@@ -40,11 +57,11 @@ static void choose_cuts(const ew_rows *rows, uint64_t seed, double *sorted, binn
     }
 }
 
-static void fill_bins(const ew_rows *rows, const binned_feature *made) {
+static void fill_bins(const ew_rows *rows, int64_t gap_mark, const binned_feature *made) {
     const double origin = ew_feature_at(rows->schema, made->feature)->origin;
     for (int64_t i = 0; i < rows->count; i++) {
-        const float value = rows->covariates[i * rows->schema->feature_count + made->feature];
-        int first = 0;
+        const float value = value_at(rows, i, made->feature, gap_mark);
+        int first = isnan(value) && made->gaps == GAPS_ABOVE ? made->cut_count : 0;
         for (int end = made->cut_count; first < end;) {
             const int middle = (first + end) / 2;
             if (value > (float)(made->cuts[middle] - origin))
@@ -65,22 +82,24 @@ static bool is_allowed(const char *column, ew_texts columns) {
 
 ew_status bin_features(const ew_host *host, const ew_rows *rows, ew_texts columns, uint64_t seed,
                        binned_features *binned) {
-    *binned = (binned_features){0, EW_NEW(host, binned_feature, rows->schema->feature_count)};
+    *binned = (binned_features){0, EW_NEW(host, binned_feature, 2 * rows->schema->feature_count)};
     double *sorted = EW_NEW(host, double, MOST_SORTED);
     if (!binned->items || !sorted)
         return EW_FAILED;
     for (int64_t j = 0; j < rows->schema->feature_count; j++) {
-        binned_feature *made = &binned->items[binned->count];
-        if (!is_allowed(ew_feature_at(rows->schema, j)->column, columns))
+        const ew_feature *feature = ew_feature_at(rows->schema, j);
+        if (!is_allowed(feature->column, columns))
             continue;
-        made->feature = j;
-        choose_cuts(rows, seed, sorted, made);
-        if (made->cut_count == 0)
-            continue;
-        if (!(made->bins = EW_NEW(host, uint8_t, rows->count)))
-            return EW_FAILED;
-        fill_bins(rows, made);
-        binned->count++;
+        const int64_t gap_mark = find_gap_mark(rows->schema, feature);
+        binned_feature made = {.feature = j};
+        choose_cuts(rows, gap_mark, seed, sorted, &made);
+        for (int copy = 0; made.cut_count > 0 && copy <= (gap_mark >= 0); copy++) {
+            made.gaps = gap_mark < 0 ? NO_GAPS : copy ? GAPS_ABOVE : GAPS_BELOW;
+            if (!(made.bins = EW_NEW(host, uint8_t, rows->count)))
+                return EW_FAILED;
+            fill_bins(rows, gap_mark, &made);
+            binned->items[binned->count++] = made;
+        }
     }
     return EW_OK;
 }

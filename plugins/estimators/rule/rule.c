@@ -168,38 +168,44 @@ static const char *gain_words(writer *out, ew_estimate gain) {
                : value;
 }
 
+static const char *cost_words(analysis *work) {
+    const ew_texts costs = work->given->cost;
+    const char *text = "";
+    for (int64_t k = 0; k < costs.count; k++)
+        text =
+            words(&work->out, "%s%s%s", text, k ? " and " : ", net of a cost of ", costs.items[k]);
+    return text;
+}
+
+/* `rival` is the arm of the best choice that needs no rule. */
 static ew_status give_verdict(analysis *work, int rival, bool confirmed) {
     writer *out = &work->out;
     const double budget = work->given->budget;
     const char *plain = plain_choice_words(work, rival, budget);
-    const char *headline, *text;
-    if (confirmed) {
-        headline = "A simple rule beats treating all or none.";
-        text = words(out,
-                     "On rows that it had not seen, it gains %s a row over treating none, net of "
-                     "cost.",
-                     gain_words(out, gain_beyond(work, 0)));
-        if (rival)
-            text = words(out, "%s That is %s more than %s.", text,
-                         gain_words(out, gain_beyond(work, rival)), plain);
-    } else {
-        const ew_estimate gain = gain_of_arm(work, rival, budget);
-        headline = "No rule beats treating all or none.";
-        text = gain.low > 0 ? words(out,
-                                    "Net of cost, %s gains %s a row, and no rule was shown to do "
-                                    "better on rows that it had not seen.",
-                                    plain, gain_words(out, gain))
-                            : "Net of cost, neither treating all nor any rule was shown to be "
-                              "the best choice on rows that it had not seen.";
-        EW_TRY(written(out));
-        ew_log(out->host, EW_LOG_NOTE, "no rule is shown to beat %s", plain);
-    }
-    if (budget < 1)
-        headline = words(out, "%s beats treating a random %.4g%% of the rows, or none.",
-                         confirmed ? "A simple rule" : "No rule", 100 * budget);
-    return give_finding(out, (ew_finding){.section = RULE_SECTION,
-                                          .headline = headline,
-                                          .text = words(out, "%s %s", text, direction_words(out))});
+    const char *headline =
+        words(out, "%s beats treating %s or none.", confirmed ? "A simple rule" : "No rule",
+              budget < 1 ? words(out, "a random %.4g%%", 100 * budget) : "all");
+    const char *text =
+        confirmed
+            ? words(out, "On rows that it had not seen, it gains %s a row over treating none%s.",
+                    gain_words(out, gain_beyond(work, 0)), cost_words(work))
+            : words(out,
+                    "None did clearly better on rows that it had not seen%s. The best choice "
+                    "without one is %s.",
+                    cost_words(work), plain);
+    if (rival && confirmed)
+        text = words(out, "%s That is %s more than %s.", text,
+                     gain_words(out, gain_beyond(work, rival)), plain);
+    else if (rival)
+        text = words(out, "%s That gains %s a row.", text,
+                     gain_words(out, gain_of_arm(work, rival, budget)));
+    EW_TRY(
+        give_finding(out, (ew_finding){.section = RULE_SECTION,
+                                       .headline = headline,
+                                       .text = words(out, "%s %s", text, direction_words(out))}));
+    if (!confirmed)
+        ew_log(out->host, EW_LOG_NOTE, "no rule clearly beats %s", plain);
+    return EW_OK;
 }
 
 static ew_status compare(analysis *work, bool *confirmed) {
@@ -211,7 +217,9 @@ static ew_status compare(analysis *work, bool *confirmed) {
     ew_estimate advantage = gain;
     int rival = 0;
     for (int arm = 1; arm < work->task.arms; arm++) {
-        EW_TRY(give_gain(work, "gain_treating_all", arm, plain_choice_words(work, arm, 1),
+        EW_TRY(give_gain(work, "gain_treating_all", arm,
+                         words(out, "%s%s", plain_choice_words(work, arm, 1),
+                               budget < 1 ? ", over the budget" : ""),
                          gain_of_arm(work, arm, 1)));
         if (budget < 1)
             EW_TRY(give_gain(work, "gain_at_random", arm, plain_choice_words(work, arm, budget),
@@ -230,7 +238,7 @@ static ew_status compare(analysis *work, bool *confirmed) {
     return give_verdict(work, rival, *confirmed);
 }
 
-static ew_status plot_gains(const analysis *work) {
+static ew_status plot_gains(analysis *work) {
     const ew_series lines[] = {{.size = sizeof(ew_series),
                                 .count = work->line_count,
                                 .y = work->y,
@@ -241,7 +249,8 @@ static ew_status plot_gains(const analysis *work) {
         &work->out,
         (ew_plot){.kind = EW_PLOT_LIST,
                   .section = RULE_SECTION,
-                  .title = "The gain a row over treating none, net of cost",
+                  .title =
+                      words(&work->out, "The gain a row over treating none%s", cost_words(work)),
                   .y_label = effect_unit(work->out.schema) == 1 ? "gain" : "gain, in points",
                   EW_SERIES(lines)});
 }

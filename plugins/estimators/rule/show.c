@@ -34,14 +34,6 @@ static const char *amount_words(writer *out, const ew_feature *feature, double a
     return words(out, "%s", text);
 }
 
-static bool has_gaps(const ew_schema *schema, const char *column) {
-    for (int64_t j = 0; j < schema->feature_count; j++)
-        if (ew_feature_at(schema, j)->kind == EW_FEATURE_MISSING &&
-            strcmp(ew_feature_at(schema, j)->column, column) == 0)
-            return true;
-    return false;
-}
-
 static const char *condition_words(writer *out, node split, bool above) {
     const ew_feature *feature = ew_feature_at(out->schema, split.by->feature);
     const char *column = feature->column;
@@ -54,8 +46,7 @@ static const char *condition_words(writer *out, node split, bool above) {
         feature->kind == EW_FEATURE_FLAG
             ? words(out, "%s = %d", column, above)
             : words(out, "%s %s %s", column, above ? ">" : "<=", amount_words(out, feature, cut));
-    const bool gaps_above = (float)feature->fill > (float)(cut - feature->origin);
-    return has_gaps(out->schema, column) && gaps_above == above
+    return split.by->gaps == (above ? GAPS_ABOVE : GAPS_BELOW)
                ? words(out, "(%s or missing)", condition)
                : condition;
 }

@@ -1,0 +1,1 @@
+test_sources += {'decisions': files('bounds.c', 'costs.c', 'rule.c', 'world.c')}
