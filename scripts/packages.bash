@@ -4,9 +4,9 @@
 BUILD_PACKAGES=(
     gcc libc6-dev meson ninja-build pkg-config libyaml-dev libopenblas-dev liblapacke-dev
     libjansson-dev libcsv-dev libzip-dev zlib1g-dev libxxhash-dev librandom123-dev
-    libutf8proc-dev
+    libutf8proc-dev libreadstat-dev
 )
-TEST_PACKAGES=(libcriterion-dev python3 locales)
+TEST_PACKAGES=(libcriterion-dev python3 locales strace)
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

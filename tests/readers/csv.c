@@ -145,7 +145,7 @@ static const char *file_of_flaws(void) {
 }
 
 Test(csv, flawed_columns_are_named) {
-    cr_assert_eq(all_rows(file_of_flaws(), "")->schema->feature_count, 4);
+    cr_assert_eq(all_rows(file_of_flaws(), "")->schema->feature_count, 3);
     const char *messages = all_messages();
     assert_contains(messages, "'same' is constant; it is left out");
     assert_contains(messages, "'patient_id' looks like an id");
@@ -172,7 +172,7 @@ Test(csv, columns_are_chosen_by_name) {
     cr_assert_eq(schema->feature_count, 2);
     cr_assert_str_eq(ew_feature_at(schema, 1)->column, "age");
     cr_assert_eq(all_rows(path, ", covariates: []")->schema->feature_count, 0);
-    cr_assert_eq(all_rows(path, ", exclude: [dose, After]")->schema->feature_count, 2);
+    cr_assert_eq(all_rows(path, ", exclude: [dose, After]")->schema->feature_count, 1);
     assert_contains(csv_refusal(path, ", exclude: conuter"), "did you mean 'counter'?");
     assert_contains(csv_refusal(path, ", covariates: [age, y]"), "already has a part");
     assert_contains(csv_refusal(path, ", covariates: age, exclude: dose"), "not both");
@@ -236,4 +236,26 @@ Test(csv, limits) {
     for (int size = mebibyte; size <= 5 * mebibyte; size *= 5)
         assert_contains(csv_refusal(file_with_x("a|b|c", 12, text("1,1,x%0*d\n", size, 0)), ""),
                         ":14: column 3 holds a field longer than the limit of 1 MiB");
+}
+
+Test(csv, every_column_and_every_row_left_out_is_accounted_for) {
+    const char *content = "t,y,weight,same,w,note\n,1,70 kg,x,1,a\n0,1,70 kg,x,0,a\n";
+    for (int i = 0; i < 12; i++)
+        content = text("%s%d,%d,%d kg,x,%d,a\n", content, i % 2, i % 5, 60 + i, 1 + i % 3);
+    const ew_data *data = load_csv(write_text("audit.csv", content), ", weights: w, exclude: note");
+    static const char *const uses[][2] = {{"treatment", "the control is '0'"},
+                                          {"outcome", "seek a higher 'y', by default"},
+                                          {"covariate", "in 'kg'"},
+                                          {"left out", "is constant"},
+                                          {"weights", ""},
+                                          {"left out", "listed under `exclude`"}};
+    cr_assert_eq(data->column_count, EW_COUNT(uses));
+    for (int64_t j = 0; j < EW_COUNT(uses); j++) {
+        cr_assert_str_eq(data->columns[j]->role, uses[j][0]);
+        assert_contains(data->columns[j]->reason ? data->columns[j]->reason : "", uses[j][1]);
+    }
+    cr_assert_eq(data->rows_left_out.count, 2);
+    assert_contains(data->rows_left_out.items[0],
+                    "1 without a treatment and 0 without an outcome ('y'): row 1 (line 2)");
+    assert_contains(data->rows_left_out.items[1], "whose weight ('w') is 0");
 }
