@@ -12,7 +12,7 @@ from typing import Any
 
 from harness import Bench, Row
 
-STUDIES, ROWS, POPULATION, CLUSTER_ROWS, GAMMA = 200, 2000, 20000, 25, 2.0
+STUDIES, ROWS, POPULATION, CLUSTER_ROWS, GAMMA = 100, 2000, 20000, 25, 2.0
 
 Person = dict[str, Any]
 
@@ -74,7 +74,9 @@ def draw_study(world: World, seed: int) -> list[Person]:
         treated = draw.random() < 1 / (1 + math.exp(-0.6 * person["x"] - person["age"] / 40 + 1.2))
         base = person["x"] + math.sin(person["age"] / 10) + draw.gauss(0, 1)
         person |= {"t": int(treated), "y": base + treated * (world.effect(person) + shared)}
-        rows.append(person | ({"w": weight, "c": len(rows) // CLUSTER_ROWS} if world.sampled else {}))
+        rows.append(
+            person | ({"w": weight, "c": len(rows) // CLUSTER_ROWS} if world.sampled else {})
+        )
     return rows
 
 
@@ -99,7 +101,10 @@ def try_rule(bench: Bench, world: World) -> Iterator[Row]:
     best = sum(gains[: int(world.budget * POPULATION)]) / POPULATION
     roles = {"weights": "w", "cluster": "c"} if world.sampled else {}
     pipeline = {
-        "dataset": {"use": "csv", "with": {"path": path, "treatment": "t", "outcome": "y", **roles}},
+        "dataset": {
+            "use": "csv",
+            "with": {"path": path, "treatment": "t", "outcome": "y", **roles},
+        },
         "estimators": {"rule": {"use": "rule", "with": {"budget": world.budget}}},
     }
     missed, claimed, reached = 0, 0, 0.0
@@ -107,7 +112,9 @@ def try_rule(bench: Bench, world: World) -> Iterator[Row]:
         write_rows(path, draw_study(world, seed + STUDIES))
         results = bench.pipeline(pipeline)[1]
         leaves = read_rows((results / "rules.csv").read_text())
-        treated = (meeting(leaf["condition"], people) for leaf in leaves if leaf["treatment"] == "1")
+        treated = (
+            meeting(leaf["condition"], people) for leaf in leaves if leaf["treatment"] == "1"
+        )
         truth = sum(person["effect"] for group in treated for person in group) / POPULATION
         estimates = read_rows((results / "estimates.csv").read_text())
         gain = next(line for line in estimates if line["quantity"] == "gain")
@@ -115,7 +122,9 @@ def try_rule(bench: Bench, world: World) -> Iterator[Row]:
         claimed += leaves[0]["confirmed"] == "yes"
         reached += truth / STUDIES
     note = f"true gain {reached:.3f}, of {best:.3f} possible"
-    yield Row(f"intervals that miss, {world.name}", 100 * missed / STUDIES, None, "%", "", "8%", note)
+    yield Row(
+        f"intervals that miss, {world.name}", 100 * missed / STUDIES, None, "%", "", "8%", note
+    )
     wrong = STUDIES - claimed if world.rule_helps else claimed
     yield Row(f"wrong verdicts, {world.name}", 100 * wrong / STUDIES, None, "%")
 

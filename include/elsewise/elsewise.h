@@ -48,8 +48,8 @@ EW_API const char *ew_analysis_error(const ew_analysis *analysis);
 EW_API ew_status ew_analysis_fit(ew_analysis *analysis, const char *yaml, const ew_frame *rows);
 
 /* Gives the columns of `elsewise predict`, for `rows` or, if that is NULL, the file at `path`.
- * `options` are that command's, as in "{policy: unsure, reject_rate: 0.1}", or NULL. A result lasts
- * until the next call on its analysis. */
+ * `options` are that command's, as in "{policy: unsure, reject_rate: 0.1}" or "{gamma: 2, cost:
+ * [0.5, drug=2], budget: 0.3}", or NULL. A result lasts until the next call on its analysis. */
 EW_API ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows, const char *path,
                                      const char *options, const ew_frame **predictions);
 
