@@ -101,12 +101,11 @@ static ew_status spend_budget(const ew_host *host, const ew_schema *schema, doub
         candidates[k].row->over_budget = k >= afforded;
         total += k < afforded ? candidates[k].gain : 0;
     }
-    ew_log(
-        host, EW_LOG_NOTE,
-        "%ld of %ld rows are to be treated, for a gain of %.*f in all, net of cost, if the model "
-        "is right",
-        (long)afforded, (long)advice.count, total > 0 ? (int)fmax(2 - floor(log10(total)), 0) : 0,
-        total);
+    ew_log(host, EW_LOG_NOTE,
+           "%ld of %ld rows are to be treated; the model expects a gain of %.*f in all, net of "
+           "cost, which may be hopeful",
+           (long)afforded, (long)advice.count,
+           total > 0 ? (int)fmax(2 - floor(log10(total)), 0) : 0, total);
     if (afforded < count)
         ew_log(host, EW_LOG_NOTE, "the budget leaves out %ld more that would gain%s",
                (long)(count - afforded),

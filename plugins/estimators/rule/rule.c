@@ -232,9 +232,8 @@ static ew_status compare(analysis *work, bool *confirmed) {
         }
     }
     add_line(work, plain_choice_words(work, 0, 1), (ew_estimate){.low = NAN, .high = NAN});
-    EW_TRY(give_gain(work, "advantage", 0,
-                     words(out, "the rule, less %s", plain_choice_words(work, rival, budget)),
-                     advantage));
+    EW_TRY(
+        give_gain(work, "advantage", 0, "the rule's lead over the best other choice", advantage));
     return give_verdict(work, rival, *confirmed);
 }
 

@@ -34,13 +34,30 @@ static const char *amount_words(writer *out, const ew_feature *feature, double a
     return words(out, "%s", text);
 }
 
+/* The one level that a row without this one must have, or NULL. */
+static const char *only_other_level(const ew_schema *schema, const ew_feature *feature) {
+    const char *level = NULL;
+    int64_t others = 0;
+    for (int64_t j = 0; j < schema->feature_count; j++) {
+        const ew_feature *other = ew_feature_at(schema, j);
+        if (other != feature && strcmp(other->column, feature->column) == 0) {
+            level = other->level;
+            others++;
+        }
+    }
+    return others == 1 ? level : NULL;
+}
+
 static const char *condition_words(writer *out, node split, bool above) {
     const ew_feature *feature = ew_feature_at(out->schema, split.by->feature);
     const char *column = feature->column;
     if (feature->kind == EW_FEATURE_MISSING)
         return words(out, "%s is %smissing", column, above ? "" : "not ");
-    if (feature->kind == EW_FEATURE_LEVEL)
-        return words(out, "%s is %s%s", column, above ? "" : "not ", feature->level);
+    if (feature->kind == EW_FEATURE_LEVEL) {
+        const char *level = above ? feature->level : only_other_level(out->schema, feature);
+        return level ? words(out, "%s is %s", column, level)
+                     : words(out, "%s is not %s", column, feature->level);
+    }
     const double cut = split.by->cuts[split.cut];
     const char *condition =
         feature->kind == EW_FEATURE_FLAG
