@@ -7,6 +7,8 @@
 
 enum { MOST_PROPENSITY_ROWS = 20000 };
 
+static const double ROUNDING = 1e-4; /* of an effect, from models that work in single precision */
+
 ew_status ew_bounds_propensity_fit(const ew_host *host, const ew_component *model,
                                    const ew_rows *rows, uint64_t seed,
                                    const ew_propensity **fitted) {
@@ -106,12 +108,13 @@ static ew_status spend_budget(const ew_host *host, const ew_schema *schema, doub
            "cost, which may be hopeful",
            (long)afforded, (long)advice.count,
            total > 0 ? (int)fmax(2 - floor(log10(total)), 0) : 0, total);
-    if (afforded < count)
+    if (afforded < count) {
+        const bool alike = candidates[count - 1].gain > (1 - ROUNDING) * candidates[0].gain;
         ew_log(host, EW_LOG_NOTE, "the budget leaves out %ld more that would gain%s",
                (long)(count - afforded),
-               afforded > 0 && candidates[afforded].gain == candidates[afforded - 1].gain
-                   ? "; among equal gains, the earlier rows are treated"
-                   : "");
+               alike && afforded ? "; the model gives them all one gain, so its choice is arbitrary"
+                                 : "");
+    }
     host->release(host, candidates);
     return EW_OK;
 }

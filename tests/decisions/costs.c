@@ -66,6 +66,12 @@ Test(budget, goes_to_the_best_rows_that_are_not_withheld) {
     }
 }
 
+Test(budget, says_when_the_model_cannot_choose) {
+    const study made = make_study((world){ROWS, .effect = crossing});
+    const char *results = run_on(made, "", "aipw: off\nmodels: {m: constant}");
+    assert_contains(ELSEWISE("predict", results, made.path, "--budget=0.5").err, "arbitrary");
+}
+
 Test(costs, that_make_no_sense_are_refused) {
     const study made = make_study((world){ROWS, .effect = sloped});
     const char *results = run_on(made, "", LINEAR);

@@ -41,8 +41,9 @@ typedef struct {
     tree rules[FOLDS + 1]; /* without each fold, and then from all the rows */
 
     sampling sample;
-    double *scores;     /* room for one a row */
-    double instability; /* a variance */
+    double *scores;      /* room for one a row */
+    double instability;  /* a variance */
+    double most_degrees; /* of freedom, by the smallest arm */
 
     int64_t line_count; /* of the plot */
     double y[MOST_LINES], low[MOST_LINES], high[MOST_LINES];
@@ -110,12 +111,20 @@ static double measure_instability(const analysis *work) {
     return variance;
 }
 
+/* Of `scores`, with a further `variance`. */
+static ew_estimate mean_score(const analysis *work, double variance) {
+    measured mean = weighted_mean(&work->sample, work->scores);
+    mean.standard_error = hypot(mean.standard_error, sqrt(variance));
+    mean.degrees = fmin(mean.degrees, work->most_degrees);
+    return interval_of(mean, work->level);
+}
+
 /* The gain from giving `arm` to a random `share` of the rows. */
 static ew_estimate gain_of_arm(const analysis *work, int arm, double share) {
     for (int64_t i = 0; i < work->task.rows->count; i++)
         work->scores[i] =
             share * gain_in(tally_of(&work->task, i), arm) / tally_of(&work->task, i)[WEIGHT];
-    return interval_of(weighted_mean(&work->sample, work->scores), work->level);
+    return mean_score(work, 0);
 }
 
 /* The held-out gain of the rule, beyond that of `arm` for as many rows as the budget allows. */
@@ -125,9 +134,7 @@ static ew_estimate gain_beyond(const analysis *work, int arm) {
         work->scores[i] = gain_of(&work->task, &work->rules[work->folds[i]], i) -
                           work->given->budget * gain_in(tally, arm) / tally[WEIGHT];
     }
-    measured gain = weighted_mean(&work->sample, work->scores);
-    gain.standard_error = hypot(gain.standard_error, sqrt(work->instability));
-    return interval_of(gain, work->level);
+    return mean_score(work, work->instability);
 }
 
 static void add_line(analysis *work, const char *name, ew_estimate gain) {
@@ -269,6 +276,9 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(pose_problem(&work, question, scores.values));
     EW_TRY(assign_folds(&work, ew_seed_part(question->seed, 1)));
     EW_TRY(host->parallel(host, FOLDS + 1, learn_without, &work));
+    work.most_degrees = INFINITY;
+    for (int64_t arm = 0; arm < work.task.arms; arm++)
+        work.most_degrees = fmin(work.most_degrees, scores.arms[arm].effective_rows - 1);
     work.instability = measure_instability(&work);
 
     bool confirmed;
