@@ -8,6 +8,7 @@ test_sources = {}
 subdir('analysis')
 subdir('cases')
 subdir('core')
+subdir('decisions')
 subdir('fohl')
 subdir('gp')
 subdir('kit')

@@ -1,0 +1,105 @@
+#include "bins.h"
+
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { MOST_SORTED = 20000, MOST_DIGITS = 17 };
+
+/* From `low` up to but not including `high`, as the rows' floats would compare with it. */
+static double roundest_between(double low, double high, double origin) {
+    const int coarsest = (int)ceil(log10(fmax(fabs(low + origin), fabs(high + origin))));
+    for (int power = coarsest; power > coarsest - MOST_DIGITS; power--) {
+        const double step = pow(10, power), below = floor((low + origin) / step);
+        for (int k = 0; k < 2; k++) {
+            const float cut = (float)((below + k) * step - origin);
+            if (cut >= low && cut < high)
+                return (below + k) * step;
+        }
+    }
+    return low + origin;
+}
+
+/* The feature that marks this one's value as filled in, or -1. */
+static int64_t find_gap_mark(const ew_schema *schema, const ew_feature *feature) {
+    const bool filled = feature->kind == EW_FEATURE_NUMBER || feature->kind == EW_FEATURE_FLAG;
+    for (int64_t j = 0; filled && j < schema->feature_count; j++)
+        if (ew_feature_at(schema, j)->kind == EW_FEATURE_MISSING &&
+            strcmp(ew_feature_at(schema, j)->column, feature->column) == 0)
+            return j;
+    return -1;
+}
+
+/* NAN in a gap. */
+static float value_at(const ew_rows *rows, int64_t row, int64_t feature, int64_t gap_mark) {
+    const float *values = rows->covariates + row * rows->schema->feature_count;
+    return gap_mark >= 0 && values[gap_mark] ? NAN : values[feature];
+}
+
+static void choose_cuts(const ew_rows *rows, int64_t gap_mark, uint64_t seed, double *sorted,
+                        binned_feature *made) {
+    const ew_feature *feature = ew_feature_at(rows->schema, made->feature);
+    ew_random random = ew_random_from(seed);
+    int64_t count = 0;
+    for (int64_t k = 0; k < rows->count && k < MOST_SORTED; k++) {
+        const int64_t row = rows->count > MOST_SORTED ? ew_random_below(&random, rows->count) : k;
+        sorted[count] = value_at(rows, row, made->feature, gap_mark);
+        count += !isnan(sorted[count]);
+    }
+    ew_sort_numbers(sorted, count);
+    for (int64_t window = 0; count > 0 && window < MOST_BINS - 1; window++) {
+        const double low = sorted[(count - 1) * window / (MOST_BINS - 1)];
+        const double high = sorted[(count - 1) * (window + 1) / (MOST_BINS - 1)];
+        if (low < high)
+            made->cuts[made->cut_count++] = roundest_between(low, high, feature->origin);
+    }
+}
+
+static void fill_bins(const ew_rows *rows, int64_t gap_mark, const binned_feature *made) {
+    const double origin = ew_feature_at(rows->schema, made->feature)->origin;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const float value = value_at(rows, i, made->feature, gap_mark);
+        int first = isnan(value) && made->gaps == GAPS_ABOVE ? made->cut_count : 0;
+        for (int end = made->cut_count; first < end;) {
+            const int middle = (first + end) / 2;
+            if (value > (float)(made->cuts[middle] - origin))
+                first = middle + 1;
+            else
+                end = middle;
+        }
+        made->bins[i] = (uint8_t)first;
+    }
+}
+
+static bool is_allowed(const char *column, ew_texts columns) {
+    bool allowed = columns.count == 0;
+    for (int64_t c = 0; c < columns.count; c++)
+        allowed |= strcmp(column, columns.items[c]) == 0;
+    return allowed;
+}
+
+ew_status bin_features(const ew_host *host, const ew_rows *rows, ew_texts columns, uint64_t seed,
+                       binned_features *binned) {
+    *binned = (binned_features){0, EW_NEW(host, binned_feature, 2 * rows->schema->feature_count)};
+    double *sorted = EW_NEW(host, double, MOST_SORTED);
+    if (!binned->items || !sorted)
+        return EW_FAILED;
+    for (int64_t j = 0; j < rows->schema->feature_count; j++) {
+        const ew_feature *feature = ew_feature_at(rows->schema, j);
+        if (!is_allowed(feature->column, columns))
+            continue;
+        const int64_t gap_mark = find_gap_mark(rows->schema, feature);
+        binned_feature made = {.feature = j};
+        choose_cuts(rows, gap_mark, seed, sorted, &made);
+        for (int copy = 0; made.cut_count > 0 && copy <= (gap_mark >= 0); copy++) {
+            made.gaps = gap_mark < 0 ? NO_GAPS : copy ? GAPS_ABOVE : GAPS_BELOW;
+            if (!(made.bins = EW_NEW(host, uint8_t, rows->count)))
+                return EW_FAILED;
+            fill_bins(rows, gap_mark, &made);
+            binned->items[binned->count++] = made;
+        }
+    }
+    return EW_OK;
+}
