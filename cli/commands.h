@@ -35,7 +35,7 @@ ew_status parse_real(const ew_host *host, const char *name, const char *text, do
 /* Writes a folder's tables and report, and prints its summary. `plan` is a study's manifest, or
  * NULL for the folder's own. The data's notes are printed only with `all_notes`, since a study that
  * has just run has shown them. */
-ew_status present_results(const ew_host *host, const char *out, const manifest *plan,
+ew_status present_results(const ew_host *parent, const char *out, const manifest *plan,
                           bool all_notes);
 
 /* Where `submit` keeps the pipeline as it was. `key` is the plan's hash, and then the text's. */

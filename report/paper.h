@@ -23,7 +23,7 @@ typedef LIST_OF(paper_table) paper_tables;
 paper_tables paper_tables_of(const ew_host *host, const study_results *results);
 
 /* Both are file_writers whose context is a paper_table. LaTeX needs the package booktabs. */
-ew_status write_latex(const ew_host *host, FILE *file, const void *table);
-ew_status write_markdown(const ew_host *host, FILE *file, const void *table);
+ew_status write_latex(const ew_host *host, FILE *file, const void *context);
+ew_status write_markdown(const ew_host *host, FILE *file, const void *context);
 
 #endif

@@ -64,8 +64,9 @@ static ew_status compare_models(comparison *work) {
         if (!entry->first)
             continue;
         EW_TRY(ew_words_add(work->host, &data, entry->first->data_hash, &number));
-        entry_list *known =
-            number < baselines.count ? &baselines.items[number] : ADD_NEW(work->host, baselines);
+        if (number == baselines.count)
+            ADD_NEW(work->host, baselines);
+        entry_list *known = &NEED(baselines.items)[number];
         bool is_first = true;
         FOR_EACH (const entry_results *, baseline, *known) {
             is_first &= strcmp((*baseline)->label, entry->label) != 0;

@@ -11,7 +11,8 @@ typedef enum {
 } digest_depth;
 
 /* A file, or everything under a folder except hidden files and results folders. */
-ew_status digest_path(const ew_host *host, const char *path, digest_depth depth, uint64_t *digest);
+ew_status digest_path(const ew_host *parent, const char *path, digest_depth depth,
+                      uint64_t *digest);
 
 /* Folds in its options, its binary, the files that it names, and the same of its members. NULL
  * changes nothing. */

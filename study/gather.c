@@ -130,7 +130,8 @@ static ew_status add_run(gathering *work, const ew_host *scratch, entry_results 
             EW_TRY(add_value(work, entry, r, group, metric));
     EW_TRY(read_part(work->host, path, kept, entry->first ? 3 : entry->swept.count ? 6 : 5, run));
     entry->runs[r] = run;
-    if (entry->finished++ == 0) {
+    entry->finished++;
+    if (!entry->first) {
         entry->first = run;
         find_data_swept(work->host, entry);
     }

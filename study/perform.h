@@ -22,7 +22,7 @@ ew_status study_run_load(const ew_host *host, study_run *run);
 
 /* Loads the data, unless the run has it. Does nothing if the run is finished by the time that its
  * lock is had. */
-ew_status study_run_perform(const ew_host *host, study_run *run);
+ew_status study_run_perform(const ew_host *parent, study_run *run);
 
 /* The path of a file of a finished run that is shorter than it was written, or NULL. */
 const char *find_cut_file(const ew_host *host, const char *out, const char *run);

@@ -5,7 +5,7 @@
 #include "study/plan.h"
 
 /* For entries that have runs to do. Call it before study.json is replaced. */
-void explain_reuse(const ew_host *host, const char *out, const manifest *now,
+void explain_reuse(const ew_host *parent, const char *out, const manifest *now,
                    const study_entry *const *entries, int64_t count);
 
 #endif

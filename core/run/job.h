@@ -41,7 +41,7 @@ struct run_job {
 };
 
 /* The work's notes go into its file, and from there to every run that uses it. */
-ew_status shared_make(const ew_host *host, const shared_work *work, const tensor_file **file);
+ew_status shared_make(const ew_host *host, const shared_work *work, const tensor_file **result);
 ew_status once_a_replicate(const ew_host *host, const run_job *job, const shared_work *work,
                            const tensor_file **file);
 

@@ -4,7 +4,7 @@
 
 #include "run/predictor.h"
 
-ew_status predictor_save(const ew_host *host, const predictor *fitted, const tensor_file **file);
+ew_status predictor_save(const ew_host *host, const predictor *fitted, const tensor_file **result);
 ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor *fitted);
 
 /* From a run's folder, where it may not have been kept. */

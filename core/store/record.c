@@ -48,20 +48,22 @@ static const json_field metric_fields[] = {
     {"values", ITEMS(metric_group, values, AS_MAP, named_number_fields)},
     {0}};
 
-#define INTERVAL_FIELDS(type, member)                                                              \
-    {"estimate", FIELD(type, member.estimate, AS_NUMBER)},                                         \
-        {"low", FIELD(type, member.low, AS_NUMBER)},                                               \
-        {"high", FIELD(type, member.high, AS_NUMBER)},                                             \
-        {"standard_error", FIELD(type, member.standard_error, AS_NUMBER)},
-
-static const json_field unadjusted_fields[] = {
-    INTERVAL_FIELDS(average_effect, difference_in_means){0}};
+static const json_field interval_fields[] = {
+    {"estimate", FIELD(interval, estimate, AS_NUMBER)},
+    {"low", FIELD(interval, low, AS_NUMBER)},
+    {"high", FIELD(interval, high, AS_NUMBER)},
+    {"standard_error", FIELD(interval, standard_error, AS_NUMBER)},
+    {0}};
 
 static const json_field effect_fields[] = {
     {"treatment", FIELD(average_effect, treatment, AS_TEXT)},
     {"estimator", FIELD(average_effect, estimator, AS_TEXT)},
-    {"difference_in_means", AS_STRUCT, .fields = unadjusted_fields},
-    INTERVAL_FIELDS(average_effect, value){0}};
+    {"estimate", FIELD(average_effect, value.estimate, AS_NUMBER)},
+    {"low", FIELD(average_effect, value.low, AS_NUMBER)},
+    {"high", FIELD(average_effect, value.high, AS_NUMBER)},
+    {"standard_error", FIELD(average_effect, value.standard_error, AS_NUMBER)},
+    {"difference_in_means", FIELD(average_effect, difference_in_means, AS_STRUCT), interval_fields},
+    {0}};
 
 static const json_field plots_fields[] = {
     {"effects_vary", FIELD(run_record, effects_vary, AS_SWITCH)}, {0}};
