@@ -109,11 +109,22 @@ static ew_status load_model(const ew_host *host, const request *asked, predictor
     return predictor_read(host, path, fitted);
 }
 
+static void tell_direction(const ew_host *host, const ew_schema *schema) {
+    const char *event = schema->outcome_positive ? schema->outcome_positive : "1";
+    const char *aim = schema->outcome_kind == EW_OUTCOME_BINARY
+                          ? scope_format(host, "chance of %s = %s", schema->outcome_column, event)
+                          : schema->outcome_column;
+    ew_log(host, EW_LOG_NOTE,
+           "recommendations seek a %s %s; the dataset's option `better` sets this",
+           schema->lower_is_better ? "lower" : "higher", aim);
+}
+
 static ew_status predict(const ew_host *host, const request *asked) {
     predictor fitted;
     ew_advice_list predictions;
     EW_TRY(load_model(host, asked, &fitted));
     EW_TRY(predict_rows(host, fitted, asked->rows, &asked->options, &predictions));
+    tell_direction(host, fitted.schema);
     return csv_write_predictions(host, stdout, fitted.schema, predictions);
 }
 
