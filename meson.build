@@ -29,7 +29,23 @@ foreach folder : ['bindir', 'libdir', 'includedir']
 endforeach
 
 public_headers = include_directories('include')
-plugin_folder = get_option('libdir') / 'elsewise'
+program_folder = get_option('bindir')
+library_folder = get_option('libdir')
+plugin_folder = library_folder / 'elsewise'
+
+plugins_from_program = plugin_folder
+foreach level : program_folder.split('/')
+  plugins_from_program = '..' / plugins_from_program
+endforeach
+
+# A language's package holds the program, the library and the plugins as the build tree does.
+package = get_option('package')
+if package == 'python'
+  python = import('python').find_installation(pure: false)
+  program_folder = python.get_install_dir() / 'elsewise' / 'engine'
+  library_folder = program_folder
+  plugin_folder = program_folder / 'plugins'
+endif
 
 subdir('sdk')
 subdir('plugins')
@@ -38,10 +54,6 @@ subdir('study')
 subdir('report')
 subdir('cli')
 
-plugins_from_program = plugin_folder
-foreach level : get_option('bindir').split('/')
-  plugins_from_program = '..' / plugins_from_program
-endforeach
 program = declare_dependency(
   link_with: static_library('program', study_sources, report_sources, cli_sources,
                             c_args: '-DPLUGINS_FROM_PROGRAM="@0@"'.format(plugins_from_program),
@@ -51,14 +63,20 @@ program = declare_dependency(
 )
 
 # These two stand at the top of the build tree, beside the plugins folder.
-elsewise = executable('elsewise', 'cli/main.c', dependencies: program, install: true)
+elsewise = executable('elsewise', 'cli/main.c', dependencies: program, install: true,
+                      install_dir: program_folder)
 libelsewise = shared_library('elsewise',
   link_whole: core_library,
   dependencies: core_libraries,
   soversion: 1,
   install: true,
+  install_dir: library_folder,
 )
 
-subdir('packaging')
-subdir('tests')
-subdir('tests/fuzz')
+if package == 'python'
+  subdir('bindings/python')
+elif package == 'none'
+  subdir('packaging')
+  subdir('tests')
+  subdir('tests/fuzz')
+endif

@@ -46,6 +46,7 @@ typedef ew_status command_function(const ew_host *host, const command_line *line
 
 command_function command_run;
 command_function command_predict;
+command_function command_best;
 command_function command_report;
 command_function command_init;
 command_function command_export;

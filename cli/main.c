@@ -20,6 +20,7 @@ static const struct command {
      "DIR ROWS.csv [--model LABEL] [--variant TEXT] [--replicate N] [--treatments FILE] "
      "[--factual] [--policy LABEL --reject-rate R] [--jobs N]",
      "Print a saved model's predictions as CSV"},
+    {"best", command_best, "DIR [--model LABEL]", "Name the model that `predict` would use"},
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,
      "DATA.csv --treatment COL [--treatment COL]... --outcome COL [--control ARM] [--positive "

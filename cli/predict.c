@@ -91,6 +91,18 @@ static ew_status choose_entry(const ew_host *host, const request *asked,
     return EW_OK;
 }
 
+ew_status command_best(const ew_host *host, const command_line *line) {
+    request asked = {.out = ""};
+    const flag flags[] = {{"--model", .value = &asked.model}};
+    study_results results;
+    const entry_results *entry;
+    EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &asked.out, 1, 1));
+    EW_TRY(results_gather(host, asked.out, NULL, &results));
+    EW_TRY(choose_entry(host, &asked, &results, &entry));
+    puts(entry_title(host, entry->label, entry->variant));
+    return EW_OK;
+}
+
 static ew_status load_model(const ew_host *host, const request *asked, predictor *fitted) {
     study_results results;
     const entry_results *entry;

@@ -7,6 +7,14 @@ BUILD_PACKAGES=(
     libutf8proc-dev
 )
 TEST_PACKAGES=(libcriterion-dev python3 locales)
+PYTHON_PACKAGES=(python3-pandas python3-pytest python3-threadpoolctl)
+WHEEL_PACKAGES=(git python3-mesonpy python3-pip python3-venv patchelf)
+R_PACKAGES=(make r-base-core r-cran-generics r-cran-knitr r-cran-testthat)
+
+# A program as those packages install it, though pyenv or conda may put another ahead on PATH.
+system() {
+    command -pv "$1" || command -v "$1"
+}
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

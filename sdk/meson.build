@@ -52,5 +52,5 @@ public_sdk = static_library('elsewise-sdk',
   objects: sdk_library.extract_objects(public_sources),
   link_whole: avx2_kernels,
   pic: true,
-  install: true,
+  install: package == 'none',
 )

@@ -1,0 +1,3 @@
+from _elsewise_command import main
+
+main()

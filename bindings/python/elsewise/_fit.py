@@ -1,0 +1,264 @@
+"""Fitting, and what can be done with a fit."""
+
+from __future__ import annotations
+
+import contextlib
+import html
+import operator
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ._command import Place, command, path_of
+from ._errors import ElsewiseError, InputError, warn
+from ._frames import as_table, categories_of
+from ._library import Analysis, Message
+from ._pipeline import Component, Components, add_role_columns, labelled, to_yaml
+
+DEFAULT_POLICY = "epistemic"
+
+
+@contextlib.contextmanager
+def _warning_of() -> Iterator[list[Message]]:
+    """Even a call that fails has its warnings given, since they may explain the failure."""
+    said: list[Message] = []
+    try:
+        yield said
+    except ElsewiseError:
+        _give_warnings(said)
+        raise
+    _give_warnings(said)
+
+
+def _give_warnings(said: list[Message]) -> None:
+    for message in dict.fromkeys(said):
+        if message.is_warning:
+            warn(message.text)
+
+
+def _is_path(data: Any) -> bool:
+    return isinstance(data, (str, os.PathLike))
+
+
+def _new_analysis(threads: int | None) -> Analysis:
+    if threads is not None and not 1 <= operator.index(threads) <= 4096:
+        raise InputError(f"'threads' must be from 1 to 4096, or None for every core, not {threads}")
+    return Analysis(threads)
+
+
+class Fit:
+    """A fitted model, with its estimates of average effects. `fit` and `load` make one.
+
+    It can be pickled, and shared among threads. A notebook shows its report.
+
+    Attributes
+    ----------
+    estimates : a data frame with the columns of `estimates.csv`.
+    notes : what was made of the data, such as which arm is the control.
+    warnings : the texts of the warnings that fitting gave.
+    """
+
+    def __init__(self, analysis: Analysis, said: list[Message], threads: int | None) -> None:
+        self._analysis, self._threads = analysis, threads
+        self.estimates: pd.DataFrame = analysis.estimate()
+        self.notes = [each.text for each in dict.fromkeys(said) if not each.is_warning]
+        self.warnings = [each.text for each in dict.fromkeys(said) if each.is_warning]
+
+    def predict(self, data: Any, **options: Any) -> pd.DataFrame:
+        """Give each row's expected outcomes, its effects with intervals, and a recommendation.
+
+        Parameters
+        ----------
+        data : a data frame, an array or a file's path. Columns are matched by name.
+        **options : the flags of `elsewise predict`, such as `policy="epistemic"` with
+            `reject_rate=0.1`, `gamma`, `cost`, `budget`, `factual` and `treatments`.
+
+        Returns
+        -------
+        The columns of `elsewise predict`: a line for each row and each arm but the control. `row`
+        counts from 1, and the index is that of `data`.
+        """
+        rows = path_of(data) if _is_path(data) else as_table(data)
+        with contextlib.ExitStack() as stack, _warning_of() as said:
+            bundles = options.get("treatments")
+            if bundles is not None and not _is_path(bundles):
+                file = stack.enter_context(tempfile.NamedTemporaryFile(suffix=".csv"))
+                as_table(bundles).to_csv(file.name, index=False)
+                options["treatments"] = file.name
+            predictions = self._analysis.predict(rows, to_yaml(options), said)
+        if isinstance(rows, pd.DataFrame):
+            predictions.index = rows.index[predictions["row"].to_numpy() - 1]
+        return predictions
+
+    def save(self, folder: Place) -> None:
+        """Write a results folder, which `load`, R and the command read.
+
+        `folder` must be new or empty, or hold an earlier save, which is replaced. Other files in
+        it are left alone.
+        """
+        self._analysis.save(path_of(folder))
+        try:
+            command("report", path_of(folder))
+        except InputError as error:
+            warn(f"the model is saved, but the tables and the report may be out of date: {error}")
+
+    def summary(self) -> str:
+        """Give the answer in words, with the tables that `elsewise run` prints."""
+        with self._saved() as folder:
+            printed, _ = command("report", folder)
+        # The last line tells where the folder is.
+        return printed.rpartition("\nRuns: ")[0].strip()
+
+    def report(self, path: Place | None = None) -> str:
+        """Give the report as an HTML page that opens offline, and write it to `path` if given."""
+        with self._saved() as folder:
+            command("report", folder)
+            page = Path(folder, "report.html").read_text(encoding="utf-8")
+        if path is not None:
+            Path(path_of(path)).write_text(page, encoding="utf-8")
+        return page
+
+    @contextlib.contextmanager
+    def _saved(self) -> Iterator[str]:
+        with tempfile.TemporaryDirectory(prefix="elsewise-") as folder:
+            self._analysis.save(folder)
+            yield folder
+
+    def __repr__(self) -> str:
+        remarks = [f"note: {text}" for text in self.notes]
+        remarks += [f"warning: {text}" for text in self.warnings]
+        return "\n".join([self.summary(), "", *remarks]).strip()
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles from the notebook's.
+        return (
+            f'<iframe title="Elsewise report" srcdoc="{html.escape(self.report())}" sandbox '
+            'style="width: 100%; height: 80vh; border: 0"></iframe>'
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Holds the saved folder's files, so a pickle lasts as long as their formats do."""
+        with self._saved() as folder:
+            paths = (path for path in Path(folder).rglob("*") if path.is_file())
+            files = {os.path.relpath(path, folder): path.read_bytes() for path in paths}
+        return {
+            "files": files,
+            "threads": self._threads,
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._analysis, self._threads = Analysis(state["threads"]), state["threads"]
+        with tempfile.TemporaryDirectory(prefix="elsewise-") as folder:
+            for name, content in state["files"].items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            self._analysis.load(folder, None, [])
+        self.estimates = self._analysis.estimate()
+        self.notes, self.warnings = state["notes"], state["warnings"]
+
+
+def fit(
+    data: Any,
+    treatment: Any = None,
+    outcome: Any = None,
+    *,
+    model: Component | None = "auto",
+    estimators: Components | None = None,
+    policies: Components | None = None,
+    seed: int = 1,
+    level: float = 0.95,
+    threads: int | None = None,
+    pipeline: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Fit:
+    """Fit a model of each person's effect, and estimate the average effects.
+
+    It gives what `elsewise init` and `run` give on the same table, and warns of what it guessed.
+    No table shows when a column was measured: `exclude` those measured after the treatment.
+
+    Parameters
+    ----------
+    data : a data frame, an array (whose columns are named x0, x1, ...) or a file's path.
+    treatment : a column's name, or a list of 0/1 columns for a bundle, or an array of values.
+    outcome : a column's name, or an array of values.
+    model : a plugin's name, or a component such as `{"use": "bart", "with": {"trees": 50}}`.
+        None gives the average effects alone.
+    estimators : more estimators: a list of components, or a dict with a label for each.
+    policies : the same for policies; by default "epistemic", if the model has draws.
+    seed : of the splits, the fit and the draws. The caller's random state is not used.
+    level : of every interval.
+    threads : by default, every core. The result does not depend on it.
+    pipeline : other top-level keys of a pipeline, as in `{"aipw": {"folds": 10}}`.
+    **options : those of the `csv` dataset, such as `covariates`, `exclude`, `control`, `better`,
+        `weights`, `cluster`, `instrument` and `dose`. `guess=False` makes no guesses.
+
+    Raises
+    ------
+    InputError : if the data or an option must be corrected.
+    """
+    options = {"treatment": treatment, "outcome": outcome, **options}
+    table = None
+    if _is_path(data):
+        options["path"] = path_of(data)
+    else:
+        table = add_role_columns(as_table(data), options)
+        if categories := categories_of(table):
+            options["categorical"] = _as_list(options.get("categorical")) + categories
+    study = {
+        "version": 1,
+        "seed": seed,
+        "level": level,
+        "dataset": {"use": "csv", "with": options},
+        "models": labelled(None if model is None else [model]),
+        "estimators": labelled(estimators),
+        "policies": labelled(policies),
+        **(pipeline or {}),
+    }
+    analysis = _new_analysis(threads)
+    with _warning_of() as said:
+        if policies is None and study["models"] and not study["policies"]:
+            _fit_with_default_policy(analysis, study, table, said)
+        else:
+            analysis.fit(to_yaml(study), table, said)
+    return Fit(analysis, said, threads)
+
+
+def _as_list(names: str | int | Sequence[str] | None) -> list[Any]:
+    return [] if names is None else [names] if isinstance(names, (str, int)) else list(names)
+
+
+def _fit_with_default_policy(
+    analysis: Analysis, study: dict[str, Any], table: pd.DataFrame | None, said: list[Message]
+) -> None:
+    """A policy that does not suit the model is refused before any training, and then left out."""
+    try:
+        return analysis.fit(to_yaml({**study, "policies": labelled(DEFAULT_POLICY)}), table, said)
+    except InputError as error:
+        if f"the policy '{DEFAULT_POLICY}'" not in str(error):
+            raise
+    analysis.fit(to_yaml(study), table, said)
+
+
+def load(folder: Place, model: str | None = None, *, threads: int | None = None) -> Fit:
+    """Open a results folder, from `Fit.save`, `run`, R or the command.
+
+    `model` is a label, or one variant of it, as in "vae (latent=10)". Among several that match,
+    the best on held-out rows is taken, as `elsewise predict` takes it.
+    """
+    analysis, path = _new_analysis(threads), path_of(folder)
+    with _warning_of() as said:
+        try:
+            analysis.load(path, model, said)
+        except InputError as error:
+            if "name one of its models" not in str(error):
+                raise
+            best, _ = command("best", path, *(["--model", model] if model else []))
+            said.append(Message(False, f"using {best.strip()}, the best on held-out rows"))
+            analysis.load(path, best.removesuffix("\n"), said)
+    return Fit(analysis, said, threads)

@@ -1,0 +1,139 @@
+"""<elsewise/elsewise.h>, through ctypes, which lets go of Python's lock during each call."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from ctypes import POINTER, c_char_p, c_double, c_int32, c_uint32, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ._errors import CANCELLED, OK, error_for
+from ._frames import Frame, from_frame, to_frame
+
+ENGINE = Path(__file__).parent / "engine"
+LOG_WARNING = 1
+POLL_SECONDS = 0.1
+
+Progress = ctypes.CFUNCTYPE(c_int32, c_void_p, c_char_p, c_double)
+Listener = ctypes.CFUNCTYPE(None, c_void_p, c_int32, c_char_p)
+
+
+class Setup(ctypes.Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("threads", c_int32),
+        ("progress", Progress),
+        ("message", Listener),
+        ("context", c_void_p),
+    )
+
+
+class Message(NamedTuple):
+    is_warning: bool
+    text: str
+
+
+_library = ctypes.CDLL(str(ENGINE / "libelsewise.so.1"))
+
+
+def _declare(name: str, result: Any, *arguments: Any) -> Any:
+    return ctypes.CFUNCTYPE(result, *arguments)((f"ew_{name}", _library))
+
+
+_Rows, _Result = POINTER(Frame), POINTER(POINTER(Frame))
+_new = _declare("analysis_new", c_void_p, POINTER(Setup))
+_free = _declare("analysis_free", None, c_void_p)
+_error = _declare("analysis_error", c_char_p, c_void_p)
+_fit = _declare("analysis_fit", c_int32, c_void_p, c_char_p, _Rows)
+_predict = _declare("analysis_predict", c_int32, c_void_p, _Rows, c_char_p, c_char_p, _Result)
+_estimate = _declare("analysis_estimate", c_int32, c_void_p, _Result)
+_save = _declare("analysis_save", c_int32, c_void_p, c_char_p)
+_load = _declare("analysis_load", c_int32, c_void_p, c_char_p, c_char_p)
+
+VERSION: str = _declare("version", c_char_p)().decode()
+
+
+def _interruptibly(work: Callable[[], None], cancelled: threading.Event) -> None:
+    """Python raises KeyboardInterrupt on the main thread, and ctypes would swallow it in a
+    callback. So another thread does the work, while this one waits where it can be interrupted."""
+    finished = threading.Event()
+
+    def work_and_tell() -> None:
+        try:
+            work()
+        finally:
+            finished.set()
+
+    worker = threading.Thread(target=work_and_tell, name="elsewise")
+    try:
+        worker.start()
+        while not finished.wait(POLL_SECONDS):
+            pass
+    except BaseException:
+        cancelled.set()
+        while worker.is_alive() and not finished.is_set():
+            with contextlib.suppress(KeyboardInterrupt):
+                finished.wait(POLL_SECONDS)
+        raise
+
+
+class Analysis:
+    """An ew_analysis that several threads may share. Each call adds its messages to `said`."""
+
+    def __init__(self, threads: int | None) -> None:
+        # The callbacks do not refer to `self`, so that it is freed as soon as it is dropped.
+        self._lock = threading.Lock()
+        cancelled = self._cancelled = threading.Event()
+        heard: list[Message] = []
+        self._heard = heard
+
+        def listen(_: object, level: int, text: bytes) -> None:
+            heard.append(Message(level == LOG_WARNING, text.decode(errors="replace")))
+
+        progress = Progress(lambda *_: CANCELLED if cancelled.is_set() else OK)
+        self._setup = Setup(ctypes.sizeof(Setup), threads or 0, progress, Listener(listen))
+        self._handle = _new(self._setup)
+        if not self._handle:
+            raise MemoryError
+        # At exit a daemon thread may still be using it.
+        weakref.finalize(self, _free, self._handle).atexit = False
+
+    def _call(self, function: Any, *arguments: Any, said: list[Message]) -> pd.DataFrame | None:
+        result, statuses = POINTER(Frame)(), []
+        if function.argtypes[-1] is _Result:
+            arguments = (*arguments, ctypes.pointer(result))
+        with self._lock:
+            self._cancelled.clear()
+            self._heard.clear()
+            _interruptibly(
+                lambda: statuses.append(function(self._handle, *arguments)), self._cancelled
+            )
+            said += self._heard
+            if statuses[0] != OK:
+                raise error_for(statuses[0], _error(self._handle).decode(errors="replace"))
+            return from_frame(result.contents) if result else None
+
+    def fit(self, pipeline: bytes, table: pd.DataFrame | None, said: list[Message]) -> None:
+        self._call(_fit, pipeline, None if table is None else to_frame(table), said=said)
+
+    def load(self, folder: str, model: str | None, said: list[Message]) -> None:
+        self._call(_load, os.fsencode(folder), model.encode() if model else None, said=said)
+
+    def predict(
+        self, rows: pd.DataFrame | str, options: bytes, said: list[Message]
+    ) -> pd.DataFrame:
+        source = (None, os.fsencode(rows)) if isinstance(rows, str) else (to_frame(rows), None)
+        return self._call(_predict, *source, options, said=said)
+
+    def estimate(self) -> pd.DataFrame:
+        return self._call(_estimate, said=[])
+
+    def save(self, folder: str) -> None:
+        self._call(_save, os.fsencode(folder), said=[])

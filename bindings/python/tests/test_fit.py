@@ -1,0 +1,135 @@
+import html
+from pathlib import Path
+from typing import Any
+
+import elsewise
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from support import quick_fit
+
+
+def test_it_finds_the_effects(people: pd.DataFrame) -> None:
+    fit = quick_fit(people)
+    average = fit.estimates.query("quantity == 'effect'").iloc[0]
+    assert average["low"] < 2 < average["high"]
+    predicted = fit.predict(pd.DataFrame({"age": [20, 60], "area": "city"}, index=["ann", "bo"]))
+    assert predicted["effect"].to_dict() == pytest.approx({"ann": 1, "bo": 3}, abs=0.6)
+    assert list(predicted["row"]) == [1, 2]
+
+
+def test_every_type_gives_what_its_file_gives(people: pd.DataFrame, tmp_path: Path) -> None:
+    random = np.random.default_rng(2)
+    steps = random.integers(0, 9, (4, len(people)))
+    people = people.assign(
+        area=pd.Categorical(people["area"], ["hills", "unused", "city", "coast"]),
+        joined=pd.Timestamp("2020-01-01") + pd.to_timedelta(steps[0], "D"),
+        seen=pd.Timestamp("2021-03-01 08:00") + pd.to_timedelta(steps[1], "h"),
+        member=pd.array(steps[2] < 4, dtype="boolean"),
+        children=pd.array(steps[3], dtype="Int64"),
+        owner=random.random(len(people)) < 0.5,
+        job=pd.array(random.choice(["é", "b, c"], len(people)), dtype="string"),
+    )
+    for name in people.columns.difference(["course", "wage", "owner"]):
+        people[name] = people[name].mask(random.random(len(people)) < 0.03)
+    people.to_csv(path := tmp_path / "people.csv", index=False)
+    before = people.copy()
+    from_frame, from_file = quick_fit(people), quick_fit(path)
+    assert_frame_equal(from_frame.estimates, from_file.estimates, check_exact=True)
+    assert_frame_equal(from_frame.predict(people), from_file.predict(path), check_exact=True)
+    assert_frame_equal(people, before)
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.ElsewiseWarning")
+def test_a_category_of_numbers_is_a_category(people: pd.DataFrame) -> None:
+    fit = quick_fit(people.assign(area=pd.Categorical(pd.factorize(people["area"])[0])))
+    predicted = fit.predict({"age": [30, 30], "area": [1, 1.5]})
+    assert list(predicted["recommendation"]) == ["taken", "withheld"]
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.ElsewiseWarning")
+def test_long_ids_stay_apart(people: pd.DataFrame) -> None:
+    ids = np.arange(len(people)) // 2
+    short, long = (quick_fit(people, cluster=start + ids) for start in (1000, 2**62))
+    assert_frame_equal(short.estimates, long.estimates)
+
+
+def test_arrays_and_values_serve_as_columns(people: pd.DataFrame) -> None:
+    people = people.drop(columns="area")
+    expected = quick_fit(people).predict(people)
+    ages = np.column_stack([people["age"]] * 2)[:, :1]
+    fit = elsewise.fit(ages, people["course"].to_numpy(), people["wage"], model="linear")
+    assert_frame_equal(fit.predict(ages), expected)
+    fit = elsewise.fit(people, people["course"], people["wage"], model="linear")
+    assert_frame_equal(fit.predict(people[["age"]]), expected)
+    with pytest.raises(elsewise.InputError, match="different orders"):
+        elsewise.fit(people[["age", "course"]], "course", people["wage"].sort_values())
+
+
+def test_any_text_reaches_the_library_as_it_is(people: pd.DataFrame) -> None:
+    name = 'a "b": [c], \\ é\U0001f600\u2028\x7fz'
+    people[name] = people.pop("course").map({"none": "zéro", "taken": "yes"})
+    fit = elsewise.fit(people, name, "wage", control="yes", model="linear")
+    assert fit.estimates["treatment"][0] == "zéro"
+
+
+def test_options_pass_through(people: pd.DataFrame) -> None:
+    model = {"use": "linear", "with": {"penalty": np.float32(2)}}
+    fit = quick_fit(people, better="lower", model=model, estimators={"again": "aipw"})
+    assert "again" in set(fit.estimates["estimator"])
+    predicted = fit.predict(people, policy="epistemic", reject_rate=0.2)
+    assert set(predicted["recommendation"]) == {"none", "withheld"}
+    assert not quick_fit(people, seed=2).estimates.equals(quick_fit(people).estimates)
+
+
+def test_a_bundle_takes_a_frame_of_treatments(people: pd.DataFrame) -> None:
+    people = people.assign(a=people.pop("course") == "taken", b=people.pop("area") == "city")
+    fit = elsewise.fit(people, ["a", "b"], "wage", model="linear")
+    assert set(fit.predict(people, treatments={"a": [1], "b": [1]})["treatment"]) == {"a+b"}
+
+
+def test_a_model_needs_no_draws_and_a_fit_no_model(people: pd.DataFrame) -> None:
+    assert quick_fit(people, model="boosting").predict(people)["effect_low"].isna().all()
+    assert_frame_equal(quick_fit(people, model=None).estimates, quick_fit(people).estimates)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"contrl": "none"}, "^[^:]*contrl"),
+        ({"model": "lineal"}, "linear"),
+        ({"weights": np.ones(3)}, "400 rows"),
+        ({"threads": -1}, "threads"),
+    ],
+)
+def test_a_bad_option_is_named(people: pd.DataFrame, options: dict[str, Any], message: str) -> None:
+    with pytest.raises(elsewise.InputError, match=message):
+        quick_fit(people, **options)
+
+
+def test_bad_data_is_named(people: pd.DataFrame) -> None:
+    for data, message in [
+        (people[:0], "no rows"),
+        (people.assign(area=[[1]] * len(people)), "'area' holds"),
+        (people.assign(area="a\0b"), "null character"),
+        (None, "data frame"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            quick_fit(data)
+
+
+def test_a_warning_points_at_the_caller(people: pd.DataFrame) -> None:
+    people.loc[:4, "wage"] = None
+    with pytest.warns(elsewise.ElsewiseWarning, match="5") as caught:
+        fit = elsewise.fit(people, "course", "wage", model="linear")
+    assert caught[0].filename == __file__
+    assert fit.warnings == [str(each.message) for each in caught]
+
+
+def test_it_shows_its_answer_and_its_report(people: pd.DataFrame, tmp_path: Path) -> None:
+    fit = quick_fit(people)
+    assert "raises wage by" in repr(fit) and "the control is 'none'" in repr(fit)
+    page = fit.report(tmp_path / "page.html")
+    assert "<svg" in page and (tmp_path / "page.html").read_text(encoding="utf-8") == page
+    assert html.escape(page) in fit._repr_html_()

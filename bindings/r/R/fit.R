@@ -1,0 +1,109 @@
+# Making, saving and loading a fit. It holds the files of a saved folder, so it is plain data.
+
+default_policy <- "epistemic"
+
+with_folder <- function(work) {
+  folder <- tempfile("elsewise-")
+  on.exit(unlink(folder, recursive = TRUE))
+  work(folder)
+}
+
+with_saved <- function(fit, work) {
+  if (!inherits(fit, "elsewise_fit")) {
+    fail("give a fit, as elsewise::fit() or load_fit() makes it")
+  }
+  with_folder(function(folder) {
+    for (name in names(fit$files)) {
+      dir.create(dirname(file.path(folder, name)), showWarnings = FALSE, recursive = TRUE)
+      writeBin(fit$files[[name]], file.path(folder, name))
+    }
+    work(folder)
+  })
+}
+
+new_fit <- function(reply, folder) {
+  estimates <- table_of(reply)
+  read_file <- function(path) readBin(path, "raw", file.size(path))
+  names <- list.files(folder, recursive = TRUE)
+  files <- stats::setNames(lapply(file.path(folder, names), read_file), names)
+  level <- sub(".*\"level\": ([^,]+),.*", "\\1", rawToChar(files[["study.json"]]))
+  structure(
+    list(estimates = estimates, level = as.double(level), notes = unique(reply$notes),
+         warnings = unique(reply$warnings), files = files),
+    class = "elsewise_fit"
+  )
+}
+
+fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", estimators = NULL,
+                policies = NULL, seed = 1, level = 0.95, threads = NULL, pipeline = list()) {
+  options <- c(list(treatment = treatment, outcome = outcome), named_options(...))
+  columns <- NULL
+  if (is_text(data)) {
+    options$path <- path_of(data, "data")
+  } else {
+    data <- as_table(data)
+    columns <- as_columns(data)
+    factors <- names(columns)[vapply(data, is.factor, NA)]
+    if (length(factors) > 0L) {
+      options$categorical <- c(options[["categorical"]], factors)
+    }
+  }
+  study <- list(
+    version = 1L, seed = seed, level = level, dataset = list(use = "csv", with = options),
+    models = labelled(if (!is.null(model)) list(model)), estimators = labelled(estimators),
+    policies = labelled(policies)
+  )
+  study[names(pipeline)] <- pipeline
+  by_default <- is.null(policies) && is.null(study$policies) && !is.null(study$models)
+
+  with_folder(function(folder) {
+    fit_with <- function(policies) {
+      study$policies <- policies
+      .Call(c_fit, to_yaml(study), columns, folder, threads_of(threads))
+    }
+    reply <- fit_with(if (by_default) labelled(default_policy) else study$policies)
+    # A policy that does not suit the model is refused before any training, and then left out.
+    if (by_default && grepl(sprintf("the policy '%s'", default_policy), reply$error)) {
+      reply <- fit_with(NULL)
+    }
+    new_fit(reply, folder)
+  })
+}
+
+save_fit <- function(fit, folder) {
+  path <- path_of(folder, "folder")
+  reply <- with_saved(fit, function(source) .Call(c_copy, source, NULL, path, 1L))
+  reply$warnings <- NULL
+  table_of(reply)
+  tryCatch(command(c("report", path)), elsewise_input_error = function(error) {
+    give_warnings(paste("the model is saved, but the tables and the report may be out of date:",
+                        conditionMessage(error)))
+  })
+  invisible(folder)
+}
+
+load_fit <- function(folder, model = NULL) {
+  source <- path_of(folder, "folder")
+  if (!is.null(model) && !is_text(model)) {
+    fail("'model' must be one label")
+  }
+  with_folder(function(copy) {
+    reply <- .Call(c_copy, source, model, copy, 1L)
+    if (grepl("name one of its models", reply$error, fixed = TRUE)) {
+      best <- command(c("best", source, if (!is.null(model)) c("--model", model)))$printed
+      reply <- .Call(c_copy, source, best, copy, 1L)
+      reply$notes <- c(sprintf("using %s, the best on held-out rows", best), reply$notes)
+    }
+    new_fit(reply, copy)
+  })
+}
+
+report <- function(fit, file = "report.html") {
+  path <- path_of(file, "file")
+  with_saved(fit, function(folder) {
+    command(c("report", folder))
+    page <- file.path(folder, "report.html")
+    writeBin(readBin(page, "raw", file.size(page)), path)
+  })
+  invisible(file)
+}

@@ -1,0 +1,44 @@
+# Data frames as the doubles and texts that the library reads.
+
+as_table <- function(data) {
+  if (is.matrix(data) || (is.list(data) && !is.data.frame(data))) {
+    data <- as.data.frame(data, optional = !is.matrix(data))
+  }
+  if (!is.data.frame(data)) {
+    fail(sprintf("the data is of class '%s'; give a data frame or a file's path", class(data)[1L]))
+  }
+  data
+}
+
+# In the C locale, R would not know that valid UTF-8 is UTF-8.
+as_utf8 <- function(texts) {
+  undeclared <- Encoding(texts) == "unknown" & validUTF8(texts)
+  if (any(undeclared)) {
+    Encoding(texts[undeclared]) <- "UTF-8"
+  }
+  enc2utf8(texts)
+}
+
+as_column <- function(values, name, rows) {
+  if (inherits(values, "POSIXt")) {
+    values <- format(as.POSIXct(values), "%Y-%m-%d %H:%M:%S", tz = "UTC")
+    if (all(endsWith(values, " 00:00:00"), na.rm = TRUE)) {
+      values <- sub(" .*", "", values)
+    }
+  }
+  if (!is.atomic(values) || length(values) != rows) {
+    fail(sprintf("column '%s' holds a list or a matrix; give one value a cell", name))
+  }
+  if (inherits(values, "difftime")) {
+    as.double(values, units = "days")
+  } else if (is.numeric(values) && !inherits(values, "integer64")) {
+    replace(as.double(unclass(values)), is.na(values), NA_real_)
+  } else {
+    as_utf8(as.character(values))
+  }
+}
+
+as_columns <- function(table) {
+  columns <- Map(as_column, as.list(table), names(table), nrow(table))
+  stats::setNames(columns, as_utf8(as.character(names(table))))
+}

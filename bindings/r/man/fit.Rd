@@ -1,0 +1,65 @@
+\name{fit}
+\alias{fit}
+\alias{elsewise}
+\alias{elsewise-package}
+\title{Fit Individual and Average Treatment Effects}
+\description{
+  Fits a model of each person's effect, and estimates the average effects. It gives what
+  \command{elsewise init} and \command{elsewise run} give on the same table, and warns of what it
+  guessed.
+
+  No table shows when a column was measured. \strong{Exclude every column that was measured after
+  the treatment}: adjusting for one distorts the effect.
+}
+\usage{
+fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
+    estimators = NULL, policies = NULL, seed = 1, level = 0.95,
+    threads = NULL, pipeline = list())
+}
+\arguments{
+  \item{data}{A data frame or matrix with a row for each person, or a file's path. A factor is a
+    category, even if its levels are numbers.}
+  \item{treatment}{A column's name, or the names of several 0/1 columns, for a bundle.}
+  \item{outcome}{A column's name.}
+  \item{...}{Options of the \code{csv} dataset, such as \code{covariates}, \code{exclude},
+    \code{control}, \code{positive}, \code{better}, \code{weights}, \code{cluster},
+    \code{instrument} and \code{dose}. Columns are given by name. \code{guess = FALSE} makes no
+    guesses.}
+  \item{model}{A plugin's name, or a component such as
+    \code{list(use = "bart", with = list(trees = 50))}. \code{NULL} gives the average effects alone.}
+  \item{estimators}{More estimators: a vector of names or a list of components. Names of the list
+    are their labels.}
+  \item{policies}{The same for policies. By default \code{"epistemic"}, if the model has draws.}
+  \item{seed}{Of the splits, the fit and the draws. R's own random state is neither used nor
+    changed.}
+  \item{level}{Of every interval.}
+  \item{threads}{By default, every core. The result does not depend on it.}
+  \item{pipeline}{Other top-level keys of a pipeline, as in \code{list(aipw = list(folds = 10))}.}
+}
+\details{
+  Unless \code{control} names it, the control is the lowest number, \code{FALSE}, an arm named like
+  \code{"placebo"}, or else the first in alphabetical order. The order of a factor's levels has no
+  effect. Printing the fit shows which arm was taken.
+
+  Errors have the class \code{elsewise_error}, and also \code{elsewise_input_error} if the data or
+  an option must be corrected. Warnings have the class \code{elsewise_warning}.
+}
+\value{
+  A list of class \code{elsewise_fit}, which \code{\link{saveRDS}} keeps whole:
+  \item{estimates}{A data frame, with the columns \code{estimator}, \code{variant},
+    \code{replicate}, \code{treatment}, \code{group}, \code{quantity}, \code{estimate},
+    \code{standard_error}, \code{low} and \code{high}.}
+  \item{level}{Of the intervals.}
+  \item{notes, warnings}{What was made of the data, and what was warned of.}
+  \item{files}{The saved model. Some models keep training rows, so guard it as you would the data.}
+}
+\seealso{
+  \code{\link{predict.elsewise_fit}}, \code{\link{summary.elsewise_fit}}, \code{\link{save_fit}},
+  \code{vignette("elsewise")}
+}
+\examples{
+teeth <- fit(ToothGrowth, treatment = "supp", outcome = "len", control = "VC",
+             model = "linear")
+teeth
+predict(teeth, data.frame(dose = c(0.5, 2)))
+}

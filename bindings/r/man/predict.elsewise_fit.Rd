@@ -1,0 +1,28 @@
+\name{predict.elsewise_fit}
+\alias{predict.elsewise_fit}
+\title{Predict Each Person's Effects}
+\description{
+  Gives each row's expected outcomes, its effects with intervals, and a recommendation, as
+  \command{elsewise predict} does.
+}
+\usage{
+\method{predict}{elsewise_fit}(object, newdata, ..., threads = NULL)
+}
+\arguments{
+  \item{object}{A \code{\link{fit}}.}
+  \item{newdata}{A data frame or a file's path. Columns are matched by name.}
+  \item{...}{The flags of \command{elsewise predict}: \code{policy} with \code{reject_rate},
+    \code{gamma}, \code{cost}, \code{budget}, \code{factual} and \code{treatments}.}
+  \item{threads}{By default, every core.}
+}
+\value{
+  A data frame with a line for each row and each arm but the control:
+  \item{row, treatment}{The row's position in \code{newdata}, and the arm.}
+  \item{mu_control, mu}{The expected outcomes under the control and under the arm.}
+  \item{effect, effect_low, effect_high}{Their difference, and its interval if the model has draws.}
+  \item{recommendation, reason}{The best arm, or \code{"withheld"} with the reason.}
+}
+\examples{
+teeth <- fit(ToothGrowth, "supp", "len", control = "VC", model = "linear")
+predict(teeth, data.frame(dose = c(1, 5)), policy = "epistemic", reject_rate = 0.1)
+}

@@ -1,0 +1,46 @@
+\name{summary.elsewise_fit}
+\alias{summary.elsewise_fit}
+\alias{print.summary.elsewise_fit}
+\alias{print.elsewise_fit}
+\alias{confint.elsewise_fit}
+\alias{plot.elsewise_fit}
+\alias{tidy}
+\alias{tidy.elsewise_fit}
+\title{Summarise, Plot and Tidy a Fit}
+\description{
+  \code{summary} gives the answer in words, with the tables that \command{elsewise run} prints.
+  \code{confint}, \code{tidy} and \code{plot} present the fit's \code{estimates}.
+}
+\usage{
+\method{summary}{elsewise_fit}(object, ...)
+
+\method{confint}{elsewise_fit}(object, parm, level = object$level, ...)
+
+\method{plot}{elsewise_fit}(x, newdata = NULL, quantity = NULL, ...)
+
+tidy(x, ...)
+}
+\arguments{
+  \item{object, x}{A \code{\link{fit}}. \code{tidy} passes anything else to the \pkg{generics}
+    package, whose own \code{tidy} also takes a fit.}
+  \item{parm}{Quantities, terms of \code{tidy}, or positions in \code{estimates}. By default the
+    effects.}
+  \item{level}{It must be the fit's own, as must \code{conf.level} for \code{tidy}.}
+  \item{newdata}{Rows whose individual effects are plotted, in place of the estimates.}
+  \item{quantity}{Which estimates to plot. By default the effects, or else the means.}
+  \item{...}{For \code{plot}, arguments of \code{\link[graphics]{plot.default}}.}
+}
+\value{
+  \code{summary} gives a list with the \code{text}, \code{estimates}, \code{notes} and
+  \code{warnings}. \code{confint} gives a matrix of two columns. \code{tidy} gives a data frame with
+  \code{term}, \code{estimate}, \code{std.error}, \code{conf.low} and \code{conf.high}, and the
+  parts of the term. \code{plot} gives what it drew, invisibly.
+}
+\examples{
+teeth <- fit(ToothGrowth, "supp", "len", control = "VC", model = "linear")
+summary(teeth)
+confint(teeth)
+tidy(teeth)
+plot(teeth)
+plot(teeth, ToothGrowth)
+}

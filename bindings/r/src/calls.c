@@ -1,0 +1,230 @@
+/* R's side of <elsewise/elsewise.h>. An analysis lasts for one call, so a fit is plain R data. */
+#define R_NO_REMAP
+#include <elsewise/elsewise.h>
+
+#include <R_ext/Rdynload.h>
+#include <Rinternals.h>
+#include <math.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STATUS, ERROR, TABLE, NOTES, WARNINGS };
+
+typedef struct message {
+    struct message *next;
+    int32_t level;
+    char text[];
+} message;
+
+typedef struct call call;
+struct call {
+    ew_status (*work)(call *asked, const ew_frame **table);
+    const char *folder, *source, *model, *yaml, *path;
+    const ew_frame *rows;
+    ew_analysis *analysis;
+    message *messages, **last;
+    int lost_message;
+    SEXP jump; /* where R wanted to go, on an interrupt or at a time limit */
+    int jumped;
+};
+
+static const char *text_of(SEXP text) {
+    return Rf_isNull(text) ? NULL : Rf_translateCharUTF8(STRING_ELT(text, 0));
+}
+
+static const char *path_of(SEXP path) {
+    return Rf_isNull(path) ? NULL : Rf_translateChar(STRING_ELT(path, 0));
+}
+
+/* `columns` is NULL, or a named list of doubles and of texts. R frees the frame with the call. */
+static const ew_frame *to_frame(SEXP columns) {
+    if (Rf_isNull(columns))
+        return NULL;
+    const R_xlen_t width = XLENGTH(columns), count = width ? XLENGTH(VECTOR_ELT(columns, 0)) : 0;
+    ew_frame *frame = (ew_frame *)R_alloc(1, sizeof *frame);
+    ew_frame_column *made = (ew_frame_column *)R_alloc(width + 1, sizeof *made);
+    for (R_xlen_t j = 0; j < width; j++) {
+        SEXP column = VECTOR_ELT(columns, j), names = Rf_getAttrib(columns, R_NamesSymbol);
+        made[j] = (ew_frame_column){.name = Rf_translateCharUTF8(STRING_ELT(names, j))};
+        if (Rf_isReal(column)) {
+            made[j].numbers = REAL_RO(column);
+            continue;
+        }
+        const char **texts = (const char **)R_alloc(count + 1, sizeof *texts);
+        for (R_xlen_t i = 0; i < count; i++)
+            texts[i] = STRING_ELT(column, i) == NA_STRING ? NULL : CHAR(STRING_ELT(column, i));
+        made[j].texts = texts;
+    }
+    *frame = (ew_frame){sizeof *frame, sizeof *made, count, width, made};
+    return frame;
+}
+
+static SEXP r_text(const char *text) {
+    return text ? Rf_mkCharCE(text, CE_UTF8) : NA_STRING;
+}
+
+static SEXP from_frame(const ew_frame *frame) {
+    SEXP columns = PROTECT(Rf_allocVector(VECSXP, frame->column_count));
+    SEXP names = PROTECT(Rf_allocVector(STRSXP, frame->column_count));
+    for (int64_t j = 0; j < frame->column_count; j++) {
+        const ew_frame_column *column = ew_frame_column_at(frame, j);
+        SET_STRING_ELT(names, j, r_text(column->name));
+        SEXP values = Rf_allocVector(column->numbers ? REALSXP : STRSXP, frame->row_count);
+        SET_VECTOR_ELT(columns, j, values);
+        for (int64_t i = 0; i < frame->row_count; i++) {
+            if (column->numbers)
+                REAL(values)[i] = isnan(column->numbers[i]) ? NA_REAL : column->numbers[i];
+            else
+                SET_STRING_ELT(values, i, r_text(column->texts[i]));
+        }
+    }
+    Rf_setAttrib(columns, R_NamesSymbol, names);
+    UNPROTECT(2);
+    return columns;
+}
+
+/* R may jump out of any of its functions, so none is called while the library is on the stack. */
+static void keep_message(void *context, int32_t level, const char *text) {
+    call *asked = context;
+    const size_t size = strlen(text) + 1;
+    message *kept = malloc(sizeof *kept + size);
+    asked->lost_message |= !kept;
+    if (!kept)
+        return;
+    *kept = (message){.level = level};
+    memcpy(kept->text, text, size);
+    *asked->last = kept;
+    asked->last = &kept->next;
+}
+
+static void forget_messages(call *asked) {
+    for (message *next; asked->messages; asked->messages = next) {
+        next = asked->messages->next;
+        free(asked->messages);
+    }
+    asked->last = &asked->messages;
+}
+
+static SEXP messages_of(const call *asked, int32_t level) {
+    R_xlen_t count = 0;
+    for (const message *each = asked->messages; each; each = each->next)
+        count += each->level == level;
+    SEXP texts = PROTECT(Rf_allocVector(STRSXP, count));
+    count = 0;
+    for (const message *each = asked->messages; each; each = each->next)
+        if (each->level == level)
+            SET_STRING_ELT(texts, count++, r_text(each->text));
+    UNPROTECT(1);
+    return texts;
+}
+
+static SEXP check_interrupt(void *unused) {
+    (void)unused;
+    R_CheckUserInterrupt();
+    return R_NilValue;
+}
+
+static void stop_jump(void *place, Rboolean jumping) {
+    if (jumping)
+        longjmp(*(jmp_buf *)place, 1);
+}
+
+/* R's jump is held here, and goes on once the library has stopped its threads and returned. */
+static ew_status watch(void *context, const char *stage, double done) {
+    call *asked = context;
+    jmp_buf place;
+    (void)stage, (void)done;
+    if (setjmp(place)) {
+        asked->jumped = 1;
+        return EW_CANCELLED;
+    }
+    R_UnwindProtect(check_interrupt, NULL, stop_jump, &place, asked->jump);
+    return EW_OK;
+}
+
+static SEXP work_and_reply(void *context) {
+    call *asked = context;
+    const ew_frame *table = NULL;
+    const ew_status status = asked->work(asked, &table);
+    if (asked->jumped)
+        R_ContinueUnwind(asked->jump);
+    if (asked->lost_message)
+        Rf_error("out of memory");
+    const char *names[] = {"status", "error", "table", "notes", "warnings", ""};
+    SEXP reply = PROTECT(Rf_mkNamed(VECSXP, names));
+    SET_VECTOR_ELT(reply, STATUS, Rf_ScalarInteger(status));
+    SET_VECTOR_ELT(reply, ERROR, Rf_ScalarString(r_text(ew_analysis_error(asked->analysis))));
+    SET_VECTOR_ELT(reply, TABLE, status == EW_OK ? from_frame(table) : R_NilValue);
+    SET_VECTOR_ELT(reply, NOTES, messages_of(asked, EW_LOG_NOTE));
+    SET_VECTOR_ELT(reply, WARNINGS, messages_of(asked, EW_LOG_WARNING));
+    UNPROTECT(1);
+    return reply;
+}
+
+static void clean_up(void *context) {
+    call *asked = context;
+    ew_analysis_free(asked->analysis);
+    forget_messages(asked);
+}
+
+static SEXP perform(call asked, SEXP threads) {
+    const ew_setup setup = {sizeof setup, Rf_asInteger(threads), watch, keep_message, &asked};
+    asked.last = &asked.messages;
+    asked.jump = PROTECT(R_MakeUnwindCont());
+    asked.analysis = ew_analysis_new(&setup);
+    if (!asked.analysis)
+        Rf_error("out of memory");
+    SEXP reply = R_ExecWithCleanup(work_and_reply, &asked, clean_up, &asked);
+    UNPROTECT(1);
+    return reply;
+}
+
+static ew_status fit(call *asked, const ew_frame **estimates) {
+    EW_TRY(ew_analysis_fit(asked->analysis, asked->yaml, asked->rows));
+    EW_TRY(ew_analysis_save(asked->analysis, asked->folder));
+    return ew_analysis_estimate(asked->analysis, estimates);
+}
+
+static ew_status copy(call *asked, const ew_frame **estimates) {
+    EW_TRY(ew_analysis_load(asked->analysis, asked->source, asked->model));
+    EW_TRY(ew_analysis_save(asked->analysis, asked->folder));
+    return ew_analysis_estimate(asked->analysis, estimates);
+}
+
+static ew_status predict(call *asked, const ew_frame **predictions) {
+    EW_TRY(ew_analysis_load(asked->analysis, asked->source, NULL));
+    forget_messages(asked); /* they were given with the fit */
+    return ew_analysis_predict(asked->analysis, asked->rows, asked->path, asked->yaml, predictions);
+}
+
+/* Fits a pipeline, and saves it in `folder`. */
+static SEXP r_fit(SEXP yaml, SEXP rows, SEXP folder, SEXP threads) {
+    return perform(
+        (call){fit, .folder = path_of(folder), .yaml = text_of(yaml), .rows = to_frame(rows)},
+        threads);
+}
+
+/* Saves one model of the results in `source` to `folder`. */
+static SEXP r_copy(SEXP source, SEXP model, SEXP folder, SEXP threads) {
+    return perform(
+        (call){copy, .folder = path_of(folder), .source = path_of(source), .model = text_of(model)},
+        threads);
+}
+
+static SEXP r_predict(SEXP source, SEXP rows, SEXP path, SEXP options, SEXP threads) {
+    return perform((call){predict, .source = path_of(source), .yaml = text_of(options),
+                          .path = path_of(path), .rows = to_frame(rows)},
+                   threads);
+}
+
+void R_init_elsewise(DllInfo *library);
+
+void R_init_elsewise(DllInfo *library) {
+    static const R_CallMethodDef calls[] = {{"fit", (DL_FUNC)r_fit, 4},
+                                            {"copy", (DL_FUNC)r_copy, 4},
+                                            {"predict", (DL_FUNC)r_predict, 5},
+                                            {NULL, NULL, 0}};
+    R_registerRoutines(library, NULL, calls, NULL, NULL);
+    R_useDynamicSymbols(library, FALSE);
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(elsewise)
+
+test_check("elsewise")

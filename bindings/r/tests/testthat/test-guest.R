@@ -1,0 +1,33 @@
+test_that("the random state and the locale are left alone", {
+  data <- people()
+  before <- list(.Random.seed, Sys.getlocale())
+  predict(quick_fit(data), data)
+  expect_identical(list(.Random.seed, Sys.getlocale()), before)
+  expect_gt(.Machine$double.xmin / 2, 0)
+})
+
+test_that("an interrupt stops a fit, and R goes on", {
+  data <- people()
+  endless <- list(use = "tarnet", with = list(epochs = 1e5, patience = 1e5))
+  system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
+  seconds <- system.time(
+    outcome <- tryCatch(fit(data, "course", "wage", model = endless, threads = 2),
+                        interrupt = function(condition) "stopped")
+  )[["elapsed"]]
+  expect_identical(outcome, "stopped")
+  expect_lt(seconds, 10)
+  expect_s3_class(quick_fit(data), "elsewise_fit")
+})
+
+test_that("a thousand fits do not grow the process", {
+  data <- people(60)[-2]
+  resident_after <- function(fits) {
+    for (i in seq_len(fits)) {
+      predict(quick_fit(data, pipeline = list(aipw = "off")), data)
+    }
+    gc()
+    4096 * scan("/proc/self/statm", quiet = TRUE)[2]
+  }
+  before <- resident_after(100)
+  expect_lt(resident_after(1000) - before, 4e6)
+})

@@ -1,0 +1,10 @@
+# For scripts/test: tests the installed package, and prints a line for each test.
+results <- as.data.frame(testthat::test_dir(
+  "bindings/r/tests/testthat", package = "elsewise", load_package = "installed",
+  reporter = testthat::SummaryReporter$new(show_praise = FALSE, omit_dots = TRUE),
+  stop_on_failure = FALSE
+))
+failed <- results$failed > 0 | results$error | results$warning > 0
+verdicts <- ifelse(failed, "FAIL", ifelse(results$skipped, "SKIP", "PASS"))
+writeLines(sprintf("[%s] %s", verdicts, results$test))
+quit(status = as.integer(any(failed)))
