@@ -4,9 +4,9 @@
 BUILD_PACKAGES=(
     gcc libc6-dev meson ninja-build pkg-config libyaml-dev libopenblas-dev liblapacke-dev
     libjansson-dev libcsv-dev libzip-dev zlib1g-dev libxxhash-dev librandom123-dev
-    libutf8proc-dev
+    libutf8proc-dev libreadstat-dev
 )
-TEST_PACKAGES=(libcriterion-dev python3 locales)
+TEST_PACKAGES=(libcriterion-dev python3 locales strace)
 PYTHON_PACKAGES=(python3-pandas python3-pytest python3-threadpoolctl)
 WHEEL_PACKAGES=(git python3-mesonpy python3-pip python3-venv patchelf)
 R_PACKAGES=(make r-base-core r-cran-generics r-cran-knitr r-cran-testthat)
