@@ -69,6 +69,8 @@ def main(command: str, rscript: str) -> None:
     output_of(rscript, "job.R", *SAVES)
 
     estimates = pd.read_csv("by-command/estimates.csv")
+    # `init` may propose more estimators than a pipeline has by default.
+    estimates = estimates.query("estimator == 'aipw'")
     require_same("Python's estimates", fit.estimates, estimates)
     require_same("R's estimates", pd.read_csv("r-estimates.csv"), estimates)
     predictions = predicted_by_command("by-command")

@@ -1,7 +1,7 @@
 /* `elsewise init`: a commented pipeline that suits a user's file and runs as it is. */
 #include "base/scope.h"
 #include "cli/commands.h"
-#include "cli/init/draft.h"
+#include "cli/init/print.h"
 
 static ew_texts texts_of(word_list words) {
     return (ew_texts){words.count, words.items};
@@ -45,6 +45,6 @@ ew_status command_init(const ew_host *host, const command_line *line) {
 
     draft made = {0};
     EW_TRY(ew_take_in(host, &request, &made.intake));
-    EW_TRY(draft_advise(host, &made));
+    EW_TRY(ew_draft_advise(host, &made));
     return draft_print(host, &made);
 }

@@ -1,6 +1,7 @@
+#include "cli/init/print.h"
+
 #include "base/files.h"
 #include "base/scope.h"
-#include "cli/init/draft.h"
 #include "cli/init/yaml.h"
 #include "host/loader.h"
 #include "pipeline/pipeline.h"

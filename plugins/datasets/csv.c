@@ -2,6 +2,7 @@
 #include <elsewise/frame.h>
 
 #include "table/audit.h"
+#include "table/draft.h"
 #include "table/holdout.h"
 
 typedef struct {
@@ -55,6 +56,8 @@ static const ew_option options[] = {
      .help = "What becomes of a number that is far from all others in its column"},
     {"unconfirmed", EW_TEXTS(settings, table.unconfirmed),
      .help = "Columns about which `init` has guessed; each run warns of them"},
+    {"guess", EW_SWITCH(settings, table.guess),
+     .help = "Makes the choices that `init` would write for the table, and warns of them"},
 };
 
 /* The one column whose name ends with the arm's, as mu1 does with 1, or -1. */
@@ -106,7 +109,8 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
     ew_intake_request request = set->table;
     request.plan.smallest_arm = set->test_fraction > 0 ? EW_SMALLEST_ARM_TO_SPLIT : EW_SMALLEST_ARM;
     ew_intake intake;
-    EW_TRY(ew_take_in(host, &request, &intake));
+    EW_TRY(request.guess ? ew_take_in_guessing(host, &request, &intake)
+                         : ew_take_in(host, &request, &intake));
     const ew_study *study = &intake.study;
     const ew_roles *roles = &intake.roles;
     ew_table_data from = {intake.table,

@@ -34,8 +34,15 @@ static int32_t level_of(const ew_column *column, ew_verdict verdict, int listed)
     return quiet ? EW_LOG_NOTE : EW_LOG_WARNING;
 }
 
+/* How to end the warnings of a guess. */
+static const char *settling(const ew_intake_request *request) {
+    return request->guess ? ". That is a guess; to make none, turn `guess` off"
+                          : ". Once you have checked, remove it from `unconfirmed`";
+}
+
 static ew_status tell_of_flaw(const ew_host *host, ew_column *column, const ew_flaw *flaw,
-                              int listed) {
+                              const ew_intake_request *request) {
+    const int listed = request->covariates.items != NULL;
     const int as_category = column->is_covariate && column->keeping == EW_LABELS &&
                             (flaw->verdict >= EW_NAMED_LABEL || !flaw->verdict);
     if (!column->unconfirmed && (!flaw->reason || as_category))
@@ -45,16 +52,16 @@ static ew_status tell_of_flaw(const ew_host *host, ew_column *column, const ew_f
     const char *remedy = column->is_covariate ? remedies[flaw->verdict].if_used
                                               : remedies[flaw->verdict].if_left_out;
     if (as_category)
-        remedy =
-            "it is read as a category; if its numbers are amounts, remove it from `categorical`";
+        remedy = request->guess ? "it is read as a category"
+                                : "it is read as a category; if its numbers are amounts, remove it "
+                                  "from `categorical`";
     const char *gap = strstr(remedy, "%s"),
                *removal = listed ? "remove it from `covariates`" : "list it under `exclude`";
-    const char *remark = ew_format(
-        host, "%s%s%s%.*s%s%s%s", flaw->reason ? flaw->reason : "awaits your check",
-        column->is_covariate ? "" : "; it is left out", *remedy ? "; " : "",
-        (int)(gap ? (size_t)(gap - remedy) : strlen(remedy)), remedy, gap ? removal : "",
-        gap ? gap + 2 : "",
-        column->unconfirmed ? ". Once you have checked, remove it from `unconfirmed`" : "");
+    const char *remark =
+        ew_format(host, "%s%s%s%.*s%s%s%s", flaw->reason ? flaw->reason : "awaits your check",
+                  column->is_covariate ? "" : "; it is left out", *remedy ? "; " : "",
+                  (int)(gap ? (size_t)(gap - remedy) : strlen(remedy)), remedy, gap ? removal : "",
+                  gap ? gap + 2 : "", column->unconfirmed ? settling(request) : "");
     return ew_remark(host, column, level_of(column, flaw->verdict, listed), remark);
 }
 
@@ -64,16 +71,18 @@ static ew_status tell_of_design(const ew_host *host, const ew_intake *intake) {
     ew_column *first = NULL;
     if (given->count > 0)
         EW_TRY(ew_table_column(host, intake->table, given->items[0], "for `cluster`", &first));
+    char ending[sizeof(ew_excerpt) + 64] = "";
+    if (first && !intake->request->guess)
+        snprintf(ending, sizeof ending, ". Once you have checked, remove '%s' from `unconfirmed`",
+                 ew_excerpt_of(first->name).text);
     if (first && first->unconfirmed)
-        ew_log(
-            host, EW_LOG_WARNING,
-            "%s: %s; `cluster` widens the intervals for that, but cannot correct the effect. Once "
-            "you have checked, remove '%s' from `unconfirmed`",
-            intake->table->path,
-            design->reason ? design->reason
-                           : "the clusters may differ in ways that bear on both treatment and "
-                             "outcome, and that the covariates miss",
-            ew_excerpt_of(first->name).text);
+        ew_log(host, EW_LOG_WARNING,
+               "%s: %s; `cluster` widens the intervals for that, but cannot correct the effect%s",
+               intake->table->path,
+               design->reason ? design->reason
+                              : "the clusters may differ in ways that bear on both treatment and "
+                                "outcome, and that the covariates miss",
+               ending);
     if (given->items || !design->reason)
         return EW_OK;
     const char *columns = ew_join(host, design->columns, design->column_count, ", ");
@@ -120,7 +129,7 @@ ew_status ew_settle_covariates(const ew_host *host, ew_intake *intake, ew_covari
         ew_column *column = found->columns[k];
         const ew_verdict verdict = found->flaws[k].verdict;
         column->is_covariate &= listed || (verdict != EW_USELESS && verdict != EW_UNREADABLE);
-        EW_TRY(tell_of_flaw(host, column, &found->flaws[k], listed));
+        EW_TRY(tell_of_flaw(host, column, &found->flaws[k], intake->request));
         if (column->is_covariate)
             (*covariates)[(*count)++] = found->covariates[k];
     }

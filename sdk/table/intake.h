@@ -11,7 +11,7 @@ typedef struct {
     const char *path;
     ew_study_plan plan;
     ew_texts covariates, exclude, categorical, unconfirmed, truth, columns, missing;
-    int32_t decimal, dates;
+    int32_t decimal, dates, guess;
 } ew_intake_request;
 
 typedef struct {

@@ -75,7 +75,8 @@ class Fit:
         ----------
         data : a data frame, an array or a file's path. Columns are matched by name.
         **options : the flags of `elsewise predict`, such as `policy="epistemic"` with
-            `reject_rate=0.1`, `gamma`, `cost`, `budget`, `factual` and `treatments`.
+            `reject_rate=0.1`, `gamma`, `cost`, `budget`, `factual` and `treatments`. `cost` may be a
+            dict, by arm, and `treatments` a data frame.
 
         Returns
         -------
@@ -84,6 +85,8 @@ class Fit:
         """
         rows = path_of(data) if _is_path(data) else as_table(data)
         with contextlib.ExitStack() as stack, _warning_of() as said:
+            if isinstance(options.get("cost"), Mapping):
+                options["cost"] = [f"{arm}={cost}" for arm, cost in options["cost"].items()]
             bundles = options.get("treatments")
             if bundles is not None and not _is_path(bundles):
                 file = stack.enter_context(tempfile.NamedTemporaryFile(suffix=".csv"))
@@ -202,7 +205,7 @@ def fit(
     ------
     InputError : if the data or an option must be corrected.
     """
-    options = {"treatment": treatment, "outcome": outcome, **options}
+    options = {"treatment": treatment, "outcome": outcome, "guess": True, **options}
     table = None
     if _is_path(data):
         options["path"] = path_of(data)
@@ -210,6 +213,8 @@ def fit(
         table = add_role_columns(as_table(data), options)
         if categories := categories_of(table):
             options["categorical"] = _as_list(options.get("categorical")) + categories
+    if model == "auto" and options.get("dose") is not None:
+        model = None  # no model takes a dose
     study = {
         "version": 1,
         "seed": seed,

@@ -37,6 +37,9 @@ new_fit <- function(reply, folder) {
 fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", estimators = NULL,
                 policies = NULL, seed = 1, level = 0.95, threads = NULL, pipeline = list()) {
   options <- c(list(treatment = treatment, outcome = outcome), named_options(...))
+  if (is.null(options[["guess"]])) {
+    options$guess <- TRUE
+  }
   columns <- NULL
   if (is_text(data)) {
     options$path <- path_of(data, "data")
@@ -47,6 +50,9 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
     if (length(factors) > 0L) {
       options$categorical <- c(options[["categorical"]], factors)
     }
+  }
+  if (identical(model, "auto") && !is.null(options[["dose"]])) {
+    model <- NULL # no model takes a dose
   }
   study <- list(
     version = 1L, seed = seed, level = level, dataset = list(use = "csv", with = options),

@@ -5,6 +5,9 @@ predict.elsewise_fit <- function(object, newdata, ..., threads = NULL) {
     fail("a fit does not keep its data; give the rows to predict as 'newdata'")
   }
   options <- named_options(...)
+  if (!is.null(names(options[["cost"]]))) {
+    options$cost <- sprintf("%s=%s", names(options$cost), vapply(options$cost, to_yaml, ""))
+  }
   path <- if (is_text(newdata)) path_of(newdata, "newdata")
   columns <- if (is.null(path)) as_columns(as_table(newdata))
   table_of(with_saved(object, function(folder) {

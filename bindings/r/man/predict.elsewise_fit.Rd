@@ -12,7 +12,8 @@
   \item{object}{A \code{\link{fit}}.}
   \item{newdata}{A data frame or a file's path. Columns are matched by name.}
   \item{...}{The flags of \command{elsewise predict}: \code{policy} with \code{reject_rate},
-    \code{gamma}, \code{cost}, \code{budget}, \code{factual} and \code{treatments}.}
+    \code{gamma}, \code{cost}, \code{budget}, \code{factual} and \code{treatments}. \code{cost} may
+    be named by arm, and \code{treatments} may be a data frame.}
   \item{threads}{By default, every core.}
 }
 \value{

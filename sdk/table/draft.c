@@ -1,7 +1,8 @@
 /* Turning what screening found into choices. A guess that could change the answer is marked as
  * unconfirmed, so that the run warns of it too. */
-#include "base/scope.h"
-#include "cli/init/draft.h"
+#include "table/draft.h"
+
+#include "basics/text.h"
 
 /* A word that recurs among a few numbers, as "3+" does among 0, 1 and 2, is no slip. */
 enum { FEWEST_DELIBERATE_WORDS = 5 };
@@ -20,9 +21,9 @@ static ew_status advise_on_mixture(const ew_host *host, const ew_covariate *cova
                                  "name it with --missing, or name the column with --exclude");
     given->use = AS_CATEGORY;
     given->unconfirmed = !few;
-    given->why = scope_format(host, "mixes numbers with text, such as '%s' in %s",
-                              ew_cell_text(column, row).text, ew_row_text(column->table, row).text);
-    return EW_OK;
+    given->why = ew_format(host, "mixes numbers with text, such as '%s' in %s",
+                           ew_cell_text(column, row).text, ew_row_text(column->table, row).text);
+    return given->why ? EW_OK : EW_FAILED;
 }
 
 static ew_status advise_on_column(const ew_host *host, const ew_covariate *covariate,
@@ -33,7 +34,9 @@ static ew_status advise_on_column(const ew_host *host, const ew_covariate *covar
     *given = (advice){given->column, AS_IT_IS, .why = flaw->reason};
     if (covariate->content == EW_MIXED)
         return advise_on_mixture(host, covariate, given);
-    if (verdict == EW_NAMED_LABEL || verdict == EW_LIKELY_LABEL)
+    if (given->column->keeping == EW_LABELS && verdict >= EW_NAMED_LABEL)
+        given->why = NULL; /* the user has said so */
+    else if (verdict == EW_NAMED_LABEL || verdict == EW_LIKELY_LABEL)
         given->use = AS_CATEGORY;
     else if (verdict == EW_TOO_FINE ? covariate->levels.count > EW_MOST_LEVELS
                                     : verdict && verdict <= EW_FOLLOWS)
@@ -61,7 +64,7 @@ static ew_status adopt_design(const ew_host *host, draft *made) {
     ew_intake *intake = &made->intake;
     const ew_design *design = &intake->found.design;
     ew_study_plan plan = {.cluster = intake->request->plan.cluster};
-    const bool proposed = plan.cluster.count == 0 && design->reason;
+    const bool proposed = !plan.cluster.items && design->reason;
     if (proposed)
         plan.cluster = (ew_texts){design->column_count, design->columns};
     for (int64_t k = 0; k < plan.cluster.count; k++) {
@@ -74,7 +77,8 @@ static ew_status adopt_design(const ew_host *host, draft *made) {
         given->use = column->is_covariate ? given->use : NO_COVARIATE;
         given->unconfirmed |= k == 0 && design->needs_warning;
     }
-    if (design->reason)
+    if (design->reason && plan.cluster.count > 0 &&
+        !(intake->request->guess && design->needs_warning))
         ew_log(host, design->needs_warning ? EW_LOG_WARNING : EW_LOG_NOTE, "%s%s", design->reason,
                proposed ? "; `cluster` is set for that" : "");
     ew_roles roles = intake->roles;
@@ -85,11 +89,32 @@ static ew_status adopt_design(const ew_host *host, draft *made) {
     return EW_OK;
 }
 
-ew_status draft_advise(const ew_host *host, draft *made) {
+/* The order of the covariates bears on the random numbers, so the user's is kept. */
+static ew_status follow_listed_order(const ew_host *host, draft *made) {
+    const ew_intake *intake = &made->intake;
+    const int64_t listed = intake->request->covariates.count, width = intake->table->column_count;
+    advice *ordered = EW_NEW(host, advice, width);
+    if (!ordered)
+        return EW_FAILED;
+    for (int64_t k = 0; k < listed; k++) {
+        advice *given = &made->advice[intake->found.columns[k]->position - 1];
+        ordered[k] = *given;
+        given->column = NULL;
+    }
+    for (int64_t j = 0, count = listed; j < width; j++)
+        if (made->advice[j].column)
+            ordered[count++] = made->advice[j];
+    made->advice = ordered;
+    return EW_OK;
+}
+
+ew_status ew_draft_advise(const ew_host *host, draft *made) {
     const ew_table *table = made->intake.table;
     const ew_findings *found = &made->intake.found;
     const bool listed = made->lists_covariates = made->intake.request->covariates.items != NULL;
-    made->advice = NEW(host, advice, table->column_count);
+    made->advice = EW_NEW(host, advice, table->column_count);
+    if (!made->advice)
+        return EW_FAILED;
     for (int64_t j = 0; j < table->column_count; j++) {
         const ew_column *column = &table->columns[j];
         made->advice[j] = (advice){column, column->role || !*column->name ? NO_COVARIATE : EXCLUDED,
@@ -112,9 +137,57 @@ ew_status draft_advise(const ew_host *host, draft *made) {
         static const char *const actions[] = {"; check it", "; it is read as a category",
                                               "; it is excluded"};
         const bool settled = given->use != AS_IT_IS && !given->unconfirmed;
-        if (given->why && flaw->verdict != EW_GROUPING)
+        /* With `guess`, the run follows at once, and warns of all that is not settled. */
+        if (given->why && flaw->verdict != EW_GROUPING && (settled || !made->intake.request->guess))
             EW_TRY(ew_remark(host, column, settled ? EW_LOG_NOTE : EW_LOG_WARNING,
-                             scope_format(host, "%s%s", given->why, actions[given->use])));
+                             ew_format(host, "%s%s", given->why, actions[given->use])));
     }
-    return adopt_design(host, made);
+    EW_TRY(adopt_design(host, made));
+    return follow_listed_order(host, made);
+}
+
+/* Gives a copy of `list` with room for `more`, to be filled through `*items`. */
+static ew_status widen(const ew_host *host, ew_texts *list, int64_t more, const char ***items) {
+    if (!(*items = EW_NEW(host, const char *, list->count + more)))
+        return EW_FAILED;
+    for (int64_t k = 0; k < list->count; k++)
+        (*items)[k] = list->items[k];
+    list->items = *items;
+    return EW_OK;
+}
+
+static ew_status follow_draft(const ew_host *host, const draft *made, ew_intake_request *request) {
+    const int64_t width = made->intake.table->column_count;
+    const char **chosen, **categories, **guesses;
+    request->covariates = request->exclude = (ew_texts){0};
+    ew_texts *list = made->lists_covariates ? &request->covariates : &request->exclude;
+    EW_TRY(widen(host, list, width, &chosen));
+    EW_TRY(widen(host, &request->categorical, width, &categories));
+    EW_TRY(widen(host, &request->unconfirmed, width, &guesses));
+    for (const advice *given = made->advice; given < made->advice + width; given++) {
+        if (made->lists_covariates ? given->use < EXCLUDED : given->use == EXCLUDED)
+            chosen[list->count++] = given->column->name;
+        if (given->use == AS_CATEGORY)
+            categories[request->categorical.count++] = given->column->name;
+        if (given->unconfirmed)
+            guesses[request->unconfirmed.count++] = given->column->name;
+    }
+    request->plan.cluster = made->cluster;
+    return EW_OK;
+}
+
+ew_status ew_take_in_guessing(const ew_host *host, ew_intake_request *request, ew_intake *intake) {
+    draft made = {0};
+    request->plan.guess = 1;
+    const ew_intake_request asked = *request;
+    EW_TRY(ew_take_in(host, request, &made.intake));
+    EW_TRY(ew_draft_advise(host, &made));
+    EW_TRY(follow_draft(host, &made, request));
+    *intake = made.intake;
+    const bool changed = request->covariates.count != asked.covariates.count ||
+                         request->exclude.count != asked.exclude.count ||
+                         request->categorical.count != asked.categorical.count ||
+                         request->unconfirmed.count != asked.unconfirmed.count ||
+                         request->plan.cluster.count != asked.plan.cluster.count;
+    return changed ? ew_take_in(host, request, intake) : EW_OK;
 }
