@@ -177,13 +177,15 @@ static ew_status follow_draft(const ew_host *host, const draft *made, ew_intake_
 }
 
 ew_status ew_take_in_guessing(const ew_host *host, ew_intake_request *request, ew_intake *intake) {
-    draft made = {0};
+    draft *made = EW_NEW(host, draft, 1); /* the new request points into it */
+    if (!made)
+        return EW_FAILED;
     request->plan.guess = 1;
     const ew_intake_request asked = *request;
-    EW_TRY(ew_take_in(host, request, &made.intake));
-    EW_TRY(ew_draft_advise(host, &made));
-    EW_TRY(follow_draft(host, &made, request));
-    *intake = made.intake;
+    EW_TRY(ew_take_in(host, request, &made->intake));
+    EW_TRY(ew_draft_advise(host, made));
+    EW_TRY(follow_draft(host, made, request));
+    *intake = made->intake;
     const bool changed = request->covariates.count != asked.covariates.count ||
                          request->exclude.count != asked.exclude.count ||
                          request->categorical.count != asked.categorical.count ||
