@@ -64,7 +64,8 @@ static ew_status adopt_design(const ew_host *host, draft *made) {
     ew_intake *intake = &made->intake;
     const ew_design *design = &intake->found.design;
     ew_study_plan plan = {.cluster = intake->request->plan.cluster};
-    const bool proposed = !plan.cluster.items && design->reason;
+    const bool declined = plan.cluster.count == 0 && plan.cluster.items;
+    const bool proposed = plan.cluster.count == 0 && !declined && design->reason;
     if (proposed)
         plan.cluster = (ew_texts){design->column_count, design->columns};
     for (int64_t k = 0; k < plan.cluster.count; k++) {
@@ -77,8 +78,7 @@ static ew_status adopt_design(const ew_host *host, draft *made) {
         given->use = column->is_covariate ? given->use : NO_COVARIATE;
         given->unconfirmed |= k == 0 && design->needs_warning;
     }
-    if (design->reason && plan.cluster.count > 0 &&
-        !(intake->request->guess && design->needs_warning))
+    if (design->reason && !declined && !(intake->request->guess && design->needs_warning))
         ew_log(host, design->needs_warning ? EW_LOG_WARNING : EW_LOG_NOTE, "%s%s", design->reason,
                proposed ? "; `cluster` is set for that" : "");
     ew_roles roles = intake->roles;

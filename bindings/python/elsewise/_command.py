@@ -10,13 +10,13 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 
 from ._errors import error_for, warn
 from ._library import ENGINE
 from ._pipeline import to_yaml
 
-Place = Union[str, "os.PathLike[str]"]
+Place = str | os.PathLike[str]
 
 
 def path_of(place: Place) -> str:

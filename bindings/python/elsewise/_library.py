@@ -102,8 +102,8 @@ class Analysis:
         self._handle = _new(self._setup)
         if not self._handle:
             raise MemoryError
-        # At exit a daemon thread may still be using it.
-        weakref.finalize(self, _free, self._handle).atexit = False
+        finalizer: Any = weakref.finalize(self, _free, self._handle)
+        finalizer.atexit = False  # a daemon thread may be using it then
 
     def _call(self, function: Any, *arguments: Any, said: list[Message]) -> pd.DataFrame | None:
         result, statuses = POINTER(Frame)(), []

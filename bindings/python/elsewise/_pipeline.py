@@ -6,15 +6,15 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ._errors import InputError
 
-Component = Union[str, Mapping[str, Any]]
-Components = Union[str, Iterable[Component], Mapping[str, Component]]
+Component = str | Mapping[str, Any]
+Components = str | Iterable[Component] | Mapping[str, Component]
 
 # These name a column, so its values may be given in place of the name.
 ROLES = ("treatment", "dose", "outcome", "weights", "cluster", "propensity", "instrument")
@@ -51,7 +51,7 @@ def labelled(components: Components | None) -> Mapping[str, Component] | None:
     labels: dict[str, Component] = {}
     for component in [components] if isinstance(components, (str, Mapping)) else components:
         use = component.get("use", "") if isinstance(component, Mapping) else component
-        label = os.path.basename(use).removesuffix(".so")
+        label = os.path.basename(str(use)).removesuffix(".so")
         if label in labels:
             raise InputError(f"'{label}' is given twice; give a dict, with a label for each")
         labels[label] = component
