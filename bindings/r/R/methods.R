@@ -29,7 +29,7 @@ print_remarks <- function(x) {
 
 print.elsewise_fit <- function(x, digits = 4L, ...) {
   cat(sprintf("An Elsewise fit, with %g%% intervals\n\n", 100 * x$level))
-  unused <- c("replicate", if (!any(nzchar(x$estimates$variant))) "variant")
+  unused <- c("replicate", "standard_error", if (!any(nzchar(x$estimates$variant))) "variant")
   print(x$estimates[!names(x$estimates) %in% unused], digits = digits, row.names = FALSE)
   print_remarks(x)
   invisible(x)
