@@ -63,6 +63,8 @@ def add_role_columns(table: pd.DataFrame, options: dict[str, Any]) -> pd.DataFra
     table = table.copy(deep=False)
     for role in ROLES:
         values = options.get(role)
+        if isinstance(values, list) and len(values) == len(table) > table.shape[1]:
+            values = np.array(values)  # too many to be names
         if not isinstance(values, (np.ndarray, pd.Series)):
             continue
         if values.shape not in ((len(table),), (len(table), 1)):

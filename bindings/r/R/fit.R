@@ -44,9 +44,10 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
   if (is_text(data)) {
     options$path <- path_of(data, "data")
   } else {
-    data <- as_table(data)
-    columns <- as_columns(data)
-    factors <- names(columns)[vapply(data, is.factor, NA)]
+    given <- with_role_columns(as_table(data), options)
+    options <- given$options
+    columns <- as_columns(given$table)
+    factors <- names(columns)[vapply(given$table, is.factor, NA)]
     if (length(factors) > 0L) {
       options$categorical <- c(options[["categorical"]], factors)
     }
@@ -55,7 +56,8 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
     model <- NULL # no model takes a dose
   }
   study <- list(
-    version = 1L, seed = seed, level = level, dataset = list(use = "csv", with = options),
+    version = 1L, seed = seed, level = level,
+    dataset = list(use = "csv", with = lapply(options, unname)),
     models = labelled(if (!is.null(model)) list(model)), estimators = labelled(estimators),
     policies = labelled(policies)
   )

@@ -42,3 +42,22 @@ as_columns <- function(table) {
   columns <- Map(as_column, as.list(table), names(table), nrow(table))
   stats::setNames(columns, as_utf8(as.character(names(table))))
 }
+
+# These options name a column, so its values may be given in place of the name.
+roles <- c("treatment", "dose", "outcome", "weights", "cluster", "propensity", "instrument")
+
+# Makes such values a column. Gives the `table`, and the `options` with its name.
+with_role_columns <- function(table, options) {
+  for (role in intersect(roles, names(options))) {
+    values <- options[[role]]
+    if (length(values) < 2L || length(values) != nrow(table) || all(values %in% names(table))) {
+      next
+    }
+    # A column of the table, given by value, must not become a covariate as well.
+    same <- names(table)[vapply(table, identical, NA, values)]
+    name <- c(same, utils::tail(make.unique(c(names(table), role)), 1L))[1L]
+    table[[name]] <- values
+    options[[role]] <- name
+  }
+  list(table = table, options = options)
+}

@@ -50,7 +50,7 @@ plot_rows <- function(predictions, level, ...) {
     frame <- list(
       x = ranks, y = lines$effect, type = "n", xlab = "Rows, in order of effect",
       ylab = sprintf("Effect, with its %g%% interval", 100 * level),
-      main = toString(unique(lines$treatment), width = 40L),
+      main = paste("Treatment", toString(unique(lines$treatment), width = 40L)),
       ylim = range(0, predictions[c("effect", "effect_low", "effect_high")], finite = TRUE)
     )
     do.call(graphics::plot.default, utils::modifyList(frame, list(...)), quote = TRUE)

@@ -23,8 +23,8 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
   \item{outcome}{A column's name.}
   \item{...}{Options of the \code{csv} dataset, such as \code{covariates}, \code{exclude},
     \code{control}, \code{positive}, \code{better}, \code{weights}, \code{cluster},
-    \code{instrument} and \code{dose}. Columns are given by name. \code{guess = FALSE} makes no
-    guesses.}
+    \code{instrument} and \code{dose}. A column with a role, the treatment and outcome too, may
+    be given by its values in place of its name. \code{guess = FALSE} makes no guesses.}
   \item{model}{A plugin's name, or a component such as
     \code{list(use = "bart", with = list(trees = 50))}. \code{NULL} gives the average effects alone.}
   \item{estimators}{More estimators: a vector of names or a list of components. Names of the list

@@ -29,6 +29,15 @@ test_that("a factor of numbers is a category", {
   expect_identical(predicted$recommendation, c("taken", "withheld"))
 })
 
+test_that("values serve as columns", {
+  data <- people()
+  suppressWarnings({
+    by_value <- fit(data[-4], data$course, data$wage, weights = data$age + 1, model = "linear")
+    by_name <- quick_fit(transform(data, w = age + 1), weights = "w")
+  })
+  expect_identical(predict(by_value, data[1:2]), predict(by_name, data))
+})
+
 test_that("any text reaches the library as it is", {
   data <- people()
   names(data)[3] <- name <- "a \"b\": [c], \\ \u00e9\U0001F600"
