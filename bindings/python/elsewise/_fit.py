@@ -15,7 +15,7 @@ import pandas as pd
 
 from ._command import Place, command, path_of
 from ._errors import ElsewiseError, InputError, warn
-from ._frames import as_table, categories_of
+from ._frames import as_table, numbered_categories
 from ._library import Analysis, Message
 from ._pipeline import Component, Components, add_role_columns, labelled, to_yaml
 
@@ -211,7 +211,7 @@ def fit(
         options["path"] = path_of(data)
     else:
         table = add_role_columns(as_table(data), options)
-        if categories := categories_of(table):
+        if categories := numbered_categories(table):
             options["categorical"] = _as_list(options.get("categorical")) + categories
     if model == "auto" and options.get("dose") is not None:
         model = None  # no model takes a dose

@@ -49,8 +49,15 @@ def as_table(data: Any) -> pd.DataFrame:
     return pd.DataFrame(data).rename(columns=lambda name: f"x{name}" if name != str(name) else name)
 
 
-def categories_of(table: pd.DataFrame) -> list[str]:
-    return [str(name) for name, kind in table.dtypes.items() if kind.name == "category"]
+def numbered_categories(table: pd.DataFrame) -> list[str]:
+    """The categories that would otherwise be read as amounts. One of 0 and 1 is a flag."""
+    names = []
+    for name, kind in table.dtypes.items():
+        if isinstance(kind, pd.CategoricalDtype):
+            numbers = pd.to_numeric(pd.Series(kind.categories.astype(str)), errors="coerce")
+            if numbers.notna().all() and not numbers.isin([0, 1]).all():
+                names.append(str(name))
+    return names
 
 
 def _encode(value: Any, name: str) -> bytes:

@@ -47,7 +47,7 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
     given <- with_role_columns(as_table(data), options)
     options <- given$options
     columns <- as_columns(given$table)
-    factors <- names(columns)[vapply(given$table, is.factor, NA)]
+    factors <- names(columns)[vapply(given$table, is_numbered_factor, NA)]
     if (length(factors) > 0L) {
       options$categorical <- c(options[["categorical"]], factors)
     }

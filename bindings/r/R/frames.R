@@ -38,6 +38,12 @@ as_column <- function(values, name, rows) {
   }
 }
 
+# It would otherwise be read as amounts. One of 0 and 1 is a flag.
+is_numbered_factor <- function(values) {
+  numbers <- suppressWarnings(as.double(levels(values)))
+  is.factor(values) && !anyNA(numbers) && !all(numbers %in% 0:1)
+}
+
 as_columns <- function(table) {
   columns <- Map(as_column, as.list(table), names(table), nrow(table))
   stats::setNames(columns, as_utf8(as.character(names(table))))

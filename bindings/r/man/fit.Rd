@@ -17,8 +17,8 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
     threads = NULL, pipeline = list())
 }
 \arguments{
-  \item{data}{A data frame or matrix with a row for each person, or a file's path. A factor is a
-    category, even if its levels are numbers.}
+  \item{data}{A data frame or matrix with a row for each person, or a file's path. Text is read as in a
+    file. A factor's levels stay labels if they are numbers.}
   \item{treatment}{A column's name, or the names of several 0/1 columns, for a bundle.}
   \item{outcome}{A column's name.}
   \item{...}{Options of the \code{csv} dataset, such as \code{covariates}, \code{exclude},
