@@ -83,6 +83,16 @@ def test_options_pass_through(people: pd.DataFrame) -> None:
     assert not quick_fit(people, seed=2).estimates.equals(quick_fit(people).estimates)
 
 
+def test_bounds_costs_and_budgets_pass_through(people: pd.DataFrame) -> None:
+    fit = quick_fit(people, estimators=[{"use": "rule", "with": {"cost": 2}}])
+    assert "rule" in set(fit.estimates["estimator"])
+    assert (fit.predict(people, gamma=2).eval("bound_low < effect < bound_high")).all()
+    costly = fit.predict(people, cost={"taken": 2})
+    assert list(costly["recommendation"] == "taken") == list(costly["effect"] > 2)
+    assert_frame_equal(costly, fit.predict(people, cost=2))
+    assert (fit.predict(people, budget=0.25)["recommendation"] == "taken").sum() == 100
+
+
 def test_a_bundle_takes_a_frame_of_treatments(people: pd.DataFrame) -> None:
     people = people.assign(a=people.pop("course") == "taken", b=people.pop("area") == "city")
     fit = elsewise.fit(people, ["a", "b"], "wage", model="linear")

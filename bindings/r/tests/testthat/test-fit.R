@@ -56,6 +56,15 @@ test_that("options pass through", {
   expect_false(identical(quick_fit(seed = 2)$estimates, quick_fit()$estimates))
 })
 
+test_that("bounds, costs and budgets pass through", {
+  fitted <- quick_fit(estimators = "rule")
+  expect_true("rule" %in% fitted$estimates$estimator)
+  predicted <- predict(fitted, people(), gamma = 2, cost = c(taken = 2))
+  expect_true(all(predicted$bound_low < predicted$effect))
+  expect_identical(predicted$recommendation == "taken", predicted$effect > 2)
+  expect_identical(sum(predict(fitted, people(), budget = 0.25)$recommendation == "taken"), 100L)
+})
+
 test_that("a model without draws needs no policy, and a fit needs no model", {
   expect_true(all(is.na(predict(quick_fit(model = "boosting"), people())$effect_low)))
   expect_identical(quick_fit(model = NULL)$estimates, quick_fit()$estimates)
