@@ -49,8 +49,8 @@ def output_of(*words: str) -> str:
 
 def require_same(name: str, table: pd.DataFrame, expected: pd.DataFrame) -> None:
     """The command prints ten digits."""
-    written = pd.read_csv(io.StringIO(table.to_csv(index=False)))
-    pd.testing.assert_frame_equal(written, expected, rtol=1e-8, atol=1e-9, obj=name)
+    tables = (pd.read_csv(io.StringIO(each.to_csv(index=False))) for each in (table, expected))
+    pd.testing.assert_frame_equal(*tables, rtol=1e-8, atol=1e-9, obj=name)
 
 
 def main(command: str, rscript: str) -> None:
@@ -70,7 +70,7 @@ def main(command: str, rscript: str) -> None:
 
     estimates = pd.read_csv("by-command/estimates.csv")
     # `init` may propose more estimators than a pipeline has by default.
-    estimates = estimates.query("estimator == 'aipw'")
+    estimates = estimates[estimates["estimator"].isin(fit.estimates["estimator"])]
     require_same("Python's estimates", fit.estimates, estimates)
     require_same("R's estimates", pd.read_csv("r-estimates.csv"), estimates)
     predictions = predicted_by_command("by-command")

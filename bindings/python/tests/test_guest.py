@@ -39,10 +39,13 @@ def test_python_runs_during_a_fit_and_ctrl_c_stops_it(people: pd.DataFrame) -> N
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     started = time.monotonic()
     timer.start()
-    with pytest.raises(KeyboardInterrupt):
-        quick_fit(people, model=ENDLESS, threads=2)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            quick_fit(people, model=ENDLESS, threads=2)
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, handler)
     assert time.monotonic() - started < 10
-    signal.signal(signal.SIGINT, handler)
     timer.join()
     assert len(quick_fit(people).predict(people)) == len(people)
     time.sleep(0.1)
