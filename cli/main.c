@@ -22,6 +22,7 @@ static const struct command {
      "[--factual] [--policy LABEL --reject-rate R] [--gamma G] [--cost [ARM=]C]... [--budget B] "
      "[--jobs N]",
      "Print a saved model's predictions as CSV"},
+    {"best", command_best, "DIR [--model LABEL]", "Name the model that `predict` would use"},
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,
      "DATA.csv --treatment COL [--treatment COL]... --outcome COL [--control ARM] [--positive "
