@@ -106,6 +106,8 @@ static ew_status write_rows(const ew_host *host, FILE *file, const void *context
         write_roles(file, split, i);
         if (is_bundle(schema))
             write_flags(file, schema, rows->treatments, i);
+        else if (split->dose)
+            fprintf(file, "%.17g,", split->dose[i]);
         else
             csv_text(file, schema->treatment_names[rows->treatments[i]], ',');
         write_outcome(host, file, schema, rows->outcomes[i], truths ? ',' : '\n');

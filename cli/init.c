@@ -26,7 +26,8 @@ ew_status command_init(const ew_host *host, const command_line *line) {
         .path = "",
         .plan = {.better = EW_BY_ITS_WORDS, .guess = 1, .smallest_arm = EW_SMALLEST_ARM_TO_SPLIT}};
     word_list treatment = {0}, exclude = {0}, covariates = {0}, missing = {0}, cluster = {0};
-    const flag flags[] = {{"--treatment", .values = &treatment, .required = true},
+    const flag flags[] = {{"--treatment", .values = &treatment},
+                          {"--dose", .value = &request.plan.dose},
                           {"--outcome", .value = &request.plan.outcome, .required = true},
                           {"--control", .value = &request.plan.control},
                           {"--positive", .value = &request.plan.positive},
@@ -35,8 +36,11 @@ ew_status command_init(const ew_host *host, const command_line *line) {
                           {"--missing", .values = &missing},
                           {"--weights", .value = &request.plan.weights},
                           {"--cluster", .values = &cluster},
-                          {"--instrument", .value = &request.plan.instrument}};
+                          {"--instrument", .value = &request.plan.instrument},
+                          {"--placebo", .value = &request.plan.placebo}};
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &request.path, 1, 1));
+    if (!treatment.count == !request.plan.dose)
+        return EW_REFUSE(host, "init needs --treatment COL, or else --dose COL for an amount");
     request.plan.treatment = texts_of(treatment);
     request.plan.cluster = split_at_commas(host, cluster);
     request.exclude = texts_of(exclude);

@@ -23,9 +23,9 @@ static const struct command {
      "Print a saved model's predictions as CSV"},
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,
-     "DATA.csv --treatment COL [--treatment COL]... --outcome COL [--control ARM] [--positive "
+     "DATA.csv {--treatment COL... | --dose COL} --outcome COL [--control ARM] [--positive "
      "VALUE] [--exclude COL]... [--covariates A,B] [--missing WORD]... [--weights COL] "
-     "[--cluster COL]... [--instrument COL]",
+     "[--cluster COL]... [--instrument COL] [--placebo COL]",
      "Print a commented pipeline that suits your file"},
     {"export", command_export, "PIPELINE|RESULTS --out DIR [--replicate N] [--set KEY=VALUE]...",
      "Write a pipeline's data as CSV, or results as LaTeX, Markdown and SVG"},

@@ -10,6 +10,9 @@ helpers:
 estimators:
   aipw: aipw
   overlap: positivity
+  instrumental: instrumental  # these three run where the data have an instrument, a dose or a placebo
+  dose_response: dose_response
+  placebo: placebo
   accuracy: accuracy
   ranking: ranking
   drivers: drivers
@@ -22,5 +25,6 @@ shorthands:
 # What `elsewise init` proposes.
 suggested:
   dataset: csv
+  estimators: [instrumental, dose_response, sensitivity]  # those that suit the data
   models: [auto, linear, constant]
   policies: [epistemic]

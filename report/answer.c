@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 #include "report/findings.h"
+#include "report/plots.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,6 +55,11 @@ void state_answer(const page *out, const subject *topic) {
             *topic->grave->headline ? ": " : ".", mid_sentence(out->host, topic->grave->headline));
         return;
     }
+    if (topic->lead) {
+        say(out, "<p class=\"lead\">%.600s<span class=\"soft\"> %.600s</span></p>\n",
+            topic->lead->headline, topic->lead->text);
+        return;
+    }
     for (int64_t arm = 1; arm <= effect_count(topic) && arm <= MOST_PLOTTED_EFFECTS; arm++)
         if (!isnan(main_effect(topic, arm).value))
             state_effect(out, topic, arm, main_effect(topic, arm));
@@ -93,6 +99,8 @@ void write_answer(const page *out, const subject *topic) {
         return;
     say(out, "<section class=\"card\"><h3>The answer</h3>\n");
     state_answer(out, topic);
+    if (lead_chart(topic))
+        draw_plot(out, topic, topic->main, lead_chart(topic), lead_chart(topic)->title);
     state_source(out, topic);
     say(out, "</section>\n");
 }

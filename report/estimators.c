@@ -51,6 +51,8 @@ static void sort_answer(const ew_host *host, const subject *topic, const answer 
         ADD(host, place->exhibits, (exhibit){given, .estimates = unseen});
     }
     FOR_EACH (const saved_plot, plot, given->plots) {
+        if (plot == lead_chart(topic))
+            continue;
         section *place = section_for(host, sections, given, plot->section);
         place->side_by_side |= given->of_model && plot->style & EW_PLOT_EACH_MODEL;
         ADD(host, place->exhibits, (exhibit){given, .plot = plot});

@@ -3,6 +3,8 @@
 #include <string.h>
 
 uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *found) {
+    if (found->topic == EW_TOPIC_LEAD && found != topic->lead)
+        return EW_TOPIC_SECTION;
     const bool elsewhere =
         found->topic == EW_TOPIC_ANSWER && given != topic->main &&
         (given->of_model || !(topic->main || topic->has_models) || gives_effects(topic, given));
@@ -10,7 +12,7 @@ uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *f
 }
 
 bool is_main_estimate(const subject *topic, const answer *given, const ew_estimate *own) {
-    return given == topic->main && strcmp(own->group, "all") == 0 &&
+    return given == topic->main && effect_count(topic) > 0 && strcmp(own->group, "all") == 0 &&
            (strcmp(own->quantity, "effect") == 0 ||
             strcmp(own->quantity, "difference_in_means") == 0);
 }

@@ -176,6 +176,12 @@ void draw_plot(const page *out, const subject *topic, const answer *given, const
     }
 }
 
+const saved_plot *lead_chart(const subject *topic) {
+    const bool plotted = topic->lead && !topic->grave && topic->main->plots.count > 0;
+    return plotted && topic->main->plots.items->kind == EW_PLOT_CHART ? topic->main->plots.items
+                                                                      : NULL;
+}
+
 bool is_plotted(const answer *given, const ew_estimate *own) {
     const double rounding = 1e-5 * fabs(own->value); /* points are stored to six digits */
     FOR_EACH (const saved_plot, plot, given->plots)

@@ -176,6 +176,10 @@ static const ew_finding *first_grave(answer_list answers) {
 /* Replicates of real data share their rows, so what undermines one undermines them all. */
 static void find_answer(const char *hash, subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
+        FOR_EACH (const ew_finding, found, given->findings)
+            if (!topic->main && !given->of_model && found->topic == EW_TOPIC_LEAD)
+                topic->main = given, topic->lead = found;
+    FOR_EACH (const answer, given, topic->featured->run.answers)
         if (!topic->main && !given->of_model && gives_effects(topic, given))
             topic->main = given;
     topic->grave = first_grave(topic->featured->run.answers);

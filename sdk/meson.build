@@ -16,7 +16,7 @@ public_sources = files(
 sdk_sources = public_sources + files(
   'basics/gzip.c',
   'crossfit/crossfit.c',
-  'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
+  'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c', 'table/dose.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/groups.c', 'table/holdout.c',
   'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/leaks.c', 'table/levels.c',
   'table/marks.c', 'table/names.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/journal.h"
+#include "cli/check/stand_in.h"
 #include "host/data.h"
 
 #include <elsewise/sdk/rows.h>
@@ -14,7 +15,8 @@ typedef struct {
     ew_question question;
     bool no_helpers;
     ew_helpers helpers;
-    ew_rows parts[2];
+    ew_schema dosed_schema;
+    ew_rows dosed, parts[2];
     ew_split whole, splits[2];
     ew_hidden hidden;
     const ew_hidden *hidden_list[1];
@@ -59,7 +61,8 @@ static ew_helpers helpers_for(const ew_host *host, const ew_rows *rows) {
                         .fold_count = FOLDS,
                         .clip = 0.01,
                         .outcome = means_of(host, rows),
-                        .propensity = sample_propensities(host, rows)};
+                        .propensity = sample_propensities(host, rows),
+                        .outcome_model = stand_in_model(false)};
 }
 
 static ew_status cross_fit(const ew_host *host, const ew_question *asked,
@@ -133,11 +136,35 @@ static void add_model(const ew_host *host, const recipe *made, setting *all) {
     all->question.model = &all->model;
 }
 
+/* The roles that the estimator needs. Each follows the arm, but not exactly. */
+static void add_roles(const ew_host *host, uint32_t traits, setting *all) {
+    const ew_rows *rows = all->question.rows;
+    int32_t *instrument = NEW(host, int32_t, rows->count);
+    double *amounts = NEW(host, double, rows->count);
+    for (int64_t i = 0; i < rows->count; i++) {
+        instrument[i] = (rows->treatments[i] > 0) != (i % 7 == 0);
+        amounts[i] = rows->treatments[i] + sin((double)i);
+    }
+    all->whole.instrument = traits & EW_ESTIMATOR_NEEDS_INSTRUMENT ? instrument : NULL;
+    all->whole.placebo = traits & EW_ESTIMATOR_NEEDS_PLACEBO ? amounts : NULL;
+    all->data.instrument_column = all->whole.instrument ? "instrument" : NULL;
+    all->data.placebo_column = all->whole.placebo ? "placebo" : NULL;
+    if (!(traits & EW_ESTIMATOR_NEEDS_DOSE))
+        return;
+    all->dosed_schema = *rows->schema;
+    all->dosed_schema.treatment_kind = EW_TREATMENT_DOSE;
+    all->dosed_schema.treatment_count = 1;
+    all->dosed = *rows;
+    all->dosed.schema = &all->dosed_schema;
+    all->dosed.treatments = NEW(host, int32_t, rows->count);
+    all->whole.dose = amounts;
+    all->whole.rows = all->question.rows = &all->dosed;
+}
+
 static setting *setting_new(const ew_host *host, const recipe *made, estimation_plan plan) {
     const ew_rows *rows = &made->data->all;
     setting *all = NEW(host, setting, 1);
     all->no_helpers = plan.no_helpers;
-    all->helpers = helpers_for(host, rows);
     all->whole = (ew_split){sizeof(ew_split), .rows = rows};
     all->data = (ew_data){sizeof(ew_data), .train = &all->whole};
     all->question = (ew_question){.size = sizeof(ew_question),
@@ -147,6 +174,8 @@ static setting *setting_new(const ew_host *host, const recipe *made, estimation_
                                   .level = plan.level,
                                   .seed = made->seed,
                                   .cross_fit = cross_fit};
+    add_roles(host, made->component->plugin->estimator.traits, all);
+    all->helpers = helpers_for(host, all->question.rows);
     if (made->component->plugin->estimator.traits & EW_ESTIMATOR_NEEDS_MODEL)
         add_model(host, made, all);
     return all;

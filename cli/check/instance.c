@@ -17,7 +17,7 @@ ew_status settle(const ew_host *host, const char *function, long errors, ew_stat
 uint32_t abilities_of(const loaded_plugin *plugin) {
     if (plugin->about.kind == EW_KIND_MODEL)
         return plugin->model.abilities;
-    const uint32_t served = stand_in_model(false)->plugin->model.abilities;
+    const uint32_t served = stand_in_model(false)->plugin->model.abilities & ~EW_MODEL_NO_TREATMENT;
     const bool arms_only = (plugin->about.kind == EW_KIND_POLICY &&
                             plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY) ||
                            (plugin->about.kind == EW_KIND_ESTIMATOR &&

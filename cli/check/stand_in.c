@@ -72,7 +72,7 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
 const ew_component *stand_in_model(bool with_draws) {
     enum {
         EVERY_SHAPE = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES |
-                      EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME,
+                      EW_MODEL_NO_TREATMENT | EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME,
     };
     static const loaded_plugin plain = STAND_IN(0), drawing = STAND_IN(EW_MODEL_DRAWS);
     static const ew_component models[] = {{.plugin = &plain}, {.plugin = &drawing}};

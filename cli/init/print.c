@@ -91,6 +91,12 @@ static void print_treatment(const ew_host *host, const ew_study *study) {
             printf("      - %s\n", yaml_text(host, schema->treatment_names[k]));
         return;
     }
+    if (study->doses) {
+        printf("    dose: %s  # CHECK: an amount, from %g to %g; for arms, write `treatment`\n",
+               yaml_text(host, schema->treatment_column), study->dose_profile.low,
+               study->dose_profile.high);
+        return;
+    }
     printf("    treatment: %s  # rows in each arm:", yaml_text(host, schema->treatment_column));
     for (int64_t k = 0; k < study->arms.count; k++)
         printf("%s %ld of %s", k ? "," : "", study->arms.items[k].count,
@@ -125,6 +131,9 @@ static void print_roles(const ew_host *host, const draft *made) {
     if (plan->instrument)
         printf("    instrument: %s  # it must move the outcome only through the treatment\n",
                yaml_text(host, plan->instrument));
+    if (plan->placebo)
+        printf("    placebo: %s  # an outcome that the treatment cannot affect\n",
+               yaml_text(host, plan->placebo));
     print_list(host, "missing", made->intake.request->missing,
                "besides an empty cell, NA and the like");
 }
@@ -170,20 +179,35 @@ static void print_dataset(const ew_host *host, const draft *made, const char *re
     print_treatment(host, study);
     print_outcome(host, study);
     print_roles(host, made);
-    puts("    test_fraction: 0.2  # held out, to rank the models");
+    if (!study->doses)
+        puts("    test_fraction: 0.2  # held out, to rank the models");
     print_covariates(host, made);
 }
 
-static void print_components(const ew_host *host, const node *suggested, const char *key) {
+/* Every estimator that is suggested needs helpers, and so no bundle. */
+static bool suits(const loaded_plugin *plugin, const ew_intake *intake) {
+    const uint32_t traits = plugin->estimator.traits, kind = intake->study.schema->treatment_kind;
+    if (plugin->about.kind != EW_KIND_ESTIMATOR)
+        return kind != EW_TREATMENT_DOSE;
+    const uint32_t roles = (kind == EW_TREATMENT_DOSE ? EW_ESTIMATOR_NEEDS_DOSE : 0) |
+                           (intake->roles.instrument ? EW_ESTIMATOR_NEEDS_INSTRUMENT : 0);
+    return kind != EW_TREATMENT_BUNDLE &&
+           !(traits & (EW_ESTIMATOR_NEEDS_DOSE | EW_ESTIMATOR_NEEDS_INSTRUMENT) & ~roles);
+}
+
+static void print_components(const ew_host *host, const draft *made, const node *suggested,
+                             const char *key) {
     const node *names = tree_get(suggested, key);
-    printf("\n%s:\n", key);
+    const char *heading = scope_format(host, "\n%s:\n", key);
     for (int64_t k = 0; names && k < names->count; k++) {
         const loaded_plugin *plugin;
         const char *name = names->items[k]->text ? names->items[k]->text : "";
-        if (plugin_load(host, name, &plugin) == EW_OK)
-            printf("  %s: {use: %s}  # %s\n", name, name, plugin->about.summary);
-        else
+        if (plugin_load(host, name, &plugin) != EW_OK) {
             ew_log(host, EW_LOG_WARNING, "%s is left out: %s", name, journal_of(host)->error);
+        } else if (suits(plugin, &made->intake)) {
+            printf("%s  %s: {use: %s}  # %s\n", heading, name, name, plugin->about.summary);
+            heading = "";
+        }
     }
 }
 
@@ -200,7 +224,8 @@ ew_status draft_print(const ew_host *host, const draft *made) {
            "version: %d\nseed: 1\n\n",
            made->intake.study.table->row_count, made->intake.study.usable_count, PIPELINE_VERSION);
     print_dataset(host, made, reader->text);
-    print_components(host, suggested, "models");
-    print_components(host, suggested, "policies");
+    print_components(host, made, suggested, "estimators");
+    print_components(host, made, suggested, "models");
+    print_components(host, made, suggested, "policies");
     return EW_OK;
 }

@@ -32,10 +32,13 @@ int64_t row_number(const ew_data *data, const ew_split *split, int64_t row) {
 
 static ew_status check_schema(const ew_host *host, const ew_schema *schema) {
     bool valid = schema && schema->feature_count >= 0 && schema->treatment_names &&
-                 schema->outcome_column && schema->treatment_kind <= EW_TREATMENT_BUNDLE &&
+                 schema->outcome_column && schema->treatment_kind <= EW_TREATMENT_DOSE &&
                  schema->outcome_kind <= EW_OUTCOME_BINARY &&
                  (is_bundle(schema) ? schema->treatment_count >= 1
-                                    : schema->treatment_count >= 2 && schema->treatment_column) &&
+                                    : schema->treatment_column &&
+                                          (schema->treatment_count == 1) ==
+                                              (schema->treatment_kind == EW_TREATMENT_DOSE) &&
+                                          schema->treatment_count >= 1) &&
                  (schema->feature_count == 0 || (schema->features && schema->feature_stride));
     for (int64_t j = 0; valid && j < schema->feature_count; j++) {
         const ew_feature *feature = ew_feature_at(schema, j);
@@ -76,6 +79,8 @@ static const char *fault_in_row(const ew_data *data, const ew_split *split, int6
     if ((rows->clusters && rows->clusters[i] < 0) ||
         (split->instrument && split->instrument[i] & ~1))
         return "a negative cluster, or an instrument that is neither 0 nor 1";
+    if ((split->dose && !isfinite(split->dose[i])) || (split->placebo && isinf(split->placebo[i])))
+        return "a dose or a placebo outcome that is not finite";
     for (int64_t a = 0; split->propensity && a < asked; a++)
         if (!(split->propensity[i * asked + a] > 0 && split->propensity[i * asked + a] < 1))
             return "a propensity that is not between 0 and 1";
@@ -99,7 +104,9 @@ static ew_status adopt_split(const ew_host *host, const loaded_data *loaded,
     *place = split;
     const ew_split *train = data->train;
     if (!rows->weights != !train->rows->weights || !rows->clusters != !train->rows->clusters ||
-        !split->propensity != !train->propensity || !split->instrument != !train->instrument)
+        !split->propensity != !train->propensity || !split->instrument != !train->instrument ||
+        !split->placebo != !train->placebo ||
+        !split->dose != (schema->treatment_kind != EW_TREATMENT_DOSE))
         return EW_FAIL(host, "one split has weights, clusters or another role that the rest lack");
     if (is_bundle(schema) && split->truth && !split->what_if)
         return EW_FAIL(host, "ground truth for bundles needs `what_if`");
@@ -175,13 +182,18 @@ ew_status data_join(const ew_host *host, const ew_data *data, const ew_data **jo
     int64_t *numbers = NEED(NEW(host, int64_t, rows.count));
     for (int64_t i = 0; i < rows.count; i++)
         numbers[i] = i < counts[0] ? row_number(data, a, i) : row_number(data, b, i - counts[0]);
-    const ew_split split = {
-        sizeof split, .rows = NEED(scope_copy(host, &rows, sizeof rows)), .row_numbers = numbers,
-        .propensity = JOIN(propensity, schema->treatment_count), .instrument = JOIN(instrument, 1)};
+    const ew_split split = {sizeof split,
+                            .rows = NEED(scope_copy(host, &rows, sizeof rows)),
+                            .row_numbers = numbers,
+                            .propensity = JOIN(propensity, schema->treatment_count),
+                            .instrument = JOIN(instrument, 1),
+                            .dose = JOIN(dose, 1),
+                            .placebo = JOIN(placebo, 1)};
 #undef JOIN
     const ew_data all = {sizeof all, .train = NEED(scope_copy(host, &split, sizeof split)),
                          .unobserved = data->unobserved,
-                         .instrument_column = data->instrument_column};
+                         .instrument_column = data->instrument_column,
+                         .placebo_column = data->placebo_column};
     *joined = NEED(scope_copy(host, &all, sizeof all));
     return failed ? EW_FAILED : EW_OK;
 }

@@ -21,6 +21,8 @@ static uint32_t abilities_of(const ew_component *model) {
 }
 
 static const char *what_it_cannot_serve(uint32_t abilities, const ew_schema *schema) {
+    if (schema->treatment_kind == EW_TREATMENT_DOSE)
+        return "a dose";
     if (schema->treatment_kind == EW_TREATMENT_BUNDLE) {
         if (!(abilities & EW_MODEL_BUNDLES))
             return "a bundle of treatments";
@@ -42,8 +44,10 @@ static ew_status validate(const ew_host *host, const ew_component *model, const 
     const ew_model *vtable = &model->plugin->model;
     const char *lack = what_it_cannot_serve(vtable->abilities, schema);
     if (lack)
-        return EW_REFUSE(host, "%s cannot serve %s; choose another from `elsewise plugins`",
-                         component_name(model), lack);
+        return EW_REFUSE(host, "%s cannot serve %s; %s", component_name(model), lack,
+                         schema->treatment_kind == EW_TREATMENT_DOSE
+                             ? "remove `models` to get the dose's curve, or cut the dose into arms"
+                             : "choose another from `elsewise plugins`");
     if (!vtable->validate)
         return EW_OK;
     const ew_host *call = NEED(scope_open(host));

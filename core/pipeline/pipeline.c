@@ -306,6 +306,7 @@ static ew_status read_estimators(const reader *in) {
                              "add `models: {LABEL: {use: NAME}}`, or remove it",
                              estimator->component->place, estimator->label);
         estimator->by_default = is_default && !(needs_helpers && main_key);
+        estimator->implied = is_default;
         helped |= needs_helpers;
         NEED(ADD(in->from.host, out->estimators, *estimator));
     }

@@ -17,6 +17,7 @@ typedef struct {
     const char *label, *variant;
     const ew_component *component;
     bool by_default; /* nobody asked for it, so it is left out where it is not apt */
+    bool implied;    /* it is among the defaults, even if the pipeline sets its helpers */
 } labelled_component;
 
 typedef LIST_OF(labelled_component) labelled_components;

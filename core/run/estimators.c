@@ -21,8 +21,28 @@ static uint32_t traits_of(const labelled_component *estimator) {
     return estimator->component->plugin->estimator.traits;
 }
 
-/* Helpers need arms, and on images they are too slow to fit unasked. */
-static bool is_apt(const labelled_component *estimator, const ew_schema *schema) {
+static const char *mismatch(uint32_t traits, const ew_split *split) {
+    if (split->dose && !(traits & (EW_ESTIMATOR_DOSES | EW_ESTIMATOR_NEEDS_DOSE)))
+        return "cannot serve a `dose`; cut the dose into arms";
+    if (traits & EW_ESTIMATOR_NEEDS_DOSE && !split->dose)
+        return "needs a `dose`; name one in the dataset";
+    if (traits & EW_ESTIMATOR_NEEDS_INSTRUMENT && !split->instrument)
+        return "needs an `instrument`; name one in the dataset";
+    return traits & EW_ESTIMATOR_NEEDS_PLACEBO && !split->placebo
+               ? "needs a `placebo`; name one in the dataset"
+               : NULL;
+}
+
+/* A default that a column's role calls up gives way to the pipeline's own use of its plugin.
+ * Helpers need arms, and on images they are too slow to fit unasked. */
+static bool is_apt(const run_job *job, const labelled_component *estimator) {
+    const ew_schema *schema = job->data->train->rows->schema;
+    if (estimator->implied && mismatch(traits_of(estimator), job->data->train))
+        return false;
+    FOR_EACH (const labelled_component, other, job->pipeline->estimators)
+        if (estimator->implied && !other->implied && mismatch(traits_of(other), &(ew_split){0}) &&
+            other->component->plugin == estimator->component->plugin)
+            return false;
     return !estimator->by_default || !(traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS) ||
            (!is_bundle(schema) && schema->image_height == 0);
 }
@@ -30,8 +50,7 @@ static bool is_apt(const labelled_component *estimator, const ew_schema *schema)
 /* The first estimator that will need the helpers, or NULL. */
 static const labelled_component *first_helped(const run_job *job) {
     FOR_EACH (const labelled_component, estimator, job->pipeline->estimators)
-        if (traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS &&
-            is_apt(estimator, job->data->train->rows->schema))
+        if (traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS && is_apt(job, estimator))
             return estimator;
     return NULL;
 }
@@ -44,8 +63,12 @@ ew_status estimators_validate(const ew_host *host, const run_job *job) {
         EW_TRY(helpers_validate(host, job, helped->label));
     FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
         const ew_component *component = estimator->component;
-        const bool apt = is_apt(estimator, job->data->train->rows->schema);
+        const bool apt = is_apt(job, estimator);
         const bool judges = traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
+        const char *fault = apt ? mismatch(traits_of(estimator), job->data->train) : NULL;
+        if (fault)
+            return EW_REFUSE(host, "%s: '%s' %s, or remove the estimator", component->place,
+                             estimator->label, fault);
         answered |= apt;
         if (!apt || !component->plugin->estimator.validate)
             continue;
@@ -68,7 +91,8 @@ static ew_status give_helpers(const ew_host *host, const ew_question *question,
     const ew_helper_request request =
         given ? ABI_READ(ew_helper_request, given, repeat) : (ew_helper_request){0};
     ew_helpers *helpers = NEED(NEW(host, ew_helpers, 1));
-    *helpers = (ew_helpers){sizeof *helpers, .clip = asked->job->pipeline->helpers.clip};
+    *helpers = (ew_helpers){sizeof *helpers, .clip = asked->job->pipeline->helpers.clip,
+                            .outcome_model = asked->job->pipeline->helpers.outcome};
     *result = helpers;
     return asked->helped ? helpers_fetch(host, asked->job, question->rows, request, helpers)
                          : EW_OK;
@@ -160,7 +184,7 @@ ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *mod
     EW_TRY(data_join(joined, job->data, &asked.question.data));
     asked.question.rows = asked.question.data->train->rows;
     FOR_EACH (const labelled_component, estimator, study->estimators) {
-        if (!is_apt(estimator, schema))
+        if (!is_apt(job, estimator))
             continue;
         const bool judges = model && traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
         collector to = collector_begin(host, record->annotations, judges ? &record->metrics : NULL);

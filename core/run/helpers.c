@@ -22,6 +22,8 @@ ew_status helpers_validate(const ew_host *host, const run_job *job, const char *
     if (is_bundle(schema))
         return EW_REFUSE(host, "%s: '%s' needs arms, and this treatment is a bundle; remove it",
                          job->pipeline->path, label);
+    if (schema->treatment_kind == EW_TREATMENT_DOSE)
+        schema = NEED(ew_regression_schema(host, schema, EW_OUTCOME_CONTINUOUS));
     if (helpers->outcome->plugin->model.abilities & EW_MODEL_NEEDS_FACTUAL)
         return EW_REFUSE(
             host, "%s: %s's outcome model must predict from covariates alone; choose another",

@@ -29,7 +29,7 @@ static ew_status add_estimate(const ew_output *output, const ew_estimate *given)
 static ew_status add_finding(const ew_output *output, const ew_finding *given) {
     collector *to = (collector *)output;
     ew_finding finding = ABI_READ(ew_finding, given, reserved);
-    if (finding.topic > EW_TOPIC_ASSUMPTION || finding.gravity > EW_FINDING_GRAVE)
+    if (finding.topic > EW_TOPIC_LEAD || finding.gravity > EW_FINDING_GRAVE)
         return EW_FAIL(to->host, "a finding has no valid topic or gravity");
     EW_TRY(keep_text(to->host, &finding.section, ""));
     EW_TRY(keep_text(to->host, &finding.headline, ""));

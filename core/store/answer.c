@@ -13,7 +13,7 @@ static const json_field estimate_fields[] = {
 
 static const json_field finding_fields[] = {
     {"topic", FIELD(ew_finding, topic, AS_CHOICE),
-     CHOICES("section", "answer", "whom", "limits", "assumption")},
+     CHOICES("section", "answer", "whom", "limits", "assumption", "lead")},
     {"gravity", FIELD(ew_finding, gravity, AS_CHOICE), CHOICES("plain", "grave")},
     {"section", FIELD(ew_finding, section, AS_TEXT)},
     {"headline", FIELD(ew_finding, headline, AS_TEXT)},

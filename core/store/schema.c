@@ -20,7 +20,7 @@ static const json_field image_fields[] = {{"", FIELD(ew_schema, image_height, AS
 
 /* In a schema, a count and the pointer after it are a list. */
 const json_field treatment_fields[] = {
-    {"kind", FIELD(ew_schema, treatment_kind, AS_CHOICE), CHOICES("arms", "bundle")},
+    {"kind", FIELD(ew_schema, treatment_kind, AS_CHOICE), CHOICES("arms", "bundle", "dose")},
     {"column", FIELD(ew_schema, treatment_column, AS_TEXT)},
     {"names", FIELD(ew_schema, treatment_count, AS_LIST), bare_text, sizeof(char *)},
     {0}};

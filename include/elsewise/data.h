@@ -36,6 +36,8 @@ enum {
     EW_TREATMENT_ARMS = 0,
     /* `treatment_count` flags, each 0 or 1. The control is the empty bundle. */
     EW_TREATMENT_BUNDLE = 1,
+    /* An amount, which is in each split's `dose`. Every row is in the one arm. Since ABI 2. */
+    EW_TREATMENT_DOSE = 2,
 };
 
 enum { EW_OUTCOME_CONTINUOUS = 0, EW_OUTCOME_BINARY = 1 };
@@ -54,7 +56,7 @@ typedef struct {
     uint32_t outcome_kind;
     int64_t treatment_count;
     const char *const *treatment_names; /* each arm's value, or each flag's column */
-    const char *treatment_column;       /* for arms */
+    const char *treatment_column;       /* for arms or a dose */
 
     const char *outcome_column;
     const char *outcome_positive; /* the text that counts as 1, if the outcome is text */

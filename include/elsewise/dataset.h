@@ -46,6 +46,8 @@ typedef struct {
     /* Since ABI 2. Estimators see these, and models do not. */
     const double *propensity;  /* rows x arms: each arm's known chance, as in an experiment */
     const int32_t *instrument; /* 0 or 1 a row */
+    const double *dose;        /* with EW_TREATMENT_DOSE, and only then */
+    const double *placebo;     /* an outcome that the treatment cannot affect; NAN where unknown */
 } ew_split;
 
 /* What became of a column of the user's file, for the report. */
@@ -69,7 +71,7 @@ typedef struct {
 
     /* Since ABI 2, and optional. */
     const ew_split *unobserved; /* rows that lack only an outcome, so their `outcomes` is NULL */
-    const char *instrument_column;
+    const char *instrument_column, *placebo_column;
     int64_t column_count;
     const ew_column_use *const *columns;
     ew_texts rows_left_out; /* a sentence for each cause */

@@ -31,6 +31,7 @@ enum {
     EW_TOPIC_WHOM = 2,    /* for whom the treatment works */
     EW_TOPIC_LIMITS = 3,  /* for whom we cannot say */
     EW_TOPIC_ASSUMPTION = 4,
+    EW_TOPIC_LEAD = 5, /* the main answer itself, where that is no plain average effect */
 };
 
 enum { EW_FINDING_PLAIN = 0, EW_FINDING_GRAVE = 1 /* it undermines the main answer */ };
@@ -187,6 +188,7 @@ typedef struct {
     int64_t fold_count; /* 0, with no predictions, if an arm is too small; the user has been told */
     double clip;        /* the least propensity that the pipeline allows dividing by */
     const double *outcome, *propensity; /* rows x arms; NULL if not asked for */
+    const ew_component *outcome_model;  /* the pipeline's, for fits that `cross_fit` cannot make */
 } ew_helpers;
 
 typedef struct ew_question ew_question;
@@ -213,6 +215,12 @@ enum {
     EW_ESTIMATOR_NEEDS_MODEL = 1 << 1,   /* it is a judge, and runs once for each model */
     EW_ESTIMATOR_WEIGHTS = 1 << 2,  /* it honours the rows' weights; otherwise the host warns */
     EW_ESTIMATOR_CLUSTERS = 1 << 3, /* the same for their clusters */
+    EW_ESTIMATOR_DOSES = 1 << 4,    /* it serves a dose too; otherwise the host refuses one */
+
+    /* The host refuses data that lack these or, for a default estimator, leaves it out. */
+    EW_ESTIMATOR_NEEDS_DOSE = 1 << 5,
+    EW_ESTIMATOR_NEEDS_INSTRUMENT = 1 << 6,
+    EW_ESTIMATOR_NEEDS_PLACEBO = 1 << 7,
 };
 
 typedef struct {

@@ -12,8 +12,10 @@ typedef struct {
 static const ew_option options[] = {
     {"path", EW_PATH(settings, table.path), .required = EW_UNLESS_FRAME,
      .help = "The file, which may be gzipped"},
-    {"treatment", EW_TEXTS(settings, table.plan.treatment), .required = 1,
+    {"treatment", EW_TEXTS(settings, table.plan.treatment),
      .help = "One column with two or more arms, or a list of 0/1 columns for a bundle"},
+    {"dose", EW_TEXT(settings, table.plan.dose),
+     .help = "A column with the amount of treatment, in place of `treatment`"},
     {"outcome", EW_TEXT(settings, table.plan.outcome), .required = 1,
      .help = "The outcome's column"},
     {"covariates", EW_TEXTS(settings, table.covariates),
@@ -38,6 +40,8 @@ static const ew_option options[] = {
              "control"},
     {"instrument", EW_TEXT(settings, table.plan.instrument),
      .help = "A two-valued column that moves the outcome only through the treatment"},
+    {"placebo", EW_TEXT(settings, table.plan.placebo),
+     .help = "An outcome that the treatment cannot affect, as a check on the analysis"},
     {"columns", EW_TEXTS(settings, table.columns), .help = "Names, for a file without a header"},
     {"truth", EW_TEXTS(settings, table.truth),
      .help = "Columns with each arm's true mean, the control's first; for scoring only"},
@@ -72,8 +76,9 @@ static ew_status read_truth(const ew_host *host, const ew_intake *intake, const 
     const ew_study *study = &intake->study;
     const ew_schema *schema = study->schema;
     const int64_t arms = schema->treatment_count, rows = study->table->row_count;
-    if (schema->treatment_kind == EW_TREATMENT_BUNDLE)
-        return EW_REFUSE(host, "`truth` is for a treatment with arms, not a bundle; remove it");
+    if (schema->treatment_kind != EW_TREATMENT_ARMS)
+        return EW_REFUSE(host,
+                         "`truth` is for a treatment with arms, not a bundle or a dose; remove it");
     if (intake->request->truth.count != arms)
         return EW_REFUSE(host, "`truth` needs a column for each of the %ld arms, %s, but lists %ld",
                          arms, ew_list_levels(&study->arms).text, intake->request->truth.count);
@@ -118,7 +123,10 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
                           .unobserved = study->unobserved,
                           .propensity = roles->propensity,
                           .instrument = roles->instrument,
-                          .instrument_column = roles->instrument_column};
+                          .dose = study->doses,
+                          .placebo = roles->placebo,
+                          .instrument_column = roles->instrument_column,
+                          .placebo_column = roles->placebo_column};
     uint8_t *training;
     EW_TRY(ew_hold_out(host, &from.rows, study->usable, set->test_fraction, replicate->seed,
                        &training));

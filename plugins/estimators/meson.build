@@ -3,3 +3,15 @@ estimator_parts = files('groups.c', 'inference.c', 'scores.c', 'selections.c', '
 foreach name : ['accuracy', 'aipw', 'drivers', 'positivity', 'probe', 'ranking', 'subgroups']
   plugin_sources += {name: [files(name + '.c'), estimator_parts]}
 endforeach
+
+# Those for hidden confounders and doses.
+effect_parts = files('claims.c', 'effect.c', 'restated.c')
+foreach name, sources : {
+  'dose_response': files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
+                         'dose/smoother.c', 'dose/surface.c'),
+  'instrumental': files('instrumental.c'),
+  'placebo': files('placebo.c'),
+  'sensitivity': files('sensitivity/sensitivity.c', 'sensitivity/strength.c'),
+}
+  plugin_sources += {name: [sources, effect_parts, estimator_parts]}
+endforeach

@@ -145,6 +145,8 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
     split->truth = gather(host, made, observed ? from->truth : NULL, arms * real, &failures);
     split->propensity = gather(host, made, from->propensity, arms * real, &failures);
     split->instrument = gather(host, made, from->instrument, code, &failures);
+    split->dose = gather(host, made, from->dose, real, &failures);
+    split->placebo = gather(host, made, from->placebo, real, &failures);
     return failures ? EW_FAILED : EW_OK;
 }
 
@@ -173,6 +175,7 @@ ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_
         return EW_FAILED;
     made->unobserved = parts[UNOBSERVED].filled > 0 ? parts[UNOBSERVED].split : NULL;
     made->instrument_column = from->instrument_column;
+    made->placebo_column = from->placebo_column;
     *data = made;
     return EW_OK;
 }

@@ -21,7 +21,8 @@ typedef struct {
     const uint8_t *unobserved;
     const double *truth, *propensity; /* rows x arms */
     const int32_t *instrument;
-    const char *instrument_column;
+    const double *dose, *placebo;
+    const char *instrument_column, *placebo_column;
 } ew_table_data;
 
 /* The splits keep the file's order. */

@@ -37,7 +37,7 @@ static ew_status choose_listed(const ew_host *host, ew_table *table, ew_intake *
         EW_TRY(ew_table_column(host, table, request->covariates.items[k], "under `covariates`",
                                &column));
         if (column->is_covariate ||
-            (column->role && ew_is_one_of(column->role, "treatment|outcome|truth")))
+            (column->role && ew_is_one_of(column->role, "treatment|dose|outcome|truth")))
             return refuse_second_part(host, column, "covariates");
         column->is_covariate = 1;
         add_to_screen(intake, column, column->role ? EW_EXACT : EW_COMPACT);

@@ -4,7 +4,7 @@
 #include "table/levels.h"
 
 /* Sums of squares of anything smaller stay finite. */
-static const double largest_outcome = 1e100;
+static const double largest_amount = 1e100;
 
 static const char *const zero_and_one[] = {"0", "1"};
 
@@ -72,6 +72,15 @@ static ew_status read_binary(const ew_host *host, const ew_column *column, const
     return EW_OK;
 }
 
+ew_status ew_read_amount(const ew_host *host, const ew_column *column, int64_t row,
+                         double *amount) {
+    EW_TRY(ew_require_number(host, column, row, amount));
+    return fabs(*amount) > largest_amount
+               ? ew_refuse_cell(host, column, row,
+                                ", beyond the limit of 1e100; correct it, or use larger units")
+               : EW_OK;
+}
+
 ew_status ew_read_outcomes(const ew_host *host, const ew_table *table, const ew_schema *schema,
                            const uint8_t *chosen, const double **outcomes) {
     ew_column *column;
@@ -83,12 +92,8 @@ ew_status ew_read_outcomes(const ew_host *host, const ew_table *table, const ew_
     if (schema->outcome_kind == EW_OUTCOME_BINARY)
         return read_binary(host, column, schema, chosen, read);
     for (int64_t i = 0; i < table->row_count; i++) {
-        if (chosen && !chosen[i])
-            continue;
-        EW_TRY(ew_require_number(host, column, i, &read[i]));
-        if (fabs(read[i]) > largest_outcome)
-            return ew_refuse_cell(host, column, i,
-                                  ", beyond the limit of 1e100; correct it, or use larger units");
+        if (!chosen || chosen[i])
+            EW_TRY(ew_read_amount(host, column, i, &read[i]));
     }
     return EW_OK;
 }

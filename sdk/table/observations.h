@@ -11,6 +11,9 @@
 ew_status ew_read_choices(const ew_host *host, const ew_column *column, ew_texts names,
                           const uint8_t *chosen, int32_t *choices);
 
+/* A number that is small enough to be an outcome or a dose. */
+ew_status ew_read_amount(const ew_host *host, const ew_column *column, int64_t row, double *amount);
+
 /* Also reads the rows that `optional` marks, if it is given, and unmarks any of an unknown arm. */
 ew_status ew_read_treatments(const ew_host *host, const ew_table *table, const ew_schema *schema,
                              const uint8_t *chosen, uint8_t *optional, const int32_t **treatments);

@@ -5,6 +5,7 @@
 #include <elsewise/data.h>
 
 #include "table/levels.h"
+#include "table/profile.h"
 
 /* In rows. With five, each of the usual five folds has one. */
 enum { EW_SMALLEST_ARM = 2, EW_SMALLEST_ARM_TO_SPLIT = 5 };
@@ -13,17 +14,23 @@ enum { EW_HIGHER, EW_LOWER, EW_BY_ITS_WORDS };
 
 typedef struct {
     ew_texts treatment; /* one column of arms, or the flags of a bundle */
+    const char *dose;   /* in place of `treatment` */
     const char *outcome;
     const char *control, *positive; /* optional */
     int32_t better, keep_strays;
-    int guess; /* at `positive` and `better`, for a user who will check the guess */
+    int guess; /* at `positive`, `better` and `dose`, for a user who will check the guess */
     int64_t smallest_arm;
 
-    const char *weights, *instrument; /* these four are optional; see roles.h */
+    const char *weights, *instrument, *placebo; /* these five are optional; see roles.h */
     ew_texts cluster, propensity;
 } ew_study_plan;
 
-enum { EW_CAUSES_TO_LEAVE_OUT = 5 };
+/* The columns of the treatment, or that of the dose. */
+static inline ew_texts ew_treatment_columns(const ew_study_plan *plan) {
+    return plan->dose ? (ew_texts){1, &plan->dose} : plan->treatment;
+}
+
+enum { EW_CAUSES_TO_LEAVE_OUT = 6 };
 
 typedef struct {
     const ew_table *table;
@@ -35,9 +42,10 @@ typedef struct {
     int64_t usable_count, with_arm_count;
     const char *left_out[EW_CAUSES_TO_LEAVE_OUT + 1]; /* a sentence for each, and then NULL */
     int64_t left_out_count;
-    ew_levels arms;            /* with the control first; none for a bundle */
+    ew_levels arms;            /* with the control first; none for a bundle or a dose */
     const int32_t *treatments; /* for each row of the table */
-    const double *outcomes;
+    const double *outcomes, *doses;
+    ew_profile dose_profile;
     const char *direction; /* which outcomes are better, and why */
 } ew_study;
 

@@ -2,6 +2,7 @@
 
 #include "table/names.h"
 #include "table/observations.h"
+#include "table/reading.h"
 
 /* In standard deviations: how far an arm's size may be from what the known chances lead to. */
 static const double largest_surprise = 5;
@@ -33,6 +34,8 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
         EW_TRY(keep(host, table, plan->weights, "weights", EW_EXACT));
     if (plan->instrument)
         EW_TRY(keep(host, table, plan->instrument, "instrument", EW_LABELS));
+    if (plan->placebo)
+        EW_TRY(keep(host, table, plan->placebo, "placebo", EW_EXACT));
     for (int64_t k = 0; k < plan->propensity.count; k++)
         if (!is_fixed_chance(table, plan->propensity.items[k], &chance))
             EW_TRY(keep(host, table, plan->propensity.items[k], "propensity", EW_EXACT));
@@ -223,6 +226,44 @@ static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
     return EW_OK;
 }
 
+/* Numbers, or two words of which the usual control counts as 0. */
+static ew_status read_placebo(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                              ew_roles *roles) {
+    const ew_table *table = study->table;
+    double *values = EW_NEW(host, double, table->row_count);
+    uint8_t *known = EW_NEW(host, uint8_t, table->row_count);
+    int32_t *choices = EW_NEW(host, int32_t, table->row_count);
+    ew_column *column;
+    EW_TRY(values && known && choices
+               ? ew_table_column(host, table, plan->placebo, "for `placebo`", &column)
+               : EW_FAILED);
+    EW_TRY(ew_learn_reading(host, column, study->with_arm));
+    for (int64_t i = 0; i < table->row_count; i++)
+        known[i] = study->with_arm[i] && !isnan(ew_cell_number(column, i));
+    const ew_profile profile = ew_profile_column(column, known);
+    ew_levels words = {0};
+    if (profile.numbers == 0)
+        EW_TRY(ew_count_levels(host, column, known, 0, &words));
+    if (words.count < 2 && !(profile.low < profile.high && profile.numbers > 0))
+        return EW_REFUSE(host, "%s: the placebo '%s' is constant; name an outcome that varies",
+                         table->path, column->name);
+    if (words.count == 2) {
+        const int64_t low = ew_usual_control(column, &words);
+        const char *const names[] = {words.items[low].name, words.items[!low].name};
+        EW_TRY(ew_read_choices(host, column, (ew_texts){2, names}, known, choices));
+        ew_log(host, EW_LOG_NOTE, "in the placebo '%s', '%s' counts as 1", column->name,
+               ew_excerpt_of(names[1]).text);
+    }
+    for (int64_t i = 0; i < table->row_count; i++) {
+        values[i] = known[i] ? (double)choices[i] : NAN;
+        if (known[i] && words.count != 2)
+            EW_TRY(ew_read_amount(host, column, i, &values[i]));
+    }
+    roles->placebo = values;
+    roles->placebo_column = column->name;
+    return EW_OK;
+}
+
 ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
                         ew_roles *roles) {
     *roles = (ew_roles){0};
@@ -234,5 +275,7 @@ ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew
         EW_TRY(read_propensity(host, plan, study, roles));
     if (plan->instrument)
         EW_TRY(read_instrument(host, plan, study, roles));
+    if (plan->placebo)
+        EW_TRY(read_placebo(host, plan, study, roles));
     return EW_OK;
 }

@@ -1,4 +1,5 @@
-/* Columns that describe the study's design: weights, clusters, known chances and an instrument. */
+/* Columns that describe the study's design: weights, clusters, known chances, an instrument and a
+ * placebo outcome. */
 #ifndef SDK_TABLE_ROLES_H
 #define SDK_TABLE_ROLES_H
 
@@ -12,7 +13,8 @@ typedef struct {
     int64_t cluster_count;    /* of those with a usable row */
     const double *propensity; /* rows x arms */
     const int32_t *instrument;
-    const char *instrument_column;
+    const double *placebo; /* NAN where a row lacks it */
+    const char *instrument_column, *placebo_column;
 } ew_roles;
 
 /* For a request's `choose`, after ew_study_keep. */

@@ -44,8 +44,9 @@ void ew_mark_arm(const ew_sample *sample, int64_t k, double *marks) {
     const int64_t flags = study->schema->treatment_count;
     const int bundle = study->schema->treatment_kind == EW_TREATMENT_BUNDLE;
     for (int64_t i = 0; i < sample->count; i++)
-        marks[i] = bundle ? study->treatments[sample->rows[i] * flags + k]
-                          : study->treatments[sample->rows[i]] == k;
+        marks[i] = study->doses ? study->doses[sample->rows[i]] > study->dose_profile.mean
+                   : bundle     ? study->treatments[sample->rows[i] * flags + k]
+                                : study->treatments[sample->rows[i]] == k;
 }
 
 void ew_sample_numbers(const ew_sample *sample, const ew_column *column, double *numbers) {

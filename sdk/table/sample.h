@@ -16,7 +16,7 @@ typedef struct {
 ew_status ew_draw_sample(const ew_host *host, const ew_study *study, int64_t most, int shuffled,
                          ew_sample *sample);
 
-/* 1 where a row has the `k`th arm or flag, and otherwise 0. */
+/* 1 where a row has the `k`th arm or flag, or more than the mean dose, and otherwise 0. */
 void ew_mark_arm(const ew_sample *sample, int64_t k, double *marks);
 
 /* A column's numbers, with NaN for the cells that have none. */

@@ -1,6 +1,7 @@
 #include "table/study.h"
 
 #include "basics/text.h"
+#include "table/dose.h"
 #include "table/labels.h"
 #include "table/names.h"
 #include "table/observations.h"
@@ -10,28 +11,36 @@
 enum { MOST_ARMS = 100 };
 
 ew_status ew_study_names(const ew_host *host, const ew_study_plan *plan, ew_texts *names) {
-    const char **items = EW_NEW(host, const char *, plan->treatment.count + 2);
+    const ew_texts treatment = ew_treatment_columns(plan);
+    if (plan->dose && plan->treatment.count > 0)
+        return EW_REFUSE(host, "`dose` takes the place of `treatment`; give only one of them");
+    if (!treatment.items)
+        return EW_REFUSE(host, "there is no `treatment`; name its column, or that of a `dose`");
+    const char **items = EW_NEW(host, const char *, treatment.count + 2);
     if (!items)
         return EW_FAILED;
-    for (int64_t k = 0; k < plan->treatment.count; k++)
-        items[k] = plan->treatment.items[k];
-    items[plan->treatment.count] = plan->outcome;
-    *names = (ew_texts){plan->treatment.count + 1, items};
+    for (int64_t k = 0; k < treatment.count; k++)
+        items[k] = treatment.items[k];
+    items[treatment.count] = plan->outcome;
+    *names = (ew_texts){treatment.count + 1, items};
     return EW_OK;
 }
 
 /* The plan's `k`th column: those of the treatment, then the outcome. */
 static ew_status plan_column(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
                              int64_t k, ew_column **column) {
-    if (k == plan->treatment.count)
+    const ew_texts treatment = ew_treatment_columns(plan);
+    if (k == treatment.count)
         return ew_table_column(host, table, plan->outcome, "for the outcome", column);
-    return ew_table_column(host, table, plan->treatment.items[k], "for the treatment", column);
+    return ew_table_column(host, table, treatment.items[k],
+                           plan->dose ? "for `dose`" : "for the treatment", column);
 }
 
 ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_plan *plan) {
-    if (plan->treatment.count == 0)
+    const int64_t count = ew_treatment_columns(plan).count;
+    if (count == 0)
         return EW_REFUSE(host, "`treatment` is empty; name a column of %s", table->path);
-    for (int64_t k = 0; k <= plan->treatment.count; k++) {
+    for (int64_t k = 0; k <= count; k++) {
         ew_column *column;
         EW_TRY(plan_column(host, table, plan, k, &column));
         if (column->keeping != EW_SKIPPED)
@@ -39,8 +48,8 @@ ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_pla
                              "%s: column '%s' is named twice as treatment or outcome; give each "
                              "its own column",
                              table->path, column->name);
-        column->keeping = k < plan->treatment.count || plan->positive ? EW_LABELS : EW_EXACT;
-        column->role = k < plan->treatment.count ? "treatment" : "outcome";
+        column->keeping = (k < count ? !plan->dose : plan->positive != NULL) ? EW_LABELS : EW_EXACT;
+        column->role = k == count ? "outcome" : plan->dose ? "dose" : "treatment";
     }
     return EW_OK;
 }
@@ -74,7 +83,7 @@ static ew_status check_arms(const ew_host *host, const ew_column *column, const 
     if (arms->count > MOST_ARMS)
         return EW_REFUSE(host,
                          "%s: the treatment '%s' has more than %d different values; group them "
-                         "into a few arms",
+                         "into a few arms or, if they are amounts, name the column as `dose`",
                          table->path, column->name, MOST_ARMS);
     if (arms->count < 2)
         return EW_REFUSE(host,
@@ -253,10 +262,11 @@ static ew_status choose_direction(const ew_host *host, const ew_study_plan *plan
 /* Labels name arms and a two-valued outcome. An outcome with more, such as a rating, is its codes.
  */
 static ew_status find_columns(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
-    const int64_t count = plan->treatment.count;
+    const int64_t count = ew_treatment_columns(plan).count;
     for (int64_t k = 0; k < count; k++) {
         EW_TRY(plan_column(host, study->table, plan, k, &study->treatment_columns[k]));
-        EW_TRY(ew_apply_labels(host, study->treatment_columns[k], count == 1 ? MOST_ARMS : 0));
+        EW_TRY(ew_apply_labels(host, study->treatment_columns[k],
+                               plan->treatment.count == 1 ? MOST_ARMS : 0));
     }
     EW_TRY(plan_column(host, study->table, plan, count, &study->outcome_column));
     return ew_apply_labels(host, study->outcome_column, plan->positive ? EW_MOST_LEVELS : 2);
@@ -265,7 +275,7 @@ static ew_status find_columns(const ew_host *host, const ew_study_plan *plan, ew
 ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
                         ew_study *study) {
     *study = (ew_study){table,
-                        EW_NEW(host, ew_column *, plan->treatment.count),
+                        EW_NEW(host, ew_column *, ew_treatment_columns(plan).count),
                         .schema = EW_NEW(host, ew_schema, 1),
                         .usable = EW_NEW(host, uint8_t, table->row_count),
                         .unobserved = EW_NEW(host, uint8_t, table->row_count),
@@ -275,13 +285,18 @@ ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_stu
         return EW_FAILED;
     study->schema->size = sizeof(ew_schema);
     EW_TRY(find_columns(host, plan, study));
+    ew_study_plan settled = *plan;
+    EW_TRY(ew_guess_dose(host, study->treatment_columns[0], &settled));
+    plan = &settled;
     EW_TRY(ew_find_usable_rows(host, plan, study));
-    EW_TRY(plan->treatment.count == 1 ? code_arms(host, plan, study)
-                                      : code_bundle(host, plan, study));
+    EW_TRY(plan->dose                   ? ew_read_dose(host, plan, study)
+           : plan->treatment.count == 1 ? code_arms(host, plan, study)
+                                        : code_bundle(host, plan, study));
     EW_TRY(code_outcome(host, plan, study));
     EW_TRY(choose_direction(host, plan, study));
-    EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
-                              &study->treatments));
+    if (!plan->dose)
+        EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
+                                  &study->treatments));
     for (int64_t i = 0; i < table->row_count; i++)
         study->with_arm_count += study->with_arm[i] = study->usable[i] | study->unobserved[i];
     return ew_read_outcomes(host, table, study->schema, study->usable, &study->outcomes);

@@ -140,8 +140,11 @@ static ew_status leave_out_incomplete(const ew_host *host, const ew_study_plan *
     const ew_table *table = study->table;
     ew_column *outcome = study->outcome_column;
     row_list untreated = {0}, unobserved = {0};
-    for (int64_t k = 0; k < plan->treatment.count; k++)
-        EW_TRY(leave_out_gaps(host, study->treatment_columns[k], 0, study, &untreated));
+    if (plan->dose)
+        EW_TRY(ew_learn_reading(host, study->treatment_columns[0], study->usable));
+    for (int64_t k = 0; k < ew_treatment_columns(plan).count; k++)
+        EW_TRY(leave_out_gaps(host, study->treatment_columns[k], plan->dose != NULL, study,
+                              &untreated));
     if (!plan->positive)
         EW_TRY(ew_learn_reading(host, outcome, study->usable));
     const ew_profile profile = ew_profile_column(outcome, study->usable);
@@ -196,8 +199,7 @@ static ew_status leave_out_weightless(const ew_host *host, const char *name, ew_
                                 ew_excerpt_of(column->name).text));
 }
 
-static ew_status leave_out_strays(const ew_host *host, ew_study *study) {
-    const ew_column *column = study->outcome_column;
+static ew_status leave_out_strays(const ew_host *host, const ew_column *column, ew_study *study) {
     const ew_profile profile = ew_profile_column(column, study->usable);
     ew_strays strays;
     EW_TRY(ew_find_strays(host, column, study->usable, &profile, &strays));
@@ -208,15 +210,15 @@ static ew_status leave_out_strays(const ew_host *host, ew_study *study) {
             continue;
         study->usable[i] = 0;
         study->usable_count--;
-        study->unobserved[i] = (uint8_t)strays.are_codes;
+        study->unobserved[i] = strays.are_codes && column == study->outcome_column;
     }
     return tell(
         host, study, EW_LOG_WARNING,
         ew_format(host,
-                  "the outcome '%s' %s; %s left out, and every effect is given without "
+                  "the %s '%s' %s; %s left out, and every effect is given without "
                   "%s. Correct the file, list a code under `missing`, or set `strays: keep` "
                   "if the value is true",
-                  ew_excerpt_of(column->name).text, strays.story,
+                  column->role, ew_excerpt_of(column->name).text, strays.story,
                   strays.count > 1 ? "those rows are" : "that row is",
                   strays.count > 1 ? "them" : "it"));
 }
@@ -230,6 +232,8 @@ ew_status ew_find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew
     if (plan->weights)
         EW_TRY(leave_out_weightless(host, plan->weights, study));
     if (!plan->keep_strays)
-        EW_TRY(leave_out_strays(host, study));
+        EW_TRY(leave_out_strays(host, study->outcome_column, study));
+    if (!plan->keep_strays && plan->dose)
+        EW_TRY(leave_out_strays(host, study->treatment_columns[0], study));
     return EW_OK;
 }

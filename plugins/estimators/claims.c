@@ -1,0 +1,54 @@
+#include "claims.h"
+
+ew_status give_quantity(const writer *out, const char *quantity, ew_estimate given) {
+    EW_TRY(written(out));
+    given.size = sizeof given;
+    given.quantity = quantity;
+    return out->output->estimate(out->output, &given);
+}
+
+static const char *outcome_words(writer *out) {
+    const ew_schema *schema = out->schema;
+    return schema->outcome_kind == EW_OUTCOME_BINARY
+               ? words(out, "the chance of %s = %s", schema->outcome_column,
+                       schema->outcome_positive ? schema->outcome_positive : "1")
+               : schema->outcome_column;
+}
+
+const char *mean_words(writer *out) {
+    return out->schema->outcome_kind == EW_OUTCOME_BINARY
+               ? outcome_words(out)
+               : words(out, "the mean %s", outcome_words(out));
+}
+
+const char *effect_words(writer *out, double effect) {
+    const double unit = effect_unit(out->schema);
+    return words(out, "%s%s", number_words(out, unit * effect),
+                 unit > 1 ? " percentage points" : "");
+}
+
+const char *cause_words(writer *out, int64_t arm) {
+    return out->schema->treatment_kind == EW_TREATMENT_DOSE
+               ? words(out, "one more unit of %s", out->schema->treatment_column)
+               : words(out, "%s, compared with %s,", arm_words(out, arm), arm_words(out, 0));
+}
+
+const char *change_words(writer *out, ew_estimate effect) {
+    if (!excludes_zero(effect))
+        return words(out, "has no clear effect on %s", outcome_words(out));
+    return words(out, "%s %s by %s", effect.value > 0 ? "raises" : "lowers", outcome_words(out),
+                 effect_words(out, fabs(effect.value)));
+}
+
+const char *interval_words(writer *out, ew_estimate effect, double level) {
+    const bool lowers = effect.high < 0;
+    const char *range =
+        words(out, "%g%% interval is %s to %s.", 100 * level,
+              number_words(out, effect_unit(out->schema) * (lowers ? -effect.high : effect.low)),
+              effect_words(out, lowers ? -effect.low : effect.high));
+    if (!isfinite(effect.high - effect.low))
+        range = "interval is unbounded.";
+    return excludes_zero(effect) ? words(out, "The %s", range)
+                                 : words(out, "The estimate is %s, and its %s",
+                                         effect_words(out, effect.value), range);
+}

@@ -1,0 +1,159 @@
+#include "curve.h"
+
+#include "../claims.h"
+#include "../ranked.h"
+
+#include <elsewise/sdk/random.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { TRIAL_DOSES = 9, FEWEST_EFFECTIVE_ROWS = 8, ROWS_FOR_REACH = 2000 };
+
+static const double SPAN_STEP = 0.7, LEAST_SPAN = 0.02;
+
+/* A dose is out of a row's reach at a twentieth of its usual density. */
+static const double REMOTE_DENSITY = 0.05, MOST_OUT_OF_REACH = 0.2;
+
+/* Of the distance from the 5th percentile to the 95th. */
+static const double WIDEST_GAP = 0.25;
+
+static ew_status sort_doses(const ew_host *host, const ew_question *question, dose_scale *scale) {
+    const int64_t count = question->rows->count;
+    const double *doses = question->data->train->dose;
+    *scale = (dose_scale){count, EW_NEW(host, double, count), EW_NEW(host, int64_t, count)};
+    int64_t *shuffled = EW_NEW(host, int64_t, count);
+    ranked *sorted = EW_NEW(host, ranked, count);
+    if (!scale->doses || !scale->rows || !shuffled || !sorted)
+        return EW_FAILED;
+    ew_random random = ew_random_from(ew_seed_part(question->seed, 0));
+    ew_random_order(&random, shuffled, count);
+    for (int64_t k = 0; k < count; k++)
+        sorted[k] = (ranked){-doses[shuffled[k]], k};
+    sort_ranked(sorted, count);
+    for (int64_t k = 0; k < count; k++) {
+        scale->rows[k] = shuffled[sorted[k].index];
+        scale->doses[k] = doses[scale->rows[k]];
+    }
+    host->release(host, shuffled);
+    host->release(host, sorted);
+    return EW_OK;
+}
+
+/* Adds `sign` times each row's influence on the smoothed value to `scores`. */
+static local_fit add_influence(const dose_curve *curve, double dose, double span, double sign) {
+    const ew_rows *rows = curve->question->rows;
+    const local_fit fit = fit_locally(&curve->pseudo_outcomes, dose, span, curve->shifts);
+    double total = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        total += weight_of(rows, i);
+    for (int64_t k = 0; k < rows->count; k++) {
+        const int64_t row = curve->scale.rows[k];
+        curve->scores[row] += sign * curve->shifts[k] * total / weight_of(rows, row);
+    }
+    return fit;
+}
+
+/* Whether half the span gives the same curve, but for chance. */
+static bool is_settled(const dose_curve *curve, double span) {
+    double surprise = 0;
+    for (int k = 0; k < TRIAL_DOSES; k++) {
+        const double dose = dose_quantile(&curve->scale, (k + 0.5) / TRIAL_DOSES);
+        memset(curve->scores, 0, curve->scale.count * sizeof *curve->scores);
+        const double wide = add_influence(curve, dose, span, 1).value;
+        const double narrow = add_influence(curve, dose, span / 2, -1).value;
+        const double error = weighted_mean(&curve->sample, curve->scores).standard_error;
+        surprise += error > 1e-9 * fabs(wide) ? pow((wide - narrow) / error, 2) : 0;
+    }
+    return surprise < 2 * TRIAL_DOSES;
+}
+
+/* Lepski's rule, and then a step narrower, so that the bias is small beside the interval. */
+static double choose_span(const dose_curve *curve) {
+    double span = 0.9;
+    while (span > LEAST_SPAN && !is_settled(curve, span))
+        span *= SPAN_STEP;
+    return span * SPAN_STEP;
+}
+
+ew_status fit_curve(const ew_host *host, const ew_question *question, const ew_helpers *helpers,
+                    dose_curve *curve) {
+    const ew_rows *rows = question->rows;
+    double *room = EW_NEW(host, double, 4 * rows->count);
+    if (!room)
+        return EW_FAILED;
+    *curve = (dose_curve){question, .pseudo_outcomes = {&curve->scale, room, room + rows->count},
+                          .shifts = room + 2 * rows->count, .scores = room + 3 * rows->count};
+    EW_TRY(sampling_of(host, rows, &curve->sample));
+    EW_TRY(sort_doses(host, question, &curve->scale));
+    EW_TRY(fit_density(host, question, &curve->scale, &curve->density));
+    EW_TRY(fit_surface(host, question, helpers, &curve->scale, &curve->surface));
+    for (int64_t k = 0; k < rows->count; k++) {
+        const int64_t row = curve->scale.rows[k];
+        const double dose = curve->scale.doses[k];
+        curve->pseudo_outcomes.values[k] =
+            rows->outcomes[row] - excess_at(&curve->surface, dose, row);
+        curve->pseudo_outcomes.weights[k] =
+            weight_of(rows, row) /
+            fmax(relative_density(&curve->density, dose, row), helpers->clip);
+    }
+    curve->span = choose_span(curve);
+    return EW_OK;
+}
+
+static double share_out_of_reach(const dose_curve *curve, double dose) {
+    const ew_rows *rows = curve->question->rows;
+    double remote = 0, total = 0;
+    for (int64_t k = 0; k < rows->count; k += 1 + rows->count / ROWS_FOR_REACH) {
+        const int64_t row = curve->scale.rows[k];
+        total += weight_of(rows, row);
+        if (relative_density(&curve->density, dose, row) < REMOTE_DENSITY)
+            remote += weight_of(rows, row);
+    }
+    return remote / total;
+}
+
+static support judge_support(const dose_curve *curve, double dose, local_fit fit) {
+    const dose_scale *scale = &curve->scale;
+    if (dose < scale->doses[0] || dose > scale->doses[scale->count - 1])
+        return BEYOND_RANGE;
+    const places own = places_of(scale, dose);
+    const int64_t some = FEWEST_EFFECTIVE_ROWS / 2;
+    const double gap =
+        scale->doses[own.first + some < scale->count ? own.first + some - 1 : scale->count - 1] -
+        scale->doses[own.end > some ? own.end - some : 0];
+    if (fit.effective_rows < FEWEST_EFFECTIVE_ROWS ||
+        gap > WIDEST_GAP * (dose_quantile(scale, 0.95) - dose_quantile(scale, 0.05)))
+        return FEW_ROWS;
+    return share_out_of_reach(curve, dose) > MOST_OUT_OF_REACH ? OUT_OF_REACH : SUPPORTED;
+}
+
+/* Where no event fell near the dose, the residuals show no spread, so Wilson's interval for the
+ * effective rows joins the usual one. */
+static void allow_for_few_events(ew_estimate *mean, double rows, double level) {
+    const double chance = mean->value = fmin(fmax(mean->value, 0), 1);
+    const double pseudo_rows = pow(critical_value(level, INFINITY), 2);
+    const double middle = (rows * chance + pseudo_rows / 2) / (rows + pseudo_rows);
+    const double half_width =
+        sqrt(pseudo_rows * (rows * chance * (1 - chance) + pseudo_rows / 4)) / (rows + pseudo_rows);
+    mean->low = fmax(fmin(mean->low, fmin(middle - half_width, chance)), 0);
+    mean->high = fmin(fmax(mean->high, fmax(middle + half_width, chance)), 1);
+}
+
+/* A row sways the curve through its pseudo-outcome, and as one of the population in m(a). */
+curve_point curve_at(const dose_curve *curve, double dose) {
+    const dose_scale *scale = &curve->scale;
+    const double within = fmin(fmax(dose, scale->doses[0]), scale->doses[scale->count - 1]);
+    for (int64_t i = 0; i < scale->count; i++)
+        curve->scores[i] = excess_at(&curve->surface, within, i);
+    const local_fit fit = add_influence(curve, within, curve->span, 1);
+    measured mean = weighted_mean(&curve->sample, curve->scores);
+    mean.value = fit.value;
+    mean.degrees = fmin(mean.degrees, fit.effective_rows - 1);
+    curve_point point = {dose, judge_support(curve, dose, fit),
+                         interval_of(mean, curve->question->level)};
+    if (curve->question->rows->schema->outcome_kind == EW_OUTCOME_BINARY)
+        allow_for_few_events(&point.mean, fit.effective_rows, curve->question->level);
+    if (point.support != SUPPORTED)
+        point.mean = unbounded(point.mean.value);
+    return point;
+}

@@ -1,0 +1,225 @@
+/* The curve of the mean outcome against a dose, and its average slope. The method is in curve.h. */
+#include "../claims.h"
+#include "../effect.h"
+#include "curve.h"
+
+#include <stdlib.h>
+
+enum { GRID = 19, MOST_DOSES = 1000 };
+
+#define SECTION "The dose's curve"
+
+typedef struct {
+    ew_texts at;
+} settings;
+
+static const ew_option options[] = {
+    {"at", EW_TEXTS(settings, at),
+     .help = "The doses to estimate at; by default a grid from the 5th percentile to the 95th"},
+};
+
+typedef struct {
+    int64_t count;
+    curve_point *items;
+} points;
+
+static bool read_dose(const char *text, double *dose) {
+    char *end;
+    *dose = strtod(text, &end);
+    return end != text && !*end && isfinite(*dose);
+}
+
+static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
+    const ew_texts at = ((const settings *)given)->at;
+    double dose;
+    if (at.count > MOST_DOSES)
+        return EW_REFUSE(host, "'at' lists more than 1,000 doses; list fewer");
+    for (int64_t k = 0; k < at.count; k++)
+        if (!read_dose(at.items[k], &dose))
+            return EW_REFUSE(host,
+                             "'at' lists '%s', which is no number; write doses as in [1, 2.5]",
+                             at.items[k]);
+    for (int64_t i = 1; i < data->train->rows->count; i++)
+        if (data->train->dose[i] != data->train->dose[0])
+            return EW_OK;
+    return EW_REFUSE(host, "the dose is constant, so it has no curve");
+}
+
+/* A percentile, to the digits that set it apart from the next. One that rows share stays exact. */
+static double grid_dose(const dose_scale *scale, int64_t k) {
+    const double step = 1.0 / (GRID + 1), dose = dose_quantile(scale, step * (double)(k + 1));
+    const double gap = fmin(dose - dose_quantile(scale, step * (double)k),
+                            dose_quantile(scale, step * (double)(k + 2)) - dose);
+    const places own = places_of(scale, dose);
+    const double unit = pow(10, floor(log10(gap / 2)));
+    return gap > 0 && own.end - own.first == 1 ? round(dose / unit) * unit : dose;
+}
+
+/* A dose with few values is estimated at each. */
+static points trace_grid(const dose_curve *curve, curve_point *room) {
+    const dose_scale *scale = &curve->scale;
+    points grid = {0, room};
+    int64_t values = 0;
+    for (int64_t k = 0; k < scale->count && values <= GRID; values++)
+        k = places_of(scale, scale->doses[k]).end;
+    for (int64_t k = 0, place = 0; k < GRID && place < scale->count; k++) {
+        const double dose = values <= GRID ? scale->doses[place] : grid_dose(scale, k);
+        place = values <= GRID ? places_of(scale, dose).end : 0;
+        if (grid.count == 0 || dose > room[grid.count - 1].dose)
+            room[grid.count++] = curve_at(curve, dose);
+    }
+    return grid;
+}
+
+static const char *dose_words(writer *out, double dose) {
+    return words(out, "%.15g", dose);
+}
+
+static ew_status give_means(writer *out, points chosen) {
+    for (const curve_point *point = chosen.items; point < chosen.items + chosen.count; point++) {
+        ew_estimate mean = point->mean;
+        mean.treatment = dose_words(out, point->dose);
+        mean.method = point->support ? "The data cannot support this dose" : "Doubly robust";
+        EW_TRY(give_quantity(out, "mean", mean));
+    }
+    return EW_OK;
+}
+
+static ew_status plot_curve(writer *out, points grid, double level) {
+    const double unit = effect_unit(out->schema);
+    double doses[GRID], means[GRID], guesses[GRID], lows[GRID], highs[GRID];
+    bool guessed = false;
+    for (int64_t k = 0; k < grid.count; k++) {
+        const curve_point *point = &grid.items[k];
+        doses[k] = point->dose;
+        means[k] = point->support ? NAN : unit * point->mean.value;
+        guesses[k] = point->support ? unit * point->mean.value : NAN;
+        lows[k] = point->support ? NAN : unit * point->mean.low;
+        highs[k] = point->support ? NAN : unit * point->mean.high;
+        guessed |= point->support != SUPPORTED;
+    }
+    const char *band = words(out, "%g%% interval at each dose", 100 * level);
+    const ew_series series[] = {
+        {sizeof(ew_series), EW_MARK_LINKED_DOTS, "estimate", grid.count, doses, .y = means},
+        {sizeof(ew_series), EW_MARK_REFERENCE, band, grid.count, doses, .y = lows},
+        {sizeof(ew_series), EW_MARK_REFERENCE, "", grid.count, doses, .y = highs},
+        {sizeof(ew_series), EW_MARK_DOTS, guessed ? "a guess, which the data cannot support" : "",
+         grid.count, doses, .y = guesses}};
+    return give_plot(
+        out, (ew_plot){.section = SECTION,
+                       .title = "If everyone had the same dose",
+                       .x_label = out->schema->treatment_column,
+                       .y_label = words(out, "%s%s", mean_words(out), unit > 1 ? ", in %" : ""),
+                       EW_SERIES(series)});
+}
+
+/* Names the first few doses of each kind. */
+static ew_status tell_of_support(writer *out, points chosen) {
+    enum { MOST_NAMED = 8 };
+    static const char *const causes[SUPPORT_COUNT] = {
+        [BEYOND_RANGE] = "is beyond the doses that anyone had",
+        [FEW_ROWS] = "has too few rows near it",
+        [OUT_OF_REACH] = "almost never goes to rows like a fifth or more of these"};
+    const char *text = "";
+    for (support cause = BEYOND_RANGE; cause < SUPPORT_COUNT; cause++) {
+        const char *list = "";
+        for (int64_t k = 0, named = 0; k < chosen.count; k++)
+            if (chosen.items[k].support == cause && named++ <= MOST_NAMED)
+                list =
+                    words(out, "%s%s%s", list, *list ? ", " : "",
+                          named > MOST_NAMED ? "and more" : dose_words(out, chosen.items[k].dose));
+        if (*list)
+            text = words(out, "%sSuch a dose as %s %s. ", text, list, causes[cause]);
+    }
+    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
+                                          .headline = "Overlap.",
+                                          .text = "Every kind of person had some chance of each "
+                                                  "dose. Doses where that fails are marked."}));
+    return give_finding(
+        out, (ew_finding){.topic = EW_TOPIC_LIMITS,
+                          .headline = *text ? "The data cannot support every dose." : NULL,
+                          .text = *text ? words(out, "%sTheir intervals are unbounded.", text)
+                                        : "The data support every dose that was estimated."});
+}
+
+static const char *mean_there(writer *out, const curve_point *point) {
+    const double unit = effect_unit(out->schema);
+    return words(out, "%s%s at %s", number_words(out, unit * point->mean.value),
+                 unit > 1 ? "%" : "", dose_words(out, point->dose));
+}
+
+/* An instrument's answer comes before the curve, which makes no use of it. */
+static ew_status tell_answer(writer *out, const ew_question *question, points grid,
+                             ew_estimate slope) {
+    const bool leads = !question->data->train->instrument;
+    const char *dose = out->schema->treatment_column;
+    const curve_point *sound[GRID];
+    int64_t count = 0;
+    for (int64_t k = 0; k < grid.count; k++)
+        if (grid.items[k].support == SUPPORTED)
+            sound[count++] = &grid.items[k];
+    ew_finding answer = {.topic = leads ? EW_TOPIC_LEAD : EW_TOPIC_SECTION,
+                         .section = SECTION,
+                         .headline = "The data support too few doses for a curve."};
+    if (count > 1)
+        answer.headline =
+            words(out, "If everyone had the same %s, %s would be %s%s and %s.", dose,
+                  mean_words(out), mean_there(out, sound[0]),
+                  count > 2 ? words(out, ", %s", mean_there(out, sound[count / 2])) : "",
+                  mean_there(out, sound[count - 1]));
+    else if (leads)
+        ew_log(out->host, EW_LOG_WARNING,
+               "the data support too few doses for a curve: either rows are few, or the covariates "
+               "all but decide '%s'. Check that none was measured after it",
+               dose);
+    answer.text = words(out, "On average, %s %s. %s", cause_words(out, 1), change_words(out, slope),
+                        interval_words(out, slope, question->level));
+    EW_TRY(give_finding(out, answer));
+    return give_finding(
+        out, (ew_finding){.topic = leads ? EW_TOPIC_ANSWER : EW_TOPIC_SECTION,
+                          .section = SECTION,
+                          .text = leads ? "The curve is doubly robust, and adjusts for the "
+                                          "covariates. Where it bends, read it and not the slope."
+                                        : "These make no use of the instrument. They adjust for "
+                                          "the covariates, and assume no hidden confounders."});
+}
+
+static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
+                          const ew_output *output) {
+    const ew_texts at = ((const settings *)given)->at;
+    writer out = {host, question->rows->schema, .output = output};
+    effect_scores scores;
+    EW_TRY(score_effect(host, question, 1, &scores));
+    if (!scores.scores)
+        return EW_OK;
+    const ew_helpers *helpers;
+    dose_curve curve;
+    EW_TRY(regress_on_covariates(host, question, question->data->train->dose, EW_OUTCOME_CONTINUOUS,
+                                 &helpers));
+    EW_TRY(fit_curve(host, question, helpers, &curve));
+    ew_estimate slope = interval_of(weighted_mean(&curve.sample, scores.scores), question->level);
+    slope.method = "Per unit of the dose, on average";
+    EW_TRY(give_quantity(&out, "slope", slope));
+
+    curve_point *room = EW_NEW(host, curve_point, GRID + at.count);
+    if (!room)
+        return EW_FAILED;
+    const points grid = trace_grid(&curve, room);
+    const points chosen = at.count > 0 ? (points){at.count, room + GRID} : grid;
+    for (int64_t k = 0; k < at.count; k++)
+        chosen.items[k] = curve_at(&curve, strtod(at.items[k], NULL));
+    EW_TRY(give_means(&out, chosen));
+    EW_TRY(tell_answer(&out, question, grid, slope));
+    EW_TRY(tell_of_support(&out, chosen));
+    return plot_curve(&out, grid, question->level);
+}
+
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_NEEDS_DOSE |
+                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate,
+                                    .validate = validate};
+
+EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "dose_response",
+          .summary = "The mean outcome at each dose, and the average slope", .vtable = &vtable,
+          EW_OPTIONS(settings, options))

@@ -1,0 +1,138 @@
+#include "surface.h"
+
+#include "../inference.h"
+
+#include <elsewise/sdk/fits.h>
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
+#include <string.h>
+
+enum { DOSE_FEATURES = 2 };
+
+typedef struct {
+    const ew_helpers *helpers;
+    const dose_scale *scale;
+    uint64_t seed;
+    ew_schema schema;
+    ew_rows rows;   /* with the dose among their features */
+    int64_t *order; /* shuffled, and then once more */
+    outcome_surface *surface;
+} fitting;
+
+/* Its rank as well as its amount, so that a line in either suits a skewed dose. */
+static void encode_dose(const dose_scale *scale, double dose, float *features) {
+    const places held = places_of(scale, dose);
+    const double range = scale->doses[scale->count - 1] - scale->doses[0];
+    features[0] = (float)((dose - dose_quantile(scale, 0.5)) / range);
+    features[1] = (float)((double)(held.first + held.end) / 2 / scale->count);
+}
+
+static ew_status add_dose(const ew_host *host, const ew_question *question, fitting *job) {
+    const ew_rows *rows = question->rows;
+    const int64_t known = rows->schema->feature_count, width = known + DOSE_FEATURES;
+    const ew_schema *plain = ew_regression_schema(host, rows->schema, rows->schema->outcome_kind);
+    ew_feature *features = EW_NEW(host, ew_feature, width);
+    float *values = EW_NEW(host, float, (rows->count * width));
+    if (!plain || !features || !values)
+        return EW_FAILED;
+    for (int64_t j = 0; j < width; j++)
+        features[j] = j < known ? *ew_feature_at(plain, j)
+                                : (ew_feature){.column = j > known ? "dose's rank" : "dose"};
+    job->schema = *plain;
+    job->schema.features = features;
+    job->schema.feature_stride = sizeof *features;
+    job->schema.feature_count = width;
+    job->schema.image_height = job->schema.image_width = job->schema.image_channels = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        memcpy(values + i * width, rows->covariates + i * known, known * sizeof *values);
+        encode_dose(job->scale, question->data->train->dose[i], values + i * width + known);
+    }
+    job->rows = ew_rows_slice(rows, 0, rows->count);
+    job->rows.schema = &job->schema;
+    job->rows.covariates = values;
+    return EW_OK;
+}
+
+static ew_status predict_knots(const ew_host *host, const fitting *job, const ew_fit *fit,
+                               const int64_t *listed, int64_t count) {
+    const outcome_surface *surface = job->surface;
+    const int64_t width = job->schema.feature_count;
+    ew_rows fold;
+    double *means = EW_NEW(host, double, count);
+    EW_TRY(means ? ew_rows_select(host, &job->rows, listed, count, &fold) : EW_FAILED);
+    for (int64_t knot = 0; knot < surface->knot_count; knot++) {
+        float dose[DOSE_FEATURES];
+        encode_dose(job->scale, surface->knots[knot], dose);
+        for (int64_t i = 0; i < count; i++)
+            memcpy((float *)fold.covariates + (i + 1) * width - DOSE_FEATURES, dose, sizeof dose);
+        EW_TRY(ew_predict_means(host, fit, &fold, job->seed, means));
+        for (int64_t i = 0; i < count; i++)
+            surface->expected[listed[i] * surface->knot_count + knot] = means[i];
+    }
+    ew_rows_release(host, &fold);
+    host->release(host, means);
+    return EW_OK;
+}
+
+static ew_status fit_fold(const ew_host *host, void *context, int64_t fold) {
+    const fitting *job = context;
+    const int64_t count = job->rows.count, folds = job->helpers->fold_count;
+    const int64_t first = ew_rows_cut(&job->rows, job->order, count * fold / folds);
+    const int64_t end = ew_rows_cut(&job->rows, job->order, count * (fold + 1) / folds);
+    if (first == end)
+        return EW_OK;
+    ew_rows others;
+    ew_fit *fit;
+    EW_TRY(ew_rows_select(host, &job->rows, job->order + end, count - (end - first), &others));
+    EW_TRY(ew_models(host)->fit(host, job->helpers->outcome_model, &others,
+                                ew_seed_part(job->seed, 1 + fold), &fit));
+    ew_rows_release(host, &others);
+    EW_TRY(predict_knots(host, job, fit, job->order + first, end - first));
+    ew_models(host)->discard(host, fit);
+    return EW_OK;
+}
+
+/* At quantiles, which crowd towards the ends, where doses lie far apart. */
+static void place_knots(const dose_scale *scale, outcome_surface *surface) {
+    for (int k = 0; k < MOST_KNOTS; k++) {
+        const double knot = dose_quantile(scale, (1 - cos(M_PI * k / (MOST_KNOTS - 1))) / 2);
+        if (k == 0 || knot > surface->knots[surface->knot_count - 1])
+            surface->knots[surface->knot_count++] = knot;
+    }
+}
+
+ew_status fit_surface(const ew_host *host, const ew_question *question, const ew_helpers *helpers,
+                      const dose_scale *scale, outcome_surface *surface) {
+    const int64_t count = scale->count;
+    *surface = (outcome_surface){0};
+    place_knots(scale, surface);
+    surface->expected = EW_NEW(host, double, (count * surface->knot_count));
+    fitting job = {helpers, scale, ew_seed_part(question->seed, 1),
+                   .order = EW_NEW(host, int64_t, 2 * count), .surface = surface};
+    EW_TRY(job.order && surface->expected ? add_dose(host, question, &job) : EW_FAILED);
+    EW_TRY(ew_rows_stratify(host, &job.rows, ew_seed_part(job.seed, 0), job.order));
+    memcpy(job.order + count, job.order, count * sizeof *job.order);
+    EW_TRY(host->parallel(host, helpers->fold_count, fit_fold, &job));
+    host->release(host, job.rows.covariates);
+
+    double total = 0;
+    for (int64_t i = 0; i < count; i++)
+        total += weight_of(question->rows, i);
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t knot = 0; knot < surface->knot_count; knot++)
+            surface->means[knot] += weight_of(question->rows, i) / total *
+                                    surface->expected[i * surface->knot_count + knot];
+    return EW_OK;
+}
+
+static double between_knots(const outcome_surface *surface, const double *values, double dose) {
+    const double *knots = surface->knots;
+    const int64_t left = count_below(knots + 1, surface->knot_count - 2, dose);
+    const double share = (dose - knots[left]) / (knots[left + 1] - knots[left]);
+    return values[left] + share * (values[left + 1] - values[left]);
+}
+
+double excess_at(const outcome_surface *surface, double dose, int64_t row) {
+    return between_knots(surface, surface->expected + row * surface->knot_count, dose) -
+           between_knots(surface, surface->means, dose);
+}

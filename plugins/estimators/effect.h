@@ -1,0 +1,36 @@
+/* One number for a treatment, whether it has arms or is a dose, with the parts of its scores:
+ *
+ *     score = the outcome model's own estimate + weight x residual
+ *
+ * For a dose it is the average slope, from regressing the outcome's residuals on the dose's
+ * (Robinson 1988). Each row's slope then counts by how much the dose varies among rows like it. */
+#ifndef ESTIMATORS_EFFECT_H
+#define ESTIMATORS_EFFECT_H
+
+#include "inference.h"
+
+/* One value a row in each. */
+typedef struct {
+    double *scores; /* NULL without helpers */
+    double *residuals, *weights;
+} effect_scores;
+
+/* An effect for each arm but the control, or the one slope. They are counted from 1. */
+static inline int64_t effect_count(const ew_schema *schema) {
+    return schema->treatment_kind == EW_TREATMENT_DOSE ? 1 : schema->treatment_count - 1;
+}
+
+/* For an estimate's `treatment`. */
+static inline const char *effect_name(const ew_schema *schema, int64_t arm) {
+    return schema->treatment_kind == EW_TREATMENT_DOSE ? NULL : schema->treatment_names[arm];
+}
+
+ew_status score_effect(const ew_host *host, const ew_question *question, int64_t arm,
+                       effect_scores *effect);
+
+/* Cross-fitted expectations of one value a row, given the covariates, in `outcome`. */
+ew_status regress_on_covariates(const ew_host *host, const ew_question *question,
+                                const double *values, uint32_t outcome_kind,
+                                const ew_helpers **helpers);
+
+#endif

@@ -1,0 +1,248 @@
+/* The effect on those whom an instrument moves (Imbens and Angrist 1994): the instrument's doubly
+ * robust effect on the outcome, over that on the treatment or dose.
+ *
+ * The interval holds every b that passes the test of Anderson and Rubin (1949), that
+ *
+ *     mean(outcome's score - b treatment's score) = 0.
+ *
+ * That divides by nothing, so it stays honest however weak the instrument is. */
+#include "claims.h"
+#include "effect.h"
+#include "groups.h"
+#include "restated.h"
+
+#define SECTION "The instrument"
+
+static const double STRONG_F = 10; /* Staiger and Stock's (1997) rule of thumb */
+
+typedef struct {
+    ew_texts by;
+} settings;
+
+static const ew_option options[] = {
+    {"by", EW_TEXTS(settings, by), .help = "Covariates whose groups each get their own effect"},
+};
+
+typedef struct {
+    writer out;
+    const ew_question *question;
+    sampling sample;
+    effect_scores on_outcome, on_treatment;
+} analysis;
+
+typedef struct {
+    ew_estimate effect, first_stage, reduced_form;
+    double f;
+} findings;
+
+static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
+    const ew_split *split = data->train;
+    const ew_schema *schema = split->rows->schema;
+    if (schema->treatment_count > 2)
+        return EW_REFUSE(host,
+                         "an instrument with two values cannot tell apart the effects of %ld arms; "
+                         "keep two arms, name the treatment as a `dose`, or remove `instrument`",
+                         (long)schema->treatment_count);
+    int64_t nudged = 0;
+    for (int64_t i = 0; i < split->rows->count; i++)
+        nudged += split->instrument[i];
+    if (nudged == 0 || nudged == split->rows->count)
+        return EW_REFUSE(host, "the instrument is constant; name a column that varies");
+    return validate_columns(host, schema, "by", ((const settings *)given)->by);
+}
+
+/* With y and t the two means, b passes if (y - b t)^2 <= c^2 variance(y - b t). That is a
+ * quadratic in b, whose solutions are bounded only if t itself is clear of 0. */
+static findings invert_test(const analysis *work, const double *outcome, const double *treatment) {
+    const double level = work->question->level;
+    const measured y = weighted_mean(&work->sample, outcome);
+    const measured t = weighted_mean(&work->sample, treatment);
+    const double c2 = pow(critical_value(level, fmin(y.degrees, t.degrees)), 2);
+    const double yy = pow(y.standard_error, 2), tt = pow(t.standard_error, 2);
+    const double yt = covariance_of_means(&work->sample, outcome, treatment);
+    const double ratio = isfinite(y.value / t.value) ? y.value / t.value : 0;
+    findings found = {unbounded(ratio), interval_of(t, level), interval_of(y, level),
+                      tt > 0 ? t.value * t.value / tt : 0};
+
+    /* In the distance d from the ratio: curvature d^2 - 2 tilt d - c^2 variance <= 0. */
+    const double curvature = t.value * t.value - c2 * tt, tilt = c2 * (ratio * tt - yt);
+    const double variance = fmax(yy - 2 * ratio * yt + ratio * ratio * tt, 0);
+    if (!(curvature > 0))
+        return found;
+    const double root = sqrt(tilt * tilt + curvature * c2 * variance);
+    found.effect.low = ratio + fmin(tilt - root, 0) / curvature;
+    found.effect.high = ratio + fmax(tilt + root, 0) / curvature;
+    found.effect.standard_error = sqrt(variance) / fabs(t.value);
+    return found;
+}
+
+static ew_status give_findings(writer *out, findings found, const char *group) {
+    const ew_estimate f = {.value = found.f, .standard_error = NAN, .low = NAN, .high = NAN};
+    const struct {
+        const char *quantity, *method;
+        ew_estimate estimate;
+    } lines[] = {{"effect", "On those whom the instrument moves", found.effect},
+                 {"first_stage_f", "The instrument's strength; below 10 it is weak", f},
+                 {"first_stage", "The instrument's effect on the treatment", found.first_stage},
+                 {"reduced_form", "The instrument's effect on the outcome", found.reduced_form}};
+    for (int64_t k = 0; k < (group ? 2 : EW_COUNT(lines)); k++) {
+        ew_estimate line = lines[k].estimate;
+        line.treatment = effect_name(out->schema, 1);
+        line.group = group;
+        line.method = lines[k].method;
+        EW_TRY(give_quantity(out, lines[k].quantity, line));
+    }
+    return EW_OK;
+}
+
+/* A group that lacks either value of the instrument has scores from the outcome models alone. */
+static findings study_group(const analysis *work, const division *by, int64_t group, double *room) {
+    const int64_t count = work->sample.count;
+    int64_t sizes[2] = {0};
+    for (int64_t i = 0; i < count; i++) {
+        const bool inside = by->of_row[i] == group;
+        room[i] = inside ? work->on_outcome.scores[i] : NAN;
+        room[count + i] = inside ? work->on_treatment.scores[i] : NAN;
+        sizes[work->question->data->train->instrument[i]] += inside;
+    }
+    const findings found = invert_test(work, room, room + count);
+    return sizes[0] > 1 && sizes[1] > 1 ? found
+                                        : (findings){.effect = unbounded(found.effect.value)};
+}
+
+static ew_status study_column(analysis *work, const char *column) {
+    writer *out = &work->out;
+    division by;
+    EW_TRY(divide_rows(out, work->question->rows, column, MOST_NAMED_LEVELS, &by));
+    double *room = EW_NEW(out->host, double, 2 * work->sample.count);
+    double *marks = EW_NEW(out->host, double, 3 * by.count);
+    const char **details = EW_NEW(out->host, const char *, by.count);
+    if (!room || !marks || !details)
+        return EW_FAILED;
+    const double unit = effect_unit(out->schema);
+    for (int64_t g = 0; g < by.count; g++) {
+        const findings found = study_group(work, &by, g, room);
+        const bool bounded = isfinite(found.effect.low);
+        EW_TRY(give_findings(out, found, group_words(out, &by, g)));
+        marks[g] = bounded ? unit * found.effect.value : NAN;
+        marks[by.count + g] = bounded ? unit * found.effect.low : NAN;
+        marks[2 * by.count + g] = bounded ? unit * found.effect.high : NAN;
+        details[g] = bounded ? "" : "the instrument is too weak here";
+    }
+    out->host->release(out->host, room);
+    const ew_series groups[] = {{sizeof(ew_series), .count = by.count, .y = marks,
+                                 .low = marks + by.count, .high = marks + 2 * by.count,
+                                 .names = by.labels, .details = details}};
+    return give_plot(
+        out, (ew_plot){.kind = EW_PLOT_LIST,
+                       .section = SECTION,
+                       .title = words(out, "The effect on those it moves, by %s", column),
+                       .y_label = unit > 1 ? "percentage points" : "effect",
+                       .caption = "Each interval is for its own group, with no allowance for "
+                                  "looking at several.",
+                       EW_SERIES(groups)});
+}
+
+static ew_status tell_answer(analysis *work, findings found) {
+    writer *out = &work->out;
+    const char *instrument = work->question->data->instrument_column;
+    const char *treatment = out->schema->treatment_column;
+    EW_TRY(give_finding(
+        out, (ew_finding){.topic = EW_TOPIC_LEAD,
+                          .section = SECTION,
+                          .headline = words(out, "For those whose %s is moved by %s, %s %s.",
+                                            treatment, instrument, cause_words(out, 1),
+                                            change_words(out, found.effect)),
+                          .text = interval_words(out, found.effect, work->question->level)}));
+    if (!isfinite(found.effect.low)) {
+        const char *why = words(
+            out,
+            "The instrument '%.200s' is too weak: it has no clear effect on '%.200s' (first-stage "
+            "F = %s), so the data rule out no range of effects, and the interval is unbounded. "
+            "Find a stronger instrument, or more rows",
+            instrument, treatment, number_words(out, found.f));
+        EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                              .headline = "Weak instrument.",
+                                              .text = words(out, "%s.", why),
+                                              .gravity = EW_FINDING_GRAVE}));
+        ew_log(out->host, EW_LOG_WARNING, "%s", why);
+        return EW_OK;
+    }
+    const double moved = found.first_stage.value;
+    const char *whom =
+        work->question->data->train->dose
+            ? words(out, "It %s %s by %s on average, and each row counts by how far it is moved.",
+                    moved > 0 ? "raises" : "lowers", treatment, number_words(out, fabs(moved)))
+            : words(out, "They are about %s of the rows, and the data cannot say which.",
+                    share_words(out, fmin(fabs(moved), 0.995)));
+    return give_finding(
+        out, (ew_finding){
+                 .topic = EW_TOPIC_ANSWER,
+                 .text = words(out,
+                               "This is the effect on those whom the instrument moves (the "
+                               "compliers), and may not hold for others. %s The instrument is %s "
+                               "(first-stage F = %s)%s.",
+                               whom, found.f < STRONG_F ? "weak" : "strong enough",
+                               number_words(out, found.f),
+                               found.f < STRONG_F ? ", so trust the interval, which allows for "
+                                                    "that, and not the estimate"
+                                                  : "")});
+}
+
+static ew_status tell_assumptions(writer *out, const char *instrument) {
+    const char *treatment = out->schema->treatment_column, *outcome = out->schema->outcome_column;
+    const char *const assumed[][2] = {
+        {"No hidden confounders.",
+         words(out,
+               "The answer needs this only of the instrument: whatever drives both '%s' and '%s' "
+               "is among the covariates. Every other estimate here, and any model's advice, makes "
+               "no use of the instrument, and needs it of '%s' itself.",
+               instrument, outcome, treatment)},
+        {"The instrument works only through the treatment.",
+         words(out,
+               "'%s' changes '%s' by no other path than '%s' (exclusion). The data cannot "
+               "test this.",
+               instrument, outcome, treatment)},
+        {"Nobody defies the instrument.",
+         words(out, "It moves '%s' the same way for all whom it moves (monotonicity).",
+               treatment)}};
+    for (int64_t k = 0; k < EW_COUNT(assumed); k++)
+        EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
+                                              .headline = assumed[k][0],
+                                              .text = assumed[k][1]}));
+    return EW_OK;
+}
+
+static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
+                          const ew_output *output) {
+    const ew_texts by = ((const settings *)given)->by;
+    analysis work = {{host, question->rows->schema, .output = output}, .question = question};
+    const ew_question *of_outcome, *of_treatment;
+    EW_TRY(restate(host, question, (restatement){.by_instrument = true}, &of_outcome));
+    EW_TRY(restate(host, question,
+                   (restatement){.by_instrument = true, .outcome = TREATMENT_AS_OUTCOME},
+                   &of_treatment));
+    EW_TRY(score_effect(host, of_outcome, 1, &work.on_outcome));
+    EW_TRY(score_effect(host, of_treatment, 1, &work.on_treatment));
+    if (!work.on_outcome.scores || !work.on_treatment.scores)
+        return EW_OK;
+    EW_TRY(sampling_of(host, question->rows, &work.sample));
+    const findings found = invert_test(&work, work.on_outcome.scores, work.on_treatment.scores);
+    EW_TRY(give_findings(&work.out, found, NULL));
+    EW_TRY(tell_answer(&work, found));
+    EW_TRY(tell_assumptions(&work.out, question->data->instrument_column));
+    for (int64_t c = 0; c < by.count; c++)
+        EW_TRY(study_column(&work, by.items[c]));
+    return EW_OK;
+}
+
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS |
+                                              EW_ESTIMATOR_NEEDS_INSTRUMENT | EW_ESTIMATOR_DOSES |
+                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate,
+                                    .validate = validate};
+
+EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "instrumental",
+          .summary = "The effect on those whom an instrument moves, honest even if it is weak",
+          .vtable = &vtable, EW_OPTIONS(settings, options))

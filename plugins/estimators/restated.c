@@ -1,0 +1,164 @@
+#include "restated.h"
+
+#include <elsewise/sdk/rows.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    ew_question question;
+    const ew_question *original;
+    restatement change;
+    ew_schema schema;
+    int64_t *sources; /* each feature's place in the original */
+    ew_data data;
+    ew_split splits[2]; /* with outcomes, and without */
+    ew_rows rows[2];
+} restated_question;
+
+static ew_status cross_fit(const ew_host *host, const ew_question *question,
+                           const ew_helper_request *given, const ew_helpers **helpers) {
+    const ew_question *original = ((const restated_question *)question)->original;
+    ew_helper_request request = given ? *given : (ew_helper_request){.size = sizeof request};
+    request.rows = request.rows ? request.rows : question->rows;
+    return original->cross_fit(host, original, &request, helpers);
+}
+
+static bool is_named(const char *column, const char *name) {
+    return name && strcmp(column, name) == 0;
+}
+
+static ew_status choose_features(const ew_host *host, restated_question *made) {
+    const ew_data *data = made->original->data;
+    const ew_schema *from = made->original->rows->schema;
+    const restatement *change = &made->change;
+    ew_feature *features = EW_NEW(host, ew_feature, from->feature_count);
+    made->sources = EW_NEW(host, int64_t, from->feature_count);
+    if (!features || !made->sources)
+        return EW_FAILED;
+    int64_t count = 0;
+    for (int64_t j = 0; j < from->feature_count; j++) {
+        const ew_feature *feature = ew_feature_at(from, j);
+        if (is_named(feature->column, change->without) ||
+            (change->by_instrument && is_named(feature->column, data->instrument_column)) ||
+            (change->outcome == PLACEBO_AS_OUTCOME &&
+             is_named(feature->column, data->placebo_column)))
+            continue;
+        made->sources[count] = j;
+        features[count++] = *feature;
+    }
+    made->schema.features = features;
+    made->schema.feature_count = count;
+    made->schema.feature_stride = sizeof *features;
+    if (count < from->feature_count)
+        made->schema.image_height = made->schema.image_width = made->schema.image_channels = 0;
+    return EW_OK;
+}
+
+static bool has_only_flags(const double *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        if (values[i] != 0 && values[i] != 1 && !isnan(values[i]))
+            return false;
+    return true;
+}
+
+static void recast_schema(restated_question *made) {
+    static const char *const off_and_on[] = {"off", "on"};
+    const ew_data *data = made->original->data;
+    const ew_split *split = data->train;
+    ew_schema *schema = &made->schema;
+    if (made->change.outcome != SAME_OUTCOME) {
+        const bool placebo = made->change.outcome == PLACEBO_AS_OUTCOME;
+        const bool binary =
+            placebo ? has_only_flags(split->placebo, split->rows->count) : !split->dose;
+        schema->outcome_kind = binary ? EW_OUTCOME_BINARY : EW_OUTCOME_CONTINUOUS;
+        schema->outcome_column = placebo ? data->placebo_column : schema->treatment_column;
+        schema->outcome_positive = schema->outcome_negative = NULL;
+    }
+    if (made->change.by_instrument) {
+        schema->treatment_kind = EW_TREATMENT_ARMS;
+        schema->treatment_count = 2;
+        schema->treatment_names = off_and_on;
+        schema->treatment_column = data->instrument_column;
+    }
+}
+
+static double outcome_of(const restatement *change, const ew_split *split, int64_t row) {
+    if (change->outcome == TREATMENT_AS_OUTCOME)
+        return split->dose ? split->dose[row] : split->rows->treatments[row];
+    return (change->outcome == PLACEBO_AS_OUTCOME ? split->placebo : split->rows->outcomes)[row];
+}
+
+/* Gives the rows that it kept, and their count in `rows`. */
+static ew_status recast_rows(const ew_host *host, const restated_question *made,
+                             const ew_split *from, int64_t *kept, ew_rows *rows) {
+    const restatement *change = &made->change;
+    const int64_t width = made->schema.feature_count, old_width = from->rows->schema->feature_count;
+    int64_t count = 0;
+    for (int64_t i = 0; i < from->rows->count; i++)
+        if (change->outcome != PLACEBO_AS_OUTCOME || !isnan(from->placebo[i]))
+            kept[count++] = i;
+    ew_rows roles = ew_rows_slice(from->rows, 0, from->rows->count);
+    roles.covariates = NULL;
+    roles.outcomes = NULL;
+    roles.treatments = change->by_instrument ? from->instrument : roles.treatments;
+    EW_TRY(ew_rows_select(host, &roles, kept, count, rows));
+    float *covariates = EW_NEW(host, float, (count * width));
+    double *outcomes = EW_NEW(host, double, count);
+    if (!covariates || !outcomes)
+        return EW_FAILED;
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t j = 0; j < width; j++)
+            covariates[i * width + j] =
+                from->rows->covariates[kept[i] * old_width + made->sources[j]];
+        outcomes[i] = from->rows->outcomes ? outcome_of(change, from, kept[i]) : 0;
+    }
+    rows->schema = &made->schema;
+    rows->covariates = covariates;
+    rows->outcomes = from->rows->outcomes ? outcomes : NULL;
+    return EW_OK;
+}
+
+/* The dose, or else the known chances of the arms, where the treatment stays what it was. */
+static ew_status recast_split(const ew_host *host, restated_question *made, const ew_split *from,
+                              int part) {
+    ew_rows *rows = &made->rows[part];
+    int64_t *kept = EW_NEW(host, int64_t, from->rows->count);
+    EW_TRY(kept ? recast_rows(host, made, from, kept, rows) : EW_FAILED);
+    made->splits[part] = (ew_split){sizeof(ew_split), .rows = rows};
+    const double *source = from->dose ? from->dose : from->propensity;
+    if (!source || made->change.by_instrument)
+        return EW_OK;
+    const int64_t width = made->schema.treatment_count;
+    double *copy = EW_NEW(host, double, (rows->count * width));
+    if (!copy)
+        return EW_FAILED;
+    for (int64_t i = 0; i < rows->count; i++)
+        memcpy(copy + i * width, source + kept[i] * width, width * sizeof *copy);
+    *(from->dose ? &made->splits[part].dose : &made->splits[part].propensity) = copy;
+    return EW_OK;
+}
+
+ew_status restate(const ew_host *host, const ew_question *question, restatement change,
+                  const ew_question **restated) {
+    restated_question *made = EW_NEW(host, restated_question, 1);
+    if (!made)
+        return EW_FAILED;
+    *made = (restated_question){.original = question, change, *question->rows->schema};
+    EW_TRY(choose_features(host, made));
+    recast_schema(made);
+    EW_TRY(recast_split(host, made, question->data->train, 0));
+    made->data = (ew_data){sizeof(ew_data), .train = made->splits};
+    if (question->data->unobserved && change.outcome != PLACEBO_AS_OUTCOME) {
+        EW_TRY(recast_split(host, made, question->data->unobserved, 1));
+        made->data.unobserved = made->splits + 1;
+    }
+    made->question = (ew_question){.size = sizeof(ew_question),
+                                   .rows = made->rows,
+                                   .training_count = made->rows->count,
+                                   .data = &made->data,
+                                   .level = question->level,
+                                   .seed = question->seed,
+                                   .cross_fit = cross_fit};
+    *restated = &made->question;
+    return EW_OK;
+}

@@ -1,0 +1,341 @@
+/* How far a hidden confounder could move an average effect (Chernozhukov, Cinelli, Newey, Sharma
+ * and Syrgkanis, "Long Story Short"). With s^2 the mean squared residual, and v^2 the mean squared
+ * weight that the score puts on it,
+ *
+ *     |bias| <= s v sqrt(outcome_share treatment_share / (1 - treatment_share))
+ *
+ * The robustness value is the share, the same for both, at which the bias can equal the effect. */
+#include "../claims.h"
+#include "../groups.h"
+#include "../restated.h"
+#include "strength.h"
+
+#include <string.h>
+
+#define SECTION "Hidden confounders"
+
+enum { CONTOUR_POINTS = 60, MOST_MARKED = 5 };
+
+typedef struct {
+    double outcome_share, treatment_share;
+    ew_texts benchmarks;
+} settings;
+
+static const ew_option options[] = {
+    {"outcome_share", EW_REAL(settings, outcome_share), .fallback = "0.03", .low = 0, .high = 1,
+     .help = "The share of the outcome's unexplained variance that a hidden confounder explains"},
+    {"treatment_share", EW_REAL(settings, treatment_share), .fallback = "0.03", .low = 0, .high = 1,
+     .help = "The same for the treatment, as a share of the variance of the weights; below 1"},
+    {"benchmarks", EW_TEXTS(settings, benchmarks),
+     .help = "Covariates to compare a hidden confounder with; each costs a refit of the helpers"},
+};
+
+/* Of one arm's effect, or of the slope. */
+typedef struct {
+    writer out;
+    const ew_question *question;
+    sampling sample;
+    int64_t arm;
+    effect_scores scores;
+    ew_estimate effect;
+    double scale;         /* s v */
+    double *scale_scores; /* it, plus each row's influence on it */
+    double *room;
+    int64_t strength_count;
+    strength *strengths; /* the one supposed, and then the measured ones */
+} analysis;
+
+static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
+    const settings *set = given;
+    if (set->treatment_share == 1)
+        return EW_REFUSE(host, "'treatment_share' must be below 1, where any effect is possible");
+    return validate_columns(host, data->train->rows->schema, "benchmarks", set->benchmarks);
+}
+
+static void measure_scale(analysis *work) {
+    double *residuals = work->room, *weights = work->scale_scores;
+    for (int64_t i = 0; i < work->sample.count; i++) {
+        residuals[i] = pow(work->scores.residuals[i], 2);
+        weights[i] = pow(work->scores.weights[i], 2);
+    }
+    const double s2 = weighted_mean(&work->sample, residuals).value;
+    const double v2 = weighted_mean(&work->sample, weights).value;
+    work->scale = sqrt(s2) * sqrt(v2);
+    for (int64_t i = 0; i < work->sample.count; i++)
+        work->scale_scores[i] =
+            work->scale > 0 ? work->scale * (residuals[i] / s2 + weights[i] / v2) / 2 : 0;
+}
+
+/* `side` is -1 for the lower bound, and 1 for the upper. */
+static ew_estimate bound(const analysis *work, strength shares, int side) {
+    const double factor = side * bias_factor(shares);
+    for (int64_t i = 0; i < work->sample.count; i++)
+        work->room[i] = work->scores.scores[i] + factor * work->scale_scores[i];
+    return interval_of(weighted_mean(&work->sample, work->room), work->question->level);
+}
+
+/* (sqrt(f^4 + 4 f^2) - f^2) / 2, in a form that suits any f. */
+static double share_for_bias(const analysis *work, double bias) {
+    return bias > 0 ? 2 / (1 + sqrt(1 + pow(2 * work->scale / bias, 2))) : 0;
+}
+
+/* The least bias that brings 0 into the effect's interval. */
+static double bias_to_blur(const analysis *work) {
+    return fmax(fmax(work->effect.low, -work->effect.high), 0);
+}
+
+static ew_status give(analysis *work, const char *quantity, ew_estimate given, const char *column,
+                      const char *method) {
+    given.treatment = effect_name(work->out.schema, work->arm);
+    given.group = column;
+    given.method = method;
+    return give_quantity(&work->out, quantity, given);
+}
+
+static ew_estimate bare(double value) {
+    return (ew_estimate){.value = value, .standard_error = NAN, .low = NAN, .high = NAN};
+}
+
+static ew_status give_estimates(analysis *work) {
+    ew_estimate robustness = bare(share_for_bias(work, fabs(work->effect.value)));
+    if (!isnan(work->effect.low)) {
+        robustness.low = share_for_bias(work, bias_to_blur(work));
+        robustness.high = share_for_bias(work, fmax(-work->effect.low, work->effect.high));
+    }
+    EW_TRY(
+        give(work, "robustness_value", robustness, NULL, "The shares that could erase the effect"));
+    const char *supposed = "With the confounder supposed";
+    EW_TRY(give(work, "lower_bound", bound(work, work->strengths[0], -1), NULL, supposed));
+    EW_TRY(give(work, "upper_bound", bound(work, work->strengths[0], 1), NULL, supposed));
+    for (const strength *own = work->strengths + 1; own < work->strengths + work->strength_count;
+         own++) {
+        const char *how = own->refitted ? "By a refit without it" : "Approximate";
+        EW_TRY(give(work, "outcome_share", bare(own->outcome_share), own->column, how));
+        EW_TRY(give(work, "treatment_share", bare(own->treatment_share), own->column, how));
+    }
+    return EW_OK;
+}
+
+static const char *percent_words(writer *out, double share) {
+    return share < 0.001 ? "under 0.1%"
+                         : words(out, share < 0.1 ? "%.1f%%" : "%.0f%%", 100 * share);
+}
+
+static const char *compare_with_measured(analysis *work) {
+    writer *out = &work->out;
+    const strength *strongest = NULL;
+    for (int64_t k = 1; k < work->strength_count; k++)
+        if (!strongest || bias_factor(work->strengths[k]) > bias_factor(*strongest))
+            strongest = &work->strengths[k];
+    if (!strongest)
+        return out->schema->feature_count > 0
+                   ? "To set it beside a measured one, name that under 'benchmarks'."
+                   : "There is no covariate to set it beside.";
+    const double bias = work->scale * bias_factor(*strongest);
+    return words(out,
+                 "The strongest measured one, '%s', explains %s%s of the first and %s of the "
+                 "second. A hidden one as strong %s.",
+                 strongest->column, strongest->refitted ? "" : "roughly ",
+                 percent_words(out, strongest->outcome_share),
+                 percent_words(out, strongest->treatment_share),
+                 bias >= fabs(work->effect.value) ? "could erase the effect"
+                 : !excludes_zero(work->effect)   ? "could not erase the estimate"
+                 : bias >= bias_to_blur(work)
+                     ? "could not erase the effect, but could leave it unclear"
+                     : "could not erase the effect");
+}
+
+/* Under the answer, unless that is an instrument's, or there are many arms to speak of. */
+static ew_status tell_robustness(analysis *work) {
+    writer *out = &work->out;
+    const ew_schema *schema = out->schema;
+    const bool instrumented = work->question->data->train->instrument;
+    const bool clear = excludes_zero(work->effect);
+    const char *what = schema->treatment_kind == EW_TREATMENT_DOSE ? "average slope"
+                       : effect_count(schema) > 1
+                           ? words(out, "effect of %s", arm_words(out, work->arm))
+                           : "effect";
+    const char *text =
+        words(out,
+              "To erase the %s%s (%s), a hidden confounder would have to explain %s of what the "
+              "covariates leave unexplained, in both '%s' and '%s'. %s %s",
+              instrumented ? "adjusted " : "", what, effect_words(out, work->effect.value),
+              percent_words(out, share_for_bias(work, fabs(work->effect.value))),
+              schema->outcome_column, schema->treatment_column,
+              clear ? words(out, "With %s it could leave it unclear.",
+                            percent_words(out, share_for_bias(work, bias_to_blur(work))))
+                    : "It is unclear even with none.",
+              compare_with_measured(work));
+    const bool beside_answer = !instrumented && clear && effect_count(schema) <= 2;
+    EW_TRY(give_finding(out, (ew_finding){.section = SECTION, .text = text}));
+    return beside_answer ? give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                                          .headline = "How robust is it?",
+                                                          .text = text})
+                         : EW_OK;
+}
+
+static const char *strength_words(writer *out, const strength *own) {
+    return own->column ? words(out, "as strong as %s", own->column) : "as supposed";
+}
+
+static const char *arm_suffix(analysis *work) {
+    return effect_count(work->out.schema) > 1
+               ? words(&work->out, ", for %s", arm_words(&work->out, work->arm))
+               : "";
+}
+
+/* A contour of the bias is outcome_share = (bias / scale)^2 (1 - treatment_share) /
+ * treatment_share. Its points run from the top edge of the plot to the right one, both at `edge`.
+ */
+static ew_series trace_contour(const analysis *work, const char *label, double bias, double edge,
+                               double points[2][CONTOUR_POINTS]) {
+    const double f2 = pow(bias / work->scale, 2), first = f2 / (f2 + edge);
+    for (int k = 0; k < CONTOUR_POINTS; k++) {
+        const double share = first * pow(edge / first, k / (CONTOUR_POINTS - 1.0));
+        points[0][k] = 100 * share;
+        points[1][k] = 100 * f2 * (1 - share) / share;
+    }
+    const bool drawn = first > 0 && first < edge;
+    return (ew_series){sizeof(ew_series),          EW_MARK_LINE, drawn ? label : "",
+                       drawn ? CONTOUR_POINTS : 0, points[0],    .y = points[1]};
+}
+
+static ew_status plot_contours(analysis *work) {
+    writer *out = &work->out;
+    const double size = fabs(work->effect.value);
+    const int64_t marked = work->strength_count < MOST_MARKED ? work->strength_count : MOST_MARKED;
+    double edge = 2.5 * share_for_bias(work, size), lines[3][2][CONTOUR_POINTS],
+           dots[MOST_MARKED][2];
+    ew_series series[3 + MOST_MARKED];
+    for (int64_t k = 0; k < marked; k++) {
+        const strength *own = &work->strengths[k];
+        edge = fmax(edge, 1.1 * fmax(own->outcome_share, own->treatment_share));
+        dots[k][0] = 100 * own->treatment_share;
+        dots[k][1] = 100 * own->outcome_share;
+        series[3 + k] = (ew_series){sizeof(ew_series), EW_MARK_DOTS,    strength_words(out, own), 1,
+                                    &dots[k][0],       .y = &dots[k][1]};
+    }
+    edge = fmin(edge, 1);
+    series[0] = trace_contour(work, "erases it", size, edge, lines[0]);
+    series[1] = trace_contour(work, "leaves it unclear", bias_to_blur(work), edge, lines[1]);
+    series[2] = trace_contour(work, "halves it", size / 2, edge, lines[2]);
+    series[2].mark = EW_MARK_REFERENCE;
+    return give_plot(
+        out,
+        (ew_plot){.section = SECTION,
+                  .title = words(out, "What a hidden confounder could do to the effect%s",
+                                 arm_suffix(work)),
+                  .x_label = words(out, "%% of %s that it explains", out->schema->treatment_column),
+                  .y_label = words(out, "%% of %s that it explains", out->schema->outcome_column),
+                  .caption = "A confounder below a line cannot do what the line says. One "
+                             "above it can, at its worst.",
+                  .series = series,
+                  .series_count = 3 + marked,
+                  .series_stride = sizeof *series,
+                  .style = EW_PLOT_SHOWS_ZERO});
+}
+
+static ew_status tabulate_bounds(analysis *work) {
+    enum { OF_OUTCOME, OF_TREATMENT, LOWER, UPPER, LOWEST, HIGHEST, COLUMNS };
+    writer *out = &work->out;
+    const int64_t count = work->strength_count;
+    const double unit = effect_unit(out->schema);
+    double *cells = EW_NEW(out->host, double, (COLUMNS * count));
+    const char **names = EW_NEW(out->host, const char *, count);
+    if (!cells || !names)
+        return EW_FAILED;
+    for (int64_t k = 0; k < count; k++) {
+        const strength *own = &work->strengths[k];
+        const ew_estimate lower = bound(work, *own, -1), upper = bound(work, *own, 1);
+        const double row[] = {100 * own->outcome_share, 100 * own->treatment_share,
+                              unit * lower.value,       unit * upper.value,
+                              unit * lower.low,         unit * upper.high};
+        for (int c = 0; c < COLUMNS; c++)
+            cells[c * count + k] = row[c];
+        names[k] = strength_words(out, own);
+    }
+    static const char *const headings[] = {"outcome %", "treatment %", "from", "to", "low", "high"};
+    ew_series columns[COLUMNS];
+    for (int c = 0; c < COLUMNS; c++)
+        columns[c] = (ew_series){sizeof(ew_series), .label = headings[c], count,
+                                 .y = cells + c * count, .names = names};
+    return give_plot(
+        out, (ew_plot){.kind = EW_PLOT_TABLE,
+                       .section = SECTION,
+                       .title = words(out, "Bounds on the effect%s%s", arm_suffix(work),
+                                      unit > 1 ? ", in percentage points" : ""),
+                       .x_label = "confounder",
+                       .caption = words(out,
+                                        "The effect lies between 'from' and 'to'. 'Low' and 'high' "
+                                        "also allow for chance, at the %g%% level.",
+                                        100 * work->question->level),
+                       EW_SERIES(columns)});
+}
+
+/* The named covariates, and the strongest of all if it is not among them. */
+static ew_status measure_covariates(analysis *work, ew_texts names, const ew_question **refits) {
+    const ew_host *host = work->out.host;
+    strength strongest;
+    EW_TRY(find_strongest(host, work->question, work->arm, &work->scores, &strongest));
+    for (int64_t k = 0; k < names.count; k++) {
+        effect_scores without;
+        EW_TRY(score_effect(host, refits[k], work->arm, &without));
+        if (!without.scores)
+            continue;
+        strength *own = &work->strengths[work->strength_count++];
+        *own = compare_fits(work->question->rows, &work->scores, &without);
+        own->column = names.items[k];
+        if (strongest.column && strcmp(strongest.column, own->column) == 0)
+            strongest.column = NULL;
+    }
+    if (strongest.column)
+        work->strengths[work->strength_count++] = strongest;
+    return EW_OK;
+}
+
+static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
+                          const ew_output *output) {
+    const settings *set = given;
+    const ew_rows *rows = question->rows;
+    analysis work = {{host, rows->schema, .output = output},
+                     question,
+                     .scale_scores = EW_NEW(host, double, rows->count),
+                     .room = EW_NEW(host, double, rows->count),
+                     .strengths = EW_NEW(host, strength, set->benchmarks.count + 2)};
+    const ew_question **refits = EW_NEW(host, const ew_question *, set->benchmarks.count);
+    if (!work.scale_scores || !work.room || !work.strengths || !refits)
+        return EW_FAILED;
+    EW_TRY(sampling_of(host, rows, &work.sample));
+    for (int64_t k = 0; k < set->benchmarks.count; k++)
+        EW_TRY(restate(host, question, (restatement){.without = set->benchmarks.items[k]},
+                       &refits[k]));
+    work.strengths[0] =
+        (strength){.outcome_share = set->outcome_share, .treatment_share = set->treatment_share};
+
+    for (work.arm = 1; work.arm <= effect_count(rows->schema); work.arm++) {
+        EW_TRY(score_effect(host, question, work.arm, &work.scores));
+        if (!work.scores.scores)
+            return EW_OK;
+        work.effect = interval_of(weighted_mean(&work.sample, work.scores.scores), question->level);
+        work.strength_count = 1;
+        measure_scale(&work);
+        EW_TRY(measure_covariates(&work, set->benchmarks, refits));
+        EW_TRY(give_estimates(&work));
+        if (work.arm > MOST_PLOTTED_ARMS)
+            continue;
+        EW_TRY(tell_robustness(&work));
+        EW_TRY(plot_contours(&work));
+        EW_TRY(tabulate_bounds(&work));
+    }
+    return EW_OK;
+}
+
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DOSES |
+                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate,
+                                    .validate = validate};
+
+EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "sensitivity",
+          .summary = "How strong a hidden confounder would have to be to erase the effect",
+          .vtable = &vtable, EW_OPTIONS(settings, options))
