@@ -6,3 +6,15 @@ endforeach
 plugin_sources += {'rule': [estimator_parts, files(
   'rule/bins.c', 'rule/learn.c', 'rule/rule.c', 'rule/search.c', 'rule/show.c',
 )]}
+
+# Those for hidden confounders and doses.
+effect_parts = files('claims.c', 'effect.c', 'restated.c')
+foreach name, sources : {
+  'dose_response': files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
+                         'dose/smoother.c', 'dose/surface.c'),
+  'instrumental': files('instrumental.c'),
+  'placebo': files('placebo.c'),
+  'sensitivity': files('sensitivity/sensitivity.c', 'sensitivity/strength.c'),
+}
+  plugin_sources += {name: [sources, effect_parts, estimator_parts]}
+endforeach
