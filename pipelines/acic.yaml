@@ -12,6 +12,7 @@ models:
   bcevae: {use: bcevae}
 policies:
   epistemic: {use: epistemic}
+  information: {use: information}
   predictive: {use: predictive}
   quantiles: {use: propensity_quantiles}
   trimming: {use: propensity_trimming}

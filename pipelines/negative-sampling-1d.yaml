@@ -19,6 +19,7 @@ models:
     sweep: {negative_sampling: [on, off]}
 policies:
   epistemic: {use: epistemic}
+  information: {use: information}
   random: {use: random}
 reject_rates: [0.5]
 level: 0.9

@@ -17,6 +17,7 @@ propensity:
   with: {epochs: 3, l2_candidates: 1}
 policies:
   epistemic: {use: epistemic}
+  information: {use: information}
   predictive: {use: predictive}
   quantiles: {use: propensity_quantiles}
   trimming: {use: propensity_trimming}

@@ -1,4 +1,4 @@
-foreach name : ['fragile', 'propensity_quantiles', 'propensity_trimming', 'random']
+foreach name : ['fragile', 'information', 'propensity_quantiles', 'propensity_trimming', 'random']
   plugin_sources += {name: files(name + '.c')}
 endforeach
 foreach name : ['epistemic', 'predictive']

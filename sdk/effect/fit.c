@@ -7,16 +7,12 @@
 /* The factors on the penalties that a search tries. */
 static const double strengths[] = {3, 1, 1.0 / 3};
 
-/* The default learning rate suits small layers. Those after a convolution have thousands of inputs.
- */
-static const double rate_for_tables = 0.02, rate_for_images = 0.002;
-
 /* The share of a fit's epochs that its weights are averaged over. */
 static const double averaged_share = 0.015;
 
 static ew_status new_state(const ew_host *host, const ew_effect_design *design,
                            const void *settings, const ew_schema *schema, void **state) {
-    if (design->size <= offsetof(ew_effect_design, train) || !design->build || !design->loss ||
+    if (design->size <= offsetof(ew_effect_design, paper_rate_for_images) || !design->build || !design->loss ||
         design->state_size < (int64_t)sizeof(ew_effect_network))
         return EW_FAIL(host, "an ew_effect_design needs its size, state_size, build and loss");
     ew_effect_network *self = *state = host->allocate(host, 1, design->state_size);
@@ -107,19 +103,30 @@ static const ew_tensor *penalised_loss(const void *model, const ew_batch *batch)
                        ew_open_gates(self->fitted->gated, batch->tape));
 }
 
-static ew_training_settings schedule(const ew_effect_settings *settings, const ew_rows *rows) {
+/* The tuned rate suits small layers. Those after a convolution have thousands of inputs. */
+static double default_learning_rate(const ew_effect_network *self) {
+    const double paper = 0.001, tuned_for_tables = 0.02, tuned_for_images = 0.002;
+    const int images = self->schema->image_height > 0;
+    const double own = images ? self->fitted->design->paper_rate_for_images : 0;
+    if (self->settings->training.preset == EW_PRESET_PAPER)
+        return own > 0 ? own : paper;
+    return images ? tuned_for_images : tuned_for_tables;
+}
+
+static ew_training_settings schedule(const ew_effect_network *self, const ew_rows *rows) {
+    const ew_effect_settings *settings = self->settings;
     ew_training_settings training = settings->training;
     const double steps_an_epoch = ceil((double)rows->count / training.batch_size);
     if (settings->steps > 0)
         training.epochs = fmin(training.epochs, ceil(settings->steps / steps_an_epoch));
-    if (rows->schema->image_height && training.learning_rate == rate_for_tables)
-        training.learning_rate = rate_for_images;
+    if (training.learning_rate == 0)
+        training.learning_rate = default_learning_rate(self);
     return training;
 }
 
 static ew_training plan_training(const ew_effect_network *self, const ew_rows *rows,
                                  uint64_t seed) {
-    const ew_training_settings settings = schedule(self->settings, rows);
+    const ew_training_settings settings = schedule(self, rows);
     const int tuned = settings.preset == EW_PRESET_TUNED;
     return (ew_training){
         .name = self->fitted->design->name,

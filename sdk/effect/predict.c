@@ -9,6 +9,7 @@ typedef struct {
     const ew_draws *draws;
     ew_batch batch;
     const double **offsets; /* of each arm, from the Laplace posterior; or NULL */
+    const ew_tensor **means, **log_sds; /* of each arm's input, if draws sample it; or NULL */
 } prediction;
 
 typedef struct {
@@ -77,6 +78,26 @@ static void draw_offsets(prediction *self, const ew_tensor *const *inputs) {
             ew_posterior_offsets(network, &self->batch, self->query, arm, trunks[arm]);
 }
 
+static void find_input_gaussians(prediction *self) {
+    const ew_effect_network *network = self->network;
+    const int64_t arms = network->outcome->arms;
+    const ew_tensor **both = ew_scratch(self->batch.tape, 2 * arms, sizeof *both);
+    if (!both)
+        return;
+    both[0] = NULL;
+    network->fitted->design->input_gaussians(network, &self->batch, both, both + arms);
+    self->means = both[0] ? both : NULL;
+    self->log_sds = both + arms;
+}
+
+static const ew_tensor **fresh_inputs(const prediction *self) {
+    const int64_t arms = self->network->outcome->arms;
+    const ew_tensor **inputs = ew_scratch(self->batch.tape, arms, sizeof *inputs);
+    for (int64_t arm = 0; inputs && arm < arms; arm++)
+        inputs[arm] = ew_reparameterise(self->means[arm], self->log_sds[arm]);
+    return inputs;
+}
+
 ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_query *query,
                             const ew_draws *draws) {
     const ew_effect_network *network = state;
@@ -86,14 +107,16 @@ ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_que
     EW_TRY(ew_batch_new(host, network->network, network->fitted->scaling, query->rows, query->seed,
                         &self.batch));
     ew_tape *tape = self.batch.tape;
-    const ew_tensor **inputs = ew_arm_inputs(network, &self.batch);
+    if (network->fitted->design->input_gaussians && query->draws > 1)
+        find_input_gaussians(&self);
+    const ew_tensor **inputs = self.means ? self.means : ew_arm_inputs(network, &self.batch);
     if (network->fitted->laplace && query->draws > 1)
         draw_offsets(&self, inputs);
     EW_TRY(ew_tape_status(tape));
 
     for (int64_t draw = 0; draw < query->draws; draw++) {
         ew_begin_draw(tape, draw, query->draws);
-        const ew_tensor **trunks = ew_arm_trunks(network, tape, inputs);
+        const ew_tensor **trunks = ew_arm_trunks(network, tape, self.means ? fresh_inputs(&self) : inputs);
         for (int64_t arm = 0; trunks && arm < network->outcome->arms; arm++)
             store_arm(&self, arm, draw, trunks[arm]);
         EW_TRY(ew_tape_status(tape));

@@ -4,6 +4,7 @@
 
 #include <criterion/parameterized.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
 #include <math.h>
 
 enum { ROWS = 600, DRAWS = 50 };
@@ -192,6 +193,38 @@ static double chance_where_no_control_was_seen(const char *negative_sampling) {
 Test(bcevae, falls_back_to_the_prior_by_negative_sampling) {
     cr_assert_gt(chance_where_no_control_was_seen("off"), 0.9);
     cr_assert_float_eq(chance_where_no_control_was_seen("on"), 0.5, 0.3);
+}
+
+/* The training rows end at x = 3, and the controls at x = 1. */
+static double spread_where_no_control_was_seen(const char *negative_sampling) {
+    const ew_data *data = load_data("overlap", "{rows: 1000, test_rows: 10}", 1);
+    const char *options = text("{epochs: 60, learning_rate: 0.01, validation: 0, weight_decay: 1, "
+                               "sparsity: 0, laplace: off, negative_sampling: %s}",
+                               negative_sampling);
+    const ew_fit *fit = fit_model("bcevae", options, data->train->rows, 1);
+    return sqrt(effect_variance(predict_arms(fit, data->test->rows, DRAWS), 7));
+}
+
+Test(bcevae, shows_an_unseen_arm_in_the_spread_of_its_draws) {
+    cr_assert_lt(spread_where_no_control_was_seen("off"), 0.1);
+    cr_assert_gt(spread_where_no_control_was_seen("on"), 0.25);
+}
+
+static double first_mean_on_images(const char *model, const char *options) {
+    const ew_rows *rows = make_world((world){.arms = 2, .images = 1})->rows;
+    const char *small = text("{epochs: 1, width: 8, head_width: 8, %s}", options);
+    const ew_rows first = ew_rows_slice(rows, 0, 1);
+    return predict_arms(fit_model(model, small, rows, 1), &first, 1)[0];
+}
+
+Test(models, take_a_learning_rate_as_typed_and_have_their_own_on_images) {
+    const double usual = first_mean_on_images("tarnet", "preset: tuned");
+    cr_assert_eq(first_mean_on_images("tarnet", "learning_rate: 0.002"), usual);
+    cr_assert_neq(first_mean_on_images("tarnet", "learning_rate: 0.02"), usual);
+    cr_assert_eq(first_mean_on_images("tarnet", "preset: paper"),
+                 first_mean_on_images("tarnet", "preset: paper, learning_rate: 0.001"));
+    cr_assert_eq(first_mean_on_images("bcevae", "preset: paper"),
+                 first_mean_on_images("bcevae", "preset: paper, learning_rate: 0.0002"));
 }
 
 Test(overlap, has_one_arm_on_each_side_and_nobody_beyond) {

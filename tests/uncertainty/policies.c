@@ -121,6 +121,29 @@ Test(predictive, samples_a_binary_outcome) {
     cr_assert_float_eq(scores[2], 0.25 + 0.09, 0.01);
 }
 
+Test(information, is_the_entropy_that_the_draws_explain) {
+    const double chances[][2][2] = {
+        {{0.5, 0.5}, {0.1, 0.1}}, /* noisy outcomes, on which the draws agree */
+        {{0, 1}, {1, 1}},         /* one bit */
+        {{0, 1}, {0.2, 0.8}},     /* and log 2 - H(0.2) more */
+    };
+    scene *self = new_scene(3, 2, 2);
+    self->schema->outcome_kind = EW_OUTCOME_BINARY;
+    memcpy(self->draws.mean, chances, sizeof chances);
+    assert_scores(own_scores("information", self), (double[]){0, M_LN2, M_LN2 + 0.192745}, 3, 1e-6);
+}
+
+Test(information, sets_the_spread_of_a_continuous_mean_against_the_noise) {
+    const double means[][2][2] = {{{7, 7}, {-3, 3}}, {{7, 7}, {-3, 3}}, {{7, 7}, {-3, 3}}};
+    const double noise[][2][2] = {{{1, 1}, {1, 1}}, {{1, 1}, {3, 3}}, {{0, 0}, {0, 0}}};
+    scene *self = new_scene(3, 2, 2);
+    memcpy(self->draws.mean, means, sizeof means);
+    memcpy(self->draws.noise, noise, sizeof noise);
+    const double *scores = own_scores("information", self);
+    assert_scores(scores, (double[]){log(10) / 2, log(2) / 2}, 2, 1e-12);
+    cr_assert(isfinite(scores[2]) && scores[2] > scores[0]);
+}
+
 Test(propensity_quantiles, rises_alike_towards_both_tails) {
     const scene *training = scene_of_propensities(5, (double[]){0.3, 0.1, 0.99, 0.2, 0.15}, NULL);
     assert_scores(own_scores("propensity_quantiles", training), (double[]){0.4, 0.8, 0.8, 0, 0.4},

@@ -29,8 +29,9 @@ typedef struct {
 /* Their entries in an option table. Each argument is a pair of defaults, (tuned, paper). */
 // clang-format off
 #define EW_EFFECT_OPTIONS(WIDTH, DEPTH, HEAD_WIDTH, NOISE)                                         \
-    EW_TRAINING_OPTIONS(ew_effect_settings, (200, 2000), (100, 100), (0.02, 1e-3), (0.2, 0.3),     \
-                        (50, 50)),                                                                 \
+    EW_SCHEDULE_OPTIONS(ew_effect_settings, (200, 2000), (100, 100), (0.2, 0.3), (50, 50)),        \
+    {"learning_rate", EW_REAL(ew_effect_settings, training.learning_rate), .low = 1e-9,            \
+     .high = 1e3, .help = "Adam's step size; unless given, 0.02 (paper: 0.001), and less on images"},\
     {"steps", EW_INTEGER(ew_effect_settings, steps), EW_TUNED_AND_PAPER(5000, 0),                  \
      .high = 1e12, .help = "Ends a fit with the epoch that reaches this many steps; 0 never does"},\
     {"width", EW_INTEGER(ew_effect_settings, width), EW_TUNED_AND_PAPER WIDTH,                     \
@@ -100,6 +101,14 @@ typedef struct {
     /* Optional: takes the place of ew_train. */
     ew_status (*train)(const ew_host *host, const ew_training *training, const ew_rows *rows,
                        ew_training_result *result);
+
+    /* Optional: for each arm, a Gaussian from which every draw takes a fresh input. Without it, or
+     * if it leaves `means` NULL, draws share the `inputs`, as a single best estimate always does. */
+    void (*input_gaussians)(const ew_effect_network *self, const ew_batch *batch,
+                            const ew_tensor **means, const ew_tensor **log_sds);
+
+    /* Optional: the default learning rate of `preset: paper` on images, if it has its own. */
+    double paper_rate_for_images;
 } ew_effect_design;
 
 /* Building */

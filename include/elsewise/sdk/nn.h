@@ -255,14 +255,18 @@ typedef struct {
 // clang-format off
 #define EW_TUNED_AND_PAPER(tuned, paper) .fallback = #tuned, .presets = "paper: " #paper
 #define EW_TRAINING_OPTIONS(settings, EPOCHS, BATCH_SIZE, LEARNING_RATE, VALIDATION, PATIENCE)     \
+    EW_SCHEDULE_OPTIONS(settings, EPOCHS, BATCH_SIZE, VALIDATION, PATIENCE),                       \
+    {"learning_rate", EW_REAL(settings, training.learning_rate), EW_TUNED_AND_PAPER LEARNING_RATE, \
+     .low = 1e-9, .high = 1e3, .help = "Adam's step size"}
+
+/* The same without the learning rate. */
+#define EW_SCHEDULE_OPTIONS(settings, EPOCHS, BATCH_SIZE, VALIDATION, PATIENCE)                    \
     {"preset", EW_CHOICE(settings, training.preset), .fallback = "tuned",                          \
      .choices = "tuned|paper", .help = "The defaults to start from; other options override them"}, \
     {"epochs", EW_INTEGER(settings, training.epochs), EW_TUNED_AND_PAPER EPOCHS,                   \
      .low = 1, .high = 1e6, .help = "The most passes over the training rows"},                     \
     {"batch_size", EW_INTEGER(settings, training.batch_size), EW_TUNED_AND_PAPER BATCH_SIZE,       \
      .low = 1, .high = 1e6, .help = "Rows in each step"},                                          \
-    {"learning_rate", EW_REAL(settings, training.learning_rate), EW_TUNED_AND_PAPER LEARNING_RATE, \
-     .low = 1e-9, .high = 1e3, .help = "Adam's step size"},                                        \
     {"validation", EW_REAL(settings, training.validation), EW_TUNED_AND_PAPER VALIDATION,          \
      .low = 0, .high = 0.9, .help = "Share of rows held out to stop early; 0 turns that off"},     \
     {"patience", EW_INTEGER(settings, training.patience), EW_TUNED_AND_PAPER PATIENCE,             \

@@ -9,8 +9,8 @@
  * Negative sampling gives half of the last term to q(z | x, 1 - t). Nothing else trains an arm's
  * encoder where that arm was never seen, so there it falls back to the prior.
  *
- * To predict, the encoder runs without dropout and the outcome's decoder with it. Every draw
- * averages over the same samples of z, so that draws differ by their weights alone. */
+ * To predict, the encoder runs without dropout and the outcome's decoder with it. Each draw takes
+ * a fresh z for each arm, so an arm that has fallen back to the prior shows in the draws' spread. */
 #include "covariates.h"
 
 typedef struct {
@@ -32,7 +32,7 @@ static const ew_option options[] = {
     {"reconstruction", EW_REAL(bcevae_settings, reconstruction), EW_TUNED_AND_PAPER(0.01, 1),
      .high = 1e6, .help = "Weight of the covariates' likelihood"},
     {"latent_samples", EW_INTEGER(bcevae_settings, latent_samples), .fallback = "4", .low = 1,
-     .high = 256, .help = "Opposite pairs of latent values that a prediction averages over"},
+     .high = 256, .help = "Opposite pairs of latent values that a single estimate averages over"},
 };
 
 typedef struct {
@@ -40,6 +40,7 @@ typedef struct {
     const ew_branches *encoder;
     const ew_layers *treatment_decoder;
     covariate_decoder covariate_decoder;
+    int draws_average; /* over z, as those of a model that release 1 saved do */
 } bcevae;
 
 typedef struct {
@@ -106,19 +107,36 @@ static const ew_tensor *loss(const void *state, const ew_batch *batch) {
     return ew_add_term(total, settings->kl_weight, divergence);
 }
 
+static void encode(const bcevae *self, const ew_batch *batch, const ew_tensor **means,
+                   const ew_tensor **log_sds) {
+    const ew_tensor *trunk = ew_trunk(self->encoder, 0, batch->covariates);
+    for (int64_t arm = 0; arm < 2; arm++) {
+        const gaussian q = as_gaussian(ew_head(self->encoder, arm, trunk));
+        means[arm] = q.mean;
+        log_sds[arm] = q.log_sd;
+    }
+}
+
+static void latents_to_draw(const ew_effect_network *effect, const ew_batch *batch,
+                            const ew_tensor **means, const ew_tensor **log_sds) {
+    const bcevae *self = (const bcevae *)effect;
+    if (!self->draws_average)
+        encode(self, batch, means, log_sds);
+}
+
 /* Both arms get the same noise, so that it cancels in an effect as far as it can. */
-static void sample_latents(const ew_effect_network *effect, const ew_batch *batch,
-                           const ew_tensor **of_arm) {
+static void latents_to_average(const ew_effect_network *effect, const ew_batch *batch,
+                               const ew_tensor **of_arm) {
     const bcevae *self = (const bcevae *)effect;
     const int64_t pairs = settings_of(self)->latent_samples, latent = settings_of(self)->latent;
     const ew_tensor *half = ew_normal(batch->tape, batch->count * pairs, latent);
     const ew_tensor *noise =
         ew_reshape(ew_concat(half, ew_affine(half, -1, 0)), batch->count * 2 * pairs, latent);
-    const ew_tensor *trunk = ew_trunk(self->encoder, 0, batch->covariates);
-    for (int64_t arm = 0; arm < 2; arm++) {
-        const gaussian q = as_gaussian(ew_repeat(ew_head(self->encoder, arm, trunk), 2 * pairs));
-        of_arm[arm] = ew_add(q.mean, ew_multiply(ew_exp(q.log_sd), noise));
-    }
+    const ew_tensor *means[2], *log_sds[2];
+    encode(self, batch, means, log_sds);
+    for (int64_t arm = 0; arm < 2; arm++)
+        of_arm[arm] = ew_add(ew_repeat(means[arm], 2 * pairs),
+                             ew_multiply(ew_repeat(ew_exp(log_sds[arm]), 2 * pairs), noise));
 }
 
 static const ew_effect_design design = {
@@ -127,10 +145,37 @@ static const ew_effect_design design = {
     .state_size = sizeof(bcevae),
     .build = build,
     .loss = loss,
-    .inputs = sample_latents,
+    .inputs = latents_to_average,
+    .input_gaussians = latents_to_draw,
+    .paper_rate_for_images = 0.0002,
 };
 
-EW_EFFECT_MODEL(design, EW_MODEL_TWO_ARMS | EW_ANY_OUTCOME | EW_MODEL_DRAWS);
+static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
+                     void **state) {
+    return ew_effect_fit(host, &design, settings, rows, seed, state);
+}
+
+static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
+    if (!((const bcevae *)state)->draws_average)
+        EW_TRY(archive->write(archive, "fresh_latents", EW_U8, 1, &(uint8_t){1}));
+    return ew_effect_save(host, state, archive);
+}
+
+static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
+                      const ew_archive *archive, void **state) {
+    EW_TRY(ew_effect_load(host, &design, settings, schema, archive, state));
+    ((bcevae *)*state)->draws_average = archive->count(archive, "fresh_latents") < 0;
+    return EW_OK;
+}
+
+static const ew_model model = {
+    .size = sizeof model,
+    .abilities = EW_MODEL_TWO_ARMS | EW_ANY_OUTCOME | EW_MODEL_DRAWS,
+    .fit = fit,
+    .predict = ew_effect_predict,
+    .save = save,
+    .load = load,
+};
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "bcevae",
           .summary = "The Bayesian causal effect VAE, with negative sampling", .vtable = &model,
