@@ -71,6 +71,35 @@ void ew_rows_release(const ew_host *host, const ew_rows *selection) {
     host->release(host, clusters_of(selection));
 }
 
+/* Systematic resampling, in a shuffled order so that no pattern in the file can bias it. */
+ew_status ew_rows_resample_by_weight(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                                     ew_rows *resampled) {
+    int64_t *order = EW_NEW(host, int64_t, 2 * rows->count);
+    int32_t *sources = EW_NEW(host, int32_t, rows->count);
+    if (!order || !sources)
+        return EW_FAILED;
+    ew_random random = ew_random_from(seed);
+    ew_random_order(&random, order, rows->count);
+    double mean = 0, reached = 0;
+    for (int64_t row = 0; row < rows->count; row++) {
+        mean += rows->weights[row] / rows->count;
+        sources[row] = (int32_t)row;
+    }
+    int64_t *picked = order + rows->count, passed = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        while (passed == 0 || (reached < i + 0.5 && passed < rows->count))
+            reached += rows->weights[order[passed++]] / mean;
+        picked[i] = order[passed - 1];
+    }
+    ew_rows source = ew_rows_slice(rows, 0, rows->count);
+    source.weights = NULL;
+    source.clusters = source.clusters ? source.clusters : sources;
+    EW_TRY(ew_rows_select(host, &source, picked, rows->count, resampled));
+    host->release(host, sources);
+    host->release(host, order);
+    return EW_OK;
+}
+
 static ew_status interleave_arms(const ew_host *host, const ew_rows *rows, uint64_t seed,
                                  int64_t *order) {
     ew_random random = ew_random_from(seed);

@@ -24,6 +24,11 @@ ew_status ew_rows_select(const ew_host *host, const ew_rows *rows, const int64_t
                          int64_t count, ew_rows *selection);
 void ew_rows_release(const ew_host *host, const ew_rows *selection);
 
+/* For a model that takes no weights: a copy without any, of as many rows, in which each is repeated
+ * in proportion to its weight. A row and its repeats share a cluster. Release it likewise. */
+ew_status ew_rows_resample_by_weight(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                                     ew_rows *resampled);
+
 /* The one way to divide rows. Fills `order` with their indices, shuffled so that every stretch of
  * it holds each arm in proportion, with each cluster's rows side by side. Cut it once for a split,
  * or into equal parts for folds. */
