@@ -107,6 +107,14 @@ static const ew_tensor *loss(const void *state, const ew_batch *batch) {
     return ew_add_term(total, settings->kl_weight, divergence);
 }
 
+/* A rare extreme z gives a huge gradient, which would throw the encoder onto the prior for good. */
+static ew_status train(const ew_host *host, const ew_training *training, const ew_rows *rows,
+                       ew_training_result *result) {
+    ew_training clipped = *training;
+    clipped.clip_norm = training->settings.preset == EW_PRESET_TUNED ? 3 : 0;
+    return ew_train(host, &clipped, rows, result);
+}
+
 static void encode(const bcevae *self, const ew_batch *batch, const ew_tensor **means,
                    const ew_tensor **log_sds) {
     const ew_tensor *trunk = ew_trunk(self->encoder, 0, batch->covariates);
@@ -145,6 +153,7 @@ static const ew_effect_design design = {
     .state_size = sizeof(bcevae),
     .build = build,
     .loss = loss,
+    .train = train,
     .inputs = latents_to_average,
     .input_gaussians = latents_to_draw,
     .paper_rate_for_images = 0.0002,
