@@ -95,6 +95,16 @@ typedef struct {
     const void *(*extension)(const char *name);
 } ew_plugin;
 
+/* A plugin's extension: files that its results depend on, beyond those that its options name. A
+ * change in their content makes runs stale. */
+#define EW_PLUGIN_SOURCES "elsewise.plugin.sources/1"
+
+typedef struct {
+    uint32_t size;
+    uint32_t reserved;
+    ew_status (*list)(const ew_host *host, const void *settings, ew_texts *paths);
+} ew_plugin_sources;
+
 #define EW_OPTIONS(settings, table)                                                                \
     .settings_size = sizeof(settings), .options = (table), .option_count = EW_COUNT(table),        \
     .option_stride = sizeof((table)[0])

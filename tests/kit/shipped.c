@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Those that need options, and have a test each below. */
-static const char *const needy = " acic2016.so cemnist.so csv.so dbarts.so ihdp.so process.so ";
+static const char *const needy = " acic2016.so cemnist.so csv.so dbarts.so ihdp.so process.so tune.so ";
 
 Test(shipped, all_that_need_no_options) {
     int64_t count, checked = 0;
@@ -66,6 +66,10 @@ Test(shipped, cemnist) {
 Test(shipped, process) {
     assert_conforms(ELSEWISE(
         "check", "process", text("--set=command=[sh, '%s']", source_path("tests/kit/program.sh"))));
+}
+
+Test(shipped, tune) {
+    assert_conforms(ELSEWISE("check", "tune", "--set=candidates=[linear, constant]"));
 }
 
 Test(shipped, dbarts) {

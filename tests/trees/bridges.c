@@ -73,6 +73,93 @@ Test(process, fits_saves_and_predicts_with_one_child_each) {
     cr_assert_eq(assert_all_ended(), 2);
 }
 
+/* It copies what it is sent, up to the first training row, to the file `heard`. */
+static const ew_fit *fit_listener(const char *wishes, const ew_rows *rows) {
+    const char *script = write_text(
+        "listener.sh",
+        "read -r _ _ features dummies _\n"
+        "for _ in $(seq $((features + dummies))); do read -r _; done\n"
+        "echo \"ready 1 point$1\"\n"
+        "while IFS= read -r line; do printf '%s\\n' \"$line\" >>\"$2\"\n"
+        "  case $line in fit*) break ;; esac; done\n"
+        "for _ in 1 2 3; do read -r row; echo \"$row\" >>\"$2\"; done\n"
+        "printf 'progress 0.5\\nnote half way\\nwarning not sure\\nprogress 1\\nstate 0\\n'\n"
+        "read -r _\n");
+    remove(scratch("heard"));
+    return fit_model("process", text("{command: [sh, '%s', '%s', '%s']}", script, wishes, scratch("heard")),
+                     rows, 5);
+}
+
+Test(process, gives_a_program_what_it_asks_for_and_nothing_else) {
+    const ew_feature features[] = {{"age", .kind = EW_FEATURE_NUMBER},
+                                   {"home\ttown", "Ely", .kind = EW_FEATURE_LEVEL}};
+    const ew_schema schema = {sizeof schema,
+                              sizeof *features,
+                              2,
+                              features,
+                              .treatment_count = 2,
+                              .treatment_names = (const char *[]){"no", "yes"},
+                              .treatment_column = "drug",
+                              .outcome_column = "score"};
+    ew_rows rows = {sizeof rows,
+                    .schema = &schema,
+                    .count = 3,
+                    .covariates = (const float[]){41, 1, 57, 0, 33, 0},
+                    .treatments = (const int32_t[]){0, 1, 1},
+                    .outcomes = (const double[]){2.5, 4, 3},
+                    .weights = (const double[]){0.5, 2, 0.5},
+                    .clusters = (const int32_t[]){7, 7, 9}};
+    fit_listener(" clusters columns weights", &rows);
+    cr_assert_str_eq(read_file(scratch("heard"), NULL),
+                     "columns 4\nnumber\tage\t\nlevel\thome town\tEly\ntreatment\tdrug\tyes\n"
+                     "outcome\tscore\t\nfit 3 5 weights clusters\n"
+                     "41,1,0,2.5,0.5,7\n57,0,1,4,2,7\n33,0,1,3,0.5,9\n");
+    assert_contains(all_messages(), "half way\nnot sure\n");
+
+    rows.weights = (const double[]){0.01, 2.98, 0.01};
+    fit_listener("", &rows);
+    cr_assert_str_eq(read_file(scratch("heard"), NULL), "fit 3 5\n57,0,1,4\n57,0,1,4\n57,0,1,4\n");
+    assert_contains(all_messages(), "resampled");
+}
+
+static const char *sources_of(const char *script) {
+    const ew_component *model = component("process", text("{command: [sh, '%s']}", scratch(script)));
+    const ew_plugin_sources *sources = plugin_of(model)->extension(EW_PLUGIN_SOURCES);
+    ew_texts paths;
+    cr_assert_eq(sources->list(test_host(), settings_of(model), &paths), EW_OK);
+    const char *all = "";
+    for (int64_t i = 0; i < paths.count; i++)
+        all = text("%s%s ", all, strstr(paths.items[i], "/code/") + strlen("/code/"));
+    return all;
+}
+
+Test(process, finds_what_a_script_imports) {
+    const char *const empty[] = {"unused.py", "b.py", "kit/__init__.py", "kit/last.py", "kit/deep/far.py", "more.R"};
+    for (int64_t i = 0; i < EW_COUNT(empty); i++)
+        write_text(text("code/%s", empty[i]), "");
+    write_text("code/main.py", "import os, a as alias  # import unused\nunused = 1\n"
+                               "def late():\n    from kit import (\n        first,\n    )\n");
+    write_text("code/a.py", "from b import *\nimport main\n");
+    write_text("code/kit/first.py", "from .last import x; import kit.deep.far\n");
+    cr_assert_str_eq(sources_of("code/main.py"),
+                     "main.py a.py kit/__init__.py kit/first.py b.py kit/last.py kit/deep/far.py ");
+    write_text("code/main.R", "source(file.path(here, 'more.R'))\n");
+    cr_assert_str_eq(sources_of("code/main.R"), "main.R more.R ");
+}
+
+Test(process, refits_after_an_edit_to_a_module_that_its_script_imports) {
+    write_text("model.py", "import helper\n");
+    const char *model = text("{use: process, with: {command: [sh, '%s', none, '%s', model.py]}}",
+                             source_path("tests/trees/program.sh"), scratch("ids"));
+    const char *const versions[] = {"rate = 1\n", "rate = 1\n", "rate = 20\n"};
+    const int fits[] = {1, 1, 2};
+    for (int64_t i = 0; i < EW_COUNT(versions); i++) {
+        write_text("helper.py", versions[i]);
+        cr_assert_eq(run_study(model, 50).status, 0);
+        cr_assert_eq(assert_all_ended(), fits[i]);
+    }
+}
+
 static void assert_fault_says(const char *fault, double timeout, const char *ours,
                               const char *its) {
     const outcome ran = run_study(faulty(fault, timeout), 20000); /* more than a pipe holds */
@@ -139,9 +226,24 @@ Test(process, runs_the_scikit_learn_example) {
     assert_saved_model_gives(9, 3, 0.1);
 }
 
+static const char *first_run_record(void) {
+    return run_program((const char *const[]){"sh", "-c", "cat \"$0\"/runs/*/1/run.json",
+                                             scratch("results"), NULL})
+        .out;
+}
+
 static void require_dbarts(void) {
     require("Rscript -e 'quit(status = !nzchar(system.file(package = \"dbarts\")))'",
             "R with dbarts");
+}
+
+Test(process, runs_the_r_example) {
+    require("Rscript -e 1", "R");
+    const char *model = text("{use: process, with: {command: [Rscript, '%s']}, sampler: {use: point}}",
+                             source_path("examples/process/ridge.R"));
+    const outcome ran = run_study(model, 420);
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    assert_saved_model_gives(8.67, 3, 0.1);
 }
 
 Test(dbarts, says_what_to_install_without_r) {
@@ -153,7 +255,7 @@ Test(dbarts, says_what_to_install_without_r) {
 Test(dbarts, says_what_to_install_without_the_package) {
     require_dbarts();
     const char *profile = write_text("profile.R", "system.file <- function(...) ''\n");
-    setenv("R_PROFILE_USER", profile, 1);
+    setenv("R_PROFILE", profile, 1);
     const outcome ran = run_study("{use: dbarts}", 50);
     cr_assert_eq(ran.status, 2, "%s", ran.err);
     assert_contains(ran.err, "install.packages(\"dbarts\")");
@@ -164,10 +266,12 @@ Test(dbarts, fits_saves_and_predicts_and_leaves_no_files) {
     const char *temporary = scratch("temporary");
     cr_assert_eq(mkdir(temporary, 0700), 0);
     setenv("TMPDIR", temporary, 1);
+    setenv("R_PROFILE_USER", write_text("profile.R", "cat('Welcome back\\n')\n"), 1);
     const outcome ran =
         run_study("{use: dbarts, with: {trees: 20, kept: 50, chains: 2, thin: 2}}", 300);
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     assert_saved_model_gives(9, 3, 0.1);
+    assert_contains(first_run_record(), "fitted by dbarts 0.");
     cr_assert_eq(rmdir(temporary), 0, "files were left in it");
 }
 

@@ -8,5 +8,5 @@ foreach name : ['dbarts', 'process']
   plugin_libraries += {name: external_library}
 endforeach
 
-plugin_sources += {'process': files('process.c')}
+plugin_sources += {'process': files('imports.c', 'process.c')}
 subdir('dbarts')

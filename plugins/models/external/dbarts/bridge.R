@@ -4,7 +4,8 @@
 unlink(tempdir(), recursive = TRUE) # now, since a killed R would leave it behind
 if (!nzchar(system.file(package = "dbarts"))) {
   message("R lacks the package dbarts. Install it with install.packages(\"dbarts\"), ",
-          "or with `conda install -c conda-forge r-dbarts`.")
+          "or with `conda install -c conda-forge r-dbarts`. ",
+          "If it is in a library that your .Rprofile adds, name that in R_LIBS.")
   quit(status = 1)
 }
 
@@ -68,6 +69,8 @@ while (length(line <- readLines(input, 1))) {
   words <- strsplit(line, " ")[[1]]
   numbers <- as.numeric(words[-1])
   if (words[1] == "fit") {
+    reply(sprintf("note fitted by dbarts %s on R %s", packageDescription("dbarts")$Version,
+                  getRversion()))
     model <- fit_model(read_rows(numbers[1]), numbers[2])
     state <- serialize(model, NULL, xdr = FALSE)
     reply(sprintf("state %.0f", length(state)), state)
