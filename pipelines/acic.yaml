@@ -1,6 +1,6 @@
-# Every eighth setting of ACIC 2016. For all of them: --set replicates=77
+# Every fourth setting of ACIC 2016. For all of them: --set replicates=77
 version: 1
-replicates: [1, 9, 17, 25, 33, 41, 49, 57, 65, 73]
+replicates: [1, 5, 9, 13, 17, 21, 25, 29, 33, 37, 41, 45, 49, 53, 57, 61, 65, 69, 73, 77]
 dataset:
   use: acic2016
   with: {path: ../data/acic2016}

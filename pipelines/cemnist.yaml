@@ -1,7 +1,7 @@
 # CEMNIST: nines are common but seldom treated, and twos are always treated.
 # Training is kept short, so that it suits a CPU. The paper has 20 replicates.
 version: 1
-replicates: 2
+replicates: 5
 dataset:
   use: cemnist
   with: {path: ../data/mnist}
@@ -9,7 +9,7 @@ models:
   tarnet:
     use: tarnet
     with: &short {epochs: 5, validation: 0, width: 64, depth: 2, dropout: 0.1}
-    sampler: &draws {use: monte_carlo, with: {draws: 30}}
+    sampler: &draws {use: monte_carlo, with: {draws: 100}}
   tlearner: {use: tlearner, with: *short, sampler: *draws}
   cfr: {use: cfr, with: *short, sampler: *draws}
   dragonnet: {use: dragonnet, with: *short, sampler: *draws}

@@ -2,7 +2,7 @@
 # differences.csv holds the paired difference. Training is kept short, so that it suits a CPU, and
 # the paper has 20 replicates.
 version: 1
-replicates: 2
+replicates: 5
 dataset:
   use: cemnist
   with: {path: ../data/mnist}
@@ -11,7 +11,7 @@ models:
     use: bcevae
     with: {epochs: 5, validation: 0, width: 64, depth: 2, dropout: 0.1}
     sweep: {negative_sampling: [on, off]}
-    sampler: {use: monte_carlo, with: {draws: 30}}
+    sampler: {use: monte_carlo, with: {draws: 100}}
 propensity:
   use: mlp
   with: {epochs: 3, l2_candidates: 1}

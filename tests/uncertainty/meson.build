@@ -1,3 +1,3 @@
 test_sources += {'uncertainty': files(
-  'clusters.c', 'models.c', 'parts.c', 'policies.c', '../../plugins/samplers/resample.c',
+  'clusters.c', 'learners.c', 'losses.c', 'models.c', 'parts.c', 'policies.c', '../../plugins/samplers/resample.c',
 )}
