@@ -3,11 +3,12 @@ datasets_library = static_library('datasets',
   dependencies: sdk,
   pic: true,
 )
-foreach name : ['acic2016', 'cemnist', 'ihdp', 'recsim', 'synthetic']
+foreach name : ['acic2016', 'cemnist', 'customers', 'ihdp', 'recsim', 'synthetic']
   plugin_libraries += {name: datasets_library}
 endforeach
 
 foreach name : ['acic2016', 'cemnist', 'csv', 'ihdp', 'overlap', 'recsim']
   plugin_sources += {name: files(name + '.c')}
 endforeach
+subdir('customers')
 subdir('synthetic')

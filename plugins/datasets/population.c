@@ -44,9 +44,13 @@ static void draw_traits(const ew_population *population, ew_random *streams, dou
                         float *covariates) {
     const ew_population_settings *settings = &population->settings;
     const double common = ew_random_normal(&streams[TRAITS]);
+    if (population->draw_traits)
+        population->draw_traits(population->world, &streams[TRAITS], confounders);
     for (int64_t j = 0; j < settings->confounders; j++) {
         const double trait =
-            correlated_normal(&streams[TRAITS], common, population->trait_correlation);
+            population->draw_traits
+                ? confounders[j]
+                : correlated_normal(&streams[TRAITS], common, population->trait_correlation);
         const double error = ew_random_normal(&streams[MEASUREMENT]);
         confounders[j] = trait + population->sigma_z * ew_random_normal(&streams[TRAITS]);
         if (j < settings->measured)
@@ -72,7 +76,7 @@ static void assign(const ew_population *population, ew_random *random, const dou
         double score = EW_ASSIGNMENT_NOISE * ew_random_normal(random);
         for (int64_t j = 0; j < width; j++)
             score += population->assignment[k * width + j] * confounders[j];
-        flags[k] = score > 0;
+        flags[k] = score + (population->thresholds ? population->thresholds[k] : 0) > 0;
     }
 }
 

@@ -18,15 +18,15 @@ typedef struct {
 } ew_population_settings;
 
 // clang-format off
-#define EW_POPULATION_OPTIONS(flag_count, noise_count, sigma)                                      \
+#define EW_POPULATION_OPTIONS(row_count, confounder_count, flag_count, noise_count, sigma)         \
     {"world", EW_INTEGER(ew_population_settings, world), .fallback = "1", .low = 0, .high = 1e9,   \
      .help = "Which draw of the coefficients to use; all replicates share it"},                    \
-    {"rows", EW_INTEGER(ew_population_settings, rows), .fallback = "10000", .low = 10,             \
+    {"rows", EW_INTEGER(ew_population_settings, rows), .fallback = (row_count), .low = 10,         \
      .high = 1e8, .help = "People in the observational data"},                                     \
     {"test_rows", EW_INTEGER(ew_population_settings, test_rows), .fallback = "0", .low = 0,        \
      .high = 1e8, .help = "New people to predict for; 0 means as many as rows"},                   \
-    {"confounders", EW_INTEGER(ew_population_settings, confounders), .fallback = "5", .low = 1,    \
-     .high = EW_MOST_CONFOUNDERS, .help = "Hidden confounders"},                                   \
+    {"confounders", EW_INTEGER(ew_population_settings, confounders), .fallback = (confounder_count),\
+     .low = 1, .high = EW_MOST_CONFOUNDERS, .help = "Hidden confounders"},                         \
     {"treatments", EW_INTEGER(ew_population_settings, flags), .fallback = (flag_count), .low = 1,  \
      .high = EW_MOST_FLAGS, .help = "Flags in a bundle; 1 gives a treatment with two arms"},       \
     {"measured", EW_INTEGER(ew_population_settings, measured), .fallback = "3", .low = 0,          \
@@ -48,7 +48,11 @@ typedef struct {
     double trait_correlation, sigma_z;
     int64_t noise_blocks;     /* the noise columns fall into independent blocks */
     double noise_correlation; /* within a block */
-    const double *assignment; /* flags x confounders; set by ew_population_begin */
+    double *assignment;       /* flags x confounders; set by ew_population_begin */
+
+    /* Optional: traits of another distribution, and what is added to each flag's score. */
+    void (*draw_traits)(const void *world, ew_random *random, double *traits);
+    const double *thresholds;
 
     ew_response *response;
     const void *world; /* passed to `response`, and kept as the data's state */

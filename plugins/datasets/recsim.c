@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-static const ew_option options[] = {EW_POPULATION_OPTIONS("50", "15", "0.5")};
+static const ew_option options[] = {EW_POPULATION_OPTIONS("10000", "5", "50", "15", "0.5")};
 
 static const double no_click_score = 5;
 

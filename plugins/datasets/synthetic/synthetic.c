@@ -18,7 +18,7 @@ typedef struct {
 } synthetic_settings;
 
 static const ew_option options[] = {
-    EW_POPULATION_OPTIONS("20", "10", "0.3"),
+    EW_POPULATION_OPTIONS("10000", "5", "20", "10", "0.3"),
     {"outcome", EW_CHOICE(synthetic_settings, outcome), .fallback = "linear",
      .choices = "linear|nonlinear|binary",
      .help = "The paper's outcome, a noisy one with curves and interactions, or a 0/1 outcome"},

@@ -1,0 +1,1 @@
+plugin_sources += {'customers': files('customers.c', 'oracle.c', 'world.c')}
