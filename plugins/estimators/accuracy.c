@@ -97,11 +97,15 @@ static ew_status give_floor(const ew_output *output, const ew_predictions *from,
     if (!from->best_possible || !from->split->truth)
         return EW_OK;
     const int64_t count = from->split->rows->count;
-    double sum = 0;
+    const ew_predictions best = {.split = from->split, .means = from->best_possible};
+    totals sum = {0};
     for (int64_t i = 0; i < count; i++)
-        sum += outcome_error(from->split, from->best_possible, i);
-    return output->metric(
-        output, &(ew_metric){sizeof(ew_metric), split, "rmse_floor", .value = sqrt(sum / count)});
+        add_row(&best, i, &sum);
+    const ew_metric floors[] = {
+        {sizeof *floors, split, "rmse_floor", .value = sqrt(sum.outcome_error / count)},
+        {sizeof *floors, split, "sqrt_pehe_floor", .value = sqrt(sum.effect_error / count)}};
+    EW_TRY(output->metric(output, &floors[0]));
+    return output->metric(output, &floors[1]);
 }
 
 static ew_status estimate(const ew_host *host, const void *settings, const ew_question *question,

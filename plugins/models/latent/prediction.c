@@ -140,8 +140,7 @@ static ew_status decode_with_drawn_weights(const cloud *c, const ew_draws *draws
     return ew_tape_status(tape);
 }
 
-/* Probabilities are scaled towards 0 or 1 instead of shifted, so that they stay probabilities. */
-static void match_mean(double *values, int64_t count, double wanted, int probabilities) {
+void ew_match_mean(double *values, int64_t count, double wanted, int probabilities) {
     double mean = 0;
     for (int64_t i = 0; i < count; i++)
         mean += values[i];
@@ -181,8 +180,8 @@ ew_status ew_latent_predict(const ew_host *host, const void *state, const ew_que
                         outcomes[point_a_draw ? cell + draw : c.picks[cell + draw]];
             }
             if (!point_a_draw)
-                match_mean(draws->mean + first, query->draws, weighted_mean(&c, row, outcomes, 1),
-                           c.model->binary);
+                ew_match_mean(draws->mean + first, query->draws,
+                              weighted_mean(&c, row, outcomes, 1), c.model->binary);
         }
     }
     ew_unscale_draws(c.model->scaling, query, draws);

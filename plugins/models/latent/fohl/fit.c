@@ -4,7 +4,8 @@
  *     2. Fit the linear decoder, with the validation rows held out.
  *     3. Fit the nonlinear one likewise, and choose it if it makes those rows clearly more likely.
  *     4. If so, fit a wary one too, and choose that if it makes them more likely still.
- *     5. Train the choice further, on all rows. */
+ *     5. On a small file, fit the mixture, and end there unless that choice is clearly better.
+ *     6. Train the choice further, on all rows. */
 #include "fohl.h"
 
 #include <elsewise/sdk/random.h>
@@ -26,9 +27,6 @@ static const stage nonlinear_trial[] = {
 static const double wary_progress = 0.2; /* the wary fit has the same stages, this much later */
 static const stage last = {1, 0.5, .from = 0.6, .to = 1};
 static const stage only = {1, 1, .from = 0, .to = 1};
-
-/* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
-enum { LEAST_FLAGS = 3 };
 
 /* In standard errors. A network that is not needed costs accuracy, most of all on small data. */
 static const double least_evidence = 1.5, least_evidence_for_wary = 1;
@@ -119,34 +117,83 @@ static ew_status try_nonlinear(const ew_host *host, const fohl *linear, const ew
     return EW_OK;
 }
 
+/* The rows that training held out, and room for two models' losses on them. */
+typedef struct {
+    int64_t *indices;
+    ew_rows rows;
+    double *losses, *rival_losses;
+} comparison;
+
+static ew_status begin_comparison(const ew_host *host, const fohl *model, const ew_rows *rows,
+                                  uint64_t seed, comparison *on) {
+    int64_t count;
+    on->indices = EW_NEW(host, int64_t, rows->count);
+    on->losses = EW_NEW(host, double, 2 * rows->count);
+    if (!on->indices || !on->losses)
+        return EW_FAILED;
+    on->rival_losses = on->losses + rows->count;
+    EW_TRY(ew_validation_split(host, rows, model->base.settings->training.validation, seed,
+                               on->indices, &count));
+    EW_TRY(ew_rows_select(host, rows, on->indices, count, &on->rows));
+    return ew_latent_evaluate(host, &model->base, fohl_precise_loss, &on->rows, seed, on->losses);
+}
+
+/* Gives the evidence for the rival, which it also records. */
+static double end_comparison(const ew_host *host, const comparison *on, const char *title) {
+    const double evidence = fohl_evidence_of_gain(on->rival_losses, on->losses, on->rows.count);
+    host->record(host, title, "validation", evidence);
+    host->release(host, on->indices);
+    host->release(host, on->losses);
+    ew_rows_release(host, &on->rows);
+    return evidence;
+}
+
 /* Puts the candidate in the model's place if it is better on the validation rows. */
 static ew_status keep_if_better(const ew_host *host, fohl *model, const fohl *candidate,
                                 const ew_rows *rows, uint64_t seed) {
-    int64_t held_out, *order = EW_NEW(host, int64_t, rows->count);
-    if (!order)
-        return EW_FAILED;
-    ew_rows validation;
-    EW_TRY(ew_validation_split(host, rows, candidate->base.settings->training.validation, seed,
-                               order, &held_out));
-    EW_TRY(ew_rows_select(host, rows, order, held_out, &validation));
-    double *losses = EW_NEW(host, double, 2 * held_out);
-    if (!losses)
-        return EW_FAILED;
-    double *candidate_losses = losses + held_out;
-    EW_TRY(ew_latent_evaluate(host, &model->base, fohl_precise_loss, &validation, seed, losses));
-    EW_TRY(ew_latent_evaluate(host, &candidate->base, fohl_precise_loss, &validation, seed,
-                              candidate_losses));
-    const double evidence = fohl_evidence_of_gain(candidate_losses, losses, held_out);
-    host->record(host,
-                 candidate->wary ? "evidence for a wary fit (kept above 1)"
-                                 : "evidence for nonlinear terms (kept above 1.5)",
-                 "validation", evidence);
+    comparison on;
+    EW_TRY(begin_comparison(host, model, rows, seed, &on));
+    EW_TRY(ew_latent_evaluate(host, &candidate->base, fohl_precise_loss, &on.rows, seed,
+                              on.rival_losses));
+    const double evidence =
+        end_comparison(host, &on,
+                       candidate->wary ? "evidence for a wary fit (kept above 1)"
+                                       : "evidence for nonlinear terms (kept above 1.5)");
     if (evidence > (candidate->wary ? least_evidence_for_wary : least_evidence))
         *model = *candidate;
+    return EW_OK;
+}
 
-    host->release(host, order);
+/* The mixture ignores the options that shape the other fit, so it stands back if one is changed. */
+static int suits_mixture(const fohl *model, const ew_rows *rows) {
+    const fohl_settings *settings = model->settings;
+    const int64_t latent = model->base.latent;
+    return settings->prior == PRIOR_AUTO && settings->decoder == DECODER_AUTO &&
+           settings->count_latent && settings->shrinkage && settings->laplace &&
+           settings->conditioning && settings->shared.outcome_variance == 0 &&
+           settings->shared.training.validation > 0 && latent > 0 && latent <= MIX_MOST_LATENT &&
+           mixture_can_serve(rows->schema) && mixture_is_affordable(rows, latent);
+}
+
+/* Its intervals are the more honest, so it stays unless the validation rows are clearly against. */
+static ew_status try_mixture(const ew_host *host, const fohl_settings *settings,
+                             const ew_rows *rows, uint64_t seed, fohl *model) {
+    const int64_t flags = ew_treatment_width(rows->schema), counted = model->base.latent;
+    const int64_t most = fmin(fmin(settings->shared.latent, MIX_MOST_LATENT), flags);
+    const mixture_plan plan = {model->base.scaling, (int64_t)fmin(fmax(counted, 1), most),
+                               (int64_t)fmin(counted + 1, most), seed, last.from};
+    mixture *candidate = EW_NEW(host, mixture, 1);
+    double *losses = EW_NEW(host, double, rows->count), evidence = INFINITY;
+    EW_TRY(candidate && losses ? mixture_fit(host, &plan, rows, candidate, losses) : EW_FAILED);
+    if (settings->prior == PRIOR_AUTO) {
+        comparison on;
+        EW_TRY(begin_comparison(host, model, rows, seed, &on));
+        for (int64_t i = 0; i < on.rows.count; i++)
+            on.rival_losses[i] = losses[on.indices[i]];
+        evidence = end_comparison(host, &on, "evidence for the mixture (kept above -1.5)");
+    }
     host->release(host, losses);
-    ew_rows_release(host, &validation);
+    model->mixture = evidence > -least_evidence ? candidate : NULL;
     return EW_OK;
 }
 
@@ -185,9 +232,13 @@ ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, 
     model->base.latent = settings->shared.latent;
     if (settings->count_latent)
         EW_TRY(count_confounders(host, settings, rows, seed, &model->base));
+    if (settings->prior == PRIOR_MIXTURE)
+        return try_mixture(host, settings, rows, seed, model);
     EW_TRY(start(host, settings, rows, seed, model));
     if (settings->decoder == DECODER_NETWORK)
         return train(host, model, rows, seed, &only, 1);
     EW_TRY(choose_decoder(host, model, rows, seed));
-    return train(host, model, rows, ew_seed_part(seed, 3), &last, 0);
+    if (suits_mixture(model, rows))
+        EW_TRY(try_mixture(host, settings, rows, seed, model));
+    return model->mixture ? EW_OK : train(host, model, rows, ew_seed_part(seed, 3), &last, 0);
 }

@@ -10,16 +10,23 @@
  *
  *     decoders.c    the prior, g and f
  *     inference.c   the posterior and the bound
+ *     mixture/      another prior, decoder and fit, for small files
  *     fit.c         the stages of training, with choices.c for what the data decide
  *
  * `preset: paper` is the paper's method. Each option below is one departure from it. */
 #include "fohl.h"
+
+#include <string.h>
 
 static const ew_option options[] = {
     EW_TRAINING_OPTIONS(ew_latent_settings, (60, 600), (250, 250), (0.025, 1e-3), (0.2, 0),
                         (20, 50)),
     EW_LATENT_OPTION(12, "Latent confounders; with count_latent, the most there may be"),
     EW_LATENT_NETWORK_OPTIONS(32),
+    {"prior", EW_CHOICE(fohl_settings, prior), EW_TUNED_AND_PAPER(auto, normal),
+     .choices = "auto|normal|mixture",
+     .help =
+         "Of z; a mixture brings its own decoder and fit, and auto validates it on small files"},
     {"decoder", EW_CHOICE(fohl_settings, decoder), EW_TUNED_AND_PAPER(auto, network),
      .choices = "auto|linear|mixed|network",
      .help = "Linear in z, that plus a network, or networks alone; auto validates the first two"},
@@ -44,8 +51,14 @@ static const ew_option options[] = {
 };
 
 static ew_status validate(const ew_host *host, const void *given, const ew_schema *schema) {
-    (void)schema;
     const fohl_settings *settings = given;
+    if (settings->prior == PRIOR_MIXTURE &&
+        (ew_treatment_width(schema) < LEAST_FLAGS || !mixture_can_serve(schema) ||
+         settings->decoder != DECODER_AUTO || settings->shared.outcome_variance > 0))
+        return EW_REFUSE(host,
+                         "fohl: the mixture takes %d to %d flags and at most %d features, and has "
+                         "its own decoder and outcome variance; set `prior: auto`",
+                         LEAST_FLAGS, MIX_MOST_FLAGS, MIX_MOST_FEATURES);
     if (!fohl_encodes(settings) && settings->samples < 2)
         return EW_REFUSE(host, "fohl: laplace learns from the weights of several samples; raise "
                                "samples to 2 or more, or turn laplace off");
@@ -54,6 +67,8 @@ static ew_status validate(const ew_host *host, const void *given, const ew_schem
 
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     const fohl *model = state;
+    if (model->mixture)
+        return mixture_save(model->mixture, archive);
     const int64_t structure[] = {model->base.latent, model->nonlinear, model->wary};
     EW_TRY(archive->write(archive, "structure", EW_I64, EW_COUNT(structure), structure));
     EW_TRY(archive->write(archive, "centres", EW_F32, model->base.features + model->base.flags,
@@ -64,14 +79,18 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
 static ew_status load(const ew_host *host, const void *given, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     const fohl_settings *settings = given;
+    fohl *model = *state = EW_NEW(host, fohl, 1);
+    if (!model)
+        return EW_FAILED;
+    if (archive->count(archive, "mixture.shape") >= 0) {
+        model->mixture = EW_NEW(host, mixture, 1);
+        return model->mixture ? mixture_load(host, schema, archive, model->mixture) : EW_FAILED;
+    }
     int64_t structure[3];
     EW_TRY(archive->read(archive, "structure", EW_I64, EW_COUNT(structure), structure));
     if (structure[0] < (settings->decoder == DECODER_NETWORK) ||
         structure[0] > settings->shared.latent)
         return EW_REFUSE(host, "fohl: the saved latent size is out of range; fit the model again");
-    fohl *model = *state = EW_NEW(host, fohl, 1);
-    if (!model)
-        return EW_FAILED;
     model->base.latent = structure[0];
     model->nonlinear = structure[1] != 0;
     model->wary = structure[2] != 0;
@@ -81,11 +100,37 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
     return ew_latent_restore(host, archive, &model->base);
 }
 
+static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws) {
+    const fohl *model = state;
+    return model->mixture ? mixture_predict(host, model->mixture, query, draws)
+                          : ew_latent_predict(host, state, query, draws);
+}
+
+static int64_t width(const void *state) {
+    const fohl *model = state;
+    return model->mixture ? model->mixture->latent : model->base.latent;
+}
+
+static ew_status represent(const ew_host *host, const void *state, const ew_rows *rows,
+                           float *values) {
+    const fohl *model = state;
+    const ew_model_representation *usual = ew_latent_extension(EW_MODEL_REPRESENTATION);
+    return model->mixture ? mixture_represent(host, model->mixture, rows, values)
+                          : usual->represent(host, state, rows, values);
+}
+
+static const void *extension(const char *name) {
+    static const ew_model_representation representation = {
+        .size = sizeof representation, .width = width, .represent = represent};
+    return strcmp(name, EW_MODEL_REPRESENTATION) == 0 ? &representation : NULL;
+}
+
 static const ew_model vtable = {
     .size = sizeof vtable,
     .abilities = EW_LATENT_ABILITIES | EW_MODEL_DRAWS | EW_MODEL_FACTUAL,
     .fit = fohl_fit,
-    .predict = ew_latent_predict,
+    .predict = predict,
     .save = save,
     .load = load,
     .validate = validate,
@@ -93,4 +138,4 @@ static const ew_model vtable = {
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "fohl",
           .summary = "Recovers hidden confounders from each person's own treatment and outcome",
-          .vtable = &vtable, EW_OPTIONS(fohl_settings, options), .extension = ew_latent_extension)
+          .vtable = &vtable, EW_OPTIONS(fohl_settings, options), .extension = extension)

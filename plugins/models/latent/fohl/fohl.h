@@ -4,15 +4,20 @@
 
 #include "../method.h"
 #include "../shrinkage.h"
+#include "mixture/mixture.h"
 
 enum { DECODER_AUTO, DECODER_LINEAR, DECODER_MIXED, DECODER_NETWORK };
+enum { PRIOR_AUTO, PRIOR_NORMAL, PRIOR_MIXTURE };
 
 typedef struct {
     ew_latent_settings shared;
-    int32_t decoder, count_latent, shrinkage, laplace, conditioning, cosine_decay;
+    int32_t prior, decoder, count_latent, shrinkage, laplace, conditioning, cosine_decay;
     int64_t samples, least_steps;
     double tempering, clip_norm;
 } fohl_settings;
+
+/* A factor needs three indicators to be told from their own noise (Anderson and Rubin, 1956). */
+enum { LEAST_FLAGS = 3 };
 
 /* Parts of the network, which a stage of training may hold still. */
 enum { NOISE_PART, MAIN_PART, NONLINEAR_PART };
@@ -55,6 +60,8 @@ typedef struct {
     ew_weights terms[TERM_COUNT];
     const ew_layers *prior_log_sd;
     float *centres; /* the means of the scaled covariates, then of the flags */
+
+    mixture *mixture; /* if not NULL, this is the whole model, and nothing above is used */
 } fohl;
 
 /* The model on one batch, under one value of its weights. */
