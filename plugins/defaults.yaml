@@ -15,6 +15,8 @@ estimators:
   ranking: ranking
   drivers: drivers
   subgroups: subgroups
+  self_check: self_check
+  flags: flags
 
 # Top-level keys that stand for the estimator of that name, each with the option that it sets.
 shorthands:

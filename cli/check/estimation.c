@@ -52,6 +52,20 @@ static ew_status represent(const ew_host *host, const ew_judged *model, const ew
     return EW_OK;
 }
 
+/* It follows a factual outcome half way, and its draws differ by a constant. */
+static ew_status ask(const ew_host *host, const ew_judged *model, const ew_rows *rows,
+                     int64_t asked, const int32_t *treatments, const ew_draws *draws) {
+    (void)host;
+    const int64_t width = ew_treatment_width(rows->schema);
+    for (int64_t at = 0; at < rows->count * asked * model->draws; at++) {
+        const int64_t cell = at / model->draws;
+        const double given = (treatments[cell * width] > 0) * (0.2 + 0.01 * (at % model->draws));
+        draws->mean[at] = 0.1 + given + (rows->outcomes ? rows->outcomes[cell / asked] / 2 : 0);
+        draws->noise[at] = 0.5;
+    }
+    return EW_OK;
+}
+
 static ew_helpers helpers_for(const ew_host *host, const ew_rows *rows) {
     if (is_bundle(rows->schema))
         return (ew_helpers){.size = sizeof(ew_helpers)};
@@ -129,7 +143,9 @@ static void add_model(const ew_host *host, const recipe *made, setting *all) {
                              .effects_vary = means[1] - means[0] != means[asked + 1] - means[asked],
                              .seed = made->seed + 100,
                              .predict = predict,
-                             .represent = represent};
+                             .represent = represent,
+                             .draws = 10,
+                             .ask = ask};
     all->question.model = &all->model;
 }
 

@@ -41,6 +41,16 @@ static ew_status represent(const ew_host *host, const ew_judged *judged, const e
     return fit_represent(host, ((const evaluation *)judged)->fitted.main_fit, rows, width, values);
 }
 
+static ew_status ask(const ew_host *parent, const ew_judged *judged, const ew_rows *rows,
+                     int64_t asked, const int32_t *treatments, const ew_draws *draws) {
+    const ew_host *host = NEED(scope_open(parent));
+    const ew_rows shown = {sizeof shown,     .schema = rows->schema, rows->count,
+                           rows->covariates, rows->treatments,       .outcomes = rows->outcomes};
+    ew_query query = {sizeof query, .rows = &shown, asked, .treatments = treatments};
+    return scope_end(host,
+                     predictor_ask(host, &((const evaluation *)judged)->fitted, &query, draws));
+}
+
 /* The expected outcome under each row's own treatment, from covariates alone. */
 static ew_status predict_factual(const ew_host *host, predictor plain, ew_summary own,
                                  ew_predictions *shown) {
@@ -118,7 +128,9 @@ ew_status evaluation_predict(const ew_host *host, const run_job *job, evaluation
                                 .seed = fitted->seed,
                                 .threshold = threshold,
                                 .predict = predict,
-                                .represent = represent};
+                                .represent = represent,
+                                .draws = fitted->draws,
+                                .ask = ask};
     if (job->data->test && !serves_new_rows)
         ew_log(host, EW_LOG_NOTE,
                "%s cannot serve a person without a factual treatment, so it has no out-of-sample "

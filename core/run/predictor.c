@@ -144,24 +144,29 @@ static const int32_t *treatments_to_ask(const ew_host *host, const estimation *j
     return treatments;
 }
 
+ew_status predictor_ask(const ew_host *host, const predictor *fitted, ew_query *query,
+                        const ew_draws *draws) {
+    const loaded_plugin *sampler = fitted->sampler->plugin;
+    query->rows = NEED(rows_for(host, query->rows, sampler->about.abi_version));
+    query->draws = fitted->draws;
+    query->seed = fitted->seed;
+    EW_TRY(plugin_status(host, NULL, sampler->sampler.predict(host, fitted->state, query, draws)));
+    TRY_AT(host, draws_check(host, query, draws), "%s", sampler->about.name);
+    return EW_OK;
+}
+
 static ew_status estimate_block(const ew_host *parent, void *context, int64_t index) {
     const estimation *job = context;
-    const loaded_plugin *sampler = job->fitted->sampler->plugin;
     const ew_host *host = NEED(scope_open(parent));
     const int64_t first = index * job->block_rows, left = job->rows.count - first;
     const ew_rows rows =
         ew_rows_slice(&job->rows, first, left < job->block_rows ? left : job->block_rows);
-    const ew_query query = {.size = sizeof query,
-                            .rows = NEED(rows_for(host, &rows, sampler->about.abi_version)),
-                            .asked = job->result->asked,
-                            .treatments = NEED(treatments_to_ask(host, job, first, rows.count)),
-                            .draws = job->fitted->draws,
-                            .seed = job->fitted->seed};
+    ew_query query = {sizeof query, .rows = &rows, job->result->asked,
+                      NEED(treatments_to_ask(host, job, first, rows.count)),
+                      .draws = job->fitted->draws};
     const ew_draw_block block = {first, &query, NEED(draws_new(host, &query)),
                                  job->block_sums + index * (query.asked - 1) * query.draws};
-    EW_TRY(plugin_status(host, NULL,
-                         sampler->sampler.predict(host, job->fitted->state, &query, block.draws)));
-    TRY_AT(host, draws_check(host, &query, block.draws), "%s", sampler->about.name);
+    EW_TRY(predictor_ask(host, job->fitted, &query, block.draws));
     EW_TRY(ew_summarise(host, &block, job->weights, job->fitted->level, job->result));
     return scope_end(host, score(host, job, &block));
 }

@@ -47,6 +47,10 @@ ew_status predictor_fit_model(const ew_host *host, predictor *fitted, const ew_r
                               uint64_t seed);
 ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const ew_rows *rows);
 
+/* Sets the query's `draws` and `seed`, and has the sampler answer it. */
+ew_status predictor_ask(const ew_host *host, const predictor *fitted, ew_query *query,
+                        const ew_draws *draws);
+
 /* Works a block of rows at a time, on the free cores, so that draws are never all held. `factual`
  * uses the rows' own treatments and outcomes, if the model can. `bundles` are the ones to ask
  * about, for a bundle treatment. */

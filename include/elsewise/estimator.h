@@ -171,6 +171,12 @@ struct ew_judged {
     /* Its representation of factual rows, or NULL in `values` if it has none. */
     ew_status (*represent)(const ew_host *host, const ew_judged *model, const ew_rows *rows,
                            int64_t *width, const float **values);
+
+    /* Fills rows x asked x `draws`, as for an ew_query, which is factual if the rows have outcomes.
+     * Tasks may call it at once. */
+    int64_t draws;
+    ew_status (*ask)(const ew_host *host, const ew_judged *model, const ew_rows *rows,
+                     int64_t asked, const int32_t *treatments, const ew_draws *draws);
 };
 
 enum { EW_HELPER_OUTCOME = 1 << 0, EW_HELPER_PROPENSITY = 1 << 1 };

@@ -1,6 +1,7 @@
 # What estimators share lies beside them. The linker keeps only the part that each one calls.
 estimator_parts = files('groups.c', 'inference.c', 'scores.c', 'selections.c', 'spread.c', 'wording.c')
-foreach name : ['accuracy', 'aipw', 'drivers', 'positivity', 'probe', 'ranking', 'subgroups']
+foreach name : ['accuracy', 'aipw', 'drivers', 'flags', 'positivity', 'probe', 'ranking',
+                'self_check', 'subgroups']
   plugin_sources += {name: [files(name + '.c'), estimator_parts]}
 endforeach
 plugin_sources += {'rule': [estimator_parts, files(

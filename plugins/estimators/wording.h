@@ -12,6 +12,7 @@ enum { MOST_PLOTTED_ARMS = 6 };
 #define OVERLAP_SECTION "Overlap"
 #define INDIVIDUALS_SECTION "Effects for individuals"
 #define DRIVERS_SECTION "What drives the effect"
+#define FLAGS_SECTION "Effects of the flags"
 #define DRIVER_SHARE "driver_share" /* a quantity whose group is a column */
 
 typedef struct {

@@ -1,3 +1,6 @@
 test_sources += {'fohl': files(
-  'models.c', 'operators.c', 'wary.c', 'worlds.c',
+  'judges.c', 'mixture.c', 'models.c', 'operators.c', 'wary.c', 'worlds.c',
+  '../../plugins/models/latent/fohl/mixture/outcome.c',
+  '../../plugins/models/latent/fohl/mixture/person.c',
+  '../../plugins/models/latent/fohl/mixture/terms.c',
 )}

@@ -1,0 +1,95 @@
+/* What is said of a bundle's model: its flags' effects, its check of itself, and the probes. */
+#include "support/support.h"
+
+#include <elsewise/sdk/random.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { FLAGS = 6 };
+
+/* One hidden confounder. Flag k adds k / 2, and the last is hardly ever set. People with exactly
+ * one flag gain `surprise` more. */
+static const char *study(double surprise, const char *models) {
+    FILE *file = fopen(scratch("study.csv"), "w");
+    ew_random random = ew_random_from(1);
+    fputs("x,a,b,c,d,e,rare,y\n", file);
+    for (int row = 0; row < 1500; row++) {
+        const double z = ew_random_normal(&random);
+        double y = 2 * z + ew_random_normal(&random);
+        int count = 0;
+        fprintf(file, "%.3f", z + ew_random_normal(&random));
+        for (int k = 0; k < FLAGS; k++) {
+            const int flag = k + 1 < FLAGS ? z + ew_random_normal(&random) > 0 : row % 200 == 0;
+            y += flag * k / 2.0;
+            count += flag;
+            fprintf(file, ",%d", flag);
+        }
+        fprintf(file, ",%.3f\n", y + (count == 1) * surprise);
+    }
+    fclose(file);
+    return run_pipeline(
+        text("version: 1\nmodels: {%s}\ndataset: {use: csv, with: {path: study.csv, "
+             "treatment: [a, b, c, d, e, rare], outcome: y, test_fraction: 0.33}}\n",
+             models));
+}
+
+static const char *page_of(const char *results) {
+    return read_file(text("%s/report.html", results), NULL);
+}
+
+static const char *const fohl = "fohl: {use: fohl, with: {epochs: 10, latent: 1}}";
+
+/* A member of the estimate for a flag, in run.json. */
+static double flag_estimate(const char *results, const char *flag, const char *member) {
+    const char *record =
+        run_program((const char *const[]){"sh", "-c", "cat \"$0\"/runs/*/1/run.json | tr -d ' \\n'",
+                                          results, NULL})
+            .out;
+    const char *at = strstr(record, text("\"treatment\":\"%s\"", flag));
+    return at ? strtod(strstr(at, text("\"%s\":", member)) + strlen(member) + 3, NULL) : NAN;
+}
+
+Test(judges, give_each_flags_effect_and_pass_a_sound_model) {
+    const char *results = study(0, fohl);
+    for (int k = 0; k + 1 < FLAGS; k++) {
+        const double low = flag_estimate(results, text("%c", 'a' + k), "low");
+        const double high = flag_estimate(results, text("%c", 'a' + k), "high");
+        cr_expect(low < k / 2.0 && k / 2.0 < high && high - low < 1.2, "flag %d: %g to %g", k, low,
+                  high);
+    }
+    cr_expect(isnan(flag_estimate(results, "rare", "low")));
+    assert_contains(page_of(results), "Average effect of each flag");
+    assert_contains(page_of(results), "passed its check");
+    cr_expect_float_eq(metric(results, "fohl,*,*,out,none,*,forecast_coverage"), 0.9, 0.04);
+
+    /* From x alone the error is over 2.5; shown the outcome, it would be below the noise of 1. */
+    cr_expect_float_eq(metric(results, "fohl,*,*,out,none,*,forecast_rmse"), 1.35, 0.15);
+}
+
+Test(self_check, names_the_people_whom_a_model_forecasts_badly) {
+    const char *page = page_of(study(4, "fohl: {use: fohl, with: {decoder: linear, epochs: 20}}"));
+    assert_contains(page, "Do not trust the effects");
+    assert_contains(page, "too low for people with 1 of the flags.");
+}
+
+Test(self_check, says_when_forecasts_are_too_sure) {
+    const char *results = run_pipeline(
+        "version: 1\n"
+        "dataset: {use: customers, with: {rows: 200, selection: 0, treatments: 3, confounders: 1,\n"
+        "                                 measured: 1}}\n"
+        "models: {fohl: {use: fohl, with: {decoder: linear, epochs: 10, outcome_variance: 0.2}}}\n");
+    assert_contains(page_of(results), "too sure");
+}
+
+/* Each of these columns has a variance of 1, and the errors are summed over columns. */
+Test(probe, finds_in_a_representation_the_confounders_and_not_the_noise) {
+    const char *results = run_pipeline(
+        "version: 1\n"
+        "probe: linear\n"
+        "dataset: {use: synthetic, with: {rows: 1000, test_rows: 10, confounders: 2, measured: 0,\n"
+        "                                 noise_columns: 3}}\n"
+        "models: {fohl: {use: fohl, with: {decoder: linear, epochs: 15, latent: 3}}}\n");
+    const double confounders = metric(results, "fohl,*,*,within,none,*,confounders_mse");
+    cr_expect(confounders > 0.05 && confounders < 0.6, "%g", confounders);
+    cr_expect_float_eq(metric(results, "fohl,*,*,within,none,*,noise_mse"), 3, 0.5);
+}
