@@ -76,5 +76,11 @@ ew_status component_digest(const ew_host *host, const ew_component *component, d
         EW_TRY(digest_option(host, &about->options[i],
                              (const char *)component->settings + about->options[i].offset, depth,
                              digest));
+    const ew_plugin_sources *sources = plugin_extension(component->plugin, EW_PLUGIN_SOURCES);
+    ew_texts paths = {0};
+    if (sources)
+        EW_TRY(sources->list(host, component->settings, &paths));
+    for (int64_t i = 0; i < paths.count; i++)
+        EW_TRY(digest_path(host, paths.items[i], depth, digest));
     return EW_OK;
 }

@@ -12,8 +12,8 @@ static const double averaged_share = 0.015;
 
 static ew_status new_state(const ew_host *host, const ew_effect_design *design,
                            const void *settings, const ew_schema *schema, void **state) {
-    if (design->size <= offsetof(ew_effect_design, paper_rate_for_images) || !design->build || !design->loss ||
-        design->state_size < (int64_t)sizeof(ew_effect_network))
+    if (design->size <= offsetof(ew_effect_design, paper_rate_for_images) || !design->build ||
+        !design->loss || design->state_size < (int64_t)sizeof(ew_effect_network))
         return EW_FAIL(host, "an ew_effect_design needs its size, state_size, build and loss");
     ew_effect_network *self = *state = host->allocate(host, 1, design->state_size);
     ew_effect_fitted *fitted = self ? EW_NEW(host, ew_effect_fitted, 1) : NULL;

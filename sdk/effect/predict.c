@@ -8,7 +8,7 @@ typedef struct {
     const ew_query *query;
     const ew_draws *draws;
     ew_batch batch;
-    const double **offsets; /* of each arm, from the Laplace posterior; or NULL */
+    const double **offsets;             /* of each arm, from the Laplace posterior; or NULL */
     const ew_tensor **means, **log_sds; /* of each arm's input, if draws sample it; or NULL */
 } prediction;
 
@@ -116,7 +116,8 @@ ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_que
 
     for (int64_t draw = 0; draw < query->draws; draw++) {
         ew_begin_draw(tape, draw, query->draws);
-        const ew_tensor **trunks = ew_arm_trunks(network, tape, self.means ? fresh_inputs(&self) : inputs);
+        const ew_tensor **trunks =
+            ew_arm_trunks(network, tape, self.means ? fresh_inputs(&self) : inputs);
         for (int64_t arm = 0; trunks && arm < network->outcome->arms; arm++)
             store_arm(&self, arm, draw, trunks[arm]);
         EW_TRY(ew_tape_status(tape));

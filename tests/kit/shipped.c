@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 /* Those that need options, and have a test each below. */
-static const char *const needy = " acic2016.so cemnist.so csv.so dbarts.so ihdp.so process.so tune.so ";
+static const char *const needy =
+    " acic2016.so cemnist.so csv.so dbarts.so ihdp.so process.so tune.so ";
 
 Test(shipped, all_that_need_no_options) {
     int64_t count, checked = 0;

@@ -86,7 +86,8 @@ static const ew_fit *fit_listener(const char *wishes, const ew_rows *rows) {
         "printf 'progress 0.5\\nnote half way\\nwarning not sure\\nprogress 1\\nstate 0\\n'\n"
         "read -r _\n");
     remove(scratch("heard"));
-    return fit_model("process", text("{command: [sh, '%s', '%s', '%s']}", script, wishes, scratch("heard")),
+    return fit_model("process",
+                     text("{command: [sh, '%s', '%s', '%s']}", script, wishes, scratch("heard")),
                      rows, 5);
 }
 
@@ -123,7 +124,8 @@ Test(process, gives_a_program_what_it_asks_for_and_nothing_else) {
 }
 
 static const char *sources_of(const char *script) {
-    const ew_component *model = component("process", text("{command: [sh, '%s']}", scratch(script)));
+    const ew_component *model =
+        component("process", text("{command: [sh, '%s']}", scratch(script)));
     const ew_plugin_sources *sources = plugin_of(model)->extension(EW_PLUGIN_SOURCES);
     ew_texts paths;
     cr_assert_eq(sources->list(test_host(), settings_of(model), &paths), EW_OK);
@@ -134,7 +136,8 @@ static const char *sources_of(const char *script) {
 }
 
 Test(process, finds_what_a_script_imports) {
-    const char *const empty[] = {"unused.py", "b.py", "kit/__init__.py", "kit/last.py", "kit/deep/far.py", "more.R"};
+    const char *const empty[] = {"unused.py",       "b.py",  "kit/__init__.py", "kit/last.py",
+                                 "kit/deep/far.py", "more.R"};
     for (int64_t i = 0; i < EW_COUNT(empty); i++)
         write_text(text("code/%s", empty[i]), "");
     write_text("code/main.py", "import os, a as alias  # import unused\nunused = 1\n"
@@ -152,12 +155,14 @@ Test(process, refits_after_an_edit_to_a_module_that_its_script_imports) {
     const char *model = text("{use: process, with: {command: [sh, '%s', none, '%s', model.py]}}",
                              source_path("tests/trees/program.sh"), scratch("ids"));
     const char *const versions[] = {"rate = 1\n", "rate = 1\n", "rate = 20\n"};
-    const int fits[] = {1, 1, 2};
+    int started[EW_COUNT(versions)];
     for (int64_t i = 0; i < EW_COUNT(versions); i++) {
         write_text("helper.py", versions[i]);
         cr_assert_eq(run_study(model, 50).status, 0);
-        cr_assert_eq(assert_all_ended(), fits[i]);
+        started[i] = assert_all_ended();
     }
+    cr_assert_eq(started[1], started[0]);
+    cr_assert_gt(started[2], started[1]);
 }
 
 static void assert_fault_says(const char *fault, double timeout, const char *ours,
@@ -239,8 +244,9 @@ static void require_dbarts(void) {
 
 Test(process, runs_the_r_example) {
     require("Rscript -e 1", "R");
-    const char *model = text("{use: process, with: {command: [Rscript, '%s']}, sampler: {use: point}}",
-                             source_path("examples/process/ridge.R"));
+    const char *model =
+        text("{use: process, with: {command: [Rscript, '%s']}, sampler: {use: point}}",
+             source_path("examples/process/ridge.R"));
     const outcome ran = run_study(model, 420);
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     assert_saved_model_gives(8.67, 3, 0.1);

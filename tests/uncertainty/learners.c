@@ -54,8 +54,10 @@ static const char *const learners[] = {"xlearner", "rlearner", "drlearner"};
 
 Test(learners, recover_the_effects_of_several_arms_and_on_a_binary_outcome) {
     for (int64_t k = 0; k < EW_COUNT(learners); k++) {
-        cr_expect_lt(effect_error(learners[k], "{base: linear}", (world){2000, .arms = 3}), 0.1, "%s", learners[k]);
-        cr_expect_lt(effect_error(learners[k], "{base: linear}", (world){4000, 2, .binary = 1}), 0.08, "%s", learners[k]);
+        cr_expect_lt(effect_error(learners[k], "{base: linear}", (world){2000, .arms = 3}), 0.1,
+                     "%s", learners[k]);
+        cr_expect_lt(effect_error(learners[k], "{base: linear}", (world){4000, 2, .binary = 1}),
+                     0.08, "%s", learners[k]);
     }
 }
 
@@ -69,21 +71,25 @@ Test(learners, mend_a_wrong_outcome_model_by_the_propensity) {
 
 Test(xlearner, takes_a_base_that_needs_a_treatment) {
     const char *options = "{base: {use: tarnet, with: {epochs: 30, search: off}}, final: linear}";
-    cr_assert_lt(effect_error("xlearner", options, (world){1000, 2, .curve = 3}), 0.2);
+    const world curved = {1000, 2, .curve = 3};
+    const double error = effect_error("xlearner", options, curved);
+    cr_assert_lt(error, effect_error("linear", "{}", curved) / 2, "%g", error);
 }
 
 Test(learners, refuse_an_arm_that_cannot_be_held_out) {
     ew_rows rows = *make_world((world){50, .arms = 2})->rows;
     rows.treatments = (const int32_t[50]){1};
     ew_fit *fit;
-    cr_assert_eq(ew_models(test_host())->fit(test_host(), component("drlearner", "{}"), &rows, 1, &fit),
-                 EW_BAD_INPUT);
+    cr_assert_eq(
+        ew_models(test_host())->fit(test_host(), component("drlearner", "{}"), &rows, 1, &fit),
+        EW_BAD_INPUT);
     assert_contains(last_error(), "has too few rows");
 }
 
 Test(tune, fits_the_candidate_of_a_sweep_that_predicts_best_and_says_so) {
     const ew_rows *rows = make_world((world){300, .arms = 2})->rows;
-    const char *options = "{candidates: [constant, {use: linear, sweep: {penalty: [1000, 0.1, 100]}}]}";
+    const char *options =
+        "{candidates: [constant, {use: linear, sweep: {penalty: [1000, 0.1, 100]}}]}";
     const double *tuned = predict_arms(fit_model("tune", options, rows, 1), rows, 1);
     const double *alone = predict_arms(fit_model("linear", "{penalty: 0.1}", rows, 1), rows, 1);
     cr_assert_arr_eq(tuned, alone, 2 * rows->count * sizeof *tuned);

@@ -14,8 +14,8 @@ typedef struct {
 
 static trained train(const char *name, const char *options) {
     const ew_rows *rows = load_data("overlap", "{rows: 200, steepness: 2}", 1)->train->rows;
-    const ew_component *chosen =
-        component(name, text("{width: %d, dropout: 0, search: off, validation: 0, %s}", WIDTH, options));
+    const ew_component *chosen = component(
+        name, text("{width: %d, dropout: 0, search: off, validation: 0, %s}", WIDTH, options));
     const ew_model *model = plugin_of(chosen)->vtable;
     void *state;
     cr_assert_eq(model->fit(test_host(), settings_of(chosen), rows, 1, &state), EW_OK);
@@ -80,8 +80,8 @@ Test(dragonnet, adds_the_treatments_likelihood_and_the_targeted_term) {
     const trained model = train("dragonnet", "epochs: 10, propensity_weight: 2, targeting: 3");
     cr_assert_neq(*epsilon_of(&model), 0, "epsilon is not learned");
     const double epsilon = *epsilon_of(&model) = 0.25F;
-    const float *logits =
-        ew_values(ew_apply(((const dragonnet *)model.network)->propensity, model.pass.representation));
+    const float *logits = ew_values(
+        ew_apply(((const dragonnet *)model.network)->propensity, model.pass.representation));
     double expected = 0;
     for (int64_t row = 0; row < model.batch.count; row++) {
         const int32_t arm = model.batch.arms[row];

@@ -4,7 +4,8 @@
  *     lift = sum over the flags that are set of effect_k + slopes_k.z
  *     y    = base_slopes.z + returns(lift) + N(0, sigma_y^2)
  *
- * Returns are `constant`, `capped` as 3 tanh(lift / 3), or `diluted` by 1 + 0.12 (flags set - 1). */
+ * Returns are `constant`, `capped` as 3 tanh(lift / 3), or `diluted` by 1 + 0.12 (flags set - 1).
+ */
 #include "world.h"
 
 #include <math.h>

@@ -49,7 +49,8 @@ static ew_status answer(const ew_host *host, void *context, int64_t row) {
     double best = -INFINITY;
     for (int64_t p = 0; p < POINTS; p++) {
         if (asked->factual && log_weights[p] > best - negligible) {
-            const double error = rows->outcomes[row] - expected_outcome(world, &own, asked->points[p]);
+            const double error =
+                rows->outcomes[row] - expected_outcome(world, &own, asked->points[p]);
             log_weights[p] -= (float)(pow(error / world->people.sigma_y, 2) / 2);
         }
         best = log_weights[p] > best ? log_weights[p] : best;

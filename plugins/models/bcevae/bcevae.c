@@ -10,7 +10,8 @@
  * encoder where that arm was never seen, so there it falls back to the prior.
  *
  * To predict, the encoder runs without dropout and the outcome's decoder with it. Each draw takes
- * a fresh z for each arm, so an arm that has fallen back to the prior shows in the draws' spread. */
+ * a fresh z for each arm, so an arm that has fallen back to the prior shows in the draws' spread.
+ */
 #include "covariates.h"
 
 typedef struct {

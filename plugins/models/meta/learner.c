@@ -66,7 +66,8 @@ static ew_status fit_outcome(const ew_host *host, ew_regressor *regressor, const
         return EW_FAILED;
     for (int64_t row = 0; row < rows->count; row++)
         in_arm[row] = rows->treatments[row] == arm;
-    EW_TRY(ew_regressor_fit(host, regressor, rows, rows->outcomes, in_arm, ew_seed_part(seed, arm)));
+    EW_TRY(
+        ew_regressor_fit(host, regressor, rows, rows->outcomes, in_arm, ew_seed_part(seed, arm)));
     host->release(host, in_arm);
     return EW_OK;
 }
@@ -148,9 +149,10 @@ ew_status ew_learner_fit(const ew_host *host, const ew_learner_design *design, c
     if (!job.expected)
         return EW_FAILED;
 
-    EW_TRY(design->by_arm ? ew_propensity_fit(host, self->settings->propensity.items[0], rows,
-                                              ew_seed_part(seed, PROPENSITY_SEED), &self->propensity)
-                          : cross_fit(host, &job));
+    EW_TRY(design->by_arm
+               ? ew_propensity_fit(host, self->settings->propensity.items[0], rows,
+                                   ew_seed_part(seed, PROPENSITY_SEED), &self->propensity)
+               : cross_fit(host, &job));
     EW_TRY(host->progress(host, design->by_arm ? 0.1 : 0.7));
     EW_TRY(host->parallel(host, self->arms, fit_arm, &job));
     EW_TRY(host->parallel(host, self->count - self->arms, fit_effect, &job));

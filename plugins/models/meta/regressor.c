@@ -89,8 +89,11 @@ ew_status ew_regressor_predict(const ew_host *host, const ew_regressor *regresso
         ew_rows bare = ew_rows_covariates(&block);
         bare.schema = regressor->schema;
         double mean[BLOCK_ROWS * MOST_ARMS] = {0}, spread[BLOCK_ROWS * MOST_ARMS] = {0};
-        const ew_query query = {
-            .size = sizeof query, .rows = &bare, .asked = arms, .treatments = every_arm, .draws = 1};
+        const ew_query query = {.size = sizeof query,
+                                .rows = &bare,
+                                .asked = arms,
+                                .treatments = every_arm,
+                                .draws = 1};
         const ew_draws draws = {.size = sizeof draws, .mean = mean, .noise = spread};
         EW_TRY(ew_models(host)->predict(host, regressor->fit, &query, &draws));
         for (int64_t i = 0; i < block.count; i++) {

@@ -21,7 +21,8 @@ typedef struct {
 ew_status ew_regressor_new(const ew_host *host, const ew_component *model, const ew_schema *schema,
                            uint32_t target_kind, ew_regressor *regressor);
 
-/* One target and weight for each row. The weights multiply the rows' own, and 0 leaves a row out. */
+/* One target and weight for each row. The weights multiply the rows' own, and 0 leaves a row out.
+ */
 ew_status ew_regressor_fit(const ew_host *host, ew_regressor *regressor, const ew_rows *rows,
                            const double *targets, const double *weights, uint64_t seed);
 

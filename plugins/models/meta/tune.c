@@ -139,7 +139,8 @@ static ew_status run_trials(const ew_host *host, const tune_settings *settings,
                             const ew_folds *folds, uint64_t seed, trial *trials) {
     const ew_rows *rows = folds->rows;
     const int64_t count = settings->candidates.count;
-    const int64_t width = judges_effects(settings, rows->schema) ? rows->schema->treatment_count : 1;
+    const int64_t width =
+        judges_effects(settings, rows->schema) ? rows->schema->treatment_count : 1;
     for (int64_t i = 0; i < count; i++) {
         trial *one = &trials[i];
         *one = (trial){settings->candidates.items[i], seed, width,
@@ -167,7 +168,7 @@ static ew_status record_choice(const ew_host *host, const trial *trials, int64_t
                                int64_t choice) {
     const char *series = loss == LOSS_EFFECT ? "held-out effect loss" : "held-out outcome loss";
     for (long i = 0; i < count; i++) {
-        const char *description = ew_models(host)->name(trials[i].model);
+        const char *description = ew_models(host)->describe(trials[i].model);
         const char *label = ew_format(host, "%ld. %s", i + 1, description);
         if (!label)
             return EW_FAILED;
@@ -190,7 +191,8 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     if (!self || !trials)
         return EW_FAILED;
     ew_folds folds;
-    EW_TRY(ew_folds_new(host, "tune", rows, settings->folds, ew_seed_part(seed, FOLD_SEED), &folds));
+    EW_TRY(
+        ew_folds_new(host, "tune", rows, settings->folds, ew_seed_part(seed, FOLD_SEED), &folds));
     EW_TRY(run_trials(host, settings, &folds, seed, trials));
     const int loss = judges_effects(settings, rows->schema) ? LOSS_EFFECT : LOSS_OUTCOME;
     self->choice = best_trial(trials, count, loss);
