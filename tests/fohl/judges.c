@@ -77,7 +77,8 @@ Test(self_check, says_when_forecasts_are_too_sure) {
         "version: 1\n"
         "dataset: {use: customers, with: {rows: 200, selection: 0, treatments: 3, confounders: 1,\n"
         "                                 measured: 1}}\n"
-        "models: {fohl: {use: fohl, with: {decoder: linear, epochs: 10, outcome_variance: 0.2}}}\n");
+        "models: {fohl: {use: fohl, with: {decoder: linear, epochs: 10, outcome_variance: "
+        "0.2}}}\n");
     assert_contains(page_of(results), "too sure");
 }
 

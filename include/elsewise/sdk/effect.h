@@ -30,8 +30,8 @@ typedef struct {
 // clang-format off
 #define EW_EFFECT_OPTIONS(WIDTH, DEPTH, HEAD_WIDTH, NOISE)                                         \
     EW_SCHEDULE_OPTIONS(ew_effect_settings, (200, 2000), (100, 100), (0.2, 0.3), (50, 50)),        \
-    {"learning_rate", EW_REAL(ew_effect_settings, training.learning_rate), .low = 1e-9,            \
-     .high = 1e3, .help = "Adam's step size; unless given, 0.02 (paper: 0.001), and less on images"},\
+    {"learning_rate", EW_REAL(ew_effect_settings, training.learning_rate), .fallback = "0",        \
+     .high = 1e3, .help = "Adam's step size; 0 takes 0.02 (paper: 0.001), or less on images"},     \
     {"steps", EW_INTEGER(ew_effect_settings, steps), EW_TUNED_AND_PAPER(5000, 0),                  \
      .high = 1e12, .help = "Ends a fit with the epoch that reaches this many steps; 0 never does"},\
     {"width", EW_INTEGER(ew_effect_settings, width), EW_TUNED_AND_PAPER WIDTH,                     \

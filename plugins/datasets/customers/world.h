@@ -25,7 +25,7 @@ typedef struct {
     double effect, slopes[MOST_TRAITS];
 } bundle_lift;
 
-void draw_traits(const void *world, ew_random *random, double *traits);
+void draw_traits(const void *untyped, ew_random *random, double *traits);
 bundle_lift lift_of(const customer_world *world, const int32_t *flags);
 double expected_outcome(const customer_world *world, const bundle_lift *lift,
                         const double *confounders);

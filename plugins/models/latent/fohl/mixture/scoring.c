@@ -164,7 +164,8 @@ static ew_status take_step(const ew_host *host, ascent *self, double *gain) {
     const mixture *model = &self->trial->model;
     const double start = log_posterior(self);
     memcpy(self->before, model->weights, model->size * sizeof *self->before);
-    for (int failures = 0; failures < 3 && self->damping < most_damping; self->damping *= 4) {
+    for (int tries = 0, failures = 0; failures < 3 && self->damping < most_damping; tries++) {
+        self->damping *= tries > 0 ? 4 : 1;
         EW_TRY(factorise(host, self, self->damping));
         const double promised = find_step(self);
         if (fabs(self->step[cblas_idamax((int)model->size, self->step, 1)]) > longest_move)
@@ -181,7 +182,7 @@ static ew_status take_step(const ew_host *host, ascent *self, double *gain) {
         memcpy(model->weights, self->before, model->size * sizeof *self->before);
     }
     *gain = 0;
-    self->damping = fmin(self->damping, most_damping / 8);
+    self->damping = fmin(4 * self->damping, most_damping / 8);
     return score_rows(host, self);
 }
 
