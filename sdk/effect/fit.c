@@ -28,6 +28,7 @@ static ew_status new_state(const ew_host *host, const ew_effect_design *design,
         .arm_spread = EW_NEW(host, float, arms),
         .arm_rows = EW_NEW(host, double, arms),
         .strength = 1,
+        .draws_inputs = design->input_gaussians != NULL,
     };
     if (!fitted->covariate_centre || !fitted->arm_centre || !fitted->arm_spread ||
         !fitted->arm_rows)
@@ -217,11 +218,15 @@ static ew_status exchange(const ew_effect_network *self, const ew_archive *archi
     return EW_OK;
 }
 
+static const char *network_name(const ew_effect_network *self) {
+    return self->fitted->draws_inputs ? "drawing_network" : "network";
+}
+
 ew_status ew_effect_save(const ew_host *host, const void *state, const ew_archive *archive) {
     (void)host;
     const ew_effect_network *self = state;
     EW_TRY(ew_scaling_save(self->fitted->scaling, archive));
-    EW_TRY(ew_network_save(self->network, archive, "network"));
+    EW_TRY(ew_network_save(self->network, archive, network_name(self)));
     return exchange(self, archive, 1);
 }
 
@@ -231,6 +236,7 @@ ew_status ew_effect_load(const ew_host *host, const ew_effect_design *design, co
     ew_effect_network *self = *state;
     EW_TRY(ew_scaling_load(host, schema, archive, &self->fitted->scaling));
     EW_TRY(build(host, self));
-    EW_TRY(ew_network_load(host, self->network, archive, "network"));
+    self->fitted->draws_inputs &= archive->count(archive, "network") < 0;
+    EW_TRY(ew_network_load(host, self->network, archive, network_name(self)));
     return exchange(self, archive, 0);
 }

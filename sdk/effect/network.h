@@ -14,6 +14,8 @@ typedef struct ew_effect_fitted {
     double rows, *arm_rows; /* that train it */
     double strength;        /* the factor on weight decay and sparsity */
 
+    int draws_inputs; /* from the design's Gaussians, which a model of release 1 does not */
+
     const ew_branches *gated; /* the branches that read the covariates */
     const ew_layers *noise;
     ew_laplace **laplace; /* of each arm, or NULL */

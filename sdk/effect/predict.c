@@ -84,9 +84,8 @@ static void find_input_gaussians(prediction *self) {
     const ew_tensor **both = ew_scratch(self->batch.tape, 2 * arms, sizeof *both);
     if (!both)
         return;
-    both[0] = NULL;
     network->fitted->design->input_gaussians(network, &self->batch, both, both + arms);
-    self->means = both[0] ? both : NULL;
+    self->means = both;
     self->log_sds = both + arms;
 }
 
@@ -107,7 +106,7 @@ ew_status ew_effect_predict(const ew_host *host, const void *state, const ew_que
     EW_TRY(ew_batch_new(host, network->network, network->fitted->scaling, query->rows, query->seed,
                         &self.batch));
     ew_tape *tape = self.batch.tape;
-    if (network->fitted->design->input_gaussians && query->draws > 1)
+    if (network->fitted->draws_inputs && query->draws > 1)
         find_input_gaussians(&self);
     const ew_tensor **inputs = self.means ? self.means : ew_arm_inputs(network, &self.batch);
     if (network->fitted->laplace && query->draws > 1)

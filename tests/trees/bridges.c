@@ -152,17 +152,13 @@ Test(process, finds_what_a_script_imports) {
 
 Test(process, refits_after_an_edit_to_a_module_that_its_script_imports) {
     write_text("model.py", "import helper\n");
-    const char *model = text("{use: process, with: {command: [sh, '%s', none, '%s', model.py]}}",
-                             source_path("tests/trees/program.sh"), scratch("ids"));
-    const char *const versions[] = {"rate = 1\n", "rate = 1\n", "rate = 20\n"};
-    int started[EW_COUNT(versions)];
-    for (int64_t i = 0; i < EW_COUNT(versions); i++) {
-        write_text("helper.py", versions[i]);
-        cr_assert_eq(run_study(model, 50).status, 0);
-        started[i] = assert_all_ended();
-    }
-    cr_assert_eq(started[1], started[0]);
-    cr_assert_gt(started[2], started[1]);
+    const char *model = text("{use: process, with: {command: [sh, '%s', model.py]}}",
+                             source_path("tests/kit/program.sh"));
+    write_text("helper.py", "rate = 1\n");
+    cr_assert_eq(run_study(model, 50).status, 0);
+    assert_contains(run_study(model, 50).err, "finished already");
+    write_text("helper.py", "rate = 20\n");
+    assert_contains(run_study(model, 50).err, "fitting again");
 }
 
 static void assert_fault_says(const char *fault, double timeout, const char *ours,

@@ -102,9 +102,8 @@ typedef struct {
     ew_status (*train)(const ew_host *host, const ew_training *training, const ew_rows *rows,
                        ew_training_result *result);
 
-    /* Optional: for each arm, a Gaussian from which every draw takes a fresh input. Without it, or
-     * if it leaves `means` NULL, draws share the `inputs`, as a single best estimate always does.
-     */
+    /* Optional: for each arm, a Gaussian from which every draw takes a fresh input. A single best
+     * estimate still uses `inputs`. */
     void (*input_gaussians)(const ew_effect_network *self, const ew_batch *batch,
                             const ew_tensor **means, const ew_tensor **log_sds);
 

@@ -41,7 +41,6 @@ typedef struct {
     const ew_branches *encoder;
     const ew_layers *treatment_decoder;
     covariate_decoder covariate_decoder;
-    int draws_average; /* over z, as those of a model that release 1 saved do */
 } bcevae;
 
 typedef struct {
@@ -116,21 +115,15 @@ static ew_status train(const ew_host *host, const ew_training *training, const e
     return ew_train(host, &clipped, rows, result);
 }
 
-static void encode(const bcevae *self, const ew_batch *batch, const ew_tensor **means,
+static void encode(const ew_effect_network *effect, const ew_batch *batch, const ew_tensor **means,
                    const ew_tensor **log_sds) {
+    const bcevae *self = (const bcevae *)effect;
     const ew_tensor *trunk = ew_trunk(self->encoder, 0, batch->covariates);
     for (int64_t arm = 0; arm < 2; arm++) {
         const gaussian q = as_gaussian(ew_head(self->encoder, arm, trunk));
         means[arm] = q.mean;
         log_sds[arm] = q.log_sd;
     }
-}
-
-static void latents_to_draw(const ew_effect_network *effect, const ew_batch *batch,
-                            const ew_tensor **means, const ew_tensor **log_sds) {
-    const bcevae *self = (const bcevae *)effect;
-    if (!self->draws_average)
-        encode(self, batch, means, log_sds);
 }
 
 /* Both arms get the same noise, so that it cancels in an effect as far as it can. */
@@ -142,7 +135,7 @@ static void latents_to_average(const ew_effect_network *effect, const ew_batch *
     const ew_tensor *noise =
         ew_reshape(ew_concat(half, ew_affine(half, -1, 0)), batch->count * 2 * pairs, latent);
     const ew_tensor *means[2], *log_sds[2];
-    encode(self, batch, means, log_sds);
+    encode(effect, batch, means, log_sds);
     for (int64_t arm = 0; arm < 2; arm++)
         of_arm[arm] = ew_add(ew_repeat(means[arm], 2 * pairs),
                              ew_multiply(ew_repeat(ew_exp(log_sds[arm]), 2 * pairs), noise));
@@ -156,36 +149,11 @@ static const ew_effect_design design = {
     .loss = loss,
     .train = train,
     .inputs = latents_to_average,
-    .input_gaussians = latents_to_draw,
+    .input_gaussians = encode,
     .paper_rate_for_images = 0.0002,
 };
 
-static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
-                     void **state) {
-    return ew_effect_fit(host, &design, settings, rows, seed, state);
-}
-
-static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
-    if (!((const bcevae *)state)->draws_average)
-        EW_TRY(archive->write(archive, "fresh_latents", EW_U8, 1, &(uint8_t){1}));
-    return ew_effect_save(host, state, archive);
-}
-
-static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
-                      const ew_archive *archive, void **state) {
-    EW_TRY(ew_effect_load(host, &design, settings, schema, archive, state));
-    ((bcevae *)*state)->draws_average = archive->count(archive, "fresh_latents") < 0;
-    return EW_OK;
-}
-
-static const ew_model model = {
-    .size = sizeof model,
-    .abilities = EW_MODEL_TWO_ARMS | EW_ANY_OUTCOME | EW_MODEL_DRAWS,
-    .fit = fit,
-    .predict = ew_effect_predict,
-    .save = save,
-    .load = load,
-};
+EW_EFFECT_MODEL(design, EW_MODEL_TWO_ARMS | EW_ANY_OUTCOME | EW_MODEL_DRAWS);
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "bcevae",
           .summary = "The Bayesian causal effect VAE, with negative sampling", .vtable = &model,
