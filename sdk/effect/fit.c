@@ -7,17 +7,13 @@
 /* The factors on the penalties that a search tries. */
 static const double strengths[] = {3, 1, 1.0 / 3};
 
-/* The default learning rate suits small layers. Those after a convolution have thousands of inputs.
- */
-static const double rate_for_tables = 0.02, rate_for_images = 0.002;
-
 /* The share of a fit's epochs that its weights are averaged over. */
 static const double averaged_share = 0.015;
 
 static ew_status new_state(const ew_host *host, const ew_effect_design *design,
                            const void *settings, const ew_schema *schema, void **state) {
-    if (design->size <= offsetof(ew_effect_design, train) || !design->build || !design->loss ||
-        design->state_size < (int64_t)sizeof(ew_effect_network))
+    if (design->size <= offsetof(ew_effect_design, paper_rate_for_images) || !design->build ||
+        !design->loss || design->state_size < (int64_t)sizeof(ew_effect_network))
         return EW_FAIL(host, "an ew_effect_design needs its size, state_size, build and loss");
     ew_effect_network *self = *state = host->allocate(host, 1, design->state_size);
     ew_effect_fitted *fitted = self ? EW_NEW(host, ew_effect_fitted, 1) : NULL;
@@ -32,6 +28,7 @@ static ew_status new_state(const ew_host *host, const ew_effect_design *design,
         .arm_spread = EW_NEW(host, float, arms),
         .arm_rows = EW_NEW(host, double, arms),
         .strength = 1,
+        .draws_inputs = design->input_gaussians != NULL,
     };
     if (!fitted->covariate_centre || !fitted->arm_centre || !fitted->arm_spread ||
         !fitted->arm_rows)
@@ -107,19 +104,30 @@ static const ew_tensor *penalised_loss(const void *model, const ew_batch *batch)
                        ew_open_gates(self->fitted->gated, batch->tape));
 }
 
-static ew_training_settings schedule(const ew_effect_settings *settings, const ew_rows *rows) {
+/* The tuned rate suits small layers. Those after a convolution have thousands of inputs. */
+static double default_learning_rate(const ew_effect_network *self) {
+    const double paper = 0.001, tuned_for_tables = 0.02, tuned_for_images = 0.002;
+    const int images = self->schema->image_height > 0;
+    const double own = images ? self->fitted->design->paper_rate_for_images : 0;
+    if (self->settings->training.preset == EW_PRESET_PAPER)
+        return own > 0 ? own : paper;
+    return images ? tuned_for_images : tuned_for_tables;
+}
+
+static ew_training_settings schedule(const ew_effect_network *self, const ew_rows *rows) {
+    const ew_effect_settings *settings = self->settings;
     ew_training_settings training = settings->training;
     const double steps_an_epoch = ceil((double)rows->count / training.batch_size);
     if (settings->steps > 0)
         training.epochs = fmin(training.epochs, ceil(settings->steps / steps_an_epoch));
-    if (rows->schema->image_height && training.learning_rate == rate_for_tables)
-        training.learning_rate = rate_for_images;
+    if (training.learning_rate == 0)
+        training.learning_rate = default_learning_rate(self);
     return training;
 }
 
 static ew_training plan_training(const ew_effect_network *self, const ew_rows *rows,
                                  uint64_t seed) {
-    const ew_training_settings settings = schedule(self->settings, rows);
+    const ew_training_settings settings = schedule(self, rows);
     const int tuned = settings.preset == EW_PRESET_TUNED;
     return (ew_training){
         .name = self->fitted->design->name,
@@ -210,11 +218,15 @@ static ew_status exchange(const ew_effect_network *self, const ew_archive *archi
     return EW_OK;
 }
 
+static const char *network_name(const ew_effect_network *self) {
+    return self->fitted->draws_inputs ? "drawing_network" : "network";
+}
+
 ew_status ew_effect_save(const ew_host *host, const void *state, const ew_archive *archive) {
     (void)host;
     const ew_effect_network *self = state;
     EW_TRY(ew_scaling_save(self->fitted->scaling, archive));
-    EW_TRY(ew_network_save(self->network, archive, "network"));
+    EW_TRY(ew_network_save(self->network, archive, network_name(self)));
     return exchange(self, archive, 1);
 }
 
@@ -224,6 +236,7 @@ ew_status ew_effect_load(const ew_host *host, const ew_effect_design *design, co
     ew_effect_network *self = *state;
     EW_TRY(ew_scaling_load(host, schema, archive, &self->fitted->scaling));
     EW_TRY(build(host, self));
-    EW_TRY(ew_network_load(host, self->network, archive, "network"));
+    self->fitted->draws_inputs &= archive->count(archive, "network") < 0;
+    EW_TRY(ew_network_load(host, self->network, archive, network_name(self)));
     return exchange(self, archive, 0);
 }
