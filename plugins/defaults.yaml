@@ -24,4 +24,4 @@ shorthands:
 suggested:
   dataset: csv
   models: [auto, linear, constant]
-  policies: [epistemic]
+  policies: [decision, novelty, epistemic]

@@ -9,8 +9,9 @@
 
 static ew_status score(const ew_host *host, const void *settings, const void *state,
                        const ew_evidence *evidence, double *scores) {
-    (void)host, (void)settings, (void)state;
+    (void)settings, (void)state;
     const ew_query *query = evidence->query;
+    ew_warn_without_spread(host, evidence, "epistemic");
     for (int64_t row = 0; row < evidence->rows->count; row++) {
         const double *means = evidence->draws->mean + ew_draw_index(query, row, 0);
         scores[row] = ew_contrast_variance(query, means, ew_best_treatment(evidence, row));

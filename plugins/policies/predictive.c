@@ -27,6 +27,7 @@ static ew_status score(const ew_host *host, const void *settings, const void *st
     double *outcomes = EW_NEW(host, double, (query->asked * query->draws));
     if (!outcomes)
         return EW_FAILED;
+    ew_warn_without_spread(host, evidence, "predictive");
     for (int64_t row = 0; row < evidence->rows->count; row++) {
         sample_outcomes(evidence, row, outcomes);
         scores[row] = ew_contrast_variance(query, outcomes, ew_best_treatment(evidence, row));

@@ -1,3 +1,4 @@
 test_sources += {'uncertainty': files(
-  'clusters.c', 'models.c', 'parts.c', 'policies.c', '../../plugins/samplers/resample.c',
+  'clusters.c', 'decisions.c', 'models.c', 'parts.c', 'policies.c',
+  '../../plugins/samplers/resample.c',
 )}

@@ -1,0 +1,183 @@
+/* Withholds for a person who is unlike the training rows of an arm that the advice compares: the
+ * control, or the best of the others. It reads no outcomes and no intervals, so it also guards a
+ * model that extrapolates with confidence.
+ *
+ *     score = the largest, over those two arms, of the distance to the arm's rows, measured against
+ *             their distances from each other, plus a penalty inside a hole in them */
+#include "../contrast.h"
+#include "holes.h"
+#include "neighbours.h"
+
+#include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/scaling.h>
+#include <math.h>
+
+enum {
+    KEPT_ROWS = 512,       /* of each arm, for distances */
+    SEARCHED_ROWS = 32768, /* for holes */
+    HOLE_WORDS = sizeof(hole) / sizeof(int64_t),
+};
+
+typedef struct {
+    ew_scaling *scaling;
+    int64_t arm_count; /* 1 for a bundle, whose rows are not told apart */
+    neighbours *arms;
+    hole_list holes;
+} training_rows;
+
+static training_rows *new_state(const ew_host *host, const ew_schema *schema) {
+    training_rows *known = EW_NEW(host, training_rows, 1);
+    if (!known)
+        return NULL;
+    known->arm_count = schema->treatment_kind == EW_TREATMENT_ARMS ? schema->treatment_count : 1;
+    known->arms = EW_NEW(host, neighbours, known->arm_count);
+    for (int64_t arm = 0; known->arms && arm < known->arm_count; arm++) {
+        known->arms[arm].width = schema->feature_count;
+        known->arms[arm].rows = EW_NEW(host, float, KEPT_ROWS * schema->feature_count);
+        if (!known->arms[arm].rows)
+            return NULL;
+    }
+    return known->arms ? known : NULL;
+}
+
+static ew_status prepare_arms(const ew_host *host, const training_rows *known) {
+    for (neighbours *arm = known->arms; arm < known->arms + known->arm_count; arm++)
+        if (arm->count && arm->width)
+            EW_TRY(neighbours_prepare(host, arm));
+    return EW_OK;
+}
+
+static ew_status fit(const ew_host *host, const void *settings, const ew_evidence *training,
+                     void **state) {
+    (void)settings;
+    ew_rows rows = ew_rows_slice(training->rows, 0, training->rows->count), sample;
+    training_rows *known = *state = new_state(host, rows.schema);
+    int64_t *order = known ? EW_NEW(host, int64_t, rows.count) : NULL;
+    double *no_outcomes = order ? EW_NEW(host, double, rows.count) : NULL;
+    if (!no_outcomes)
+        return EW_FAILED;
+    rows.outcomes = no_outcomes;
+    rows.treatments = known->arm_count > 1 ? rows.treatments : NULL;
+    EW_TRY(ew_scaling_fit(host, &rows, &known->scaling));
+    ew_random random = ew_random_from(training->seed);
+    ew_random_order(&random, order, rows.count);
+    for (int64_t i = 0; i < rows.count; i++) {
+        neighbours *arm = &known->arms[rows.treatments ? rows.treatments[order[i]] : 0];
+        if (arm->count < KEPT_ROWS)
+            ew_scale_covariates(known->scaling, rows.covariates + order[i] * arm->width, 1,
+                                arm->rows + arm->count++ * arm->width);
+    }
+    EW_TRY(ew_rows_select(host, &rows, order, fmin(rows.count, SEARCHED_ROWS), &sample));
+    EW_TRY(find_holes(host, &sample, known->arm_count, &known->holes));
+    ew_rows_release(host, &sample);
+    host->release(host, order);
+    host->release(host, no_outcomes);
+    return prepare_arms(host, known);
+}
+
+/* An arm without rows is far from everyone alike, so it says nothing of who is novel. */
+static double score_in_arm(const training_rows *known, int64_t arm, const float *covariates,
+                           const float *scaled, double *scratch) {
+    if (!known->arms[arm].count || !known->arms[arm].width)
+        return 0;
+    const double distance = neighbours_score(&known->arms[arm], scaled, scratch);
+    const double size = hole_size(&known->holes, arm, covariates);
+    return size > 1 ? fmax(distance, 0) + log(size) : distance;
+}
+
+static ew_status score(const ew_host *host, const void *settings, const void *state,
+                       const ew_evidence *evidence, double *scores) {
+    (void)settings;
+    const training_rows *known = state;
+    const ew_query *query = evidence->query;
+    const int64_t width = evidence->rows->schema->feature_count;
+    float *scaled = EW_NEW(host, float, width);
+    double *scratch = scaled ? EW_NEW(host, double, KEPT_ROWS + width) : NULL;
+    if (!scratch)
+        return EW_FAILED;
+    for (int64_t row = 0; row < evidence->rows->count; row++) {
+        const float *covariates = evidence->rows->covariates + row * width;
+        ew_scale_covariates(known->scaling, covariates, 1, scaled);
+        scores[row] = score_in_arm(known, 0, covariates, scaled, scratch);
+        if (known->arm_count == 1 || query->asked == 1)
+            continue;
+        const int64_t rival =
+            query->treatments[row * query->asked + ew_best_treatment_from(evidence, row, 1)];
+        scores[row] = fmax(scores[row], score_in_arm(known, rival, covariates, scaled, scratch));
+    }
+    return EW_OK;
+}
+
+typedef struct {
+    char text[32];
+} array_name;
+
+static array_name rows_name(int64_t arm) {
+    array_name name;
+    snprintf(name.text, sizeof name.text, "rows%lld", (long long)arm);
+    return name;
+}
+
+static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
+    (void)host;
+    const training_rows *known = state;
+    for (int64_t arm = 0; arm < known->arm_count; arm++)
+        EW_TRY(archive->write(archive, rows_name(arm).text, EW_F32,
+                              known->arms[arm].count * known->arms[arm].width,
+                              known->arms[arm].rows));
+    EW_TRY(archive->write(archive, "holes", EW_I64, known->holes.count * HOLE_WORDS,
+                          known->holes.items));
+    return ew_scaling_save(known->scaling, archive);
+}
+
+static ew_status refuse_damage(const ew_host *host) {
+    return EW_REFUSE(host, "the saved novelty policy is damaged; run the pipeline again");
+}
+
+static ew_status load_holes(const ew_host *host, const ew_schema *schema, const ew_archive *archive,
+                            hole_list *holes) {
+    holes->count = archive->count(archive, "holes") / HOLE_WORDS;
+    holes->items = EW_NEW(host, hole, holes->count);
+    if (!holes->items)
+        return EW_FAILED;
+    EW_TRY(archive->read(archive, "holes", EW_I64, holes->count * HOLE_WORDS, holes->items));
+    for (int64_t i = 0; i < 2 * holes->count; i++) {
+        const int64_t feature = holes->items[i / 2].features[i % 2];
+        if (feature < 0 || feature >= schema->feature_count)
+            return refuse_damage(host);
+    }
+    return EW_OK;
+}
+
+static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
+                      const ew_archive *archive, void **state) {
+    (void)settings;
+    training_rows *known = *state = new_state(host, schema);
+    if (!known)
+        return EW_FAILED;
+    for (int64_t index = 0; schema->feature_count && index < known->arm_count; index++) {
+        neighbours *arm = &known->arms[index];
+        arm->count = archive->count(archive, rows_name(index).text) / arm->width;
+        if (arm->count < 0 || arm->count > KEPT_ROWS)
+            return refuse_damage(host);
+        EW_TRY(archive->read(archive, rows_name(index).text, EW_F32, arm->count * arm->width,
+                             arm->rows));
+    }
+    EW_TRY(load_holes(host, schema, archive, &known->holes));
+    EW_TRY(ew_scaling_load(host, schema, archive, &known->scaling));
+    return prepare_arms(host, known);
+}
+
+static const ew_policy policy = {
+    .size = sizeof policy,
+    .reason = "few training rows are like this one",
+    .score = score,
+    .fit = fit,
+    .save = save,
+    .load = load,
+};
+
+EW_PLUGIN(.kind = EW_KIND_POLICY, .name = "novelty",
+          .summary = "Withholds for people unlike the training rows of the arms compared",
+          .vtable = &policy)
