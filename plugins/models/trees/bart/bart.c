@@ -145,9 +145,11 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     ew_bins bins;
     EW_TRY(new_bart(host, chosen, rows->schema, &model));
     EW_TRY(ew_bins_new(host, model->layout.width, rows->count, &bins));
-    float *column = EW_NEW(host, float, bins.stride);
+    float *column = EW_NEW(host, float, (rows->weights ? 2 : 1) * bins.stride);
     if (!column)
         return EW_FAILED;
+    for (int64_t i = 0; rows->weights && i < rows->count; i++)
+        column[bins.stride + i] = (float)rows->weights[i];
     EW_TRY(ew_bins_learn(host, &bins, &model->cuts, chosen->bart.spacing, 0,
                          rows->schema->feature_count, rows->covariates));
     EW_TRY(learn_treatment(host, chosen, rows, seed, model, &bins, column));
@@ -156,6 +158,7 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     sampler_plan plan = plan_for(&chosen->bart, model, model->layout, is_probit(model));
     plan.bins = &bins;
     plan.outcomes = column;
+    plan.weights = rows->weights ? column + bins.stride : NULL;
     plan.chains = chosen->bart.chains;
     plan.burn_in = chosen->bart.burn_in;
     plan.kept = chosen->bart.kept;
@@ -284,7 +287,8 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
 static const ew_model vtable = {
     .size = sizeof(ew_model),
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
-                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
+                 EW_MODEL_WEIGHTS,
     .fit = fit,
     .predict = predict,
     .save = save,

@@ -20,9 +20,13 @@ typedef struct {
     float values[EW_MAX_LEAVES + EW_LEAF_SLACK];
 } member;
 
+typedef struct {
+    double sum, weight;
+} leaf_sum;
+
 /* What is left to explain in a tree's leaves, and in those that a move makes. */
 typedef struct {
-    ew_tally before[EW_MAX_LEAVES], after[EW_MAX_LEAVES + 1];
+    leaf_sum before[EW_MAX_LEAVES], after[EW_MAX_LEAVES + 1];
 } leaf_tallies;
 
 typedef struct {
@@ -31,7 +35,8 @@ typedef struct {
     const ew_tree_kernels *kernels;
     ew_random random;
     member *members;
-    double variance;
+    double variance;  /* of a row of weight 1, as the leaves see it */
+    double noise;     /* the outcome's own variance */
     float *residuals; /* of the whole sum, but for what is pending */
     float *latent;    /* if probit */
 
@@ -51,13 +56,13 @@ static int64_t part_count(const ew_bins *bins) {
 }
 
 /* The log likelihood of some leaves with their values integrated out, up to a constant. */
-static double log_evidence(const chain *run, const ew_tally *leaves, int32_t first, int32_t end) {
+static double log_evidence(const chain *run, const leaf_sum *leaves, int32_t first, int32_t end) {
     const double ratio = run->plan->leaf_variance / run->variance;
     double total = 0;
     for (int32_t leaf = first; leaf < end; leaf++) {
-        if (leaves[leaf].count == 0)
+        if (leaves[leaf].weight == 0)
             return -INFINITY;
-        const double spread = 1 + leaves[leaf].count * ratio, sum = leaves[leaf].sum;
+        const double spread = 1 + leaves[leaf].weight * ratio, sum = leaves[leaf].sum;
         total += sum * sum * ratio / (run->variance * spread) - log(spread);
     }
     return total / 2;
@@ -70,6 +75,26 @@ typedef struct {
     const tree_move *move; /* or NULL */
 } tree_pass;
 
+/* Adds a block's rows to the sums of leaves `low` to `end - 1`. */
+static void tally(const chain *run, const uint8_t *leaves, int64_t first, int64_t count,
+                  int32_t low, int32_t end, leaf_sum *sums) {
+    const float *values = run->residuals + first, *weights = run->plan->weights;
+    ew_tally of_values[EW_MAX_LEAVES + 1], of_weights[EW_MAX_LEAVES + 1];
+    float weighted[BLOCK];
+    for (int32_t leaf = low; leaf < end; leaf++)
+        of_values[leaf] = of_weights[leaf] = (ew_tally){0};
+    if (weights) {
+        for (int64_t i = 0; i < ew_padded(count); i++)
+            weighted[i] = weights[first + i] * values[i];
+        run->kernels->tally(weights + first, leaves, count, low, end, of_weights);
+    }
+    run->kernels->tally(weights ? weighted : values, leaves, count, low, end, of_values);
+    for (int32_t leaf = low; leaf < end; leaf++) {
+        sums[leaf].sum += of_values[leaf].sum;
+        sums[leaf].weight += weights ? of_weights[leaf].sum : (double)of_values[leaf].count;
+    }
+}
+
 /* Takes a tree out of the sum, and tallies one part of the rows. */
 static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
     (void)host;
@@ -79,7 +104,7 @@ static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
     const ew_tree_kernels *kernels = run->kernels;
     const ew_bins *bins = run->plan->bins;
     const int32_t leaf_count = current->shape.split_count + 1;
-    ew_tally *before = run->parts[part].before, *after = run->parts[part].after;
+    leaf_sum *before = run->parts[part].before, *after = run->parts[part].after;
     memset(before, 0, leaf_count * sizeof *before);
     memset(after, 0, (leaf_count + 1) * sizeof *after);
     const int64_t blocks = (bins->count + BLOCK - 1) / BLOCK;
@@ -92,21 +117,21 @@ static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
                      residuals);
         kernels->route(current->shape.splits, leaf_count - 1, bins, first, count, leaves);
         kernels->add(current->values, leaf_count, leaves, count, residuals);
-        kernels->tally(residuals, leaves, count, 0, leaf_count, before);
+        tally(run, leaves, first, count, 0, leaf_count, before);
         if (pass->move) {
             leaves = run->proposed_leaves + first;
             kernels->route(pass->proposed->splits, pass->proposed->split_count, bins, first, count,
                            leaves);
-            kernels->tally(residuals, leaves, count, pass->move->first, pass->move->new_end, after);
+            tally(run, leaves, first, count, pass->move->first, pass->move->new_end, after);
         }
     }
     return EW_OK;
 }
 
-static void add_tallies(const ew_tally *from, int32_t count, ew_tally *to) {
+static void add_tallies(const leaf_sum *from, int32_t count, leaf_sum *to) {
     for (int32_t leaf = 0; leaf < count; leaf++) {
         to[leaf].sum += from[leaf].sum;
-        to[leaf].count += from[leaf].count;
+        to[leaf].weight += from[leaf].weight;
     }
 }
 
@@ -123,10 +148,10 @@ static void tally_leaves(tree_pass pass) {
     add_tallies(run->parts[1].after, leaf_count + 1, run->parts[0].after);
 }
 
-static void draw_values(chain *run, member *current, const ew_tally *tallies, uint8_t **leaves) {
+static void draw_values(chain *run, member *current, const leaf_sum *tallies, uint8_t **leaves) {
     run->pending_count = current->shape.split_count + 1;
     for (int32_t leaf = 0; leaf < run->pending_count; leaf++) {
-        const double weight = tallies[leaf].count + run->variance / run->plan->leaf_variance;
+        const double weight = tallies[leaf].weight + run->variance / run->plan->leaf_variance;
         const double spread = sqrt(run->variance / weight);
         current->values[leaf] =
             (float)(tallies[leaf].sum / weight + spread * ew_random_normal(&run->random));
@@ -144,7 +169,7 @@ static void update_tree(chain *run, member *current) {
     const int moved =
         tree_propose(&run->plan->prior, &current->shape, &run->random, &proposed, &move);
     tally_leaves((tree_pass){run, current, &proposed, moved ? &move : NULL});
-    ew_tally *before = run->parts[0].before, *after = run->parts[0].after;
+    leaf_sum *before = run->parts[0].before, *after = run->parts[0].after;
     if (!moved || log(ew_random_uniform(&run->random)) >=
                       move.log_odds + log_evidence(run, after, move.first, move.new_end) -
                           log_evidence(run, before, move.first, move.old_end)) {
@@ -185,14 +210,30 @@ static void draw_latent(chain *run) {
     }
 }
 
+/* With weights, the leaves see the variance that gives a weighted mean its sandwich variance. */
 static void draw_variance(chain *run) {
     const sampler_plan *plan = run->plan;
-    double squares = plan->noise_df * plan->noise_scale;
-    for (int64_t i = 0; i < plan->bins->count; i++)
-        squares += (double)run->residuals[i] * run->residuals[i];
+    double squares = plan->noise_df * plan->noise_scale, sandwich = squares;
+    for (int64_t i = 0; i < plan->bins->count; i++) {
+        const double weight = plan->weights ? plan->weights[i] : 1;
+        const double square = weight * run->residuals[i] * run->residuals[i];
+        squares += square;
+        sandwich += weight * square;
+    }
     const double chi_squared =
         2 * ew_random_gamma(&run->random, (plan->noise_df + plan->bins->count) / 2);
-    run->variance = fmax(squares / chi_squared, least_variance);
+    run->noise = fmax(squares / chi_squared, least_variance);
+    run->variance = fmax(sandwich / chi_squared, least_variance);
+}
+
+/* The same for a probit, whose noise is 1: Kish's design effect. */
+static double probit_variance(const sampler_plan *plan) {
+    double total = 0, squares = 0;
+    for (int64_t i = 0; plan->weights && i < plan->bins->count; i++) {
+        total += plan->weights[i];
+        squares += (double)plan->weights[i] * plan->weights[i];
+    }
+    return plan->weights ? squares / total : 1;
 }
 
 static void sweep(chain *run) {
@@ -227,7 +268,7 @@ static ew_status keep_draw(const ew_host *host, chain *run) {
             record->values[record->value_count++] = kept->values[leaf];
         kept->reshaped = 0;
     }
-    record->noise[record->draw_count++] = (float)sqrt(run->variance);
+    record->noise[record->draw_count++] = (float)sqrt(run->noise);
     return EW_OK;
 }
 
@@ -251,7 +292,9 @@ static ew_status start_chain(const ew_host *host, chain *run) {
     }
     if (!plan->probit)
         memcpy(run->residuals, plan->outcomes, plan->bins->count * sizeof(float));
-    run->variance = plan->probit ? 1 : fmax(plan->noise_guess * plan->noise_guess, least_variance);
+    run->noise = 1;
+    run->variance = plan->probit ? probit_variance(plan)
+                                 : fmax(plan->noise_guess * plan->noise_guess, least_variance);
     return EW_OK;
 }
 

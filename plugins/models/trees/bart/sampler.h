@@ -8,6 +8,7 @@
 typedef struct {
     const ew_bins *bins;
     const float *outcomes; /* scaled, or 0 and 1 if probit */
+    const float *weights;  /* padded; may be NULL */
     int probit;
 
     forest_layout layout;
