@@ -1,5 +1,5 @@
 foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp', 'tarnet',
-                'tlearner']
+                'tlearner', 'two_part']
   plugin_sources += {name: files(name + '.c')}
 endforeach
 
@@ -8,4 +8,5 @@ subdir('bcevae')
 subdir('external')
 subdir('gp')
 subdir('latent')
+subdir('splines')
 subdir('trees')

@@ -15,14 +15,15 @@ static double wave(const float *x, int32_t arm) {
 }
 
 /* Row r gives an error to the (r mod count)th member alone, so errors are uncorrelated. */
-static member_list stack_independent(const double *sizes, int64_t count, held_out_errors *held) {
-    enum { ROWS = 60 };
+static member_list stack_independent(const double *sizes, int64_t count, int64_t rows,
+                                     held_out_errors *held) {
+    enum { ROWS = 6000 };
     static double importance[ROWS], errors[3 * ROWS];
-    for (int64_t row = 0; row < ROWS; row++) {
+    for (int64_t row = 0; row < rows; row++) {
         importance[row] = 1;
         errors[row * count + row % count] = sizes[row % count];
     }
-    *held = (held_out_errors){ROWS, importance, errors, NULL};
+    *held = (held_out_errors){rows, importance, errors, NULL};
     member_list members = {.count = count};
     stack(held, (const int[]){1, 1, 1}, &members);
     return members;
@@ -30,17 +31,23 @@ static member_list stack_independent(const double *sizes, int64_t count, held_ou
 
 Test(stacking, independent_members_are_weighed_by_precision_and_tiny_weights_go) {
     held_out_errors held;
-    const member_list members = stack_independent((const double[]){1, 2, 10}, 3, &held);
-    cr_expect_float_eq(members.weights[0], 0.8, 1e-9);
-    cr_expect_float_eq(members.weights[1], 0.2, 1e-9);
+    const member_list members = stack_independent((const double[]){1, 2, 10}, 3, 6000, &held);
+    cr_expect_float_eq(members.weights[0], 0.8, 1e-3);
+    cr_expect_float_eq(members.weights[1], 0.2, 1e-3);
     cr_expect_eq(members.weights[2], 0);
     cr_expect(is_clearly_worse(&held, &members, 2));
     cr_expect_not(is_clearly_worse(&held, &members, 1));
 }
 
+Test(stacking, few_rows_leave_the_weights_nearer_equal) {
+    held_out_errors held;
+    const member_list members = stack_independent((const double[]){1, 2}, 2, 2, &held);
+    cr_expect(members.weights[0] > 0.55 && members.weights[0] < 0.7, "%g", members.weights[0]);
+}
+
 Test(stacking, faultless_members_share_equally) {
     held_out_errors held;
-    const member_list members = stack_independent((const double[]){0, 0}, 2, &held);
+    const member_list members = stack_independent((const double[]){0, 0}, 2, 60, &held);
     cr_expect_eq(members.weights[0], 0.5);
     cr_expect_eq(members.weights[1], 0.5);
 }

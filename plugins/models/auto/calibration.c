@@ -1,9 +1,13 @@
-#include "pool.h"
+#include "calibration.h"
+
+#include "arm_means.h"
 
 #include <elsewise/sdk/rows.h>
 #include <math.h>
 
-enum { AVERAGED_ROWS = 8192, SPREAD_DRAWS = 40 };
+enum { AVERAGED_ROWS = 8192, CORRECTED_ROWS = 32768, COMPARED_ROWS = 4096, SPREAD_DRAWS = 40 };
+
+static const double precision_power = 1;
 
 /* However much the members disagree, each keeps this share of its own variance. */
 static const double least_own_variance = 0.5;
@@ -12,21 +16,46 @@ static const double least_own_variance = 0.5;
 static ew_status pooled_variance(const ew_host *host, const ensemble *pool, const ew_rows *rows,
                                  uint64_t seed, double *variance) {
     const int64_t arms = rows->schema->treatment_count;
-    ew_draws all;
-    EW_TRY(mix_every_arm(
-        host, pool, (ew_query){sizeof(ew_query), .rows = rows, .draws = SPREAD_DRAWS, .seed = seed},
-        &all));
     *variance = 0;
-    for (int64_t i = 0; i < rows->count * arms; i++) {
-        const double *treated = all.mean + i * SPREAD_DRAWS;
-        const double *control = treated - i % arms * SPREAD_DRAWS;
-        double mean = 0;
-        for (int64_t draw = 0; draw < SPREAD_DRAWS; draw++)
-            mean += (treated[draw] - control[draw]) / SPREAD_DRAWS;
-        for (int64_t draw = 0; draw < SPREAD_DRAWS; draw++)
-            *variance += pow(treated[draw] - control[draw] - mean, 2) / SPREAD_DRAWS;
+    for (int64_t first = 0; first < rows->count; first += QUERY_ROWS) {
+        const ew_rows block = ew_rows_slice(rows, first, fmin(QUERY_ROWS, rows->count - first));
+        const ew_query query = {sizeof query, .rows = &block, .draws = SPREAD_DRAWS, .seed = seed};
+        ew_draws all;
+        EW_TRY(mix_every_arm(host, pool, query, &all));
+        for (int64_t i = 0; i < block.count * arms; i++) {
+            const double *treated = all.mean + i * SPREAD_DRAWS;
+            const double *control = treated - i % arms * SPREAD_DRAWS;
+            double mean = 0;
+            for (int64_t draw = 0; draw < SPREAD_DRAWS; draw++)
+                mean += (treated[draw] - control[draw]) / SPREAD_DRAWS;
+            for (int64_t draw = 0; draw < SPREAD_DRAWS; draw++)
+                *variance += pow(treated[draw] - control[draw] - mean, 2) / SPREAD_DRAWS;
+        }
+        host->release(host, all.mean);
     }
-    host->release(host, all.mean);
+    return EW_OK;
+}
+
+/* Held-out rows say little of the few noisiest people, for whom a member's effects may be wild. Its
+ * own draws do say so. So each weight is divided by a power of their variance, unless some member
+ * has none. */
+static ew_status favour_precision(const ew_host *host, const ew_rows *rows, uint64_t seed,
+                                  ensemble *pool) {
+    member_list *members = &pool->members;
+    double weights[MEMBER_LIMIT] = {0}, total = 0;
+    for (int64_t member = 0; member < members->count; member++) {
+        if (!pool->fits[member])
+            continue;
+        const ensemble alone = {
+            pool->schema, {.count = 1, .weights = {1}}, {pool->fits[member]}, .own_spread = 1};
+        double variance;
+        EW_TRY(pooled_variance(host, &alone, rows, seed, &variance));
+        if (!(ew_models(host)->abilities(members->models[member]) & EW_MODEL_DRAWS))
+            return EW_OK;
+        total += weights[member] = members->weights[member] * pow(variance, -precision_power);
+    }
+    for (int64_t member = 0; isnormal(total) && member < members->count; member++)
+        members->weights[member] = weights[member] / total;
     return EW_OK;
 }
 
@@ -41,6 +70,11 @@ static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64
     EW_TRY(pooled_variance(host, pool, rows, seed, &between));
     const double within = total - between;
     pool->own_spread = within > 0 ? sqrt(fmax(1 - 2 * between / within, least_own_variance)) : 1;
+    /* Members that saw the tails cut take the rows for surer than they are. */
+    double misled = 0;
+    for (int64_t member = 0; member < pool->members.count; member++)
+        misled += pool->members.steadied[member] * pool->members.weights[member];
+    pool->own_spread *= 1 + misled * pool->noise.hidden;
     return EW_OK;
 }
 
@@ -50,14 +84,18 @@ static ew_status average_effects(const ew_host *host, const ew_rows *rows, uint6
     pool->average_effects = EW_NEW(host, double, arms);
     if (!pool->average_effects)
         return EW_FAILED;
+    double total = 0;
+    for (int64_t row = 0; row < rows->count; row++)
+        total += row_weight(rows, row);
+    const ew_rows bare = ew_rows_covariates(rows);
     for (int64_t first = 0; first < rows->count; first += QUERY_ROWS) {
-        const ew_rows block = ew_rows_slice(rows, first, fmin(QUERY_ROWS, rows->count - first));
+        const ew_rows block = ew_rows_slice(&bare, first, fmin(QUERY_ROWS, rows->count - first));
         const ew_query query = {sizeof query, .rows = &block, .draws = 1, .seed = seed};
         ew_draws best;
         EW_TRY(mix_every_arm(host, pool, query, &best));
         for (int64_t i = 0; i < block.count * arms; i++)
-            pool->average_effects[i % arms] +=
-                (best.mean[i] - best.mean[i - i % arms]) / rows->count;
+            pool->average_effects[i % arms] += (best.mean[i] - best.mean[i - i % arms]) *
+                                               row_weight(rows, first + i / arms) / total;
         host->release(host, best.mean);
     }
     return EW_OK;
@@ -74,12 +112,21 @@ ew_status calibrate(const ew_host *host, const ew_rows *rows, uint64_t seed, ens
     ew_rows unclustered = ew_rows_slice(rows, 0, rows->count), copy;
     unclustered.clusters = NULL;
     EW_TRY(ew_rows_stratify(host, &unclustered, seed, order));
-    EW_TRY(ew_rows_select(host, rows, order, fmin(rows->count, AVERAGED_ROWS), &copy));
-    const ew_rows sample = ew_rows_covariates(&copy);
-    const ew_rows block = ew_rows_slice(&sample, 0, fmin(sample.count, QUERY_ROWS));
+    EW_TRY(ew_rows_select(host, rows, order, fmin(rows->count, CORRECTED_ROWS), &copy));
+    const ew_rows sample = ew_rows_slice(&copy, 0, fmin(copy.count, AVERAGED_ROWS));
+    const ew_rows bare = ew_rows_covariates(&copy);
+    const ew_rows block = ew_rows_slice(&bare, 0, fmin(bare.count, QUERY_ROWS));
+    if (pool->members.multiply || pool->noise.fit) {
+        const ew_rows compared = ew_rows_slice(&bare, 0, fmin(bare.count, COMPARED_ROWS));
+        EW_TRY(favour_precision(host, &compared, seed, pool));
+    }
     EW_TRY(measure_spread(host, &block, seed, pool));
     if (pool->members.variation < 1)
         EW_TRY(average_effects(host, &sample, seed, pool));
+    pool->never_negative = 1;
+    for (int64_t row = 0; row < rows->count; row++)
+        pool->never_negative &= rows->outcomes[row] >= 0;
+    EW_TRY(correct_arm_means(host, &copy, seed, pool));
     ew_rows_release(host, &copy);
     host->release(host, order);
     return EW_OK;

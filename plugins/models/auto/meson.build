@@ -1,3 +1,5 @@
 plugin_sources += {'auto': files(
-  'auto.c', 'calibration.c', 'heterogeneity.c', 'pool.c', 'stacking.c', 'validation.c',
+  'archive.c', 'arm_means.c', 'auto.c', 'calibration.c', 'clustering.c',
+  'effects.c', 'members.c', 'noise.c',
+  'pool.c', 'propensity.c', 'stacking.c', 'validation.c',
 )}

@@ -1,5 +1,6 @@
 #include "pool.h"
 
+#include <elsewise/sdk/random.h>
 #include <math.h>
 #include <string.h>
 
@@ -108,9 +109,8 @@ static void shrink_variation(const ensemble *pool, int64_t count, double *means)
     }
 }
 
-ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,
-                         const ew_draws *draws) {
-    const ensemble *pool = state;
+static ew_status mix_and_shrink(const ew_host *host, const ensemble *pool, const ew_query *query,
+                                const ew_draws *draws) {
     if (!pool->average_effects)
         return mix(host, pool, query, draws);
     const int64_t count = query->draws, row_size = pool->schema->treatment_count * count;
@@ -123,5 +123,53 @@ ew_status predict_pooled(const ew_host *host, const void *state, const ew_query 
         memcpy(draws->mean + i * count, all.mean + source, count * sizeof(double));
         memcpy(draws->noise + i * count, all.noise + source, count * sizeof(double));
     }
+    host->release(host, all.mean);
+    return EW_OK;
+}
+
+/* Fills arms x draws, in opposite pairs. */
+static void draw_shift_errors(const ensemble *pool, const ew_query *query, double *errors) {
+    ew_random random = ew_random_from(ew_seed_part(query->seed, MEMBER_LIMIT));
+    for (int64_t arm = 0; pool->shift_errors && arm < pool->schema->treatment_count; arm++)
+        for (int64_t i = arm * query->draws; i + 1 < (arm + 1) * query->draws; i += 2) {
+            errors[i] = pool->shift_errors[arm] * ew_random_normal(&random);
+            errors[i + 1] = -errors[i];
+        }
+}
+
+static void shift_draws(const ensemble *pool, int32_t arm, const double *errors, int64_t count,
+                        double *means) {
+    const int binary = pool->schema->outcome_kind == EW_OUTCOME_BINARY;
+    const double mean = mean_of(means, count), unit = shift_unit(pool, mean);
+    const double least = pool->never_negative ? 0 : -INFINITY, most = binary ? 1 : INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        means[i] += unit * errors[i];
+        means[i] = binary ? fmax(0, fmin(means[i], 1)) : means[i];
+    }
+    const double target = mean + (pool->shifts ? unit * pool->shifts[arm] : 0);
+    recentre(fmax(least, fmin(target, most)), binary, count, means);
+}
+
+ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws) {
+    const ensemble *pool = state;
+    EW_TRY(mix_and_shrink(host, pool, query, draws));
+    if (!pool->shifts && !pool->noise.fit)
+        return EW_OK;
+    const int64_t questions = query->rows->count * query->asked, count = query->draws;
+    double *noise = EW_NEW(host, double, questions + pool->schema->treatment_count * count);
+    if (!noise)
+        return EW_FAILED;
+    double *errors = noise + questions;
+    draw_shift_errors(pool, query, errors);
+    if (pool->noise.fit)
+        EW_TRY(predict_noise(host, &pool->noise, query, noise));
+    for (int64_t i = 0; i < questions; i++) {
+        const int32_t arm = query->treatments[i];
+        shift_draws(pool, arm, errors + arm * count, count, draws->mean + i * count);
+        for (int64_t draw = 0; pool->noise.fit && draw < count; draw++)
+            draws->noise[i * count + draw] = noise[i];
+    }
+    host->release(host, noise);
     return EW_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef AUTO_POOL_H
 #define AUTO_POOL_H
 
+#include "noise.h"
 #include "stacking.h"
 
 typedef struct {
@@ -10,14 +11,18 @@ typedef struct {
     ew_fit *fits[MEMBER_LIMIT]; /* NULL for a member of no weight */
     double *average_effects;    /* by arm, if the variation in effects is not kept whole */
     double own_spread;          /* scales each member's draws about their own mean */
+    noise_model noise;
+
+    /* By arm, or NULL: what its draws move by, and the standard deviation of a further move that
+     * all rows share. Both are in each row's shift_unit. */
+    double *shifts, *shift_errors;
+    int64_t never_negative;
 } ensemble;
 
-/* calibration.c */
-
-/* Sets `average_effects` and `own_spread`, from the members' answers on training rows. */
-ew_status calibrate(const ew_host *host, const ew_rows *rows, uint64_t seed, ensemble *pool);
-
-/* pool.c */
+/* A probability moves as its log odds would, and anything else by the same amount for all. */
+static inline double shift_unit(const ensemble *pool, double mean) {
+    return pool->schema->outcome_kind == EW_OUTCOME_BINARY ? mean * (1 - mean) : 1;
+}
 
 ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,
                          const ew_draws *draws);

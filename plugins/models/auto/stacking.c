@@ -1,9 +1,15 @@
-/* Breiman (1996), "Stacked regressions". */
+/* Breiman (1996), "Stacked regressions", with a prior. Where outcomes are mostly noise, least
+ * squares would hand all the weight to one member or another by the luck of the folds. So the
+ * weights minimise
+ *
+ *     squared error / (2 noise) - sum over members of prior_count x log weight */
 #include "stacking.h"
 
 #include <math.h>
 
-enum { SWEEPS = 200 };
+enum { SWEEPS = 60, BISECTIONS = 40 };
+
+static const double prior_count = 0.7;
 
 /* A member of less weight is not worth its fit. */
 static const double least_weight = 0.05;
@@ -19,8 +25,40 @@ double weighted_sum(const member_list *members, const double *values) {
     return sum;
 }
 
-/* Moves weight between each pair of members in turn, as far as lowers the error. */
-static void descend(error_products products, const int *active, member_list *members) {
+/* The noise's variance, on the rows where the active members differ, at those rows' importance. */
+static double measure_noise(const held_out_errors *held, const int *active, int64_t count) {
+    double scatter = 0, information = 0;
+    for (int64_t row = 0; row < held->count; row++) {
+        double seen = 0, mean = 0, disagreement = 0;
+        for (int64_t i = 0; i < count; i++) {
+            if (!active[i])
+                continue;
+            const double error = held->errors[row * count + i], step = error - mean;
+            mean += step / ++seen;
+            disagreement += step * (error - mean);
+        }
+        information += held->importance[row] * disagreement;
+        scatter += pow(held->importance[row] * mean, 2) * disagreement;
+    }
+    return information > 0 ? scatter / information : 0;
+}
+
+/* How much weight to move from one member to another, given the squared error's slope and
+ * curvature in that direction. */
+static double best_move(double slope, double curvature, double prior, double from, double to) {
+    double low = -to, high = from;
+    for (int step = 0; step < BISECTIONS; step++) {
+        const double moved = (low + high) / 2;
+        const double rise =
+            curvature * moved - slope + prior / (from - moved) - prior / (to + moved);
+        *(rise > 0 ? &high : &low) = moved;
+    }
+    return (low + high) / 2;
+}
+
+/* Moves weight between each pair of members in turn, as far as lowers the objective. */
+static void descend(error_products products, double noise, const int *active,
+                    member_list *members) {
     double *weights = members->weights;
     int64_t active_count = 0;
     for (int64_t i = 0; i < members->count; i++)
@@ -37,7 +75,8 @@ static void descend(error_products products, const int *active, member_list *mem
                     continue;
                 const double slope =
                     weighted_sum(members, products[from]) - weighted_sum(members, products[to]);
-                const double moved = fmax(-weights[to], fmin(slope / curvature, weights[from]));
+                const double moved =
+                    best_move(slope, curvature, prior_count * noise, weights[from], weights[to]);
                 weights[from] -= moved;
                 weights[to] += moved;
             }
@@ -55,7 +94,7 @@ void stack(const held_out_errors *held, const int *in_use, member_list *members)
     for (int64_t i = 0; i < members->count; i++)
         active[i] = in_use[i];
     for (;;) {
-        descend(products, active, members);
+        descend(products, measure_noise(held, active, members->count), active, members);
         int64_t least = -1;
         for (int64_t i = 0; i < members->count; i++)
             if (active[i] && (least < 0 || members->weights[i] <= members->weights[least]))

@@ -11,7 +11,10 @@ typedef struct {
     const ew_component *models[MEMBER_LIMIT];
     double weights[MEMBER_LIMIT]; /* none negative, and they sum to 1 */
     double variation;             /* the share that is kept of the variation in effects */
-    int64_t places[MEMBER_LIMIT]; /* in the option that lists them */
+    int64_t places[MEMBER_LIMIT]; /* in the options that list them */
+    int steadied[MEMBER_LIMIT];   /* whether it is fitted to the steadied rows */
+    int multiply;              /* whether the outcome is binary or skewed, so that its causes may */
+    double *cluster_variances; /* by arm: of its average effect, if clusters add to it */
 } member_list;
 
 typedef struct {
@@ -26,26 +29,30 @@ static inline int has_effects(const ew_schema *schema) {
     return schema->treatment_kind == EW_TREATMENT_ARMS && schema->treatment_count > 1;
 }
 
+static inline double row_weight(const ew_rows *rows, int64_t row) {
+    return rows->weights ? rows->weights[row] : 1;
+}
+
 /* stacking.c. Only the members marked in `in_use` have errors, and only they can get weight. */
 
 double weighted_sum(const member_list *members, const double *values);
 
-/* The weights whose average prediction has the least squared error. None is left tiny. */
+/* The weights whose average prediction errs least, drawn towards equal ones. None is left tiny. */
 void stack(const held_out_errors *held, const int *in_use, member_list *members);
 
 /* Whether the member has no weight, and does worse than the average by more than chance. */
 int is_clearly_worse(const held_out_errors *held, const member_list *members, int64_t member);
 
-/* heterogeneity.c */
+/* effects.c */
 
-/* Sets the members' `variation`. `rows` are those that were held out. */
-ew_status weigh_variation(const ew_host *host, const ew_rows *rows, const held_out_errors *held,
-                          member_list *members);
+/* Sets the final weights and the `variation`, and spoils `held`. `rows` are those that it holds. */
+ew_status judge_effects(const ew_host *host, const ew_rows *rows, const held_out_errors *held,
+                        const int *in_use, member_list *members);
 
-/* validation.c */
+/* clustering.c */
 
-/* Cuts the rows into `folds`, and holds them out in turn until `enough` rows have been. */
-ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds, int64_t enough,
-                         uint64_t seed, member_list *members);
+/* Sets the members' `cluster_variances`, in the errors' units. Each cluster's rows are together. */
+ew_status measure_clustering(const ew_host *host, const ew_rows *rows, const held_out_errors *held,
+                             member_list *members);
 
 #endif

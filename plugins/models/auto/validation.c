@@ -1,5 +1,7 @@
 /* Cross-validation on observed outcomes. Every member runs the first fold; only those that it does
  * not rule out run the others. */
+#include "validation.h"
+
 #include "pool.h"
 
 #include <elsewise/sdk/random.h>
@@ -11,7 +13,8 @@
 enum { LEAST_ARM_CLUSTERS = 4 };
 
 typedef struct {
-    const ew_rows *rows;
+    const member_rows *both;
+    const ew_rows *rows; /* the steadied ones */
     const member_list *members;
     uint64_t seed;
     double outcome_scale;
@@ -69,7 +72,7 @@ static ew_status order_rows(const ew_host *host, validation *plan) {
         for (int64_t i = first; i < end; i++) {
             if (eligible)
                 plan->held.importance[plan->eligible] =
-                    1.0 / size_for(rows, shuffled[i], sizes)->rows;
+                    row_weight(rows, shuffled[i]) / size_for(rows, shuffled[i], sizes)->rows;
             plan->order[eligible ? plan->eligible++ : --kept] = shuffled[i];
         }
     }
@@ -186,8 +189,10 @@ static ew_status validate_member(const ew_host *host, void *context, int64_t tas
         indices[i] = plan->order[i < first ? i : i + end - first];
     ew_rows training;
     ew_fit *fit;
-    EW_TRY(ew_rows_select(host, plan->rows, indices, count, &training));
-    EW_TRY(ew_models(host)->fit(host, plan->members->models[member], &training,
+    const ew_component *model = plan->members->models[member];
+    EW_TRY(ew_rows_select(host, rows_for_member(plan->both, plan->members, member), indices, count,
+                          &training));
+    EW_TRY(ew_models(host)->fit(host, model, &training,
                                 ew_seed_part(ew_seed_part(plan->seed, fold), member), &fit));
     for (int64_t next = first; next < end; next += QUERY_ROWS)
         EW_TRY(measure_errors(host, plan, member, fit, next, fmin(QUERY_ROWS, end - next)));
@@ -223,14 +228,17 @@ static ew_status compare_members(const ew_host *host, validation *plan, int64_t 
         return EW_OK;
     ew_rows held_rows;
     EW_TRY(ew_rows_select(host, plan->rows, plan->order, plan->held.count, &held_rows));
-    EW_TRY(weigh_variation(host, &held_rows, &plan->held, members));
+    if (held_rows.clusters)
+        EW_TRY(measure_clustering(host, &held_rows, &plan->held, members));
+    EW_TRY(judge_effects(host, &held_rows, &plan->held, plan->in_use, members));
     ew_rows_release(host, &held_rows);
     return EW_OK;
 }
 
-ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds, int64_t enough,
-                         uint64_t seed, member_list *members) {
-    validation plan = {.rows = rows, .members = members, .seed = seed};
+ew_status cross_validate(const ew_host *host, const member_rows *both, int64_t folds,
+                         int64_t enough, uint64_t seed, member_list *members) {
+    const ew_rows *rows = &both->steadied;
+    validation plan = {.both = both, .rows = rows, .members = members, .seed = seed};
     for (int64_t member = 0; member < members->count; member++) {
         plan.in_use[member] = 1;
         members->weights[member] = 1.0 / members->count;
@@ -259,6 +267,9 @@ ew_status cross_validate(const ew_host *host, const ew_rows *rows, int64_t folds
         ew_log(host, EW_LOG_WARNING,
                "auto has too few %s to compare its members, and weighs them equally",
                rows->clusters ? "clusters" : "rows");
+    for (int64_t arm = 0; members->cluster_variances && arm < arms; arm++)
+        members->cluster_variances[arm] *=
+            pow(plan.outcome_scale, 2) * plan.held.count / rows->count;
     host->release(host, plan.order);
     host->release(host, plan.held.importance);
     return EW_OK;

@@ -50,6 +50,8 @@ ew_status gp_save(const ew_host *host, const void *state, const ew_archive *arch
     const double scalars[] = {model->baseline, index->middle, index->length, index->reach};
     EW_TRY(ew_scaling_save(model->scaling, archive));
     EW_TRY(archive->write(archive, "scalars", EW_F64, EW_COUNT(scalars), scalars));
+    if (gp_has_log_link(model))
+        EW_TRY(archive->write(archive, "log_link", EW_F64, LOG_LINK_WORDS, &model->log));
     EW_TRY(archive->write(archive, "noise", EW_F64, model->schema->treatment_count, model->noise));
     EW_TRY(archive->write(archive, "columns", EW_I64, columns * COLUMN_WORDS, model->columns));
     EW_TRY(archive->write(archive, "terms", EW_I64, model->term_count * TERM_WORDS, model->terms));
@@ -146,6 +148,8 @@ ew_status gp_load(const ew_host *host, const void *settings, const ew_schema *sc
     EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
     EW_TRY(archive->read(archive, "scalars", EW_F64, EW_COUNT(scalars), scalars));
     EW_TRY(archive->read(archive, "noise", EW_F64, schema->treatment_count, model->noise));
+    if (archive->count(archive, "log_link") >= 0)
+        EW_TRY(archive->read(archive, "log_link", EW_F64, LOG_LINK_WORDS, &model->log));
     model->baseline = scalars[0];
     model->index = (gp_index){.middle = scalars[1], .length = scalars[2], .reach = scalars[3]};
     EW_TRY(load_columns(host, archive, model));

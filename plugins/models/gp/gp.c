@@ -1,7 +1,7 @@
 /* A Gaussian process whose kernel is chosen by marginal likelihood.
  * Rasmussen and Williams (2006), "Gaussian Processes for Machine Learning", chapters 2, 3, 5 and 8.
  *
- *     outcome under arm a = shared(x) + own_a(x) + noise    (for a binary outcome, its log odds)
+ *     outcome under arm a = shared(x) + own_a(x) + noise    (or its log odds, or its log mean)
  *
  * Each part is a sum of terms with variances of their own: a constant, a linear function, an RBF
  * surface with a length scale a column and, where they pay, curves along a learned index and
@@ -14,11 +14,13 @@
 #include <string.h>
 
 typedef struct {
-    int32_t additive, index;
+    int32_t additive, index, link;
     int64_t steps, inducing, columns;
 } settings;
 
 static const ew_option options[] = {
+    {"link", EW_CHOICE(settings, link), .fallback = "identity", .choices = "identity|log",
+     .help = "With log, the terms multiply. A binary outcome always has the logit"},
     {"additive", EW_SWITCH(settings, additive), .fallback = "on",
      .help = "Search for terms of one or two columns"},
     {"index", EW_SWITCH(settings, index), .fallback = "on",
@@ -47,9 +49,9 @@ static void start_terms(gp_model *model) {
     gp_add_arm_terms(model, GP_CONSTANT, constant_variance, constant_variance);
 }
 
-/* A binary outcome's observations move with the fit, so they take several rounds to settle. */
+/* Under a link, the observations move with the fit, so they take several rounds to settle. */
 static ew_status tune_until_stable(gp_training *training, int64_t steps) {
-    for (int64_t round = 0; round < (gp_is_binary(training->model) ? 3 : 1); round++)
+    for (int64_t round = 0; round < (gp_is_linearised(training->model) ? 3 : 1); round++)
         EW_TRY(gp_tune(training, steps));
     return EW_OK;
 }
@@ -111,6 +113,8 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     model->schema = rows->schema;
     const int64_t columns = ceil(chosen->columns * fmin(1, 4.0 / rows->schema->treatment_count));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
+    if (chosen->link == LINK_LOG && !gp_is_binary(model))
+        model->log = log_link_for(host, rows);
     EW_TRY(gp_describe_columns(host, rows, columns, model));
     EW_TRY(gp_index_new(host, model));
 
@@ -127,7 +131,8 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
 static const ew_model model = {
     .size = sizeof(ew_model),
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_NO_TREATMENT |
-                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS,
+                 EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
+                 EW_MODEL_WEIGHTS,
     .fit = fit,
     .predict = gp_predict,
     .save = gp_save,

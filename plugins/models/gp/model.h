@@ -4,6 +4,8 @@
 #ifndef GP_MODEL_H
 #define GP_MODEL_H
 
+#include "../link.h"
+
 #include <elsewise/model.h>
 #include <elsewise/sdk/scaling.h>
 
@@ -74,6 +76,7 @@ typedef struct {
     gp_surface surfaces[GP_ARM_LIMIT + 1]; /* by arm + 1 */
     gp_index index;
 
+    log_link log;               /* all 0 under any other link */
     double baseline;            /* the prior mean: log odds for a binary outcome, otherwise 0 */
     double noise[GP_ARM_LIMIT]; /* each arm's variance */
     double *coefficients;       /* width: the posterior mean */
@@ -100,6 +103,14 @@ static inline int gp_is_optional(const gp_term *term) {
 
 static inline int gp_is_binary(const gp_model *model) {
     return model->schema->outcome_kind == EW_OUTCOME_BINARY;
+}
+
+static inline int gp_has_log_link(const gp_model *model) {
+    return model->log.unit > 0;
+}
+
+static inline int gp_is_linearised(const gp_model *model) {
+    return gp_is_binary(model) || gp_has_log_link(model);
 }
 
 /* columns.c */

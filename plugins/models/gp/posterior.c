@@ -42,7 +42,7 @@ ew_status gp_gather(gp_training *training) {
             training->moments[block->positions[i]] +=
                 cblas_ddot(block->count, block->basis + i * GP_BLOCK, 1, response, 1);
         training->squares += cblas_ddot(block->count, response, 1, response, 1);
-        training->counted += block->count;
+        training->counted += training->row_worth * block->count;
     }
     return EW_OK;
 }

@@ -142,6 +142,17 @@ static void apply_link(double mode, int64_t count, double *values) {
         values[i] = logistic(values[i] + shift);
 }
 
+/* The same for the log link, where the shift is a factor. */
+static void exponentiate(const log_link *link, double mode, int64_t count, double *values,
+                         double *noise) {
+    const double mean = log_link_mean(link, mode);
+    double total = 0;
+    for (int64_t i = 0; i < count; i++)
+        total += values[i] = exp(fmax(-30, fmin(values[i] - mode, 30)));
+    cblas_dscal(count, link->unit * mean * count / total, values, 1);
+    cblas_dscal(count, link->unit * sqrt(log_link_variance(link, mean)), noise, 1);
+}
+
 static void write_row(const sampler *draws, int64_t row, double mean, double *means,
                       double *noise) {
     const int64_t count = draws->query->draws;
@@ -154,6 +165,8 @@ static void write_row(const sampler *draws, int64_t row, double mean, double *me
     }
     if (gp_is_binary(draws->model))
         apply_link(mean, count, means);
+    else if (gp_has_log_link(draws->model))
+        exponentiate(&draws->model->log, mean, count, means, noise);
 }
 
 /* Answers the listed questions, which all ask about the block's arm. */
@@ -190,6 +203,7 @@ ew_status gp_predict(const ew_host *host, const void *state, const ew_query *que
             }
         }
     }
-    ew_unscale_draws(posterior.model->scaling, query, draws);
+    if (!gp_has_log_link(posterior.model))
+        ew_unscale_draws(posterior.model->scaling, query, draws);
     return EW_OK;
 }

@@ -1,11 +1,13 @@
 /* The RBF kernel over all columns, by Nystrom's method. With L L' the kernel among the inducing
  * points, the basis functions are k(x, points) L^-T. They give the kernel exactly at those points.
  */
+#include "../vectorised.h"
 #include "model.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
+#include <string.h>
 
 static const double jitter = 1e-6;
 
@@ -26,21 +28,54 @@ static double half_square(gp_points points, int64_t point, int64_t columns) {
     return cblas_ddot(columns, values, points.stride, values, points.stride) / 2;
 }
 
+enum { LANES = 8 };
+
+/* exp(x - shift) for x - shift from -50 to about 0, to rounding, and 0 below that: the cut-off
+ * keeps slow denormal numbers out of every later product. exp(x) is 2^k exp(x - k log 2), where
+ * adding 1.5 x 2^52 rounds k and leaves it in the low bits. */
+__attribute__((always_inline)) static inline void exponentiate_lanes(double *values, double shift) {
+    static const double rounder = 0x1.8p52, log2_high = 0x1.62e42feep-1,
+                        log2_low = 0x1.a39ef35793c76p-33;
+    for (int i = 0; i < LANES; i++) {
+        const double x = values[i] - shift, rounded = x * M_LOG2E + rounder, k = rounded - rounder;
+        const double r = x - k * log2_high - k * log2_low;
+        double series = 1;
+#pragma GCC unroll 13
+        for (int power = 13; power > 0; power--)
+            series = 1 + series * (r * (1.0 / power));
+        uint64_t bits, exponent;
+        memcpy(&bits, &series, sizeof bits);
+        memcpy(&exponent, &rounded, sizeof exponent);
+        bits = (bits + (exponent << 52)) & (x < -50 ? 0 : UINT64_MAX);
+        memcpy(&values[i], &bits, sizeof bits);
+    }
+}
+
+VECTORISED static void exponentiate(double *values, int64_t count, double shift) {
+    const int64_t whole = count / LANES * LANES;
+    for (int64_t first = 0; first < whole; first += LANES)
+        exponentiate_lanes(values + first, shift);
+    if (whole == count)
+        return;
+    double rest[LANES] = {0};
+    memcpy(rest, values + whole, (count - whole) * sizeof *rest);
+    exponentiate_lanes(rest, shift);
+    memcpy(values + whole, rest, (count - whole) * sizeof *rest);
+}
+
 void gp_kernel(gp_points left, gp_points right, int64_t columns, double *kernel) {
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, left.count, right.count, columns, 1,
                 left.values, left.stride, right.values, right.stride, 0, kernel, left.stride);
-    for (int64_t i = 0; i < left.count; i++) {
-        const double own = half_square(left, i, columns);
+    for (int64_t first = 0; first < left.count; first += GP_BLOCK) {
+        const int64_t count = left.count - first < GP_BLOCK ? left.count - first : GP_BLOCK;
+        double own[GP_BLOCK];
+        for (int64_t i = 0; i < count; i++)
+            own[i] = half_square(left, first + i, columns);
         for (int64_t j = 0; j < right.count; j++)
-            kernel[j * left.stride + i] -= own;
+            cblas_daxpy(count, -1, own, 1, kernel + j * left.stride + first, 1);
     }
-    for (int64_t j = 0; j < right.count; j++) {
-        const double own = half_square(right, j, columns);
-        double *exponents = kernel + j * left.stride;
-        /* The cut-off keeps slow denormal numbers out of every later product. */
-        for (int64_t i = 0; i < left.count; i++)
-            exponents[i] = exponents[i] - own < -50 ? 0 : exp(exponents[i] - own);
-    }
+    for (int64_t j = 0; j < right.count; j++)
+        exponentiate(kernel + j * left.stride, left.count, half_square(right, j, columns));
 }
 
 ew_status gp_surface_factor(const ew_host *host, int64_t columns, const gp_surface *surface) {

@@ -1,11 +1,8 @@
-/* The training rows, and the likelihood of their outcomes. */
+/* The training rows, and passes over them. */
 #include "training.h"
 
 #include <elsewise/sdk/random.h>
 #include <math.h>
-
-/* An arm's noise is pulled towards that of all arms as if by this many rows. */
-static const double pooled_rows = 30;
 
 static void order_by_arm(gp_training *training) {
     const ew_rows *rows = training->rows;
@@ -16,13 +13,6 @@ static void order_by_arm(gp_training *training) {
                 training->order[placed++] = training->shuffled[i];
         training->starts[arm + 1] = placed;
     }
-}
-
-/* Laplace's approximation to the logistic likelihood, about the given log odds. */
-static gp_observation linearise(double outcome, double log_odds) {
-    const double probability = 1 / (1 + exp(-log_odds));
-    const double weight = fmax(probability * (1 - probability), 1e-6);
-    return (gp_observation){log_odds + (outcome - probability) / weight, weight, log_odds};
 }
 
 ew_status gp_training_new(const ew_host *host, const ew_rows *rows, uint64_t seed, gp_model *model,
@@ -36,19 +26,7 @@ ew_status gp_training_new(const ew_host *host, const ew_rows *rows, uint64_t see
     ew_random random = ew_random_from(seed);
     ew_random_order(&random, training->shuffled, rows->count);
     order_by_arm(training);
-
-    training->noise = gp_is_binary(model) ? 1 : 0.3;
-    if (gp_is_binary(model)) {
-        double positives = 0;
-        for (int64_t row = 0; row < rows->count; row++)
-            positives += rows->outcomes[row];
-        model->baseline = log((positives + 0.5) / (rows->count - positives + 0.5));
-    }
-    for (int64_t row = 0; row < rows->count; row++) {
-        const double outcome = ew_scale_outcome(model->scaling, rows->outcomes[row]);
-        training->observations[row] = gp_is_binary(model) ? linearise(outcome, model->baseline)
-                                                          : (gp_observation){outcome, 1, 0};
-    }
+    gp_start_observations(training);
     return EW_OK;
 }
 
@@ -126,64 +104,4 @@ void gp_weighted_design(gp_training *training, const gp_pass *pass, double *resp
     for (int64_t i = 0; i < block->width; i++)
         for (int64_t row = 0; row < block->count; row++)
             block->basis[i * GP_BLOCK + row] *= roots[row];
-}
-
-/* Gives the log likelihood. Newton's method can overshoot where outcomes are rare, so the point of
- * linearisation moves only so far at a time. */
-static double observe_binary(gp_observation *observation, double outcome, double log_odds) {
-    const double step = fmax(-2, fmin(log_odds - observation->fitted, 2));
-    *observation = linearise(outcome, observation->fitted + step);
-    const double against = outcome > 0 ? -log_odds : log_odds;
-    return -fmax(against, 0) - log1p(exp(-fabs(against)));
-}
-
-static double observe_continuous(gp_observation *observation, double noise, double mean) {
-    const double residual = observation->response - mean, precision = observation->weight / noise;
-    observation->fitted = mean;
-    return (log(precision) - precision * residual * residual) / 2;
-}
-
-/* Weighs each arm by the inverse of its noise. The residuals keep their size relative to it. */
-static void balance_noise(gp_training *training) {
-    const ew_rows *rows = training->rows;
-    double squares[GP_ARM_LIMIT] = {0}, total = 0, weighted = 0;
-    for (int64_t row = 0; row < rows->count; row++) {
-        const gp_observation *observation = &training->observations[row];
-        const double residual = observation->response - observation->fitted;
-        const double square = residual * residual + 1e-12;
-        squares[rows->treatments[row]] += square;
-        total += square;
-        weighted += square * observation->weight;
-    }
-    training->noise *= total / weighted;
-    for (int64_t arm = 0; arm < rows->schema->treatment_count; arm++) {
-        const int64_t *start = training->starts + arm;
-        const double variance = (squares[arm] + pooled_rows * total / rows->count) /
-                                (start[1] - start[0] + pooled_rows);
-        const double weight = total / rows->count / variance;
-        training->model->noise[arm] = training->noise / weight;
-        for (int64_t i = start[0]; i < start[1]; i++)
-            training->observations[training->order[i]].weight = weight;
-    }
-}
-
-void gp_observe(gp_training *training) {
-    const gp_model *model = training->model;
-    training->evidence = -training->complexity;
-    for (int64_t i = 0; i < model->term_count; i++)
-        training->evidence -= GP_TERM_PENALTY * gp_is_optional(&model->terms[i]);
-    for (gp_pass pass = {0}; gp_next_block(training, &pass);) {
-        double means[GP_BLOCK];
-        gp_design(model, &training->block);
-        gp_block_means(model, &training->block, means);
-        for (int64_t i = 0; i < training->block.count; i++) {
-            gp_observation *observation = &training->observations[pass.rows[i]];
-            training->evidence +=
-                gp_is_binary(model)
-                    ? observe_binary(observation, training->rows->outcomes[pass.rows[i]], means[i])
-                    : observe_continuous(observation, training->noise, means[i]);
-        }
-    }
-    if (!gp_is_binary(model))
-        balance_noise(training);
 }

@@ -8,8 +8,8 @@
 /* What each optional part of the kernel must add to the log marginal likelihood. */
 #define GP_TERM_PENALTY 3.0
 
-/* A row as a normal observation of the process, of variance noise / weight. A binary outcome is
- * one to second order about `fitted`. */
+/* A row as a normal observation of the process, of variance noise / weight. Under a link, it is
+ * linearised about `fitted`. */
 typedef struct {
     double response, weight, fitted;
 } gp_observation;
@@ -26,10 +26,12 @@ typedef struct {
     double share;                     /* of each arm's rows that a pass reads */
     gp_observation *observations;     /* by row */
     double noise;
+    double arm_weights[GP_ARM_LIMIT]; /* the inverse of each arm's noise, relative to `noise` */
+    double row_worth;                 /* below 1 if sampling weights leave the rows less to tell */
 
     /* With B the weighted basis and r the weighted response: B'B, B'r and r'r. */
     double *gram, *moments, squares;
-    int64_t counted;
+    double counted;     /* the rows, at their worth */
     double *covariance; /* of the coefficients; between solves, scratch */
     double complexity;  /* the part of the evidence that is not the fit to the rows */
     double evidence;    /* the log marginal likelihood, less the price of optional terms */
@@ -64,6 +66,10 @@ int gp_next_block(gp_training *training, gp_pass *pass);
 
 /* Designs the block, and scales its basis and response by the root of each row's weight. */
 void gp_weighted_design(gp_training *training, const gp_pass *pass, double *response);
+
+/* likelihood.c */
+
+void gp_start_observations(gp_training *training);
 
 /* Updates the observations, each arm's noise and the evidence from the posterior mean. */
 void gp_observe(gp_training *training);

@@ -1,0 +1,301 @@
+/* Reversible jumps (Green 1995) with the coefficients integrated out. New terms and factors are
+ * proposed from their prior, so most ratios are of evidence alone. */
+#include "chain.h"
+
+#include "likelihood.h"
+#include "prior.h"
+#include "regression.h"
+
+#include <cblas.h>
+#include <elsewise/sdk/rows.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* The number of shared terms is geometric with this ratio, and so is that of the others. */
+static const double one_more[2] = {0.8, 0.6};
+
+/* A coefficient's prior standard deviation runs from this, in units of the outcome's or of the
+ * link, down to a few standard errors of the mean. */
+static const double largest_size = 2, smallest_in_errors = 3;
+
+/* With more rows, each chain takes its own sample of them. */
+enum { MOST_ROWS = 131072 };
+
+/* With fewer rows, moves are cheap and a sweep makes more of them. */
+enum { CHEAP_ROWS = 6000 };
+
+typedef struct {
+    const chain_plan *plan;
+    spline_model *model;
+    const ew_rows *rows;
+    uint64_t seed;
+    int64_t capacity;           /* of terms in a draw */
+    double *variances, *powers; /* by chain: the means over its draws */
+    atomic_llong sweeps_done;
+} chain_group;
+
+typedef struct {
+    const spline_model *model;
+    ew_rows rows;
+    input_table inputs;
+    term_prior prior;
+    likelihood observed;
+    regression fit;
+    ew_random random;
+
+    term *terms;   /* one for each of the regression's columns */
+    int64_t fixed; /* the first terms, which are always present */
+    double precisions[SIZE_COUNT];
+    float *values, *arms;  /* by row; like every column, padded */
+    double *ones;          /* and 0 in the padding */
+    double *means, *drawn; /* by row: the sum of terms */
+    double *coefficients;
+} chain;
+
+static void evaluate(const chain *run, const term *of, const double *scales, double *column) {
+    evaluate_term(of, &run->inputs, run->arms, run->prior.arms, scales, run->values, column);
+}
+
+static int accepts(chain *run, double log_ratio) {
+    return log(ew_random_uniform(&run->random)) < log_ratio;
+}
+
+/* A few rows would set a bend in a column's long tail, and the bend would set the largest effects.
+ * So an effect follows such a column as a plain line, or else through its logarithm. */
+static int bends_in_long_tail(const spline_model *model, const term *of) {
+    int bends = 0;
+    for (const factor *next = of->factors; next < of->factors + of->degree; next++)
+        bends |= next->input + 1 < model->input_count && model->inputs[next->input + 1].logged &&
+                 (next->shape != SHAPE_LINE || of->degree > 1);
+    return bends && varies_effects(of);
+}
+
+static void propose(chain *run, const term *proposed, int64_t replaced, double log_ratio) {
+    regression *fit = &run->fit;
+    if (log_ratio == -INFINITY || bends_in_long_tail(run->model, proposed))
+        return;
+    double *column = regression_column(fit, fit->width);
+    evaluate(run, proposed, run->observed.roots, column);
+    decorrelate(&run->observed, column);
+    const candidate judged = regression_judge(fit, run->precisions[proposed->size], replaced);
+    const double lost = replaced == NO_COLUMN ? 0 : regression_worth(fit, replaced);
+    if (!accepts(run, log_ratio + judged.gain - lost))
+        return;
+    run->terms[replaced == NO_COLUMN ? fit->width : replaced] = *proposed;
+    regression_accept(fit, judged, replaced);
+}
+
+static int64_t count_terms(const chain *run, int effect) {
+    int64_t count = 0;
+    for (int64_t i = run->fixed; i < run->fit.width; i++)
+        count += varies_effects(&run->terms[i]) == effect;
+    return count;
+}
+
+static void add_term(chain *run, int effect) {
+    if (run->fit.width == run->fit.capacity)
+        return;
+    const term proposed = draw_term(&run->prior, effect, &run->random);
+    propose(run, &proposed, NO_COLUMN, log(one_more[effect]));
+}
+
+static void drop_term(chain *run, int effect) {
+    const int64_t count = count_terms(run, effect);
+    if (count == 0)
+        return;
+    int64_t place = run->fixed - 1;
+    for (int64_t skipped = ew_random_below(&run->random, count); skipped >= 0;)
+        skipped -= varies_effects(&run->terms[++place]) == effect;
+    if (!accepts(run, -log(one_more[effect]) - regression_worth(&run->fit, place)))
+        return;
+    regression_remove(&run->fit, place);
+    run->terms[place] = run->terms[run->fit.width];
+}
+
+static void change_term(chain *run) {
+    if (run->fit.width == run->fixed)
+        return;
+    const int64_t place = run->fixed + ew_random_below(&run->random, run->fit.width - run->fixed);
+    term proposed = run->terms[place];
+    double log_ratio = alter_term(&run->prior, &run->random, &proposed);
+    const int from = varies_effects(&run->terms[place]), to = varies_effects(&proposed);
+    if (from != to)
+        log_ratio += log(one_more[to] * (count_terms(run, to) + 1) /
+                         (one_more[from] * count_terms(run, from)));
+    propose(run, &proposed, place, log_ratio);
+}
+
+/* The intercept keeps the largest size. */
+static void resize_fixed_term(chain *run) {
+    if (run->fixed == 1)
+        return;
+    const int64_t place = 1 + ew_random_below(&run->random, run->fixed - 1);
+    term proposed = run->terms[place];
+    proposed.size = (int32_t)ew_random_below(&run->random, SIZE_COUNT);
+    propose(run, &proposed, place, 0);
+}
+
+static void move(chain *run) {
+    const double pick = ew_random_uniform(&run->random);
+    const int effect = run->prior.arms > 1 && ew_random_bits(&run->random) & 1;
+    if (pick < 0.3)
+        add_term(run, effect);
+    else if (pick < 0.6)
+        drop_term(run, effect);
+    else if (pick < 0.98)
+        change_term(run);
+    else
+        resize_fixed_term(run);
+}
+
+static void set_sizes(chain *run) {
+    const double smallest =
+        fmin(smallest_in_errors / sqrt(run->observed.information), largest_size / 4);
+    for (int size = 0; size < SIZE_COUNT; size++)
+        run->precisions[size] =
+            pow(largest_size * pow(smallest / largest_size, size / (SIZE_COUNT - 1.0)), -2);
+}
+
+/* Solves afresh, draws the coefficients, and learns the likelihood and the prior from them. */
+static ew_status learn(const ew_host *host, chain *run) {
+    regression *fit = &run->fit;
+    for (int64_t i = 0; i < fit->width; i++)
+        evaluate(run, &run->terms[i], run->ones, regression_column(fit, i));
+    cblas_dgemv(CblasColMajor, CblasNoTrans, fit->rows, fit->width, 1, fit->columns, fit->rows,
+                fit->means, 1, 0, run->means, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, fit->rows, fit->width, 1, fit->columns, fit->rows,
+                run->coefficients, 1, 0, run->drawn, 1);
+    likelihood_update(&run->observed, run->means, run->drawn, &run->random, fit->response);
+    set_sizes(run);
+    for (int64_t i = 0; i < fit->width; i++) {
+        double *column = regression_column(fit, i);
+        for (int64_t row = 0; row < fit->rows; row++)
+            column[row] *= run->observed.roots[row];
+        decorrelate(&run->observed, column);
+        fit->prior_precisions[i] = run->precisions[run->terms[i].size];
+    }
+    if (run->model->input_count)
+        prior_learn(&run->prior, run->terms + run->fixed, fit->width - run->fixed, &run->random);
+    return regression_solve(host, fit);
+}
+
+static ew_status sweep(const ew_host *host, chain *run) {
+    EW_TRY(learn(host, run));
+    const int64_t inputs = run->model->input_count;
+    const double effort = fmax(1, fmin((double)CHEAP_ROWS / run->rows.count, 2));
+    const int64_t moves = effort * (60 + 5 * (run->fit.width - run->fixed) + fmin(inputs, 200));
+    for (int64_t done = 0; inputs && done < moves && !run->fit.spoilt; done++)
+        move(run);
+    return regression_draw(host, &run->fit, &run->random, run->coefficients);
+}
+
+/* An intercept, each arm's level, and a slope in each propensity. Those slopes take up the
+ * confounding of columns that are each too weak to earn a term (Hahn, Murray and Carvalho 2020). */
+static int64_t list_fixed_terms(const spline_model *model, term *terms) {
+    const int64_t arms = model->schema->treatment_count;
+    int64_t count = 0;
+    terms[count++] = (term){.contrast = EVERY_ARM};
+    if (arms > 2)
+        terms[count++] = (term){.contrast = AGAINST_CONTROL};
+    for (int32_t arm = 1; arm < arms; arm++)
+        terms[count++] = (term){.contrast = arm};
+    for (int32_t i = 0; i < model->input_count; i++)
+        if (model->inputs[i].source >= model->schema->feature_count)
+            terms[count++] = (term){1, EVERY_ARM, .factors = {{i, SHAPE_LINE, .rate = 1}}};
+    return count;
+}
+
+static ew_status take_rows(const ew_host *host, const ew_rows *rows, chain *run) {
+    int64_t *order = EW_NEW(host, int64_t, rows->count);
+    if (!order)
+        return EW_FAILED;
+    EW_TRY(ew_rows_stratify(host, rows, ew_random_bits(&run->random), order));
+    EW_TRY(ew_rows_select(host, rows, order, fmin(rows->count, MOST_ROWS), &run->rows));
+    host->release(host, order);
+    return read_inputs(host, run->model, &run->rows, &run->inputs);
+}
+
+static ew_status start_chain(const ew_host *host, const chain_group *group, chain *run) {
+    EW_TRY(take_rows(host, group->rows, run));
+    const int64_t count = run->inputs.stride;
+    EW_TRY(prior_new(host, run->model, &run->inputs, &run->prior));
+    EW_TRY(likelihood_new(host, run->model, &run->rows, &run->observed));
+    EW_TRY(regression_new(host, count, group->capacity, &run->fit));
+    run->terms = EW_NEW(host, term, group->capacity);
+    run->values = run->terms ? EW_NEW(host, float, 2 * count) : NULL;
+    run->means = run->values ? EW_NEW(host, double, 3 * count + group->capacity) : NULL;
+    if (!run->means)
+        return EW_FAILED;
+    run->drawn = run->means + count;
+    run->ones = run->drawn + count;
+    run->coefficients = run->ones + count;
+    run->arms = run->values + count;
+    for (int64_t row = 0; row < run->rows.count; row++) {
+        run->ones[row] = 1;
+        run->arms[row] = (float)run->rows.treatments[row];
+    }
+    run->fit.width = run->fixed = list_fixed_terms(run->model, run->terms);
+    return EW_OK;
+}
+
+static void release_chain(const ew_host *host, const chain *run) {
+    const void *const memory[] = {run->inputs.values, run->prior.quantiles, run->observed.sums,
+                                  run->fit.columns,   run->terms,           run->values,
+                                  run->means};
+    for (int64_t i = 0; i < EW_COUNT(memory); i++)
+        host->release(host, memory[i]);
+    ew_rows_release(host, &run->rows);
+}
+
+static void keep_draw(const chain_group *group, const chain *run, int64_t draw) {
+    term *kept = group->model->terms + draw * group->capacity;
+    group->model->term_counts[draw] = (int32_t)run->fit.width;
+    for (int64_t i = 0; i < run->fit.width; i++) {
+        kept[i] = run->terms[i];
+        kept[i].mean = (float)run->fit.means[i];
+        kept[i].drawn = (float)run->coefficients[i];
+    }
+}
+
+static ew_status run_chain(const ew_host *host, void *context, int64_t index) {
+    chain_group *group = context;
+    const chain_plan *plan = group->plan;
+    chain run = {.model = group->model, .random = ew_random_from(ew_seed_part(group->seed, index))};
+    EW_TRY(start_chain(host, group, &run));
+    const double step = 1.0 / (plan->chains * (plan->burn_in + plan->kept));
+    for (int64_t draw = -plan->burn_in; draw < plan->kept; draw++) {
+        EW_TRY(sweep(host, &run));
+        if (draw >= 0) {
+            keep_draw(group, &run, index * plan->kept + draw);
+            group->variances[index] += run.observed.variance / plan->kept;
+            group->powers[index] += run.observed.log.power / plan->kept;
+        }
+        EW_TRY(host->progress(host, step * group->sweeps_done++));
+    }
+    release_chain(host, &run);
+    return EW_OK;
+}
+
+ew_status sample_terms(const ew_host *host, const chain_plan *plan, const ew_rows *rows,
+                       uint64_t seed, spline_model *model) {
+    const int64_t capacity = 2 * model->schema->treatment_count + plan->terms;
+    chain_group group = {plan, model,    rows,
+                         seed, capacity, .variances = EW_NEW(host, double, 2 * plan->chains)};
+    model->draw_count = plan->chains * plan->kept;
+    model->term_counts = group.variances ? EW_NEW(host, int32_t, model->draw_count) : NULL;
+    model->terms = model->term_counts ? EW_NEW(host, term, model->draw_count * capacity) : NULL;
+    if (!model->terms)
+        return EW_FAILED;
+    group.powers = group.variances + plan->chains;
+    EW_TRY(host->parallel(host, plan->chains, run_chain, &group));
+    for (int64_t draw = 0; draw < model->draw_count; draw++) {
+        memmove(model->terms + model->term_count, model->terms + draw * capacity,
+                model->term_counts[draw] * sizeof(term));
+        model->term_count += model->term_counts[draw];
+    }
+    model->log.power = cblas_dasum(plan->chains, group.powers, 1) / plan->chains;
+    model->noise =
+        model->scale * sqrt(cblas_dasum(plan->chains, group.variances, 1) / plan->chains);
+    return EW_OK;
+}

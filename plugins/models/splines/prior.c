@@ -1,0 +1,233 @@
+#include "prior.h"
+
+#include <elsewise/sdk/statistics.h>
+#include <math.h>
+#include <string.h>
+
+/* The Dirichlet priors, as counts of terms or factors already seen. */
+static const double input_strength = 12, contrast_strength = 2;
+static const double shape_counts[SHAPE_COUNT] = {
+    [SHAPE_LINE] = 1.5, [SHAPE_STEP] = 1.2,   [SHAPE_HINGE] = 0.6, [SHAPE_RAMP] = 0.6,
+    [SHAPE_BUMP] = 0.3, [SHAPE_SQUARE] = 0.3, [SHAPE_WAVE] = 0.3,
+};
+static const double degree_counts[MOST_FACTORS] = {4, 1.5, 0.5};
+static const double size_counts[SIZE_COUNT] = {0.6, 1, 1, 1, 0.6};
+
+/* Curves are this sharp at least and at most, in inverse standard deviations of their input. */
+static const double least_rate = 0.7, most_rate[SHAPE_COUNT] = {
+                                          [SHAPE_RAMP] = 12, [SHAPE_BUMP] = 4, [SHAPE_WAVE] = 4};
+
+/* The share of hinges whose knot is at the end of the column, which makes them lines from there. */
+static const double straight_hinges = 0.2;
+
+enum { SAMPLE_ROWS = 4096 };
+
+static const float *find_quantiles(const ew_host *host, const input_table *table, int64_t inputs) {
+    const int64_t count = table->count < SAMPLE_ROWS ? table->count : SAMPLE_ROWS;
+    float *quantiles = EW_NEW(host, float, inputs *(QUANTILES + 1));
+    double *sorted = quantiles ? EW_NEW(host, double, count) : NULL;
+    if (!sorted)
+        return NULL;
+    for (int64_t column = 0; column < inputs; column++) {
+        for (int64_t i = 0; i < count; i++)
+            sorted[i] = table->values[column * table->stride + i * table->count / count];
+        ew_sort_numbers(sorted, count);
+        for (int64_t i = 0; i <= QUANTILES; i++)
+            quantiles[column * (QUANTILES + 1) + i] = (float)sorted[i * (count - 1) / QUANTILES];
+    }
+    host->release(host, sorted);
+    return quantiles;
+}
+
+ew_status prior_new(const ew_host *host, const spline_model *model, const input_table *table,
+                    term_prior *prior) {
+    *prior = (term_prior){.arms = model->schema->treatment_count,
+                          .quantiles = find_quantiles(host, table, model->input_count),
+                          .input = {model->input_count},
+                          .shape = {SHAPE_COUNT},
+                          .contrast = {model->schema->treatment_count + 1},
+                          .degree = {{MOST_FACTORS}, {MOST_FACTORS}},
+                          .size = {{SIZE_COUNT}, {SIZE_COUNT}}};
+    if (!prior->quantiles)
+        return EW_FAILED;
+    choice *all[] = {&prior->input,     &prior->shape,   &prior->contrast, &prior->degree[0],
+                     &prior->degree[1], &prior->size[0], &prior->size[1]};
+    for (int64_t i = 0; i < EW_COUNT(all); i++)
+        if (!(all[i]->cumulative = EW_NEW(host, double, all[i]->count)))
+            return EW_FAILED;
+    return EW_OK;
+}
+
+static void count_evenly(choice of, double total) {
+    for (int64_t i = 0; i < of.count; i++)
+        of.cumulative[i] = total / of.count;
+}
+
+/* Turns counts into a Dirichlet draw. */
+static void draw_chances(choice of, ew_random *random) {
+    double sum = 0;
+    for (int64_t i = 0; i < of.count; i++)
+        of.cumulative[i] = sum += ew_random_gamma(random, of.cumulative[i]) + 1e-12;
+}
+
+void prior_learn(const term_prior *prior, const term *terms, int64_t count, ew_random *random) {
+    count_evenly(prior->input, fmax(input_strength, prior->input.count / 4.0));
+    count_evenly(prior->contrast, contrast_strength);
+    prior->contrast.cumulative[1] /= 2; /* the control seldom has a pattern of its own */
+    memcpy(prior->shape.cumulative, shape_counts, sizeof shape_counts);
+    for (int effect = 0; effect < 2; effect++) {
+        memcpy(prior->degree[effect].cumulative, degree_counts, sizeof degree_counts);
+        memcpy(prior->size[effect].cumulative, size_counts, sizeof size_counts);
+    }
+    for (const term *seen = terms; seen < terms + count; seen++) {
+        const int effect = varies_effects(seen);
+        prior->degree[effect].cumulative[seen->degree - 1]++;
+        prior->size[effect].cumulative[seen->size]++;
+        if (effect)
+            prior->contrast.cumulative[seen->contrast - AGAINST_CONTROL]++;
+        for (int32_t i = 0; i < seen->degree; i++) {
+            prior->input.cumulative[seen->factors[i].input]++;
+            prior->shape.cumulative[seen->factors[i].shape]++;
+        }
+    }
+    const choice all[] = {prior->input,     prior->shape,   prior->contrast, prior->degree[0],
+                          prior->degree[1], prior->size[0], prior->size[1]};
+    for (int64_t i = 0; i < EW_COUNT(all); i++)
+        draw_chances(all[i], random);
+}
+
+static int32_t choose(choice of, ew_random *random) {
+    const double target = ew_random_uniform(random) * of.cumulative[of.count - 1];
+    int64_t low = 0, high = of.count - 1;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (of.cumulative[middle] < target)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (int32_t)low;
+}
+
+static double log_chance(choice of, int64_t option) {
+    const double share = of.cumulative[option] - (option ? of.cumulative[option - 1] : 0);
+    return log(share / of.cumulative[of.count - 1] + 1e-300);
+}
+
+/* The log prior of a term's degree and size. */
+static double log_outline(const term_prior *prior, const term *of) {
+    const int effect = varies_effects(of);
+    return log_chance(prior->degree[effect], of->degree - 1) +
+           log_chance(prior->size[effect], of->size);
+}
+
+/* Ranks run in the direction of the rate, so a step in either direction can part any two values
+ * of a column, whatever its ties. */
+static void place_knot(const term_prior *prior, factor *of) {
+    const float *quantiles = prior->quantiles + of->input * (QUANTILES + 1L);
+    double rank = of->rank;
+    if (of->shape == SHAPE_HINGE)
+        rank = fmax(0, (rank - straight_hinges) / (1 - straight_hinges));
+    const double place = (of->rate > 0 ? rank : 1 - rank) * QUANTILES;
+    const int64_t below = (int64_t)fmin(place, QUANTILES - 1);
+    const float gap = quantiles[below + 1] - quantiles[below];
+    of->knot = of->shape == SHAPE_LINE ? 0 : quantiles[below] + (float)(place - below) * gap;
+}
+
+static int is_curve(const factor *of) {
+    return most_rate[of->shape] > 0;
+}
+
+static void draw_rate(ew_random *random, factor *of) {
+    const double sharpness = is_curve(of) ? least_rate * pow(most_rate[of->shape] / least_rate,
+                                                             ew_random_uniform(random))
+                                          : 1;
+    of->rate = copysignf((float)sharpness, of->rate);
+}
+
+static factor draw_factor(const term_prior *prior, int32_t column, ew_random *random) {
+    factor drawn = {.input = column, .shape = choose(prior->shape, random)};
+    drawn.rank = (float)ew_random_uniform(random);
+    drawn.rate = ew_random_bits(random) & 1 ? 1 : -1;
+    draw_rate(random, &drawn);
+    place_knot(prior, &drawn);
+    return drawn;
+}
+
+static int32_t draw_contrast(const term_prior *prior, int effect, ew_random *random) {
+    return effect ? choose(prior->contrast, random) + AGAINST_CONTROL : EVERY_ARM;
+}
+
+term draw_term(const term_prior *prior, int effect, ew_random *random) {
+    term drawn = {.contrast = draw_contrast(prior, effect, random)};
+    drawn.degree = 1 + choose(prior->degree[effect], random);
+    drawn.size = choose(prior->size[effect], random);
+    for (int32_t i = 0; i < drawn.degree; i++)
+        drawn.factors[i] = draw_factor(prior, choose(prior->input, random), random);
+    return drawn;
+}
+
+/* A random walk of the knot and the rate, whose length is anything from a row or two upwards. */
+static double nudge(const term_prior *prior, ew_random *random, factor *of) {
+    const double length = 0.2 * pow(is_curve(of) ? 0.05 : 0.01, ew_random_uniform(random));
+    of->rank += (float)(length * ew_random_normal(random));
+    if (is_curve(of))
+        of->rate *= (float)exp(3 * length * ew_random_normal(random));
+    const double rate = fabsf(of->rate);
+    if (of->rank < 0 || of->rank > 1 ||
+        (is_curve(of) && (rate < least_rate || rate > most_rate[of->shape])))
+        return -INFINITY;
+    place_knot(prior, of);
+    return 0;
+}
+
+/* Another shape or direction at about the same place. */
+static void reshape(const term_prior *prior, ew_random *random, factor *of) {
+    of->shape = choose(prior->shape, random);
+    if (ew_random_bits(random) & 1) {
+        of->rate = -of->rate;
+        of->rank = 1 - of->rank;
+    }
+    draw_rate(random, of);
+    place_knot(prior, of);
+}
+
+static double change_degree(const term_prior *prior, ew_random *random, factor *picked, term *of) {
+    const double before = log_outline(prior, of);
+    const int grows = (int)(ew_random_bits(random) & 1);
+    if (of->degree == (grows ? MOST_FACTORS : 1))
+        return -INFINITY;
+    if (grows)
+        of->factors[of->degree++] = draw_factor(prior, choose(prior->input, random), random);
+    else
+        *picked = of->factors[--of->degree];
+    return log_outline(prior, of) - before;
+}
+
+static double change_contrast(const term_prior *prior, ew_random *random, term *of) {
+    if (prior->arms == 1)
+        return -INFINITY;
+    const double before = log_outline(prior, of);
+    of->contrast = draw_contrast(prior, (int)(ew_random_bits(random) & 1), random);
+    return log_outline(prior, of) - before;
+}
+
+double alter_term(const term_prior *prior, ew_random *random, term *altered) {
+    factor *picked = &altered->factors[ew_random_below(random, altered->degree)];
+    const double move = ew_random_uniform(random);
+    if (move < 0.3)
+        return picked->shape == SHAPE_LINE ? -INFINITY : nudge(prior, random, picked);
+    if (move < 0.55)
+        return change_degree(prior, random, picked, altered);
+    if (move < 0.65)
+        return change_contrast(prior, random, altered);
+    if (move < 0.78)
+        reshape(prior, random, picked);
+    else if (move < 0.86)
+        *picked = draw_factor(prior, picked->input, random);
+    else if (move < 0.93)
+        *picked = draw_factor(prior, choose(prior->input, random), random);
+    else
+        altered->size = choose(prior->size[varies_effects(altered)], random);
+    return 0;
+}

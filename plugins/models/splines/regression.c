@@ -1,0 +1,145 @@
+#include "regression.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+/* Columns overlap, so without noise only this share of a column's squares outweighs rounding. */
+static const double jitter = 1e-6;
+
+ew_status regression_new(const ew_host *host, int64_t rows, int64_t capacity, regression *made) {
+    *made = (regression){.rows = rows, .capacity = capacity};
+    made->columns = EW_NEW(host, double, (capacity + 2) * rows + (2 * capacity + 5) * capacity);
+    if (!made->columns)
+        return EW_FAILED;
+    made->response = regression_column(made, capacity + 1);
+    made->prior_precisions = made->response + rows;
+    made->means = made->prior_precisions + capacity;
+    made->projection = made->means + capacity;
+    made->products = made->projection + capacity;
+    made->covariance = made->products + 2 * capacity;
+    made->scratch = made->covariance + capacity * capacity;
+    return EW_OK;
+}
+
+static double *covariance_at(const regression *of, int64_t i, int64_t j) {
+    return of->covariance + j * of->capacity + i;
+}
+
+ew_status regression_solve(const ew_host *host, regression *of) {
+    const int64_t width = of->width;
+    of->spoilt = 0;
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, width, of->rows, 1, of->columns, of->rows, 0,
+                of->scratch, of->capacity);
+    cblas_dgemv(CblasColMajor, CblasTrans, of->rows, width, 1, of->columns, of->rows, of->response,
+                1, 0, of->means, 1);
+    for (int64_t i = 0; i < width; i++) {
+        double *diagonal = of->scratch + i * (of->capacity + 1);
+        *diagonal += of->prior_precisions[i] += jitter * *diagonal;
+    }
+    if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', width, 1, of->scratch, of->capacity, of->means,
+                           width))
+        return EW_FAIL(host, "the posterior precision of splines is not positive definite");
+    memcpy(of->covariance, of->scratch, width * of->capacity * sizeof(double));
+    LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', width, of->covariance, of->capacity);
+    for (int64_t j = 0; j < width; j++)
+        for (int64_t i = 0; i < j; i++)
+            *covariance_at(of, i, j) = *covariance_at(of, j, i);
+    return EW_OK;
+}
+
+ew_status regression_draw(const ew_host *host, regression *of, ew_random *random,
+                          double *coefficients) {
+    memcpy(of->scratch, of->covariance, of->width * of->capacity * sizeof(double));
+    of->spoilt |= !isfinite(cblas_dasum(of->width, of->means, 1)) ||
+                  LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', of->width, of->scratch, of->capacity);
+    for (int64_t i = 0; i < of->width; i++)
+        coefficients[i] = ew_random_normal(random);
+    if (of->spoilt) {
+        EW_TRY(regression_solve(host, of)); /* which leaves the precision's factor */
+        cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, of->width, of->scratch,
+                    of->capacity, coefficients, 1);
+    } else {
+        cblas_dtrmv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, of->width, of->scratch,
+                    of->capacity, coefficients, 1);
+    }
+    cblas_daxpy(of->width, 1, of->means, 1, coefficients, 1);
+    return EW_OK;
+}
+
+/* The Savage-Dickey ratio: the prior's density at zero over the posterior's. */
+static double gain_of(double prior_precision, double precision, double mean) {
+    return (mean * mean * precision + log(prior_precision / precision)) / 2;
+}
+
+double regression_worth(const regression *of, int64_t column) {
+    return gain_of(of->prior_precisions[column], 1 / *covariance_at(of, column, column),
+                   of->means[column]);
+}
+
+candidate regression_judge(regression *of, double prior_precision, int64_t replaced) {
+    const int64_t width = of->width;
+    const double *column = regression_column(of, width);
+    cblas_dgemv(CblasColMajor, CblasTrans, of->rows, width + 1, 1, of->columns, of->rows, column, 1,
+                0, of->products, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, width, width, 1, of->covariance, of->capacity,
+                of->products, 1, 0, of->projection, 1);
+    double pull = cblas_ddot(of->rows, column, 1, of->response, 1) -
+                  cblas_ddot(width, of->products, 1, of->means, 1);
+    if (replaced != NO_COLUMN) {
+        const double share = of->projection[replaced] / *covariance_at(of, replaced, replaced);
+        cblas_daxpy(width, -share, covariance_at(of, 0, replaced), 1, of->projection, 1);
+        pull += share * of->means[replaced];
+    }
+    const double unexplained =
+        of->products[width] - cblas_ddot(width, of->products, 1, of->projection, 1);
+    prior_precision += jitter * of->products[width];
+    of->spoilt |= !(unexplained > -prior_precision / 10);
+    if (of->spoilt)
+        return (candidate){.gain = -INFINITY};
+    const double precision = prior_precision + fmax(unexplained, 0);
+    return (candidate){prior_precision, precision, pull / precision,
+                       gain_of(prior_precision, precision, pull / precision)};
+}
+
+/* Conditions the posterior on a coefficient being zero. */
+static void silence(regression *of, int64_t column) {
+    double *shared = of->products;
+    memcpy(shared, covariance_at(of, 0, column), of->width * sizeof(double));
+    cblas_daxpy(of->width, -of->means[column] / shared[column], shared, 1, of->means, 1);
+    cblas_dger(CblasColMajor, of->width, of->width, -1 / shared[column], shared, 1, shared, 1,
+               of->covariance, of->capacity);
+}
+
+void regression_accept(regression *of, candidate judged, int64_t replaced) {
+    const int64_t place = replaced == NO_COLUMN ? of->width : replaced;
+    if (replaced == NO_COLUMN) {
+        of->width++;
+    } else {
+        silence(of, replaced);
+        memcpy(regression_column(of, place), regression_column(of, of->width),
+               of->rows * sizeof(double));
+    }
+    for (int64_t i = 0; i < of->width; i++)
+        *covariance_at(of, i, place) = *covariance_at(of, place, i) = 0;
+    of->means[place] = 0;
+    of->projection[place] = -1;
+    of->prior_precisions[place] = judged.prior_precision;
+    cblas_daxpy(of->width, -judged.mean, of->projection, 1, of->means, 1);
+    cblas_dger(CblasColMajor, of->width, of->width, 1 / judged.precision, of->projection, 1,
+               of->projection, 1, of->covariance, of->capacity);
+}
+
+void regression_remove(regression *of, int64_t column) {
+    silence(of, column);
+    const int64_t last = --of->width;
+    if (column == last)
+        return;
+    memcpy(regression_column(of, column), regression_column(of, last), of->rows * sizeof(double));
+    of->means[column] = of->means[last];
+    of->prior_precisions[column] = of->prior_precisions[last];
+    cblas_dcopy(last + 1, covariance_at(of, 0, last), 1, covariance_at(of, 0, column), 1);
+    cblas_dcopy(last, covariance_at(of, last, 0), of->capacity, covariance_at(of, column, 0),
+                of->capacity);
+}

@@ -1,0 +1,53 @@
+/* A Bayesian linear regression with noise of variance 1, whose columns come and go. The posterior's
+ * covariance is kept, so what a column adds to the evidence needs no solve. */
+#ifndef SPLINES_REGRESSION_H
+#define SPLINES_REGRESSION_H
+
+#include <elsewise/host.h>
+#include <elsewise/sdk/random.h>
+
+enum { NO_COLUMN = -1 };
+
+typedef struct {
+    int64_t rows, width, capacity;
+    double
+        *columns; /* rows x (capacity + 1), column-major; the one after the last is a candidate */
+    double *response; /* rows */
+    double *prior_precisions, *means;
+    double *covariance; /* capacity x capacity */
+    double *products, *projection, *scratch;
+    int spoilt; /* by rounding in the updates: no candidate passes until the next solve */
+} regression;
+
+/* What a column would be, once it had joined. */
+typedef struct {
+    double prior_precision, precision, mean;
+    double gain; /* in log evidence */
+} candidate;
+
+ew_status regression_new(const ew_host *host, int64_t rows, int64_t capacity, regression *made);
+
+static inline double *regression_column(const regression *of, int64_t column) {
+    return of->columns + column * of->rows;
+}
+
+/* The posterior afresh, from the columns, the response and the prior precisions. */
+ew_status regression_solve(const ew_host *host, regression *of);
+
+/* Fills `width` coefficients with a draw from the posterior. */
+ew_status regression_draw(const ew_host *host, regression *of, ew_random *random,
+                          double *coefficients);
+
+/* The log evidence that would be lost without a column. */
+double regression_worth(const regression *of, int64_t column);
+
+/* Judges the column after the last, in place of `replaced` or, with NO_COLUMN, as one more. */
+candidate regression_judge(regression *of, double prior_precision, int64_t replaced);
+
+/* Takes the candidate that was judged last. */
+void regression_accept(regression *of, candidate judged, int64_t replaced);
+
+/* The last column takes its place. */
+void regression_remove(regression *of, int64_t column);
+
+#endif
