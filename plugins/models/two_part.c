@@ -1,10 +1,11 @@
-/* The two-part model of an amount that is never negative: Duan, Manning, Morris and Newhouse
+/* The two-part model of an amount: Duan, Manning, Morris and Newhouse
  * (1983).
  *
  *     mu(x, a) = P(y > 0 | x, a)  exp E(log y | y > 0, x, a)  smearing(a)
  *
  * Logarithms have no long tail, so they are far easier to learn than the amounts. The smearing
- * factor is the mean of exp(residual), which takes the residuals to be alike within an arm. */
+ * factor is the mean of exp(residual), which takes the residuals to be alike within an arm.
+ * Negative outcomes, if there are any, get such a model of their own, which is subtracted. */
 #include <elsewise/model.h>
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/random.h>
@@ -25,15 +26,27 @@ static const ew_option options[] = {
 static const double tolerated_errors = 2;
 
 enum { CHANCE, SIZE, PART_COUNT };
-static const char *const part_names[PART_COUNT] = {"chance", "size"};
+enum { GAINS, LOSSES, SIDE_COUNT };
+static const char *const part_names[SIDE_COUNT][PART_COUNT] = {{"gain_chance", "gain_size"},
+                                                               {"loss_chance", "loss_size"}};
+static const char *const side_names[SIDE_COUNT] = {"gains", "losses"};
 
+/* The model of the outcomes of one sign. */
 typedef struct {
-    ew_schema binary;
-    ew_fit *parts[PART_COUNT]; /* no chance if no outcome is zero, and no size if all are */
+    ew_fit *parts[PART_COUNT]; /* neither if no outcome has the sign, and no chance if all do */
     double ceiling;            /* of the logarithm */
     double square_ratio;       /* an amount's mean square, over its squared mean */
     double *smearing;          /* by arm */
+} side;
+
+typedef struct {
+    ew_schema binary;
+    side sides[SIDE_COUNT];
 } two_part;
+
+static double sign_of(int which) {
+    return which == GAINS ? 1 : -1;
+}
 
 static ew_schema binary_schema(const ew_schema *schema) {
     ew_schema binary = *schema;
@@ -52,8 +65,11 @@ static ew_status validate(const ew_host *host, const void *given, const ew_schem
 
 static two_part *new_model(const ew_host *host, const ew_schema *schema) {
     two_part *model = EW_NEW(host, two_part, 1);
-    if (!model || !(model->smearing = EW_NEW(host, double, schema->treatment_count)))
+    double *smearing = model ? EW_NEW(host, double, SIDE_COUNT * schema->treatment_count) : NULL;
+    if (!smearing)
         return NULL;
+    model->sides[GAINS].smearing = smearing;
+    model->sides[LOSSES].smearing = smearing + schema->treatment_count;
     model->binary = binary_schema(schema);
     return model;
 }
@@ -86,7 +102,7 @@ static double excess_variance(const residual_sums *arm, const residual_sums *all
 
 /* An arm's own mean of exp(residual) would bring the long tail's noise back. So the arms share one,
  * and differ from it as lognormals of their variances would. */
-static ew_status smear(const ew_host *host, const ew_rows *logs, uint64_t seed, two_part *model) {
+static ew_status smear(const ew_host *host, const ew_rows *logs, uint64_t seed, side *model) {
     const int64_t arms = logs->schema->treatment_count;
     double *means = EW_NEW(host, double, logs->count *arms);
     residual_sums all = {0}, *by_arm = means ? EW_NEW(host, residual_sums, arms) : NULL;
@@ -114,48 +130,53 @@ static ew_status smear(const ew_host *host, const ew_rows *logs, uint64_t seed, 
     return EW_OK;
 }
 
+static ew_status fit_side(const ew_host *host, const ew_component *base, const ew_rows *rows,
+                          int which, uint64_t seed, two_part *whole) {
+    side *model = &whole->sides[which];
+    double *targets = EW_NEW(host, double, rows->count);
+    int64_t *present = targets ? EW_NEW(host, int64_t, rows->count) : NULL, count = 0;
+    if (!present)
+        return EW_FAILED;
+    for (int64_t row = 0; row < rows->count; row++) {
+        targets[row] = sign_of(which) * rows->outcomes[row] > 0;
+        present[count] = row;
+        count += targets[row] > 0;
+    }
+    ew_rows part = ew_rows_slice(rows, 0, rows->count), logs;
+    part.outcomes = targets;
+    part.schema = &whole->binary;
+    if (count > 0 && count < rows->count)
+        EW_TRY(ew_models(host)->fit(host, base, &part, ew_seed_part(seed, CHANCE),
+                                    &model->parts[CHANCE]));
+    if (count > 0) {
+        for (int64_t i = 0; i < count; i++)
+            targets[present[i]] = log(fabs(rows->outcomes[present[i]]));
+        part.schema = rows->schema;
+        EW_TRY(ew_rows_select(host, &part, present, count, &logs));
+        EW_TRY(
+            ew_models(host)->fit(host, base, &logs, ew_seed_part(seed, SIZE), &model->parts[SIZE]));
+        EW_TRY(smear(host, &logs, seed, model));
+        ew_rows_release(host, &logs);
+    }
+    host->release(host, targets);
+    host->release(host, present);
+    return EW_OK;
+}
+
 static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,
                      void **state) {
     const ew_component *base = ((const settings *)given)->base.items[0];
     two_part *model = *state = new_model(host, rows->schema);
-    double *targets = model ? EW_NEW(host, double, rows->count) : NULL;
-    int64_t *positive = targets ? EW_NEW(host, int64_t, rows->count) : NULL, count = 0;
-    if (!positive)
+    if (!model)
         return EW_FAILED;
-    for (int64_t row = 0; row < rows->count; row++) {
-        if (rows->outcomes[row] < 0)
-            return EW_REFUSE(host,
-                             "two_part takes no negative outcome, and one is %g; use splines with "
-                             "`link: log`",
-                             rows->outcomes[row]);
-        targets[row] = rows->outcomes[row] > 0;
-        positive[count] = row;
-        count += rows->outcomes[row] > 0;
-    }
-    ew_rows part = ew_rows_slice(rows, 0, rows->count), logs;
-    part.outcomes = targets;
-    part.schema = &model->binary;
-    if (count < rows->count)
-        EW_TRY(ew_models(host)->fit(host, base, &part, ew_seed_part(seed, CHANCE),
-                                    &model->parts[CHANCE]));
-    if (count == 0)
-        return EW_OK;
-    for (int64_t i = 0; i < count; i++)
-        targets[positive[i]] = log(rows->outcomes[positive[i]]);
-    part.schema = rows->schema;
-    EW_TRY(ew_rows_select(host, &part, positive, count, &logs));
-    EW_TRY(ew_models(host)->fit(host, base, &logs, ew_seed_part(seed, SIZE), &model->parts[SIZE]));
-    EW_TRY(smear(host, &logs, seed, model));
-    ew_rows_release(host, &logs);
-    host->release(host, targets);
-    host->release(host, positive);
-    return EW_OK;
+    EW_TRY(fit_side(host, base, rows, GAINS, seed, model));
+    return fit_side(host, base, rows, LOSSES, ew_seed_part(seed, PART_COUNT), model);
 }
 
-/* Turns one question's draws of the logarithm into expected amounts. Their mean is that of the
- * parts' means, so it is the same however many are drawn. */
-static void combine(const two_part *model, int32_t arm, const double *chances, int64_t count,
-                    double *means, double *noise) {
+/* Turns one question's draws of the logarithm into expected amounts, and gives their mean square.
+ * Their mean is that of the parts' means, so it is the same however many are drawn. */
+static double combine(const side *model, int32_t arm, const double *chances, int64_t count,
+                      double *means) {
     double chance = 0, logarithm = 0, total = 1e-300;
     for (int64_t i = 0; i < count; i++) {
         chance += chances[i] / count;
@@ -164,75 +185,99 @@ static void combine(const two_part *model, int32_t arm, const double *chances, i
     for (int64_t i = 0; i < count; i++)
         total += means[i] = chances[i] * exp(fmin(means[i] - logarithm, 30));
     const double amount = exp(fmin(logarithm, model->ceiling)) * model->smearing[arm];
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++)
         means[i] = means[i] / total * count * chance * amount;
-        noise[i] = amount * sqrt(fmax(chance * (model->square_ratio - chance), 0));
+    return amount * amount * chance * model->square_ratio;
+}
+
+/* Adds to the means, and to the mean squares that `noise` holds for now. */
+static ew_status add_side(const ew_host *host, const two_part *whole, int which,
+                          const ew_query *query, const ew_draws *draws) {
+    const side *model = &whole->sides[which];
+    const int64_t count = query->draws, size = query->rows->count * query->asked * count;
+    double *chances = EW_NEW(host, double, 3 * size);
+    if (!chances)
+        return EW_FAILED;
+    double *amounts = chances + size, *unused = amounts + size;
+    for (int64_t i = 0; i < size; i++)
+        chances[i] = 1;
+    ew_rows rows = ew_rows_covariates(query->rows);
+    ew_query asked = {sizeof asked,
+                      0,
+                      &rows,
+                      query->asked,
+                      query->treatments,
+                      count,
+                      which == GAINS ? query->seed : ew_seed_part(query->seed, PART_COUNT)};
+    EW_TRY(ew_models(host)->predict(host, model->parts[SIZE], &asked,
+                                    &(ew_draws){sizeof(ew_draws), 0, amounts, unused}));
+    rows.schema = &whole->binary;
+    asked.seed = ew_seed_part(asked.seed, CHANCE);
+    if (model->parts[CHANCE])
+        EW_TRY(ew_models(host)->predict(host, model->parts[CHANCE], &asked,
+                                        &(ew_draws){sizeof(ew_draws), 0, chances, unused}));
+    for (int64_t first = 0; first < size; first += count) {
+        const double square = combine(model, query->treatments[first / count], chances + first,
+                                      count, amounts + first);
+        for (int64_t i = first; i < first + count; i++) {
+            draws->mean[i] += sign_of(which) * amounts[i];
+            draws->noise[i] += square;
+        }
     }
+    host->release(host, chances);
+    return EW_OK;
 }
 
 static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
                          const ew_draws *draws) {
     const two_part *model = state;
-    const int64_t questions = query->rows->count * query->asked, count = query->draws;
-    double *chances = EW_NEW(host, double, questions *count);
-    if (!chances)
-        return EW_FAILED;
-    for (int64_t i = 0; i < questions * count; i++) {
-        chances[i] = 1;
-        draws->mean[i] = 0;
-    }
-    if (model->parts[CHANCE]) {
-        ew_rows rows = ew_rows_covariates(query->rows);
-        rows.schema = &model->binary;
-        const ew_query whether = {sizeof whether,
-                                  0,
-                                  &rows,
-                                  query->asked,
-                                  query->treatments,
-                                  count,
-                                  ew_seed_part(query->seed, CHANCE)};
-        EW_TRY(ew_models(host)->predict(host, model->parts[CHANCE], &whether,
-                                        &(ew_draws){sizeof(ew_draws), 0, chances, draws->noise}));
-    }
-    if (model->parts[SIZE])
-        EW_TRY(ew_models(host)->predict(host, model->parts[SIZE], query, draws));
-    for (int64_t i = 0; i < questions; i++)
-        combine(model, query->treatments[i], chances + i * count, count, draws->mean + i * count,
-                draws->noise + i * count);
+    const int64_t size = query->rows->count * query->asked * query->draws;
+    for (int64_t i = 0; i < size; i++)
+        draws->mean[i] = draws->noise[i] = 0;
+    for (int which = 0; which < SIDE_COUNT; which++)
+        if (model->sides[which].parts[SIZE])
+            EW_TRY(add_side(host, model, which, query, draws));
+    for (int64_t i = 0; i < size; i++)
+        draws->noise[i] = sqrt(fmax(draws->noise[i] - draws->mean[i] * draws->mean[i], 0));
     return EW_OK;
 }
 
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
-    const two_part *model = state;
-    const uint8_t present[] = {model->parts[CHANCE] != NULL, model->parts[SIZE] != NULL};
-    const double scalars[] = {model->ceiling, model->square_ratio};
-    for (int part = 0; part < PART_COUNT; part++)
-        if (present[part])
-            EW_TRY(ew_models(host)->save(host, model->parts[part], archive, part_names[part]));
-    EW_TRY(archive->write(archive, "parts", EW_U8, PART_COUNT, present));
-    EW_TRY(archive->write(archive, "scalars", EW_F64, EW_COUNT(scalars), scalars));
-    return archive->write(archive, "smearing", EW_F64, model->binary.treatment_count,
-                          model->smearing);
+    const two_part *whole = state;
+    for (int which = 0; which < SIDE_COUNT; which++) {
+        const side *model = &whole->sides[which];
+        const double scalars[] = {model->parts[CHANCE] != NULL, model->parts[SIZE] != NULL,
+                                  model->ceiling, model->square_ratio};
+        EW_TRY(archive->write(archive, side_names[which], EW_F64, EW_COUNT(scalars), scalars));
+        for (int part = 0; part < PART_COUNT; part++)
+            if (model->parts[part])
+                EW_TRY(ew_models(host)->save(host, model->parts[part], archive,
+                                             part_names[which][part]));
+    }
+    return archive->write(archive, "smearing", EW_F64, SIDE_COUNT * whole->binary.treatment_count,
+                          whole->sides[GAINS].smearing);
 }
 
 static ew_status load(const ew_host *host, const void *given, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     EW_TRY(validate(host, given, schema));
-    two_part *model = *state = new_model(host, schema);
-    if (!model)
+    two_part *whole = *state = new_model(host, schema);
+    if (!whole)
         return EW_FAILED;
-    uint8_t present[PART_COUNT];
-    double scalars[2];
-    EW_TRY(archive->read(archive, "parts", EW_U8, PART_COUNT, present));
-    EW_TRY(archive->read(archive, "scalars", EW_F64, EW_COUNT(scalars), scalars));
-    model->ceiling = scalars[0];
-    model->square_ratio = scalars[1];
-    for (int part = 0; part < PART_COUNT; part++)
-        if (present[part])
-            EW_TRY(ew_models(host)->load(host, ((const settings *)given)->base.items[0],
-                                         part == CHANCE ? &model->binary : schema, archive,
-                                         part_names[part], &model->parts[part]));
-    return archive->read(archive, "smearing", EW_F64, schema->treatment_count, model->smearing);
+    for (int which = 0; which < SIDE_COUNT; which++) {
+        side *model = &whole->sides[which];
+        double scalars[PART_COUNT + 2];
+        EW_TRY(archive->read(archive, side_names[which], EW_F64, EW_COUNT(scalars), scalars));
+        model->ceiling = scalars[PART_COUNT];
+        model->square_ratio = scalars[PART_COUNT + 1];
+        for (int part = 0; part < PART_COUNT; part++)
+            if (scalars[part] != 0)
+                EW_TRY(ew_models(host)->load(host, ((const settings *)given)->base.items[0],
+                                             part == CHANCE ? &whole->binary : schema, archive,
+                                             part_names[which][part], &model->parts[part]));
+    }
+    return archive->read(archive, "smearing", EW_F64, SIDE_COUNT * schema->treatment_count,
+                         whole->sides[GAINS].smearing);
 }
 
 static const ew_model model = {

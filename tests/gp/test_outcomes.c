@@ -75,13 +75,11 @@ Test(skewed, two_parts_see_an_effect_that_only_lengthens_the_tail) {
     cr_expect_float_eq(mean_of_arm(fit, &rows, 1), exp(0.72), 0.25);
 }
 
-Test(skewed, two_parts_refuse_a_negative_amount) {
-    ew_fit *fit;
-    const ew_rows *rows = sample((world){nothing, 20, 1, 2, 1, 4});
-    cr_expect_eq(
-        ew_models(test_host())->fit(test_host(), component("two_part", "{}"), rows, 1, &fit),
-        EW_BAD_INPUT);
-    assert_contains(last_error(), "link: log");
+Test(skewed, two_parts_subtract_negative_amounts) {
+    const world spec = {constant_effect, 1000, 2, 2, 1, 4};
+    const ew_rows *rows = sample(spec);
+    const ew_fit *fit = fit_model("two_part", "{base: [" QUICK_SPLINES "]}", rows, 1);
+    cr_expect_float_eq(mean_of_arm(fit, rows, 1) - mean_of_arm(fit, rows, 0), 2, 0.3);
 }
 
 Test(skewed, auto_is_not_led_by_a_long_tail) {
