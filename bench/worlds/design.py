@@ -1,7 +1,6 @@
 """The worlds that were in view while `auto` was designed."""
 
 import numpy as np
-
 from worlds.world import (
     Array,
     People,

@@ -1,7 +1,6 @@
 """The worlds that were written after the design of `auto` was fixed."""
 
 import numpy as np
-
 from worlds.world import (
     Array,
     People,

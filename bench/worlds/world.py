@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Random = np.random.Generator
+Array: TypeAlias = NDArray[np.float64]
+Random: TypeAlias = np.random.Generator
 
 NEW_ROWS = 1000
 

@@ -17,6 +17,7 @@ static void check_gradient(world spec) {
     cr_assert_eq(ew_scaling_fit(host, rows, &model.scaling), EW_OK);
     cr_assert_eq(gp_describe_columns(host, rows, spec.columns, &model), EW_OK);
     cr_assert_eq(gp_training_new(host, rows, 1, &model, &training), EW_OK);
+    gp_start_observations(&training);
     gp_add_arm_terms(&model, GP_CONSTANT, 1, 1);
     gp_add_arm_terms(&model, GP_LINEAR, 0.1, 0.1);
     cr_assert_eq(gp_tune(&training, 2), EW_OK);

@@ -124,7 +124,7 @@ ew_status list_members(const ew_host *host, const settings *chosen, const ew_sch
         if (listed == &chosen->reserve_defaults ? !needs_reserves
                                                 : listed != leading && listed != joining)
             continue;
-        const ew_component *model = listed->items[item];
+        const ew_component *model = member_at(chosen, schema, place);
         int suits = 1;
         if (members->count == MEMBER_LIMIT)
             return EW_REFUSE(host, "auto takes at most %d members; list fewer", MEMBER_LIMIT);

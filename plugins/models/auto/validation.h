@@ -16,7 +16,7 @@ static inline const ew_rows *rows_for_member(const member_rows *rows, const memb
 }
 
 /* Cuts the rows into `folds`, and holds them out in turn until `enough` rows have been. */
-ew_status cross_validate(const ew_host *host, const member_rows *rows, int64_t folds,
+ew_status cross_validate(const ew_host *host, const member_rows *both, int64_t folds,
                          int64_t enough, uint64_t seed, member_list *members);
 
 #endif

@@ -120,6 +120,7 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
 
     gp_training training;
     EW_TRY(gp_training_new(host, rows, seed, model, &training));
+    gp_start_observations(&training);
     start_terms(model);
     EW_TRY(model->column_count ? grow_kernel(&training, chosen) : tune_until_stable(&training, 3));
     EW_TRY(tune_until_stable(&training, 0));

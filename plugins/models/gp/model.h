@@ -4,7 +4,7 @@
 #ifndef GP_MODEL_H
 #define GP_MODEL_H
 
-#include "../link.h"
+#include "../basis/link.h"
 
 #include <elsewise/model.h>
 #include <elsewise/sdk/scaling.h>

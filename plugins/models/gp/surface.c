@@ -1,7 +1,7 @@
 /* The RBF kernel over all columns, by Nystrom's method. With L L' the kernel among the inducing
  * points, the basis functions are k(x, points) L^-T. They give the kernel exactly at those points.
  */
-#include "../vectorised.h"
+#include "../basis/vectorised.h"
 #include "model.h"
 
 #include <cblas.h>

@@ -26,7 +26,6 @@ ew_status gp_training_new(const ew_host *host, const ew_rows *rows, uint64_t see
     ew_random random = ew_random_from(seed);
     ew_random_order(&random, training->shuffled, rows->count);
     order_by_arm(training);
-    gp_start_observations(training);
     return EW_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SPLINES_MODEL_H
 #define SPLINES_MODEL_H
 
-#include "../link.h"
+#include "../basis/link.h"
 
 #include <elsewise/sdk/fits.h>
 

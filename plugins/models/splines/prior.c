@@ -43,11 +43,11 @@ ew_status prior_new(const ew_host *host, const spline_model *model, const input_
                     term_prior *prior) {
     *prior = (term_prior){.arms = model->schema->treatment_count,
                           .quantiles = find_quantiles(host, table, model->input_count),
-                          .input = {model->input_count},
-                          .shape = {SHAPE_COUNT},
-                          .contrast = {model->schema->treatment_count + 1},
-                          .degree = {{MOST_FACTORS}, {MOST_FACTORS}},
-                          .size = {{SIZE_COUNT}, {SIZE_COUNT}}};
+                          .input = {.count = model->input_count},
+                          .shape = {.count = SHAPE_COUNT},
+                          .contrast = {.count = model->schema->treatment_count + 1},
+                          .degree = {{.count = MOST_FACTORS}, {.count = MOST_FACTORS}},
+                          .size = {{.count = SIZE_COUNT}, {.count = SIZE_COUNT}}};
     if (!prior->quantiles)
         return EW_FAILED;
     choice *all[] = {&prior->input,     &prior->shape,   &prior->contrast, &prior->degree[0],

@@ -1,5 +1,5 @@
 /* The shapes that a factor can take. Each is a few branchless operations, so rows go in vectors. */
-#include "../vectorised.h"
+#include "../basis/vectorised.h"
 #include "model.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The links of `gp` and `splines`. */
-#ifndef MODELS_LINK_H
-#define MODELS_LINK_H
+#ifndef BASIS_LINK_H
+#define BASIS_LINK_H
 
 #include <elsewise/model.h>
 

@@ -1,7 +1,7 @@
 /* Compiles a function for AVX2 as well. Its loops need a fixed length for the compiler to use
  * vectors, and its results are the same either way, since nothing is fused or reordered. */
-#ifndef MODELS_VECTORISED_H
-#define MODELS_VECTORISED_H
+#ifndef BASIS_VECTORISED_H
+#define BASIS_VECTORISED_H
 
 #ifdef __x86_64__
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
