@@ -30,4 +30,4 @@ suggested:
   dataset: csv
   estimators: [instrumental, dose_response, sensitivity]  # those that suit the data
   models: [auto, linear, constant]
-  policies: [epistemic]
+  policies: [decision, novelty, epistemic]

@@ -1,5 +1,5 @@
 foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp', 'tarnet',
-                'tlearner']
+                'tlearner', 'two_part']
   plugin_sources += {name: files(name + '.c')}
 endforeach
 
@@ -9,4 +9,5 @@ subdir('external')
 subdir('gp')
 subdir('latent')
 subdir('meta')
+subdir('splines')
 subdir('trees')

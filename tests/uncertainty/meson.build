@@ -1,3 +1,4 @@
 test_sources += {'uncertainty': files(
-  'clusters.c', 'learners.c', 'losses.c', 'models.c', 'parts.c', 'policies.c', '../../plugins/samplers/resample.c',
+  'clusters.c', 'decisions.c', 'learners.c', 'losses.c', 'models.c', 'parts.c', 'policies.c',
+  '../../plugins/samplers/resample.c',
 )}
