@@ -3,8 +3,8 @@ sampler: monte_carlo
 propensity: mlp
 reject_rates: [0.1, 0.25, 0.5]
 helpers:
-  outcome: boosting
-  propensity: boosting
+  outcome: stack
+  propensity: stack
 
 # The first is the main one. Its label is also a top-level key, which sets the helpers and its options.
 estimators:

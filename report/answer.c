@@ -48,10 +48,28 @@ static void state_effect(const page *out, const subject *topic, int64_t arm, est
     say(out, "</span></p>\n");
 }
 
+/* A finding of the main estimator that has a headline says whom its answer is about, or what it
+ * can answer instead. Another's grave finding undermines that too. */
+static void qualify_answer(const page *out, const subject *topic) {
+    if (!topic->main)
+        return;
+    FOR_EACH (const answer, given, topic->featured->run.answers)
+        FOR_EACH (const ew_finding, found, given->findings)
+            if (found->gravity && given != topic->main)
+                return;
+    FOR_EACH (const ew_finding, found, topic->main->findings)
+        if (found->topic == EW_TOPIC_ANSWER && !found->gravity && *found->headline) {
+            say(out, "<p>");
+            write_finding(out, found);
+            say(out, "</p>\n");
+        }
+}
+
 void state_answer(const page *out, const subject *topic) {
     if (topic->grave) {
         say(out, "<p class=\"lead grave\"><b>There is no reliable answer%s%s</b></p>\n",
             *topic->grave->headline ? ": " : ".", mid_sentence(out->host, topic->grave->headline));
+        qualify_answer(out, topic);
         return;
     }
     for (int64_t arm = 1; arm <= effect_count(topic) && arm <= MOST_PLOTTED_EFFECTS; arm++)
@@ -60,6 +78,7 @@ void state_answer(const page *out, const subject *topic) {
     if (effect_count(topic) > MOST_PLOTTED_EFFECTS)
         say(out, "<p>The other %ld arms are in effects.csv.</p>\n",
             (long)(effect_count(topic) - MOST_PLOTTED_EFFECTS));
+    qualify_answer(out, topic);
 }
 
 /* What the main estimator says of its estimate has no place where that is withheld. */
@@ -73,7 +92,7 @@ static void state_source(const page *out, const subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
         FOR_EACH (const ew_finding, found, given->findings)
             if (topic_of(topic, given, found) == EW_TOPIC_ANSWER && !found->gravity &&
-                !(topic->grave && given == topic->main))
+                !(given == topic->main && (topic->grave || *found->headline)))
                 write_finding(out, found);
     if (topic->grave)
         say(out, "The figures below help to find the cause, and are not fit to act on. ");

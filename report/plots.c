@@ -109,8 +109,11 @@ static void draw_list(const page *out, const subject *topic, const saved_plot *p
     FOR_EACH (const saved_series, series, plot->series) {
         if (series->low.count > 0)
             table.range_heading = interval_heading(out->host, topic->study);
+        const saved_series *first = plot->series.items; /* with its label, and so its colour */
+        while (first < series && (!*series->label || strcmp(first->label, series->label) != 0))
+            first++;
         const int colour =
-            series->mark == EW_MARK_REFERENCE ? GREY : (int)((series - plot->series.items) % GREY);
+            series->mark == EW_MARK_REFERENCE ? GREY : (int)((first - plot->series.items) % GREY);
         for (int64_t i = 0; i < series->y.count; i++)
             marked_add(&table, (marked_row){text_at(series->names, i), text_at(series->details, i),
                                             series->y.items[i], number_at(series->low, i),

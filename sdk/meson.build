@@ -15,7 +15,7 @@ public_sources = files(
 # What only the core and the datasets use: cross-fitting and the reader of tables. It may change.
 sdk_sources = public_sources + files(
   'basics/gzip.c',
-  'crossfit/crossfit.c',
+  'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/groups.c', 'table/holdout.c',
   'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/leaks.c', 'table/levels.c',

@@ -65,11 +65,16 @@ ew_status estimators_validate(const ew_host *host, const run_job *job) {
 static ew_status give_helpers(const ew_host *host, const ew_question *question,
                               const ew_helper_request *given, const ew_helpers **result) {
     const inquiry *asked = (const inquiry *)question;
-    const ew_helper_request request =
+    ew_helper_request request =
         given ? ABI_READ(ew_helper_request, given, repeat) : (ew_helper_request){0};
     ew_helpers *helpers = NEED(NEW(host, ew_helpers, 1));
     *helpers = (ew_helpers){sizeof *helpers, .clip = asked->job->pipeline->helpers.clip};
     *result = helpers;
+    if (question->data->train->propensity && !request.rows && !request.propensity) {
+        *helpers = (ew_helpers){sizeof *helpers, .propensity = question->data->train->propensity};
+        request.rows = question->rows;
+        request.helpers = EW_HELPER_OUTCOME;
+    }
     return asked->helped ? helpers_fetch(host, asked->job, question->rows, request, helpers)
                          : EW_OK;
 }

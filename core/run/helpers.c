@@ -33,13 +33,18 @@ ew_status helpers_validate(const ew_host *host, const run_job *job, const char *
                        "%s: %s's propensity model", helpers->propensity->place, label);
 }
 
+static ew_helper_model helper_of(const ew_component *model) {
+    return (ew_helper_model){model, plugin_extension(model->plugin, EW_MODEL_STACK),
+                             model->settings};
+}
+
 static ew_status make_helpers(const ew_host *host, const void *context, tensor_file *file) {
     const fitting *plan = context;
     const pipeline *study = plan->job->pipeline;
     const uint64_t seed = seed_for(study->seed, plan->job->replicate, SEED_HELPERS);
     const ew_archive *archive = tensors_archive(file);
     ew_helpers made = {0};
-    TRY_AT(host, ew_cross_fit(host, plan->request, study->helpers.folds, seed, &made),
+    TRY_AT(host, ew_cross_fit(host, plan->request, helper_of(plan->request->outcome), helper_of(plan->request->propensity), study->helpers.folds, seed, &made),
            "a helper model");
     EW_TRY(
         archive->write(archive, "outcome", EW_F64, made.outcome ? plan->cells : 0, made.outcome));

@@ -171,7 +171,9 @@ struct ew_judged {
 
 enum { EW_HELPER_OUTCOME = 1 << 0, EW_HELPER_PROPENSITY = 1 << 1 };
 
-/* Zero asks for both helpers on the question's own rows, as the pipeline sets them. */
+/* Zero asks for both helpers on the question's own rows, as the pipeline sets them. A known
+ * propensity then stands in for the fitted one, unclipped. In `rows`, an outcome may be NAN: the
+ * row is predicted, and no outcome model is fitted to it. */
 typedef struct {
     uint32_t size;
     uint32_t helpers;

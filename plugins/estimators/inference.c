@@ -81,6 +81,12 @@ measured weighted_mean(const sampling *sample, const double *scores) {
     return weighted_ratio(sample, scores, NULL);
 }
 
+measured mean_with_shifts(const sampling *sample, const double *scores, double *shifts) {
+    const measured mean = weighted_mean(sample, scores);
+    memcpy(shifts, totals_at(sample, FIRST_SHIFTS), sample->cluster_limit * sizeof *shifts);
+    return mean;
+}
+
 double covariance_of_means(const sampling *sample, const double *first, const double *second) {
     double *shifts[] = {totals_at(sample, FIRST_SHIFTS), totals_at(sample, SECOND_SHIFTS)};
     if (leave_each_out(sample, first, NULL, shifts[0]).clusters < 2 ||

@@ -36,6 +36,10 @@ measured weighted_mean(const sampling *sample, const double *scores);
 /* The weighted sum of `scores` over that of `shares`, which NULL makes 1 for every row. */
 measured weighted_ratio(const sampling *sample, const double *scores, const double *shares);
 
+/* The same as weighted_mean, for sums and differences of means with weights of their own. It fills
+ * `cluster_limit` shifts, whose products add up to the covariances. */
+measured mean_with_shifts(const sampling *sample, const double *scores, double *shifts);
+
 /* Of the two weighted means. Of a mean with itself, it is the square of its standard error. */
 double covariance_of_means(const sampling *sample, const double *first, const double *second);
 

@@ -41,6 +41,21 @@ const char *arm_words(writer *out, int64_t arm) {
     return telling ? name : words(out, "%s = %s", out->schema->treatment_column, name);
 }
 
+const char *feature_words(writer *out, const ew_feature *feature) {
+    if (feature->kind == EW_FEATURE_LEVEL)
+        return words(out, "%s=%s", feature->column, feature->level);
+    return words(out, "%s%s", feature->column,
+                 feature->kind == EW_FEATURE_MISSING ? " missing" : "");
+}
+
+const char *effect_with_interval(writer *out, ew_estimate effect, double level) {
+    const double unit = effect_unit(out->schema);
+    const char *value = number_words(out, unit * effect.value);
+    const char *low = number_words(out, unit * effect.low);
+    return words(out, "%s%s (%g%% interval %s to %s)", value, unit == 1 ? "" : " percentage points",
+                 100 * level, low, number_words(out, unit * effect.high));
+}
+
 const char *direction_words(writer *out) {
     const ew_schema *schema = out->schema;
     const char *way = schema->lower_is_better ? "lower" : "higher";

@@ -31,6 +31,9 @@ const char *number_words(writer *out, double value);
 /* "qsmk = 1" for an arm whose name says little alone, and otherwise the name. */
 const char *arm_words(writer *out, int64_t arm);
 
+/* As in "age", "region=north" or "age missing". */
+const char *feature_words(writer *out, const ew_feature *feature);
+
 /* A sentence on which way of the outcome is taken as good. */
 const char *direction_words(writer *out);
 
@@ -42,6 +45,9 @@ double effect_unit(const ew_schema *schema);
 
 const char *json_string_of(writer *out, const char *text);
 const char *json_number_of(writer *out, double value); /* six digits, or null */
+
+/* "1.2 (95% interval 0.4 to 2)", in percentage points if it is an effect on a chance. */
+const char *effect_with_interval(writer *out, ew_estimate effect, double level);
 
 /* These two set the struct's size. */
 ew_status give_finding(const writer *out, ew_finding finding);

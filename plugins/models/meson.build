@@ -1,5 +1,5 @@
-foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp', 'tarnet',
-                'tlearner']
+foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp', 'stack',
+                'tarnet', 'tlearner']
   plugin_sources += {name: files(name + '.c')}
 endforeach
 

@@ -3,10 +3,28 @@
 #ifndef SDK_CROSSFIT_CROSSFIT_H
 #define SDK_CROSSFIT_CROSSFIT_H
 
+#include "crossfit/folds.h"
+
 #include <elsewise/estimator.h>
 
-/* The request has its rows, models and `helpers` set. There are at most `folds` folds. */
-ew_status ew_cross_fit(const ew_host *host, const ew_helper_request *request, int64_t folds,
+/* A model's extension: it is a blend of other models. Cross-fitting then fits those, and weighs
+ * them on its own folds (the short-stacking of Ahrens, Hansen, Schaffer and Wiemann), which saves
+ * the folds within folds that the model would need alone. */
+#define EW_MODEL_STACK "elsewise.model.stack/0"
+
+typedef struct {
+    ew_members (*members)(const void *settings, const ew_rows *rows);
+} ew_model_stack;
+
+typedef struct {
+    const ew_component *model;
+    const ew_model_stack *stack; /* NULL for a plain model */
+    const void *settings;
+} ew_helper_model;
+
+/* The request has its rows and `helpers` set. There are at most `folds` folds. */
+ew_status ew_cross_fit(const ew_host *host, const ew_helper_request *request,
+                       ew_helper_model outcome, ew_helper_model propensity, int64_t folds,
                        uint64_t seed, ew_helpers *helpers);
 
 #endif

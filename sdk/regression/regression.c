@@ -54,6 +54,13 @@ static void accumulate(const ew_regression_problem *problem, ew_regression *fitt
     }
 }
 
+double ew_weight_scale(const double *weights, int64_t count) {
+    double total = 0, squares = 0;
+    for (int64_t i = 0; weights && i < count; i++)
+        total += weights[i], squares += weights[i] * weights[i];
+    return squares > 0 ? total / squares : 1;
+}
+
 ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
                             ew_regression *fitted) {
     const int width = (int)problem->width;

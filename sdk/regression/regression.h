@@ -23,6 +23,10 @@ typedef struct {
     double noise;   /* the residuals' standard deviation; 1 if logistic */
 } ew_regression;
 
+/* The factor that makes weights add up to Kish's effective number of rows, so that uneven ones call
+ * for stronger penalties. It is 1 for NULL. */
+double ew_weight_scale(const double *weights, int64_t count);
+
 ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
                             ew_regression *fitted);
 

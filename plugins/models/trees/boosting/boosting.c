@@ -126,9 +126,10 @@ static ew_status learn(const ew_host *host, const training *data, const growth_s
     EW_TRY(start_fit(host, data, &model->start, fold_scores));
     EW_TRY(grow_trees(host, data, settings, fold_scores, &fits[0]));
 
-    /* Where the truth is made of steps, trees do better alone than at undoing a smooth start. */
+    /* Where the truth is made of steps, trees do better alone than at undoing a smooth start. A
+     * start may also have learned each cluster by heart, which only held-out rows show. */
     const float flat = constant_score(data);
-    if (fits[0].kept > 0 || fold_count(data) > 1) {
+    if (fits[0].kept > 0 || fold_count(data) > 1 || data->clustered) {
         for (int64_t i = 0; i < fold_count(data) * data->bins->stride; i++)
             fold_scores[i] = flat;
         EW_TRY(grow_trees(host, data, settings, fold_scores, &fits[1]));
@@ -160,7 +161,8 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
                      .first_dummy = rows->schema->feature_count,
                      .outcomes = outcomes,
                      .binary = rows->schema->outcome_kind == EW_OUTCOME_BINARY,
-                     .bundle = rows->schema->treatment_kind == EW_TREATMENT_BUNDLE};
+                     .bundle = rows->schema->treatment_kind == EW_TREATMENT_BUNDLE,
+.clustered = rows->clusters != NULL};
     EW_TRY(divide_rows(host, rows, seed, order, &data));
     EW_TRY(prepare(host, model, rows, order, &bins, outcomes));
     if (rows->weights)

@@ -1,0 +1,143 @@
+/* Augmented inverse propensity weighting (Robins, Rotnitzky and Zhao 1994): each arm's mean outcome
+ * in a target population, and the comparisons between arms that a paper prints. */
+#include "../groups.h"
+#include "by.h"
+#include "evidence.h"
+#include "reach.h"
+
+#include <math.h>
+
+typedef struct {
+    int32_t target;
+    ew_texts by;
+} settings;
+
+static const ew_option options[] = {
+    {"target", EW_CHOICE(settings, target), .fallback = "all", .choices = TARGET_NAMES,
+     .help = "Whom to average over; overlap is those who could have had any arm"},
+    {"by", EW_TEXTS(settings, by), .help = "Covariates whose subgroups each get an effect"},
+};
+
+enum { MOST_PAIRED_ARMS = 10 }; /* with more, each is compared with the control alone */
+
+/* An estimate without a value does not apply, and is left out. */
+static ew_status give(const writer *out, const char *quantity, const char *treatment,
+                      const char *method, ew_estimate given) {
+    given.quantity = quantity;
+    given.treatment = treatment;
+    given.method = method;
+    EW_TRY(written(out));
+    return isnan(given.value) ? EW_OK : out->output->estimate(out->output, &given);
+}
+
+static ew_status estimate_means(const ew_host *host, scope whole, arm_mean **means) {
+    const int64_t arms = whole.by->people->rows.schema->treatment_count;
+    *means = EW_NEW(host, arm_mean, arms);
+    for (int64_t arm = 0; *means && arm < arms; arm++)
+        EW_TRY(estimate_mean(host, whole, arm, *means + arm));
+    return *means ? EW_OK : EW_FAILED;
+}
+
+static ew_status give_comparisons(writer *out, scope whole, const arm_mean *means,
+                                  const arm_mean *plain, scope unadjusted) {
+    const int64_t arms = out->schema->treatment_count;
+    const char *const *names = out->schema->treatment_names;
+    const char *method = whole.by->target == TARGET_ALL
+                             ? "Doubly robust (AIPW)"
+                             : words(out, "Doubly robust (AIPW), on %s",
+                                     target_words(out, whole.by->target));
+    for (int64_t arm = 1; arm < arms; arm++) {
+        EW_TRY(give(out, "effect", names[arm], method, difference_of(whole, means + arm, means)));
+        EW_TRY(give(out, "difference_in_means", names[arm], "Difference in means (not adjusted)",
+                    difference_of(unadjusted, plain + arm, plain)));
+    }
+    for (int64_t arm = 0; arm < arms; arm++)
+        EW_TRY(give(out, "mean", names[arm], method, mean_estimate(means + arm)));
+    for (int64_t arm = 1; arm < arms; arm++) {
+        EW_TRY(give(out, "ratio", names[arm], method, ratio_of(whole, means + arm, means)));
+        if (out->schema->outcome_kind == EW_OUTCOME_BINARY)
+            EW_TRY(give(out, "odds_ratio", names[arm], method,
+                        odds_ratio_of(whole, means + arm, means)));
+    }
+    for (int64_t base = 1; arms <= MOST_PAIRED_ARMS && base < arms; base++)
+        for (int64_t arm = base + 1; arm < arms; arm++)
+            EW_TRY(give(out, "contrast", words(out, "%s vs %s", names[arm], names[base]), method,
+                        difference_of(whole, means + arm, means + base)));
+    return EW_OK;
+}
+
+static ew_status state_method(writer *out, const weighting *by) {
+    const population *people = by->people;
+    const long missing = (long)(people->rows.count - people->observed_count);
+    const char *whom = target_words(out, by->target);
+    if (by->target != TARGET_ALL)
+        EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                              .headline = words(out, "This is the effect on %s,", whom),
+                                              .text = "which may differ from that on all rows."}));
+    const char *text = words(
+        out, "This is the doubly robust (AIPW) estimate over %s. It adjusts for the covariates%s.",
+        whom, people->known ? ", with the known propensities" : "");
+    if (people->rows.weights)
+        text = words(out, "%s Each row counts by its weight.", text);
+    if (people->rows.clusters)
+        text = words(out, "%s The interval rests on %ld clusters, not on the rows.", text,
+                     (long)weighted_mean(&people->sample, by->shares).clusters);
+    if (missing > 0)
+        text = words(out, "%s It includes the %ld without an outcome, by weighting up those like "
+                          "them who have one.", text, missing);
+    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER, .text = text}));
+    if (people->rows.clusters)
+        EW_TRY(give_finding(
+            out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
+                              .headline = "Rows are independent.",
+                              .text = "Here that is asked only of rows in different clusters. One "
+                                      "cluster's treatment does not change another's outcomes."}));
+    if (missing > 0)
+        EW_TRY(give_finding(
+            out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
+                              .headline = "Outcomes are missing at random.",
+                              .text = "Within an arm, and among rows with the same covariates, who "
+                                      "lacks an outcome has nothing to do with what it would have "
+                                      "been. The data cannot test this."}));
+    return EW_OK;
+}
+
+static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
+                          const ew_output *output) {
+    const settings *chosen = given;
+    writer out = {host, question->rows->schema, .output = output};
+    population people;
+    EW_TRY(gather_population(host, question, &people));
+    if (people.helpers.fold_count == 0)
+        return EW_OK;
+    weighting adjusted, plain;
+    EW_TRY(weigh_for_target(host, &people, chosen->target, &adjusted));
+    EW_TRY(weigh_plainly(host, &people, &plain));
+    const scope whole = {&adjusted, .level = question->level};
+    const scope unadjusted = {&plain, .level = question->level};
+    arm_mean *means, *plain_means;
+    EW_TRY(estimate_means(host, whole, &means));
+    EW_TRY(estimate_means(host, unadjusted, &plain_means));
+
+    EW_TRY(give_comparisons(&out, whole, means, plain_means, unadjusted));
+    EW_TRY(check_reach(&out, whole));
+    EW_TRY(state_method(&out, &adjusted));
+    EW_TRY(give_subgroups(&out, whole, chosen->by));
+    EW_TRY(describe_arms(&out, &adjusted, means, plain_means));
+    EW_TRY(give_balance(&out, &adjusted));
+    return give_scores(&out, &adjusted);
+}
+
+static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
+    return validate_columns(host, data->train->rows->schema, "by", ((const settings *)given)->by);
+}
+
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate,
+                                    .validate = validate};
+
+EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "aipw",
+          .summary = "Each arm's average effect, by cross-fitted doubly robust scores",
+          .vtable = &vtable, EW_OPTIONS(settings, options))

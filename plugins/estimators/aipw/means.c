@@ -1,0 +1,198 @@
+#include "means.h"
+
+#include <math.h>
+
+/* With fewer events than this, or non-events, their count says little of their variance. */
+enum { FEW_EVENTS = 10 };
+
+/* The degrees of freedom that all arms' variance counts for, beside an arm's own. */
+static const double BORROWED_DEGREES = 4;
+
+/* Skewness may pull an interval's near end in by this part of its reach, and no more. */
+static const double MOST_PULL = 0.15;
+
+static bool is_binary(scope within) {
+    return within.by->people->rows.schema->outcome_kind == EW_OUTCOME_BINARY;
+}
+
+/* The first term of Cornish and Fisher's expansion of Student's ratio (Johnson 1978) moves the
+ * interval towards the long tail. */
+static void skewed_interval(double level, measured mean, double *low, double *high) {
+    const double reach = critical_value(level, mean.degrees);
+    const double normal = critical_value(level, INFINITY);
+    const double shift = fmin(fabs(mean.skewness), 1) * (2 * normal * normal + 1) / 6;
+    const double far = reach + shift, near = reach - fmin(shift, MOST_PULL * reach);
+    *low = mean.value - mean.standard_error * (mean.skewness > 0 ? near : far);
+    *high = mean.value + mean.standard_error * (mean.skewness > 0 ? far : near);
+}
+
+static measured with_skewness(double value, double variance, double degrees, double third) {
+    return (measured){value, sqrt(variance), degrees,
+                      .skewness = variance > 0 ? third / pow(variance, 1.5) : 0};
+}
+
+/* Wilson's score interval, for as many rows as would give the mean its variance (Korn and Graubard
+ * 1998). Few events cannot vouch for more rows than the arm is worth. */
+static void bound_chance(double level, double events, arm_mean *mean) {
+    const double p = mean->value = fmin(fmax(mean->value, 0), 1);
+    const double eased = (p * mean->effective_rows + 0.5) / (mean->effective_rows + 1);
+    double rows = eased * (1 - eased) / mean->variance;
+    if (fmin(events, mean->rows - events) < FEW_EVENTS || !isfinite(rows))
+        rows = fmin(rows, mean->effective_rows);
+    const double z = critical_value(level, mean->degrees), pull = z * z / rows;
+    const double half_width = sqrt(pull * p * (1 - p) + pull * pull / 4);
+    mean->low = p > 0 ? fmin((p + pull / 2 - half_width) / (1 + pull), p) : 0;
+    mean->high = p < 1 ? fmax((p + pull / 2 + half_width) / (1 + pull), p) : 1;
+    mean->variance = eased * (1 - eased) / rows;
+}
+
+/* A small arm may not have met the outcome's tail yet. The longer the tail, the fewer degrees of
+ * freedom its own variance has, and the further it is raised towards that of all arms. */
+static void allow_for_tail(scope within, double own_variance, arm_mean *mean) {
+    const weighting *by = within.by;
+    const double pooled = by->variance / mean->effective_rows;
+    if (by->kurtosis > 0 && pooled > own_variance)
+        mean->variance += (pooled - own_variance) * BORROWED_DEGREES /
+                              (BORROWED_DEGREES + 2 * mean->effective_rows / by->kurtosis);
+    skewed_interval(within.level,
+                    with_skewness(mean->value, mean->variance, mean->degrees, mean->third),
+                    &mean->low, &mean->high);
+}
+
+ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean *mean) {
+    const weighting *by = within.by;
+    const ew_rows *rows = &by->people->rows;
+    sampling sample = by->people->sample;
+    *mean = (arm_mean){.shifts = mean->shifts ? mean->shifts
+                                              : EW_NEW(host, double, sample.cluster_limit)};
+    double *scores = EW_NEW(host, double, 2 * rows->count + sample.cluster_limit);
+    if (!mean->shifts || !scores)
+        return EW_FAILED;
+    double *weights = scores + rows->count, *more_shifts = weights + rows->count;
+    sample.weights = weights;
+
+    for (int64_t i = 0; i < rows->count; i++) {
+        const bool inside = !within.groups || within.groups[i] == within.group;
+        weights[i] = inside ? weight_of(rows, i) * by->shares[i] : 0;
+        scores[i] = weights[i] > 0 ? expected_of(by, i, arm) : NAN;
+    }
+    const measured expected = mean_with_shifts(&sample, scores, mean->shifts);
+
+    double total = 0, squares = 0, cubes = 0, events = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const bool inside = !within.groups || within.groups[i] == within.group;
+        const double weight = weights[i] =
+            inside && rows->treatments[i] == arm ? weight_of(rows, i) * by->multipliers[i] : 0;
+        scores[i] = weight > 0 ? residual_of(by, i) : NAN;
+        total += weight, squares += weight * weight, cubes += weight * weight * weight;
+        events += weight > 0 && rows->outcomes[i] == 1;
+    }
+    const measured residual = mean_with_shifts(&sample, scores, more_shifts);
+
+    for (int64_t c = 0; c < sample.cluster_limit; c++) {
+        mean->shifts[c] += more_shifts[c];
+        mean->variance += mean->shifts[c] * mean->shifts[c];
+    }
+    host->release(host, scores);
+    mean->value = expected.value + residual.value;
+    mean->degrees = fmin(expected.degrees, residual.degrees);
+    mean->most_degrees = fmax(expected.degrees, residual.degrees);
+    mean->rows = residual.rows;
+    mean->clusters = residual.clusters;
+    mean->effective_rows = total * total / squares;
+    mean->third = by->skewness * pow(residual.standard_error, 3) * cubes / pow(squares, 1.5);
+    if (isnan(mean->value) || isnan(expected.standard_error + residual.standard_error)) {
+        mean->variance = mean->low = mean->high = NAN;
+    } else if (is_binary(within)) {
+        /* No adjustment can find events in an arm that had none. */
+        mean->value = events == 0 || events == mean->rows ? events / mean->rows : mean->value;
+        bound_chance(within.level, events, mean);
+    } else {
+        allow_for_tail(within, pow(residual.standard_error, 2), mean);
+    }
+    return EW_OK;
+}
+
+ew_estimate mean_estimate(const arm_mean *mean) {
+    return (ew_estimate){sizeof(ew_estimate), .value = mean->value, sqrt(mean->variance), mean->low,
+                         mean->high};
+}
+
+static double covariance_of(scope within, const arm_mean *arm, const arm_mean *base) {
+    double sum = 0;
+    for (int64_t c = 0; c < within.by->people->sample.cluster_limit; c++)
+        sum += arm->shifts[c] * base->shifts[c];
+    return sum;
+}
+
+double degrees_of_difference(const arm_mean *arm, const arm_mean *base) {
+    const double degrees = pow(arm->variance + base->variance, 2) /
+                           (pow(arm->variance, 2) / arm->degrees +
+                            pow(base->variance, 2) / base->degrees);
+    return fmin(degrees, fmax(arm->most_degrees, base->most_degrees));
+}
+
+static double combined(double a, double b, double correlation) {
+    return isinf(a) || isinf(b) ? INFINITY : sqrt(fmax(a * a + b * b - 2 * correlation * a * b, 0));
+}
+
+/* The interval of f(arm) - f(base), recovered from the two means' own (Newcombe 1998; Zou and
+ * Donner 2008). `slopes` are f's, at the two means. */
+static ew_estimate recover(scope within, const arm_mean *arm, const arm_mean *base,
+                           double (*f)(double), const double slopes[2]) {
+    const double errors[] = {sqrt(arm->variance), sqrt(base->variance)};
+    const double product = errors[0] * errors[1];
+    const double correlation = product > 0 ? covariance_of(within, arm, base) / product : 0;
+    const double a = f(arm->value), b = f(base->value);
+    if (isnan(product))
+        return (ew_estimate){sizeof(ew_estimate), .value = a - b, NAN, NAN, NAN};
+    return (ew_estimate){sizeof(ew_estimate), .value = a - b,
+                         combined(slopes[0] * errors[0], slopes[1] * errors[1], correlation),
+                         a - b - combined(a - f(arm->low), f(base->high) - b, correlation),
+                         a - b + combined(f(arm->high) - a, b - f(base->low), correlation)};
+}
+
+static double same(double mean) {
+    return mean;
+}
+
+static double logarithm(double mean) {
+    return mean > 0 ? log(mean) : -INFINITY;
+}
+
+static double log_odds(double mean) {
+    return logarithm(mean) - logarithm(1 - mean);
+}
+
+ew_estimate difference_of(scope within, const arm_mean *arm, const arm_mean *base) {
+    ew_estimate difference = recover(within, arm, base, same, (const double[]){1, 1});
+    if (isnan(difference.standard_error))
+        return difference;
+    if (is_binary(within)) {
+        difference.low = fmax(difference.low, -1);
+        difference.high = fmin(difference.high, 1);
+        return difference;
+    }
+    skewed_interval(within.level,
+                    with_skewness(difference.value, pow(difference.standard_error, 2),
+                                  degrees_of_difference(arm, base), arm->third - base->third),
+                    &difference.low, &difference.high);
+    return difference;
+}
+
+static ew_estimate exponential(ew_estimate logged) {
+    const double value = isfinite(logged.value) ? exp(logged.value) : NAN;
+    return (ew_estimate){sizeof(ew_estimate), .value = value, value * logged.standard_error,
+                         exp(logged.low), exp(logged.high)};
+}
+
+ew_estimate ratio_of(scope within, const arm_mean *arm, const arm_mean *base) {
+    return exponential(
+        recover(within, arm, base, logarithm, (const double[]){1 / arm->value, 1 / base->value}));
+}
+
+ew_estimate odds_ratio_of(scope within, const arm_mean *arm, const arm_mean *base) {
+    const double slopes[] = {1 / (arm->value * (1 - arm->value)),
+                             1 / (base->value * (1 - base->value))};
+    return exponential(recover(within, arm, base, log_odds, slopes));
+}

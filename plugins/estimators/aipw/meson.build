@@ -1,0 +1,3 @@
+plugin_sources += {'aipw': [estimator_parts, files(
+  'aipw.c', 'by.c', 'equality.c', 'evidence.c', 'means.c', 'population.c', 'reach.c', 'targets.c',
+)]}

@@ -1,0 +1,14 @@
+/* Whether the arms overlap enough for a target and, if not, which target they do allow. */
+#ifndef AIPW_REACH_H
+#define AIPW_REACH_H
+
+#include "../wording.h"
+#include "means.h"
+
+/* Whom the effect is on, as in "the treated". */
+const char *target_words(const writer *out, int32_t target);
+
+/* Where overlap is poor, gives the grave finding, and the effects that can be had instead. */
+ew_status check_reach(writer *out, scope whole);
+
+#endif

@@ -1,0 +1,102 @@
+#include "overlap.h"
+
+#include "inference.h"
+#include "ranked.h"
+
+#include <math.h>
+
+/* An arm is out of a row's reach below this propensity. For a small arm the bar is a fifth of its
+ * share instead, since a lopsided experiment has perfect overlap. */
+static const double REMOTE_CHANCE = 0.05, REMOTE_PART_OF_SHARE = 0.2;
+
+/* Overlap is poor when more than this share of the rows have an arm out of reach. */
+static const double POOR_SHARE = 0.1;
+
+static const double IMBALANCE = 0.25; /* the usual bar, in standard deviations */
+
+static void find_unmatched(const ew_rows *rows, const double *propensity, const double *shares,
+                           bool *unmatched, overlap *found) {
+    const int64_t arms = rows->schema->treatment_count;
+    for (int64_t arm = 0, most = 0; arm < arms; arm++) {
+        double size = 0, total = 0;
+        for (int64_t i = 0; i < rows->count; i++) {
+            size += rows->treatments[i] == arm ? weight_of(rows, i) : 0;
+            total += weight_of(rows, i);
+        }
+        const double bar = fmin(REMOTE_CHANCE, REMOTE_PART_OF_SHARE * size / total);
+        int64_t missed = 0;
+        for (int64_t i = 0; i < rows->count; i++) {
+            const bool needed = !shares || (shares[i] > 0 && rows->treatments[i] != arm);
+            const bool remote = needed && propensity[i * arms + arm] < bar;
+            missed += remote;
+            unmatched[i] |= remote;
+        }
+        if (missed > most)
+            most = missed, found->worst = arm;
+    }
+}
+
+/* The features whose means differ most between the unmatched rows and the others, in standard
+ * deviations. `sides` has 1 for the first and 0 for the second. */
+static ew_status find_traits(writer *out, const ew_rows *rows, const bool *sides, overlap *found) {
+    const int64_t width = rows->schema->feature_count;
+    double *means = EW_NEW(out->host, double, 2 * width), sizes[2] = {0};
+    ranked *gaps = EW_NEW(out->host, ranked, width);
+    if (!means || !gaps)
+        return EW_FAILED;
+    for (int64_t i = 0; i < rows->count; i++) {
+        sizes[sides[i]] += weight_of(rows, i);
+        for (int64_t j = 0; j < width; j++)
+            means[2 * j + sides[i]] += weight_of(rows, i) * rows->covariates[i * width + j];
+    }
+    for (int64_t j = 0; j < 2 * width; j++)
+        means[j] /= sizes[j % 2];
+    for (int64_t i = 0; i < rows->count; i++)
+        for (int64_t j = 0; j < width; j++)
+            gaps[j].key += weight_of(rows, i) *
+                           pow(rows->covariates[i * width + j] - means[2 * j + sides[i]], 2);
+    for (int64_t j = 0; j < width; j++) {
+        const double gap = fabs(means[2 * j + 1] - means[2 * j]);
+        gaps[j] = (ranked){gap > 0 ? gap / sqrt(gaps[j].key / (sizes[0] + sizes[1])) : 0, j};
+    }
+    sort_ranked(gaps, width);
+    for (int64_t k = 0; k < width && k < MOST_TRAITS && gaps[k].key > IMBALANCE; k++) {
+        const ew_feature *feature = ew_feature_at(rows->schema, gaps[k].index);
+        found->traits[found->trait_count++] =
+            (trait){feature_words(out, feature), means[2 * gaps[k].index + 1] + feature->origin,
+                    means[2 * gaps[k].index] + feature->origin};
+    }
+    return EW_OK;
+}
+
+/* Where nearly every row is unmatched, the few others say nothing. What decides the arm shows
+ * instead between the rows that are far from the worst arm and the rest. */
+ew_status survey_overlap(writer *out, const ew_rows *rows, const double *propensity,
+                         const double *shares, overlap *found) {
+    bool *unmatched = EW_NEW(out->host, bool, rows->count);
+    if (!unmatched)
+        return EW_FAILED;
+    *found = (overlap){0};
+    find_unmatched(rows, propensity, shares, unmatched, found);
+    double total = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const bool asked = !shares || shares[i] > 0;
+        found->rows += asked;
+        found->unmatched += unmatched[i];
+        found->share += unmatched[i] ? weight_of(rows, i) : 0;
+        total += asked ? weight_of(rows, i) : 0;
+    }
+    found->share /= total;
+    found->poor = found->share > POOR_SHARE;
+    int64_t marked = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        if (found->share > 1 - POOR_SHARE)
+            unmatched[i] &=
+                propensity[i * rows->schema->treatment_count + found->worst] < REMOTE_CHANCE;
+        marked += unmatched[i];
+    }
+    if (marked > 0 && marked < rows->count)
+        EW_TRY(find_traits(out, rows, unmatched, found));
+    out->host->release(out->host, unmatched);
+    return written(out);
+}

@@ -1,0 +1,1 @@
+plugin_sources += {'splines': files('scan.c', 'search.c', 'splines.c')}

@@ -1,0 +1,29 @@
+/* The quick search: the best knots of one column, for a factor by which to multiply a parent. */
+#ifndef SPLINES_SCAN_H
+#define SPLINES_SCAN_H
+
+#include "term.h"
+
+/* The rows in which a parent is not 0, with what a scan sums over them. */
+typedef struct {
+    int64_t count;
+    int32_t *rows;
+    float *squares, *products; /* of the parent with itself, and with the residual */
+} support;
+
+ew_status support_new(const ew_host *host, int64_t rows, support *made);
+
+/* Both arrays are multiplied by the roots of the weights. */
+void find_support(const double *parent, const double *residuals, int64_t rows, support *found);
+
+typedef struct {
+    factor factor;
+    double gain; /* in the sum of squares, beside the parent alone; 0 if there is no such factor */
+} proposal;
+
+enum { BEST_LINE, BEST_STEP, BEST_HINGE, PROPOSAL_COUNT };
+
+void scan_column(const column_table *data, const support *parent, int32_t column,
+                 proposal best[PROPOSAL_COUNT]);
+
+#endif
