@@ -23,10 +23,11 @@ static ew_status describe_unmatched(survey *work) {
         limits.text = "some arm has almost no one like them.";
     }
     for (int64_t k = 0; share >= 0.01 && k < work->found.trait_count; k++)
-        limits.text = words(
-            out, "%s%s '%s' (%s against %s)%s", limits.text, k ? "," : " They stand out in mean",
-            work->found.traits[k].name, number_words(out, work->found.traits[k].mean),
-            number_words(out, work->found.traits[k].others), k + 1 == work->found.trait_count ? "." : "");
+        limits.text = words(out, "%s%s '%s' (%s against %s)%s", limits.text,
+                            k ? "," : " They stand out in mean", work->found.traits[k].name,
+                            number_words(out, work->found.traits[k].mean),
+                            number_words(out, work->found.traits[k].others),
+                            k + 1 == work->found.trait_count ? "." : "");
     if (work->found.poor)
         limits.text = words(out, "%s Any model's effects for them are guesses.", limits.text);
     EW_TRY(give_finding(out, limits));
@@ -79,7 +80,8 @@ static ew_status plot_histogram(survey *work, int64_t arm, const char **json) {
 static ew_status annotate(survey *work, const char *histograms) {
     writer *out = &work->out;
     const char *traits = "";
-    for (const trait *own = work->found.traits; own < work->found.traits + work->found.trait_count; own++)
+    for (const trait *own = work->found.traits; own < work->found.traits + work->found.trait_count;
+         own++)
         traits = words(out, "%s%s{\"feature\": %s, \"mean\": %s, \"others\": %s}", traits,
                        *traits ? ", " : "", json_string_of(out, own->name),
                        json_number_of(out, own->mean), json_number_of(out, own->others));
@@ -112,8 +114,10 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     return annotate(&work, histograms);
 }
 
-static const ew_estimator vtable = {
-    .size = sizeof vtable, .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS, .estimate = estimate};
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "positivity",
           .summary = "Finds the rows that some arm has almost no one like", .vtable = &vtable)

@@ -52,7 +52,8 @@ static ew_status validate(const ew_host *host, const void *given, const ew_schem
     const settings *chosen = given;
     const int64_t count = chosen->members.count + chosen->further.count;
     if (chosen->members.count == 0 || count > EW_MOST_BLENDED)
-        return EW_REFUSE(host, "stack takes at least one of 'members', and at most %d with 'further'",
+        return EW_REFUSE(host,
+                         "stack takes at least one of 'members', and at most %d with 'further'",
                          EW_MOST_BLENDED);
     for (int64_t k = 0; k < count; k++) {
         const ew_component *member = member_at(chosen, k);
@@ -82,9 +83,11 @@ static ew_status new_stack(const ew_host *host, const ew_schema *schema, stack *
     stack *model = *made = EW_NEW(host, stack, 1);
     if (!model)
         return EW_FAILED;
-    *model = (stack){schema->treatment_count,
-                     .blend = {1, schema->outcome_kind == EW_OUTCOME_BINARY, {1},
-                               EW_NEW(host, double, schema->treatment_count)}};
+    *model =
+        (stack){schema->treatment_count, .blend = {1,
+                                                   schema->outcome_kind == EW_OUTCOME_BINARY,
+                                                   {1},
+                                                   EW_NEW(host, double, schema->treatment_count)}};
     return model->blend.intercepts ? EW_OK : EW_FAILED;
 }
 
@@ -124,7 +127,7 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
                          const ew_draws *draws) {
     const stack *model = state;
     const int64_t cells = query->rows->count * query->asked, count = model->blend.count;
-    double *means = EW_NEW(host, double, 2 * count *cells);
+    double *means = EW_NEW(host, double, 2 * count * cells);
     if (!means)
         return EW_FAILED;
     for (int64_t k = 0; k < count; k++) {

@@ -90,7 +90,8 @@ static double blend_row(void *context, int64_t row, double *design, double *targ
     design[arm] = 1;
     for (int64_t k = 0; k < work->active_count; k++)
         design[work->arms + k] =
-            (on_link_scale(work->blend, factual(work, work->active[k], row)) - centre) / work->noise;
+            (on_link_scale(work->blend, factual(work, work->active[k], row)) - centre) /
+            work->noise;
     *target = (work->rows->outcomes[row] - centre) / work->noise;
     return work->weight_scale * weight_at(work->rows, row);
 }
@@ -103,8 +104,12 @@ static ew_status regress(const ew_host *host, weighing *work, ew_regression *fit
     for (int64_t j = 0; j < work->arms + work->active_count; j++)
         penalties[j] = j < work->arms ? INTERCEPT_PENALTY * work->weight_scale : WEIGHT_PENALTY;
     for (;;) {
-        const ew_regression_problem problem = {work->rows->count, work->arms + work->active_count,
-                                               work->blend->logistic, penalties, blend_row, work};
+        const ew_regression_problem problem = {work->rows->count,
+                                               work->arms + work->active_count,
+                                               work->blend->logistic,
+                                               penalties,
+                                               blend_row,
+                                               work};
         EW_TRY(ew_regression_fit(host, &problem, fitted));
         const double *weights = fitted->coefficients + work->arms;
         int64_t worst = 0;
@@ -121,8 +126,8 @@ ew_status ew_blend_fit(const ew_host *host, const ew_rows *rows, int64_t count,
     const int64_t arms = rows->schema->treatment_count;
     *blend = (ew_blend){count, rows->schema->outcome_kind == EW_OUTCOME_BINARY,
                         .intercepts = EW_NEW(host, double, arms)};
-    weighing work = {rows, blend, predictions, arms, count,
-                     .centres = EW_NEW(host, double, 2 * arms)};
+    weighing work = {rows, blend, predictions,
+                     arms, count, .centres = EW_NEW(host, double, 2 * arms)};
     if (!blend->intercepts || !work.centres)
         return EW_FAILED;
     for (int64_t k = 0; k < count; k++)

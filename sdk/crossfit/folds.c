@@ -126,8 +126,12 @@ static ew_status fit_part(const ew_host *host, void *context, int64_t task) {
 
 ew_status ew_predict_out_of_fold(const ew_host *host, const ew_rows *rows, int64_t folds,
                                  uint64_t seed, ew_fold_job outcome, ew_fold_job propensity) {
-    fitting job = {rows, folds, .order = EW_NEW(host, int64_t, 2 * rows->count),
-                   .starts = EW_NEW(host, int64_t, folds + 1), outcome, propensity};
+    fitting job = {rows,
+                   folds,
+                   .order = EW_NEW(host, int64_t, 2 * rows->count),
+                   .starts = EW_NEW(host, int64_t, folds + 1),
+                   outcome,
+                   propensity};
     if (!job.order || !job.starts)
         return EW_FAILED;
     for (int64_t split = 0; split < outcome.members.splits || split < propensity.members.splits;

@@ -42,10 +42,10 @@ static ew_status give_comparisons(writer *out, scope whole, const arm_mean *mean
                                   const arm_mean *plain, scope unadjusted) {
     const int64_t arms = out->schema->treatment_count;
     const char *const *names = out->schema->treatment_names;
-    const char *method = whole.by->target == TARGET_ALL
-                             ? "Doubly robust (AIPW)"
-                             : words(out, "Doubly robust (AIPW), on %s",
-                                     target_words(out, whole.by->target));
+    const char *method =
+        whole.by->target == TARGET_ALL
+            ? "Doubly robust (AIPW)"
+            : words(out, "Doubly robust (AIPW), on %s", target_words(out, whole.by->target));
     for (int64_t arm = 1; arm < arms; arm++) {
         EW_TRY(give(out, "effect", names[arm], method, difference_of(whole, means + arm, means)));
         EW_TRY(give(out, "difference_in_means", names[arm], "Difference in means (not adjusted)",
@@ -71,9 +71,10 @@ static ew_status state_method(writer *out, const weighting *by) {
     const long missing = (long)(people->rows.count - people->observed_count);
     const char *whom = target_words(out, by->target);
     if (by->target != TARGET_ALL)
-        EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                                              .headline = words(out, "This is the effect on %s,", whom),
-                                              .text = "which may differ from that on all rows."}));
+        EW_TRY(give_finding(out,
+                            (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                         .headline = words(out, "This is the effect on %s,", whom),
+                                         .text = "which may differ from that on all rows."}));
     const char *text = words(
         out, "This is the doubly robust (AIPW) estimate over %s. It adjusts for the covariates%s.",
         whom, people->known ? ", with the known propensities" : "");
@@ -83,8 +84,10 @@ static ew_status state_method(writer *out, const weighting *by) {
         text = words(out, "%s The interval rests on %ld clusters, not on the rows.", text,
                      (long)weighted_mean(&people->sample, by->shares).clusters);
     if (missing > 0)
-        text = words(out, "%s It includes the %ld without an outcome, by weighting up those like "
-                          "them who have one.", text, missing);
+        text = words(out,
+                     "%s It includes the %ld without an outcome, by weighting up those like "
+                     "them who have one.",
+                     text, missing);
     EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER, .text = text}));
     if (people->rows.clusters)
         EW_TRY(give_finding(

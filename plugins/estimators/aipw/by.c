@@ -100,7 +100,8 @@ static ew_status compare_groups(dividing *work, comparison *made) {
     EW_TRY(begin(work, made));
     for (int32_t group = 0; group < made->by->count; group++)
         EW_TRY(give_group(work, group, made));
-    const int count = (int)made->tested, clusters = (int)work->whole.by->people->sample.cluster_limit;
+    const int count = (int)made->tested,
+              clusters = (int)work->whole.by->people->sample.cluster_limit;
     estimate_set set = {count, made->values, made->degrees,
                         EW_NEW(host, double, (made->tested * made->tested)), INFINITY};
     if (!set.covariance)
@@ -162,12 +163,13 @@ static ew_status state_test(const dividing *work, const comparison *made, bool i
     test.quantity = "heterogeneity_p_adjusted";
     test.value = made->adjusted;
     EW_TRY(out->output->estimate(out->output, &test));
-    const char *allowance =
-        is_one_of_many ? words(out, "; %s, allowing for the other tests", p_words(out, made->adjusted))
-                       : "";
-    found.text = words(out, "%s %s by '%s' (%s%s).", effect,
-                       made->adjusted < 1 - work->whole.level ? "differs" : "is not shown to differ",
-                       made->by->column, p_words(out, made->p_value), allowance);
+    const char *allowance = is_one_of_many ? words(out, "; %s, allowing for the other tests",
+                                                   p_words(out, made->adjusted))
+                                           : "";
+    found.text =
+        words(out, "%s %s by '%s' (%s%s).", effect,
+              made->adjusted < 1 - work->whole.level ? "differs" : "is not shown to differ",
+              made->by->column, p_words(out, made->p_value), allowance);
     return made->arm <= MOST_PLOTTED_ARMS ? give_finding(out, found) : written(out);
 }
 
@@ -179,8 +181,8 @@ static ew_status plot_groups(writer *out, const comparison *made) {
         out,
         (ew_plot){.kind = EW_PLOT_LIST,
                   .section = SUBGROUPS_SECTION,
-                  .title = words(out, "%s against %s, by %s", arm, arm_words(out, 0),
-                                 made->by->column),
+                  .title =
+                      words(out, "%s against %s, by %s", arm, arm_words(out, 0), made->by->column),
                   .y_label = effect_unit(out->schema) == 1 ? "effect" : "effect, in points",
                   .caption = "Each interval holds on its own. Those of effect_simultaneous, in "
                              "estimates.csv, hold for all subgroups at once.",

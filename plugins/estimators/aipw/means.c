@@ -53,7 +53,7 @@ static void allow_for_tail(scope within, double own_variance, arm_mean *mean) {
     const double pooled = by->variance / mean->effective_rows;
     if (by->kurtosis > 0 && pooled > own_variance)
         mean->variance += (pooled - own_variance) * BORROWED_DEGREES /
-                              (BORROWED_DEGREES + 2 * mean->effective_rows / by->kurtosis);
+                          (BORROWED_DEGREES + 2 * mean->effective_rows / by->kurtosis);
     skewed_interval(within.level,
                     with_skewness(mean->value, mean->variance, mean->degrees, mean->third),
                     &mean->low, &mean->high);
@@ -126,9 +126,9 @@ static double covariance_of(scope within, const arm_mean *arm, const arm_mean *b
 }
 
 double degrees_of_difference(const arm_mean *arm, const arm_mean *base) {
-    const double degrees = pow(arm->variance + base->variance, 2) /
-                           (pow(arm->variance, 2) / arm->degrees +
-                            pow(base->variance, 2) / base->degrees);
+    const double degrees =
+        pow(arm->variance + base->variance, 2) /
+        (pow(arm->variance, 2) / arm->degrees + pow(base->variance, 2) / base->degrees);
     return fmin(degrees, fmax(arm->most_degrees, base->most_degrees));
 }
 

@@ -15,12 +15,12 @@ typedef struct {
 
 typedef struct {
     double value, variance, degrees;
-    double most_degrees; /* of any comparison: two arms may rest on the same clusters */
-    double third;          /* cumulant */
-    double low, high;      /* NAN, like the variance, without two clusters */
-    double *shifts;        /* by cluster, as inference.h gives them; the variance may be more */
-    int64_t rows, clusters;      /* of the arm, with an outcome */
-    double effective_rows; /* as many equally weighted rows would tell as much */
+    double most_degrees;    /* of any comparison: two arms may rest on the same clusters */
+    double third;           /* cumulant */
+    double low, high;       /* NAN, like the variance, without two clusters */
+    double *shifts;         /* by cluster, as inference.h gives them; the variance may be more */
+    int64_t rows, clusters; /* of the arm, with an outcome */
+    double effective_rows;  /* as many equally weighted rows would tell as much */
 } arm_mean;
 
 /* It reuses any `shifts` that the mean has. */

@@ -48,8 +48,8 @@ static ew_status survey_target(writer *out, const weighting *by, overlap *found)
 }
 
 static ew_status answer_instead(writer *out, scope other, const char *name) {
-    const char *text = words(out, "the effect on %s (target: %s).",
-                             target_words(out, other.by->target), name);
+    const char *text =
+        words(out, "the effect on %s (target: %s).", target_words(out, other.by->target), name);
     const char *quantity = words(out, "effect_on_%s", name);
     arm_mean base = {0}, own = {0};
     EW_TRY(estimate_mean(out->host, other, 0, &base));
@@ -84,7 +84,8 @@ static ew_status offer_other_target(writer *out, scope whole, const char **name)
         EW_TRY(weigh_for_target(out->host, whole.by->people, target, &other));
         EW_TRY(survey_target(out, &other, &found));
         if (!found.poor)
-            return answer_instead(out, (scope){&other, .level = whole.level}, *name = names[target]);
+            return answer_instead(out, (scope){&other, .level = whole.level},
+                                  *name = names[target]);
     }
     return EW_OK;
 }
@@ -107,7 +108,8 @@ ew_status check_reach(writer *out, scope whole) {
     const int32_t target = whole.by->target;
     const char *text = words(
         out,
-        "%ld of %ld %srows (%.0f%%) have almost no counterpart in another arm, most often in %.200s "
+        "%ld of %ld %srows (%.0f%%) have almost no counterpart in another arm, most often in "
+        "%.200s "
         "= '%.200s'.%s Their effects are the models' guesses, so the average effect and its "
         "interval may be far off. %s only the kinds of row that every arm has, and check that no "
         "covariate was measured after treatment",

@@ -56,9 +56,9 @@ ew_status weigh_for_target(const ew_host *host, const population *people, int32_
         const int32_t own = rows->treatments[i];
         const double *chances = people->helpers.propensity + i * arms;
         const double ratio = tilt(target, chances, arms) / fmax(chances[own], TINY_CHANCE);
-        made->shares[i] = target == TARGET_OVERLAP ? ratio * ratio
-                                                   : target == TARGET_ALL ||
-                                                         (target == TARGET_CONTROL) == (own == 0);
+        made->shares[i] = target == TARGET_OVERLAP
+                              ? ratio * ratio
+                              : target == TARGET_ALL || (target == TARGET_CONTROL) == (own == 0);
         if (i >= people->observed_count)
             continue;
         const double least = fmin(people->helpers.clip, 0.5 * sizes[own] / rows->count);

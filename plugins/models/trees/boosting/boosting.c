@@ -162,7 +162,7 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
                      .outcomes = outcomes,
                      .binary = rows->schema->outcome_kind == EW_OUTCOME_BINARY,
                      .bundle = rows->schema->treatment_kind == EW_TREATMENT_BUNDLE,
-.clustered = rows->clusters != NULL};
+                     .clustered = rows->clusters != NULL};
     EW_TRY(divide_rows(host, rows, seed, order, &data));
     EW_TRY(prepare(host, model, rows, order, &bins, outcomes));
     if (rows->weights)

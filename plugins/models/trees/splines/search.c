@@ -30,8 +30,8 @@ typedef struct {
     double penalty, rows, outcome_squares;
     int64_t fixed, count, capacity;
     term *terms;
-    double *values;     /* capacity x rows */
-    double *products;   /* capacity x capacity */
+    double *values;   /* capacity x rows */
+    double *products; /* capacity x capacity */
     double *with_outcome, *cholesky, *coefficients;
     double *outcomes, *residuals, *spare; /* one a row */
     double squares, criterion;
@@ -257,8 +257,8 @@ static ew_status begin(const ew_host *host, search *work) {
     const column_table *data = work->data;
     const int64_t rows = data->count, side = work->capacity;
     work->values = EW_NEW(host, double, (side + 3) * rows);
-    work->products = EW_NEW(host, double, 2 * side *(side + 1));
-    work->parents = EW_NEW(host, term, side *(1 + MOST_FACTORS) + MOST_PARENTS);
+    work->products = EW_NEW(host, double, 2 * side * (side + 1));
+    work->parents = EW_NEW(host, term, side * (1 + MOST_FACTORS) + MOST_PARENTS);
     work->candidates = EW_NEW(host, candidate, MOST_TRIED + 1);
     if (!work->values || !work->products || !work->parents || !work->candidates)
         return EW_FAILED;
@@ -280,8 +280,9 @@ static ew_status begin(const ew_host *host, search *work) {
     return EW_OK;
 }
 
-ew_status search_terms(const ew_host *host, const column_table *data, const search_settings *settings,
-                       uint64_t seed, term *terms, int64_t *count) {
+ew_status search_terms(const ew_host *host, const column_table *data,
+                       const search_settings *settings, uint64_t seed, term *terms,
+                       int64_t *count) {
     search work = {.data = data,
                    .penalty = settings->penalty,
                    .fixed = *count,

@@ -12,7 +12,7 @@ typedef struct {
 } search_settings;
 
 /* The first `*count` terms stay, and `terms` has room for MOST_CHOSEN + 1 more. */
-ew_status search_terms(const ew_host *host, const column_table *data, const search_settings *settings,
-                       uint64_t seed, term *terms, int64_t *count);
+ew_status search_terms(const ew_host *host, const column_table *data,
+                       const search_settings *settings, uint64_t seed, term *terms, int64_t *count);
 
 #endif

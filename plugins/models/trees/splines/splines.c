@@ -2,9 +2,10 @@
  *
  *     E[y] or log odds = a sum of a few products of lines, hinges and steps
  *
- * The coefficients are not shrunk, so a rule or an interaction that is found is removed whole, where
- * trees leave a part of it to bias an effect. Besides the covariates and the treatment's dummies, a
- * factor may be of two indices: the linear predictors of the outcome and of the first arm. */
+ * The coefficients are not shrunk, so a rule or an interaction that is found is removed whole,
+ * where trees leave a part of it to bias an effect. Besides the covariates and the treatment's
+ * dummies, a factor may be of two indices: the linear predictors of the outcome and of the first
+ * arm. */
 #include "search.h"
 
 #include "regression/regression.h"
@@ -28,8 +29,8 @@ typedef struct {
     const ew_schema *schema;
     ew_scaling *scaling;
     int64_t features, dummies, width, count;
-    float *slopes;      /* indices x features */
-    float *low, *high;  /* of each column and then the outcome, in the training rows */
+    float *slopes;     /* indices x features */
+    float *low, *high; /* of each column and then the outcome, in the training rows */
     term *terms;
     double *coefficients, noise;
 } splines;
@@ -140,9 +141,9 @@ static ew_status choose_terms(const ew_host *host, const training *from,
         return EW_FAILED;
     for (int64_t i = 0; i < from->count; i++)
         for (int64_t j = 0; j <= model->width; j++) {
-            const float value = j < model->width
-                                    ? (columns[j * from->count + i] = from->rows[i * model->width + j])
-                                    : (float)from->outcomes[i];
+            const float value =
+                j < model->width ? (columns[j * from->count + i] = from->rows[i * model->width + j])
+                                 : (float)from->outcomes[i];
             model->low[j] = i == 0 || value < model->low[j] ? value : model->low[j];
             model->high[j] = i == 0 || value > model->high[j] ? value : model->high[j];
         }
@@ -216,8 +217,8 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
         double sum = 0;
         for (int64_t k = 0; k < model->count; k++)
             sum += model->coefficients[k] * term_value(&model->terms[k], row);
-        draws->mean[cell] = binary ? 1 / (1 + exp(-sum))
-                                   : fmin(fmax(sum, model->low[width]), model->high[width]);
+        draws->mean[cell] =
+            binary ? 1 / (1 + exp(-sum)) : fmin(fmax(sum, model->low[width]), model->high[width]);
         draws->noise[cell] = model->noise;
     }
     ew_unscale_draws(model->scaling, query, draws);

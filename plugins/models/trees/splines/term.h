@@ -21,11 +21,16 @@ typedef struct {
 
 static inline float factor_value(int32_t kind, float knot, float x) {
     switch (kind) {
-    case STEP_UP: return x > knot;
-    case STEP_DOWN: return x <= knot;
-    case HINGE_UP: return x > knot ? x - knot : 0;
-    case HINGE_DOWN: return x > knot ? 0 : knot - x;
-    default: return x;
+    case STEP_UP:
+        return x > knot;
+    case STEP_DOWN:
+        return x <= knot;
+    case HINGE_UP:
+        return x > knot ? x - knot : 0;
+    case HINGE_DOWN:
+        return x > knot ? 0 : knot - x;
+    default:
+        return x;
     }
 }
 
