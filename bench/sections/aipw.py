@@ -1,103 +1,175 @@
-"""AIPW intervals: coverage in simulated confounded studies, and width on real ones."""
+"""AIPW: its intervals' coverage in simulated studies, and its answers on real ones and ACIC 2016."""
 
 import csv
+import gzip
 import math
 import random
+import shutil
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import Bench, Row, Skip, run_records
+from effect_worlds import DESIGN_WORLDS, HARD_OUTCOMES, LATER_WORLDS, SHAMS, World
+from harness import Bench, Row, Skip
 
-STUDIES, ROWS, SEEDS = 200, 1000, 20
-EFFECT = 1.0  # the population's average, in every world
-
-# From six standard normal covariates: the log odds of treatment, the outcome under control, and an
-# effect of mean zero to add to EFFECT.
-World = Callable[[list[float]], tuple[float, float, float]]
+STUDIES, SEEDS, ACIC_SETTINGS = 200, 20, 77
 
 
-def linear(x: list[float]) -> tuple[float, float, float]:
-    return 0.6 * x[0] - 0.5 * x[1] + 0.3 * x[2], 1.5 * x[0] - x[1] + x[2] + x[3], 0.5 * x[0]
+@dataclass(frozen=True)
+class Interval:
+    estimate: float
+    error: float
+    low: float
+    high: float
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
 
 
-def curved(x: list[float]) -> tuple[float, float, float]:
-    bowl, wave, income = x[0] ** 2 - 1, math.sin(2 * x[1]), math.exp(0.7 * x[2])
-    odds = 0.8 * math.tanh(bowl) + 0.6 * wave + 0.5 * math.log(income) - 0.3
-    return odds, bowl + 1.5 * wave + income + x[3], 0.5 * x[0] + 0.5 * wave
+def read_table(path: Path) -> list[dict[str, str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", newline="") as file:
+        return list(csv.DictReader(file))
 
 
-def interacting(x: list[float]) -> tuple[float, float, float]:
-    corner, saddle = float(x[0] > 0 and x[1] > 0), x[2] * x[3]
-    odds = 1.2 * corner + 0.6 * math.tanh(saddle) + 0.3 * x[4] - 0.5
-    return odds, 2 * corner + 0.7 * saddle + x[4], corner - 0.25
-
-
-def write_study(path: Path, world: World, seed: int) -> None:
-    draw = random.Random(seed)
+def write_table(path: Path, lines: list[dict[str, Any]]) -> Path:
     with path.open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["t", "y", *(f"x{j}" for j in range(6))])
-        for _ in range(ROWS):
-            x = [draw.gauss(0, 1) for _ in range(6)]
-            odds, base, extra = world(x)
-            treated = draw.random() < 1 / (1 + math.exp(-odds))
-            table.writerow([int(treated), base + treated * (EFFECT + extra) + draw.gauss(0, 1), *x])
+        table = csv.DictWriter(file, list(lines[0]))
+        table.writeheader()
+        table.writerows(lines)
+    return path
 
 
-def aipw_effects(results: Path) -> list[dict[str, Any]]:
-    effects = (effect for run in run_records(results) for effect in run["effects"])
-    return [effect for effect in effects if effect["estimator"] == "aipw"]
+def intervals(results: Path, quantity: str = "effect") -> list[Interval]:
+    return [
+        Interval(*(float(line[key]) for key in ("estimate", "standard_error", "low", "high")))
+        for line in read_table(results / "estimates.csv")
+        if line["quantity"] == quantity
+    ]
 
 
-def holds(interval: dict[str, Any], value: float) -> bool:
-    return bool(interval["low"] <= value <= interval["high"])
+def analyse(bench: Bench, options: dict[str, Any], **rest: object) -> Path:
+    return bench.pipeline({"dataset": {"use": "csv", "with": options}, **rest})[1]
 
 
-def simulate(bench: Bench, world: World) -> Row:
-    path, effects = bench.work / "study.csv", []
-    for seed in range(STUDIES):
-        write_study(path, world, seed)
-        dataset = {"use": "csv", "with": {"path": path, "treatment": "t", "outcome": "y"}}
-        models = {"constant": {"use": "constant", "sampler": "point"}}
-        effects += aipw_effects(bench.pipeline({"dataset": dataset, "models": models})[1])
-    plain = [effect["difference_in_means"] for effect in effects]
-    missed, plain_missed = (
-        100 * statistics.mean(not holds(each, EFFECT) for each in group)
-        for group in (effects, plain)
-    )
-    bias = statistics.mean(effect["estimate"] for effect in effects) - EFFECT
-    error = statistics.mean(effect["standard_error"] for effect in effects)
-    task, note = f"intervals that miss, {world.__name__}", f"bias {bias:.3f}, s.e. {error:.3f}"
-    return Row(task, missed, plain_missed, "%", "difference in means", "1% to 9%", note)
+def missed(found: Iterable[Interval], value: float) -> float:
+    return 100 * statistics.mean(not each.holds(value) for each in found)
+
+
+def simulate(bench: Bench, world: World, target: str, seeds: Iterable[int]) -> Row:
+    effects, plain = [], []
+    for seed in seeds:
+        lines = list(world.lines(random.Random(f"{world.name} {seed}")))
+        names = ["t", "y", *(f"x{j}" for j in range(len(lines[0]) - 2))]
+        table = [dict(zip(names, line, strict=True)) for line in lines]
+        options = {"path": write_table(bench.work / "study.csv", table), **world.dataset}
+        results = analyse(bench, {"treatment": "t", "outcome": "y", **options})
+        effects += intervals(results)
+        plain += intervals(results, "difference_in_means")
+        shutil.rmtree(results)
+    bias = statistics.mean(each.estimate for each in effects) - world.effect
+    spread = statistics.stdev(each.estimate for each in effects)
+    error = statistics.mean(each.error for each in effects)
+    note = f"bias {bias:.3f}, s.d. {spread:.3f}, s.e. {error:.3f}"
+    ours, other = missed(effects, world.effect), missed(plain, world.effect)
+    return Row(f"misses, {world.name}", ours, other, "%", "difference in means", target, note)
 
 
 def replicate(bench: Bench, name: str, file: Path, references: list[float], seeds: int) -> Row:
     results = bench.work / name
-    changes = [f"dataset.with.path={file}", f"replicates={seeds}", "policies=null"]
-    changes += ["models.auto=null", "models.linear=null", "models.constant.sampler=point"]
+    changes = [f"dataset.with.path={file}", f"replicates={seeds}", "policies=null", "models=null"]
     flags = [word for change in changes for word in ("--set", change)]
     bench.run(
         bench.elsewise, "run", bench.root / f"pipelines/{name}.yaml", "--out", results, *flags
     )
-    effects = aipw_effects(results)
-    held = sum(map(holds, effects, references * seeds))
-    plain = [effect["difference_in_means"] for effect in effects]
-    ratios = [
-        (ours["high"] - ours["low"]) / (other["high"] - other["low"])
-        for ours, other in zip(effects, plain, strict=True)
-    ]
+    effects, plain = intervals(results), intervals(results, "difference_in_means")
+    held = sum(map(Interval.holds, effects, references * seeds))
+    widest = max(ours.width / other.width for ours, other in zip(effects, plain, strict=True))
     note = f"{held} of {len(effects)} hold the reference"
-    return Row(f"widest interval, {name}", max(ratios), 1, "x", "difference in means", "1.3", note)
+    return Row(f"widest interval, {name}", widest, 1, "x", "difference in means", "1.05", note)
+
+
+def summary(found: list[Interval], reference: float) -> str:
+    estimates = [each.estimate for each in found]
+    held = sum(each.holds(reference) for each in found)
+    return f"{min(estimates):.4g} to {max(estimates):.4g}; {held} of {len(found)} hold {reference}"
+
+
+def against_cps(bench: Bench, real: Path) -> Row:
+    treated = [line for line in read_table(real / "nsw_mixtape.csv") if line["treat"] == "1"]
+    path = write_table(bench.work / "cps.csv", treated + read_table(real / "cps_mixtape.csv"))
+    options = {"path": path, "treatment": "treat", "outcome": "re78"}
+    options["exclude"] = ["rownames", "data_id"]
+    found = intervals(analyse(bench, options, aipw={"target": "treated"}, replicates=5))
+    widest = max(each.width for each in found)
+    return Row("widest interval, NSW against CPS", widest, None, "$", "", "3600", summary(found, 1794))
+
+
+def nhanes(bench: Bench, real: Path) -> Row:
+    adults = [line for line in read_table(real / "NHANESraw.csv.gz") if int(line["Age"]) >= 20]
+    options = {
+        "path": write_table(bench.work / "nhanes.csv", adults),
+        "treatment": "PhysActive",
+        "outcome": "BMI",
+        "covariates": ["Age", "Gender", "Race1"],
+        "weights": "WTMEC2YR",
+        "cluster": ["SDMVSTRA", "SDMVPSU"],
+    }
+    found = intervals(analyse(bench, options, replicates=3))
+    error = statistics.mean(each.error for each in found)
+    return Row("standard error, NHANES", error, 0.201, "", "R's survey", "", summary(found, -1.548))
+
+
+def acic(bench: Bench, folder: Path, settings: Iterable[int]) -> Iterator[Row]:
+    """The effect on the treated, in units of the outcome's standard deviation."""
+    errors, widths, held, seconds = [], [], [], []
+    for setting in settings:
+        lines = read_table(min((folder / "data_cf_all" / str(setting)).glob("*.csv")))
+        spread = statistics.stdev(float(line[f"y{line['z']}"]) for line in lines)
+        truth = statistics.mean(
+            float(line["mu1"]) - float(line["mu0"]) for line in lines if line["z"] == "1"
+        )
+        dataset = {"use": "acic2016", "with": {"path": folder, "test_fraction": 0}}
+        run, results = bench.pipeline(
+            {"dataset": dataset, "replicates": [setting], "aipw": {"target": "treated"}}
+        )
+        [effect] = intervals(results)
+        errors.append((effect.estimate - truth) / spread)
+        widths.append(effect.width / spread)
+        held.append(effect.holds(truth))
+        seconds.append(run.cpu_seconds)
+    rmse = math.sqrt(statistics.mean(error**2 for error in errors))
+    yield Row("RMSE, ACIC", rmse, None, "sd", "", "0.015", f"bias {statistics.mean(errors):.4f}")
+    yield Row("misses, ACIC", 100 - 100 * statistics.mean(held), None, "%", "", "10%")
+    yield Row("interval length, ACIC", statistics.mean(widths), None, "sd", "", "0.08")
+    yield Row("CPU time, ACIC", statistics.mean(seconds), None, "s", note=f"most {max(seconds):.1f}")
+
+
+def against_grf(bench: Bench, folder: Path) -> Row:
+    dataset = {"use": "acic2016", "with": {"path": folder}}
+    run, results = bench.pipeline({"dataset": dataset})
+    exported = bench.work / "exported"
+    bench.run(bench.elsewise, "export", results.parent / "pipeline.yaml", "--out", exported)
+    peer = bench.run(bench.rscript, bench.root / "bench/peers/causal_forest_speed.R", exported)
+    return Row("aipw, ACIC setting 1", run.cpu_seconds, float(peer.out), "s", "grf", "3x")
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    for world in (linear, curved, interacting):
-        yield simulate(bench, world)
+    for worlds, target in ((DESIGN_WORLDS + LATER_WORLDS, "10%"), (SHAMS + HARD_OUTCOMES, "8%")):
+        for world in worlds:
+            yield simulate(bench, world, target, range(STUDIES))
     if not bench.data:
         raise Skip("set ELSEWISE_DATA for the real studies")
     real = bench.data / "real"
     yield replicate(bench, "nsw", real / "nsw_mixtape.csv", [1794], SEEDS)
     yield replicate(bench, "nhefs", real / "NHEFS.csv", [3.44], SEEDS)
     yield replicate(bench, "hillstrom", next(real.glob("*Hillstrom*.csv")), [0.0766, 0.0452], 3)
+    yield against_cps(bench, real)
+    yield nhanes(bench, real)
+    yield from acic(bench, bench.data / "acic2016", range(1, ACIC_SETTINGS + 1))
+    yield against_grf(bench, bench.data / "acic2016")

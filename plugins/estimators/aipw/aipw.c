@@ -38,6 +38,13 @@ static ew_status estimate_means(const ew_host *host, scope whole, arm_mean **mea
     return *means ? EW_OK : EW_FAILED;
 }
 
+static bool has_negative_outcome(const ew_rows *rows) {
+    for (int64_t i = 0; i < rows->count; i++)
+        if (rows->outcomes[i] < 0)
+            return true;
+    return false;
+}
+
 static ew_status give_comparisons(writer *out, scope whole, const arm_mean *means,
                                   const arm_mean *plain, scope unadjusted) {
     const int64_t arms = out->schema->treatment_count;
@@ -53,8 +60,10 @@ static ew_status give_comparisons(writer *out, scope whole, const arm_mean *mean
     }
     for (int64_t arm = 0; arm < arms; arm++)
         EW_TRY(give(out, "mean", names[arm], method, mean_estimate(means + arm)));
+    const bool has_ratio = means->low > 0 || !has_negative_outcome(&whole.by->people->rows);
     for (int64_t arm = 1; arm < arms; arm++) {
-        EW_TRY(give(out, "ratio", names[arm], method, ratio_of(whole, means + arm, means)));
+        if (has_ratio)
+            EW_TRY(give(out, "ratio", names[arm], method, ratio_of(whole, means + arm, means)));
         if (out->schema->outcome_kind == EW_OUTCOME_BINARY)
             EW_TRY(give(out, "odds_ratio", names[arm], method,
                         odds_ratio_of(whole, means + arm, means)));
@@ -83,6 +92,10 @@ static ew_status state_method(writer *out, const weighting *by) {
     if (people->rows.clusters)
         text = words(out, "%s The interval rests on %ld clusters, not on the rows.", text,
                      (long)weighted_mean(&people->sample, by->shares).clusters);
+    if (missing > 0)
+        ew_log(out->host, EW_LOG_NOTE,
+               "AIPW's averages include the %ld row%s without an outcome, by weighting", missing,
+               missing == 1 ? "" : "s");
     if (missing > 0)
         text = words(out,
                      "%s It includes the %ld without an outcome, by weighting up those like "

@@ -153,12 +153,16 @@ static int64_t with_mirror_image(term own, term *both) {
     return 2;
 }
 
+static int64_t find_term(const term *terms, int64_t count, const term *wanted) {
+    for (int64_t k = 0; k < count; k++)
+        if (terms[k].count == wanted->count &&
+            memcmp(terms[k].factors, wanted->factors, wanted->count * sizeof(factor)) == 0)
+            return k;
+    return -1;
+}
+
 static void add_parent(const search *work, term parent, int64_t *count) {
-    for (int64_t k = 0; k < *count; k++)
-        if (work->parents[k].count == parent.count &&
-            memcmp(work->parents[k].factors, parent.factors, parent.count * sizeof(factor)) == 0)
-            return;
-    if (parent.count < MOST_FACTORS)
+    if (parent.count < MOST_FACTORS && find_term(work->parents, *count, &parent) < 0)
         work->parents[(*count)++] = parent;
 }
 
@@ -200,6 +204,9 @@ static void add_terms(search *work, int64_t most) {
     find_residuals(work);
     int64_t count = 0;
     for (int64_t p = 0, parents = list_parents(work); p < parents; p++) {
+        const bool is_chosen =
+            find_term(work->terms, work->count, &work->parents[p]) >= work->fixed;
+        const double paid = is_chosen ? cost_of(work, &work->parents[p]) : 0;
         term_values(work->data, &work->parents[p], work->spare);
         find_support(work->spare, work->residuals, work->data->count, &work->parent);
         for (int32_t column = 0; column < work->data->cuts->width; column++) {
@@ -210,13 +217,19 @@ static void add_terms(search *work, int64_t most) {
                 const double gain = best[k].gain * work->rows / work->squares;
                 /* A scan understates the gain of a term that is like those already chosen. */
                 if (gain > TERM_COST)
-                    shortlist(work, (candidate){child, 2 * gain - cost_of(work, &child)}, &count);
+                    shortlist(work, (candidate){child, 2 * gain + paid - cost_of(work, &child)},
+                              &count);
             }
         }
     }
     for (int64_t k = 0; k < count && most > 0 && work->count + 1 < work->capacity; k++) {
+        /* A child may take its parent's place, and then pays only for its new factor. */
+        const term child = work->candidates[k].term, parent = without(child, child.count - 1);
+        const int64_t slot = find_term(work->terms, work->count, &parent);
         term both[2];
-        most -= take_best(work, both, with_mirror_image(work->candidates[k].term, both), -1);
+        const int64_t options = with_mirror_image(child, both);
+        most -= take_best(work, both, options, -1) ||
+                (slot >= work->fixed && take_best(work, both, options, slot));
     }
 }
 
