@@ -29,23 +29,24 @@ static void add_row(const ew_predictions *from, int64_t row, totals *sum) {
     const ew_rows *rows = from->split->rows;
     const double *truth = from->split->truth;
     const int64_t asked = asked_count(rows->schema), effects = asked - 1;
-    sum->kept++;
+    const double weight = weight_of(rows, row), part = weight / effects;
+    sum->kept += weight;
     if (from->factual)
-        sum->factual_error += pow(from->factual[row] - rows->outcomes[row], 2);
+        sum->factual_error += weight * pow(from->factual[row] - rows->outcomes[row], 2);
     for (int64_t a = 1, at = row * effects; a < asked; a++, at++) {
         const double effect = truth ? effect_in(truth, asked, row, a) : NAN;
-        sum->effect_error += pow(effect_in(from->means, asked, row, a) - effect, 2) / effects;
+        sum->effect_error += part * pow(effect_in(from->means, asked, row, a) - effect, 2);
         if (!from->low)
             continue;
-        sum->width += (from->high[at] - from->low[at]) / effects;
-        sum->covered += (double)(from->low[at] <= effect && effect <= from->high[at]) / effects;
+        sum->width += part * (from->high[at] - from->low[at]);
+        sum->covered += part * (from->low[at] <= effect && effect <= from->high[at]);
     }
     if (!truth)
         return;
-    sum->outcome_error += outcome_error(from->split, from->means, row);
+    sum->outcome_error += weight * outcome_error(from->split, from->means, row);
     truth += row * asked;
-    sum->wrong += truth[best_treatment(rows->schema, from->means + row * asked, asked)] !=
-                  truth[best_treatment(rows->schema, truth, asked)];
+    sum->wrong += weight * (truth[best_treatment(rows->schema, from->means + row * asked, asked)] !=
+                            truth[best_treatment(rows->schema, truth, asked)]);
 }
 
 static double average_effect_error(const ew_predictions *from, selection chosen, double kept) {
@@ -55,8 +56,8 @@ static double average_effect_error(const ew_predictions *from, selection chosen,
         double bias = 0;
         for (int64_t i = 0; i < from->split->rows->count; i++)
             if (is_kept(chosen, i))
-                bias += effect_in(from->means, asked, i, a) -
-                        effect_in(from->split->truth, asked, i, a);
+                bias += weight_in(chosen, i) * (effect_in(from->means, asked, i, a) -
+                                                effect_in(from->split->truth, asked, i, a));
         error += fabs(bias / kept);
     }
     return error / (asked - 1);
@@ -69,7 +70,7 @@ static void measure(const void *context, selection chosen, double *values) {
     totals sum = {0};
     double rows = 0;
     for (int64_t i = 0; i < from->split->rows->count; i++) {
-        rows += in_group(chosen, i);
+        rows += in_group(chosen, i) * weight_in(chosen, i);
         if (is_kept(chosen, i))
             add_row(from, i, &sum);
     }
@@ -96,11 +97,13 @@ static ew_status give_floor(const ew_output *output, const ew_predictions *from,
     if (!from->best_possible || !from->split->truth)
         return EW_OK;
     const int64_t count = from->split->rows->count;
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += outcome_error(from->split, from->best_possible, i);
+    double sum = 0, total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += weight_of(from->split->rows, i) * outcome_error(from->split, from->best_possible, i);
+        total += weight_of(from->split->rows, i);
+    }
     return output->metric(
-        output, &(ew_metric){sizeof(ew_metric), split, "rmse_floor", .value = sqrt(sum / count)});
+        output, &(ew_metric){sizeof(ew_metric), split, "rmse_floor", .value = sqrt(sum / total)});
 }
 
 static ew_status estimate(const ew_host *host, const void *settings, const ew_question *question,
@@ -129,8 +132,10 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     return plot_withholding(&out, &set, FACTUAL, "error in observed outcomes");
 }
 
-static const ew_estimator vtable = {
-    .size = sizeof vtable, .traits = EW_ESTIMATOR_NEEDS_MODEL, .estimate = estimate};
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "accuracy",
           .summary = "Scores a model against the observed outcomes and any ground truth",

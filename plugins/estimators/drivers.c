@@ -105,9 +105,23 @@ static ew_status weigh(const ew_host *host, void *context, int64_t index) {
     return EW_OK;
 }
 
+/* Each row is drawn as often as its weight says, by equal steps along the shuffled rows. */
+static void draw_by_weight(const ew_rows *rows, const int64_t *order, int64_t count,
+                           int64_t *drawn) {
+    double total = 0, passed = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        total += rows->weights[i];
+    for (int64_t k = 0, place = 0; k < count; k++) {
+        while (place + 1 < rows->count &&
+               passed + rows->weights[order[place]] < total * (k + 0.5) / count)
+            passed += rows->weights[order[place++]];
+        drawn[k] = order[place];
+    }
+}
+
 static ew_status prepare(const ew_host *host, const ew_rows *rows, weighing *work) {
     const int64_t count = rows->count < MOST_ROWS ? rows->count : MOST_ROWS;
-    int64_t *order = EW_NEW(host, int64_t, rows->count);
+    int64_t *order = EW_NEW(host, int64_t, rows->count + count);
     work->arms = rows->schema->treatment_count;
     work->width = rows->schema->feature_count;
     work->unchanged = EW_NEW(host, double, (count * work->arms));
@@ -117,6 +131,11 @@ static ew_status prepare(const ew_host *host, const ew_rows *rows, weighing *wor
         return EW_FAILED;
     ew_random random = ew_random_from(work->model->seed);
     ew_random_order(&random, order, rows->count);
+    if (rows->weights) {
+        draw_by_weight(rows, order, count, order + rows->count);
+        order += rows->count;
+        ew_random_shuffle(&random, order, count);
+    }
     const ew_rows bare = ew_rows_covariates(rows);
     EW_TRY(ew_rows_select(host, &bare, order, count, &work->sample));
     EW_TRY(find_sources(host, work));
@@ -195,8 +214,10 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     return give_shares(&(writer){host, schema, .output = output}, work.columns, count);
 }
 
-static const ew_estimator vtable = {
-    .size = sizeof vtable, .traits = EW_ESTIMATOR_NEEDS_MODEL, .estimate = estimate};
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "drivers",
           .summary = "Finds the columns that a model's effects depend on", .vtable = &vtable)

@@ -5,7 +5,6 @@
 #include "scores.h"
 #include "selections.h"
 
-#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -15,7 +14,9 @@ typedef struct {
     writer out;
     const ew_judged *model;
     double level;
-    double sign; /* 1 if higher outcomes are better, and otherwise -1 */
+    double sign;         /* 1 if higher outcomes are better, and otherwise -1 */
+    const ew_rows *rows; /* the held-out ones */
+    sampling sample;
     int64_t count, arms;
     const double *predicted, *scores; /* held-out rows x arms */
     double *training_means;           /* of each arm's scores */
@@ -28,11 +29,19 @@ static ew_status give_metric(const judging *work, const char *name, double value
     return work->out.output->metric(work->out.output, &line);
 }
 
-/* Rows are independent, so most metrics are means of one term a row. */
+/* Whoever reads a metric makes a normal interval from its standard error. With few clusters, that
+ * is raised to give Student's. */
+static double error_for_readers(const judging *work, measured mean) {
+    const double allowance =
+        critical_value(work->level, mean.degrees) / critical_value(work->level, INFINITY);
+    return mean.standard_error * (work->rows->clusters ? allowance : 1);
+}
+
+/* Most metrics are means of one term a row. */
 static ew_status give_mean(const judging *work, const char *name, const char *error_name) {
-    const ew_sample_mean summary = ew_mean_of(work->terms, work->count);
-    EW_TRY(give_metric(work, name, summary.mean));
-    return give_metric(work, error_name, summary.standard_error);
+    const measured mean = weighted_mean(&work->sample, work->terms);
+    EW_TRY(give_metric(work, name, mean.value));
+    return give_metric(work, error_name, error_for_readers(work, mean));
 }
 
 static void clear_terms(const judging *work) {
@@ -44,8 +53,8 @@ static void mean_loss(const void *context, selection chosen, double *values) {
     const judging *work = context;
     double total = 0, kept = 0;
     for (int64_t i = 0; i < work->count; i++) {
-        total += is_kept(chosen, i) ? work->spare[i] : 0;
-        kept += is_kept(chosen, i);
+        total += is_kept(chosen, i) ? weight_in(chosen, i) * work->spare[i] : 0;
+        kept += is_kept(chosen, i) * weight_in(chosen, i);
     }
     *values = total / kept;
 }
@@ -75,16 +84,18 @@ static ew_status measure_loss(judging *work) {
 }
 
 static double mean_effect(const judging *work, const double *table, int64_t arm) {
-    double mean = 0;
-    for (int64_t i = 0; i < work->count; i++)
-        mean += (effect_in(table, work->arms, i, arm) - mean) / (i + 1);
+    double mean = 0, total = 0;
+    for (int64_t i = 0; i < work->count; i++) {
+        total += weight_of(work->rows, i);
+        mean += (effect_in(table, work->arms, i, arm) - mean) * weight_of(work->rows, i) / total;
+    }
     return mean;
 }
 
 /* The best linear predictor of the true effect from the predicted one (Chernozhukov, Demirer, Duflo
- * and Fernandez-Val 2018), with a jackknife (HC3) standard error that is clustered by row. */
+ * and Fernandez-Val 2018). */
 static ew_status calibrate(const judging *work) {
-    double *products = work->terms, *squares = work->spare, product = 0, square = 0;
+    double *products = work->terms, *squares = work->spare;
     clear_terms(work);
     for (int64_t arm = 1; arm < work->arms; arm++) {
         const double mean_predicted = mean_effect(work, work->predicted, arm);
@@ -94,47 +105,57 @@ static ew_status calibrate(const judging *work) {
             const double y = effect_in(work->scores, work->arms, i, arm) - mean_score;
             products[i] += x * y;
             squares[i] += x * x;
-            product += x * y;
-            square += x * x;
         }
     }
-    const double slope = product / square;
-    double variance = 0;
-    for (int64_t i = 0; i < work->count; i++)
-        variance += pow((products[i] - slope * squares[i]) / (square - squares[i]), 2);
-    EW_TRY(give_metric(work, "calibration_slope", slope));
-    if (work->count < 3)
+    const measured slope = weighted_ratio(&work->sample, products, squares);
+    const double error = error_for_readers(work, slope);
+    EW_TRY(give_metric(work, "calibration_slope", slope.value));
+    if (slope.clusters < 3)
         return EW_OK;
-    EW_TRY(give_metric(work, "calibration_slope_se", sqrt(variance)));
-    return give_metric(work, "calibration_p", erfc(slope / sqrt(2 * variance)) / 2);
+    EW_TRY(give_metric(work, "calibration_slope_se", error));
+    return give_metric(work, "calibration_p", erfc(slope.value / (M_SQRT2 * error)) / 2);
 }
 
 /* `curve` gets the gain per row from giving `arm` to the top 0%, 5%, ... of rows and the control to
- * the rest. The terms get this arm's part of the area between the curve and its chord. Tied rows
- * share their scores equally, so their order does not matter. */
+ * the rest. Tied rows share their scores equally, so their order does not matter.
+ *
+ * A row bears on the area between the curve and its chord in two ways: by its own score, and by
+ * pushing the rows behind it back. Either gives the area on average, so the terms get both, less
+ * the area. Without the second, the standard error is too small where the model ranks well. */
 static void add_qini(const judging *work, int64_t arm, double curve[QINI_POINTS]) {
     const int64_t count = work->count;
     ranked *order = work->order;
-    double *gains = work->spare, gained = 0;
+    double *gains = work->spare, total = 0, ahead = 0, gained = 0, area = 0;
     for (int64_t i = 0; i < count; i++) {
         order[i] = (ranked){work->sign * effect_in(work->predicted, work->arms, i, arm), i};
         gains[i] = work->sign * effect_in(work->scores, work->arms, i, arm);
+        total += weight_of(work->rows, i);
     }
     sort_ranked(order, count);
-    const double average = ew_mean_of(gains, count).mean, resolution = work->model->resolution;
+    const double average = work->sign * mean_effect(work, work->scores, arm);
     for (int64_t first = 0, point = 0, end; first < count; first = end) {
-        double tied = 0;
-        for (end = first; end < count && order[first].key - order[end].key <= resolution; end++)
-            tied += gains[order[end].index];
-        for (; point < QINI_POINTS && point * count <= end * (QINI_POINTS - 1); point++) {
-            const double reached = (double)(point * count) / (QINI_POINTS - 1);
-            curve[point] = (gained + tied * (reached - first) / (end - first)) / count;
+        double share = 0, tied = 0;
+        for (end = first;
+             end < count && order[first].key - order[end].key <= work->model->resolution; end++) {
+            const double weight = weight_of(work->rows, order[end].index) / total;
+            share += weight;
+            tied += weight * gains[order[end].index];
         }
+        for (;
+             point < QINI_POINTS && (end == count || point <= (ahead + share) * (QINI_POINTS - 1));
+             point++)
+            curve[point] = gained + tied * ((double)point / (QINI_POINTS - 1) - ahead) / share;
+        const bool all_tied = end - first == count;
+        const double middle = ahead + share / 2, height = gained + tied / 2 - average * middle;
+        for (const ranked *row = order + first; !all_tied && row < order + end; row++)
+            work->terms[row->index] +=
+                ((0.5 - middle) * (gains[row->index] - average) + height) / (work->arms - 1);
+        area += all_tied ? 0 : share * height;
+        ahead += share;
         gained += tied;
-        const double earliness = 0.5 - (first + end) / (2.0 * count);
-        for (const ranked *row = order + first; row < order + end; row++)
-            work->terms[row->index] += earliness * (gains[row->index] - average) / (work->arms - 1);
     }
+    for (int64_t i = 0; i < count; i++)
+        work->terms[i] -= area / (work->arms - 1);
 }
 
 static ew_status plot_qini(writer *out, int64_t arm, double curve[QINI_POINTS]) {
@@ -176,9 +197,10 @@ static ew_status judge_order(judging *work) {
 static ew_status state_gain(judging *work, int64_t for_all) {
     writer *out = &work->out;
     const double unit = effect_unit(out->schema);
-    const ew_sample_mean mean = ew_mean_of(work->terms, work->count);
-    const ew_estimate gain =
-        normal_estimate(unit * mean.mean, unit * mean.standard_error, work->level);
+    measured mean = weighted_mean(&work->sample, work->terms);
+    mean.value *= unit;
+    mean.standard_error *= unit;
+    const ew_estimate gain = interval_of(mean, work->level);
     ew_finding found = {.topic = EW_TOPIC_WHOM};
     if (gain.value == 0 && !(gain.high > 0)) {
         found.text = words(out, "It recommends '%s' for every held-out row. %s",
@@ -202,14 +224,14 @@ static ew_status state_gain(judging *work, int64_t for_all) {
 
 static ew_status value_recommendations(judging *work) {
     const int64_t for_all = best_treatment(work->out.schema, work->training_means, work->arms);
-    double value = 0;
     for (int64_t i = 0; i < work->count; i++) {
         const double *scores = work->scores + i * work->arms;
         const int64_t advised =
             best_treatment(work->out.schema, work->predicted + i * work->arms, work->arms);
         work->terms[i] = work->sign * (scores[advised] - scores[for_all]);
-        value += scores[advised] / work->count;
+        work->spare[i] = scores[advised];
     }
+    const double value = weighted_mean(&work->sample, work->spare).value;
     const bool binary = work->out.schema->outcome_kind == EW_OUTCOME_BINARY;
     EW_TRY(give_metric(work, "policy_value", binary ? fmin(fmax(value, 0), 1) : value));
     EW_TRY(give_mean(work, "policy_gain", "policy_gain_se"));
@@ -231,6 +253,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
                     .model = question->model,
                     .level = question->level,
                     .sign = schema->lower_is_better ? -1 : 1,
+                    .rows = question->model->data->test->rows,
                     .count = count,
                     .arms = arms,
                     .predicted = question->model->splits[EW_OUT]->means,
@@ -241,8 +264,13 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
                     .order = EW_NEW(host, ranked, count)};
     if (!work.training_means || !work.terms || !work.spare || !work.order)
         return EW_FAILED;
+    EW_TRY(sampling_of(host, work.rows, &work.sample));
+    double total = 0;
+    for (int64_t i = 0; i < training; i++)
+        total += weight_of(question->rows, i);
     for (int64_t i = 0; i < training * arms; i++)
-        work.training_means[i % arms] += scores.values[i] / training;
+        work.training_means[i % arms] +=
+            weight_of(question->rows, i / arms) * scores.values[i] / total;
 
     EW_TRY(measure_loss(&work));
     if (work.model->effects_vary)
@@ -252,7 +280,9 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_NEEDS_MODEL,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS |
+                                              EW_ESTIMATOR_NEEDS_MODEL | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "ranking",

@@ -8,8 +8,8 @@ static const double RATE_STEP = 0.05;
 double share_rejected(selection chosen, int64_t count) {
     double rows = 0, kept = 0;
     for (int64_t i = 0; i < count; i++) {
-        rows += in_group(chosen, i);
-        kept += is_kept(chosen, i);
+        rows += in_group(chosen, i) * weight_in(chosen, i);
+        kept += is_kept(chosen, i) * weight_in(chosen, i);
     }
     return chosen.scores ? (rows - kept) / rows : NAN;
 }
@@ -25,7 +25,8 @@ int64_t best_treatment(const ew_schema *schema, const double *means, int64_t cou
 static selection kept_by(const metric_set *set, int64_t policy, double rate) {
     const ew_predictions *predicted = set->model->splits[set->split];
     return (selection){.scores = predicted->scores + policy * predicted->split->rows->count,
-                       .threshold = set->model->threshold(set->model, set->split, policy, rate)};
+                       .threshold = set->model->threshold(set->model, set->split, policy, rate),
+                       .weights = predicted->split->rows->weights};
 }
 
 /* `line` has the policy and its rate. */
@@ -53,7 +54,8 @@ static ew_status give_by_group(writer *out, const metric_set *set, selection cho
 
 ew_status give_metrics(writer *out, const metric_set *set) {
     const ew_judged *model = set->model;
-    EW_TRY(give_by_group(out, set, (selection){0}, (ew_metric){0}));
+    const selection everyone = {.weights = model->splits[set->split]->split->rows->weights};
+    EW_TRY(give_by_group(out, set, everyone, (ew_metric){0}));
     for (int64_t p = 0; p < model->policies.count; p++)
         for (int64_t r = 0; r < model->rate_count; r++)
             EW_TRY(give_by_group(out, set, kept_by(set, p, model->reject_rates[r]),

@@ -10,6 +10,7 @@ typedef struct {
     int32_t group;
     const double *scores; /* a policy's, or NULL for no policy */
     double threshold;
+    const double *weights; /* NULL if they are equal */
 } selection;
 
 static inline bool in_group(selection chosen, int64_t row) {
@@ -18,6 +19,10 @@ static inline bool in_group(selection chosen, int64_t row) {
 
 static inline bool is_kept(selection chosen, int64_t row) {
     return in_group(chosen, row) && (!chosen.scores || chosen.scores[row] <= chosen.threshold);
+}
+
+static inline double weight_in(selection chosen, int64_t row) {
+    return chosen.weights ? chosen.weights[row] : 1;
 }
 
 /* The share of the group's rows that the policy withholds; NAN without one. */

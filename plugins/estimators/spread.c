@@ -12,12 +12,14 @@ static ew_status state_sureness(writer *out, const char *label, const ew_predict
                         : "'%s' gives no intervals, so it cannot say when it is unsure",
               label);
     for (int64_t k = 0; from->low && k < effects && k < MOST_PLOTTED_ARMS; k++) {
-        int64_t sure = 0;
-        for (int64_t at = k; at < count * effects; at += effects)
-            sure += from->low[at] > 0 || from->high[at] < 0;
-        text = words(out, "%s%s %s of the rows%s", text, k ? "," : "",
-                     share_words(out, (double)sure / count),
-                     effects > 1 ? words(out, " under '%s'", arm_words(out, k + 1)) : "");
+        double sure = 0, total = 0;
+        for (int64_t i = 0, at = k; i < count; i++, at += effects) {
+            sure += weight_of(from->split->rows, i) * (from->low[at] > 0 || from->high[at] < 0);
+            total += weight_of(from->split->rows, i);
+        }
+        text =
+            words(out, "%s%s %s of the rows%s", text, k ? "," : "", share_words(out, sure / total),
+                  effects > 1 ? words(out, " under '%s'", arm_words(out, k + 1)) : "");
     }
     return give_finding(out,
                         (ew_finding){.topic = EW_TOPIC_LIMITS, .text = words(out, "%s.", text)});
@@ -43,8 +45,12 @@ static ew_status plot_effect(writer *out, const ew_question *question, const ew_
         high[p] = from->low ? unit * from->high[row.index * (asked - 1) + arm - 1] : y[p];
     }
     out->host->release(out->host, order);
-    for (int64_t i = 0; scores->fold_count > 0 && i < question->rows->count; i++)
-        average += unit * effect_in(scores->values, asked, i, arm) / question->rows->count;
+    double total = 0;
+    for (int64_t i = 0; scores->fold_count > 0 && i < question->rows->count; i++) {
+        const double weight = weight_of(question->rows, i);
+        total += weight;
+        average += (unit * effect_in(scores->values, asked, i, arm) - average) * weight / total;
+    }
 
     const char *label = from->low
                             ? words(out, "one row, with its %g%% interval", 100 * question->level)
