@@ -133,4 +133,65 @@ HARD_OUTCOMES = [
     World("revenue", revenue, 0),
     World("dropout", dropout, 1),
 ]
-LATER_WORLDS: list[World] = []
+
+
+def triage(x: list[float]) -> tuple[float, float, float]:
+    grade = (2 if x[1] > 0.6 else 1) if x[0] > 0 else (1 if x[2] < -0.8 else 0)
+    return 0.7 * grade - 0.6 + 0.2 * x[3], 1.2 * grade + 0.6 * x[3] - 0.4 * x[4], 0.4 * x[5]
+
+
+def many_weak(x: list[float]) -> tuple[float, float, float]:
+    return 0.15 * sum(x[:15]), 0.25 * sum(x[5:]) + 0.3 * abs(x[0]), 0.3 * x[1]
+
+
+def small(x: list[float]) -> tuple[float, float, float]:
+    return 0.7 * x[0] - 0.4 * x[1], max(x[0], 0) + 0.5 * x[0] * x[1] - 0.6 * x[1], 0.5 * x[2]
+
+
+def logged(x: list[float]) -> tuple[float, float, float]:
+    """Each cause is seen through a skewed or flattened function, and two only as a ratio's parts."""
+    return 0.6 * (x[0] - x[1]) + 0.4 * x[2], 2 * math.tanh(x[0] - x[1]) + x[2], 0
+
+
+def skew(x: list[float]) -> list[float]:
+    return [math.exp(x[0]), math.exp(x[1]), x[2] ** 3, expit(2 * x[3])]
+
+
+def clinic(draw: random.Random) -> Iterator[Line]:
+    """A binary outcome, whose chance the treatment lowers by 0.05."""
+    for _ in range(1200):
+        age, smoker, marker = draw.randint(30, 89), int(draw.random() < 0.3), draw.expovariate(1)
+        frailty = (age - 60) / 15 + smoker * (age > 55) + 0.5 * math.log1p(marker)
+        treated = int(draw.random() < expit(0.7 * frailty - 0.8))
+        chance = 0.06 + 0.6 * expit(frailty - 1.5) - 0.05 * treated
+        yield [treated, int(draw.random() < chance), age, smoker, marker]
+
+
+def regions(draw: random.Random) -> Iterator[Line]:
+    """A category confounds, and the noise is skewed and grows with the mean."""
+    for _ in range(1000):
+        region, income = draw.randrange(12), draw.lognormvariate(0, 0.6)
+        treated = int(draw.random() < expit(0.8 * math.sin(region) + 0.7 * math.log(income)))
+        usual = (2 + math.sin(region)) * math.sqrt(income)
+        yield [treated, usual * draw.gammavariate(3, 1 / 3) + treated, f"r{region}", income]
+
+
+def survey(draw: random.Random) -> Iterator[Line]:
+    """Those who gain most are sampled most, for a reason that only their weights record."""
+    for _ in range(1000):
+        x, keen = normals(draw, 3), draw.random() < 0.5
+        treated = int(draw.random() < expit(0.7 * x[0] - 0.3 * x[1] ** 2))
+        outcome = x[0] + 0.5 * x[1] ** 2 + treated * (2.5 if keen else 0.5) + draw.gauss(0, 1)
+        yield [treated, outcome, 1 if keen else 3, *x]
+
+
+# These were written afterwards, and changed nothing.
+LATER_WORLDS = [
+    confounded(triage),
+    confounded(many_weak, rows=600, causes=20),
+    confounded(small, rows=200, causes=4),
+    confounded(logged, causes=4, seen=skew),
+    World("clinic", clinic, -0.05),
+    World("regions", regions, 1),
+    World("survey", survey, 1, {"weights": "x0"}),
+]

@@ -5,6 +5,7 @@
 #include "scores.h"
 #include "selections.h"
 
+#include <elsewise/sdk/rows.h>
 #include <math.h>
 #include <string.h>
 
@@ -249,11 +250,12 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
         EW_TRY(score_rows(host, question, &scores));
     if (scores.fold_count == 0)
         return EW_OK;
+    const ew_rows held_out = ew_rows_slice(question->rows, training, count);
     judging work = {.out = {host, schema, .output = output},
                     .model = question->model,
                     .level = question->level,
                     .sign = schema->lower_is_better ? -1 : 1,
-                    .rows = question->model->data->test->rows,
+                    .rows = &held_out,
                     .count = count,
                     .arms = arms,
                     .predicted = question->model->splits[EW_OUT]->means,

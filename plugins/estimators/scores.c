@@ -1,6 +1,5 @@
 #include "scores.h"
 
-#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 /* Weights are scaled to average 1, which steadies them where propensities are small. */
@@ -59,14 +58,4 @@ ew_status score_rows(const ew_host *host, const ew_question *question, robust_sc
         scores->held_out =
             scores->values + question->training_count * question->rows->schema->treatment_count;
     return EW_OK;
-}
-
-ew_estimate normal_estimate(double value, double standard_error, double level) {
-    enum { AS_GOOD_AS_NORMAL = 2000 };
-    const double half_width = ew_student_half_width(level, AS_GOOD_AS_NORMAL) * standard_error;
-    return (ew_estimate){.size = sizeof(ew_estimate),
-                         .value = value,
-                         .standard_error = standard_error,
-                         .low = value - half_width,
-                         .high = value + half_width};
 }

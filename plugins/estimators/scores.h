@@ -43,7 +43,4 @@ static inline double effect_in(const double *table, int64_t arms, int64_t row, i
     return table[row * arms + arm] - table[row * arms];
 }
 
-/* For a mean of scores over many rows, whose error is as good as normal. */
-ew_estimate normal_estimate(double value, double standard_error, double level);
-
 #endif

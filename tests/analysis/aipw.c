@@ -120,7 +120,8 @@ Test(aipw, a_small_arm_gets_fewer_folds_and_says_so) {
     cr_assert_eq(run.status, 0, "%s", run.err);
     assert_contains(run.err, "the arm '1' has only 3 rows, so AIPW uses 3 folds, not 5");
     json_t *effect = member(first_run(scratch("out"), "constant"), "effects/0");
-    cr_assert(width(effect) > 1 && number(effect, "low") >= -1 && number(effect, "high") <= 1);
+    /* The exact interval for two events in three rows is 0.9 wide. */
+    cr_assert(width(effect) > 0.9 && number(effect, "low") >= -1 && number(effect, "high") <= 1);
     cr_assert(isnan(metric(scratch("out"), "*,*,*,*,*,*,dr_loss")));
     assert_contains(read_file(scratch("out/report.html"), NULL), "Nothing checks the models");
 }

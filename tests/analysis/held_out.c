@@ -68,7 +68,7 @@ static verdict judge(const double predicted[ROWS], const double scores[ROWS],
     const ew_rows rows = {
         .schema = &schema, .count = ALL_ROWS, .treatments = arms, .outcomes = outcomes};
     const ew_judged model = {
-        .splits = {NULL, &(ew_predictions){.split = &(ew_split){0}, .means = means}},
+        .splits = {NULL, &(ew_predictions){.split = &(ew_split){.rows = &rows}, .means = means}},
         .resolution = 1e-9,
         .effects_vary = predicted[0] != predicted[1]};
     const example asked = {{.rows = &rows,
