@@ -1,5 +1,6 @@
 # The trainees of nsw.yaml, with a survey of the general population (PSID) in place of their
-# controls. The two groups have little in common: this is what poor overlap looks like.
+# controls. The two groups have little in common: this is what poor overlap looks like. The report
+# then answers a narrower question, which `aipw: {target: overlap}` asks outright.
 version: 1
 dataset:
   use: csv

@@ -122,7 +122,7 @@ static ew_status calibrate(const judging *work) {
  *
  * A row bears on the area between the curve and its chord in two ways: by its own score, and by
  * pushing the rows behind it back. Either gives the area on average, so the terms get both, less
- * the area. Without the second, the standard error is too small where the model ranks well. */
+ * the area. Without the second, the standard error is wrong where the model ranks well. */
 static void add_qini(const judging *work, int64_t arm, double curve[QINI_POINTS]) {
     const int64_t count = work->count;
     ranked *order = work->order;

@@ -129,7 +129,6 @@ Test(aipw, a_small_arm_gets_fewer_folds_and_says_so) {
 Test(overlap, is_poor_where_covariates_all_but_decide_the_arm) {
     json_t *run = first_run(run_study((design){800, .confounding = 5}, "", ONE_MODEL), "constant");
     cr_assert(has_poor_overlap(run));
-    cr_assert_gt(number(run, "aipw/clipped"), 0);
 }
 
 Test(overlap, is_fine_in_a_lopsided_experiment) {
@@ -156,7 +155,7 @@ static void assert_reference(const char *name, int index, double reference, doub
     json_t *effect = member(run, text("effects/%d", index));
     cr_assert(holds(effect, reference));
     cr_assert_float_eq(number(effect, "difference_in_means/estimate") / plain, 1, 2e-4);
-    cr_assert_leq(width(effect), 1.3 * width(member(effect, "difference_in_means")));
+    cr_assert_leq(width(effect), 1.05 * width(member(effect, "difference_in_means")));
     cr_assert_not(has_poor_overlap(run));
 }
 

@@ -1,22 +1,24 @@
 /* The metrics that stand in for ground truth: worked examples, then whole studies. */
 #include "study.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
-enum { TRAINING = 2, ROWS = 4, ALL_ROWS = TRAINING + ROWS, QINI_POINTS = 21 };
+enum { TRAINING = 2, ROWS = 4, MOST_ROWS = 300, ALL_ROWS = TRAINING + MOST_ROWS, QINI_POINTS = 21 };
 
 typedef struct {
     ew_output output;
-    double loss, gain, slope, area, value, policy_gain, curve[QINI_POINTS];
+    double loss, gain, slope, area, area_error, value, policy_gain, curve[QINI_POINTS];
     const char *advice;
 } verdict;
 
 static ew_status keep_metric(const ew_output *output, const ew_metric *metric) {
     verdict *kept = (verdict *)output;
     const char *const names[] = {"dr_loss", "dr_gain",      "calibration_slope",
-                                 "qini",    "policy_value", "policy_gain"};
-    double *const places[] = {&kept->loss, &kept->gain,  &kept->slope,
-                              &kept->area, &kept->value, &kept->policy_gain};
+                                 "qini",    "policy_value", "policy_gain",
+                                 "qini_se"};
+    double *const places[] = {&kept->loss,  &kept->gain,        &kept->slope,     &kept->area,
+                              &kept->value, &kept->policy_gain, &kept->area_error};
     for (int64_t n = 0; n < EW_COUNT(names) && metric->split == EW_OUT; n++)
         if (strcmp(metric->name, names[n]) == 0)
             *places[n] = metric->value;
@@ -47,18 +49,18 @@ static ew_status give_helpers(const ew_host *host, const ew_question *question,
 
 /* Two arms whose control has mean and score 0, and an average effect of 1 in training. The outcome
  * model is exact, so its predictions are the scores. */
-static verdict judge(const double predicted[ROWS], const double scores[ROWS],
-                     bool lower_is_better) {
-    double means[2 * ROWS] = {0}, expected[2 * ALL_ROWS] = {0}, chances[2 * ALL_ROWS];
+static verdict judge_rows(int64_t count, const double *predicted, const double *scores,
+                          bool lower_is_better) {
+    double means[2 * MOST_ROWS] = {0}, expected[2 * ALL_ROWS] = {0}, chances[2 * ALL_ROWS];
     double outcomes[ALL_ROWS];
     int32_t arms[ALL_ROWS];
-    for (int64_t i = 0; i < ALL_ROWS; i++) {
+    for (int64_t i = 0; i < TRAINING + count; i++) {
         expected[2 * i + 1] = i < TRAINING ? 1 : scores[i - TRAINING];
         chances[2 * i] = chances[2 * i + 1] = 0.5;
         arms[i] = i % 2 == 1;
         outcomes[i] = expected[2 * i + arms[i]];
     }
-    for (int i = 0; i < ROWS; i++)
+    for (int64_t i = 0; i < count; i++)
         means[2 * i + 1] = predicted[i];
     const ew_schema schema = {.treatment_count = 2,
                               .treatment_names = (const char *[]){"0", "1"},
@@ -66,7 +68,7 @@ static verdict judge(const double predicted[ROWS], const double scores[ROWS],
                               .outcome_column = "y",
                               .lower_is_better = lower_is_better};
     const ew_rows rows = {
-        .schema = &schema, .count = ALL_ROWS, .treatments = arms, .outcomes = outcomes};
+        .schema = &schema, .count = TRAINING + count, .treatments = arms, .outcomes = outcomes};
     const ew_judged model = {
         .splits = {NULL, &(ew_predictions){.split = &(ew_split){.rows = &rows}, .means = means}},
         .resolution = 1e-9,
@@ -84,6 +86,11 @@ static verdict judge(const double predicted[ROWS], const double scores[ROWS],
         shipped_estimator("ranking")->estimate(test_host(), NULL, &asked.question, &result.output),
         EW_OK);
     return result;
+}
+
+static verdict judge(const double predicted[ROWS], const double scores[ROWS],
+                     bool lower_is_better) {
+    return judge_rows(ROWS, predicted, scores, lower_is_better);
 }
 
 #define assert_number(value, expected)                                                             \
@@ -119,6 +126,26 @@ Test(held_out, qini_ignores_the_order_of_ties) {
         assert_number(one.curve[point], other.curve[point]);
     assert_number(one.curve[10], 1.25);
     assert_number(one.area, other.area);
+}
+
+/* Where the scores have little noise, the ranks' own sampling error is much of the whole. */
+Test(held_out, the_qini_area_varies_as_its_standard_error_says) {
+    enum { STUDIES = 400 };
+    ew_random random = ew_random_from(1);
+    for (int noise = 0; noise <= 3; noise += 3) {
+        double areas[STUDIES], errors[STUDIES], predicted[MOST_ROWS], scores[MOST_ROWS];
+        for (int s = 0; s < STUDIES; s++) {
+            for (int i = 0; i < MOST_ROWS; i++) {
+                predicted[i] = ew_random_normal(&random);
+                scores[i] = predicted[i] + noise * ew_random_normal(&random);
+            }
+            const verdict result = judge_rows(MOST_ROWS, predicted, scores, false);
+            areas[s] = result.area, errors[s] = result.area_error;
+        }
+        const double spread = ew_mean_of(areas, STUDIES).standard_error * sqrt(STUDIES);
+        const double ratio = ew_mean_of(errors, STUDIES).mean / spread;
+        cr_assert_float_eq(ratio, 1, 0.1, "with noise %d, it is %g of the spread", noise, ratio);
+    }
 }
 
 Test(held_out, one_effect_for_everyone_has_no_slope_and_no_qini_area) {

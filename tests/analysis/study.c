@@ -41,6 +41,38 @@ const char *run_study(design wanted, const char *options, const char *rest) {
     return run_pipeline(text("version: 1\n%s%s", study_dataset(wanted, options), rest));
 }
 
+const char *write_study(const char *header, int64_t rows, uint64_t seed, line_writer *write_line) {
+    static int made;
+    const char *path = scratch(text("own%d.csv", made++));
+    FILE *file = fopen(path, "w");
+    cr_assert(file);
+    ew_random random = ew_random_from(seed);
+    fprintf(file, "%s\n", header);
+    for (int64_t row = 0; row < rows; row++)
+        write_line(file, &random, row);
+    cr_assert(fclose(file) == 0);
+    return path;
+}
+
+const char *run_file(const char *path, const char *options, const char *rest) {
+    return run_pipeline(text("version: 1\ndataset: {use: csv, with: {path: '%s', treatment: t, "
+                             "outcome: y, %s}}\n%s",
+                             path, options, rest));
+}
+
+ew_estimate estimate_in(const char *results, const char *treatment, const char *group,
+                        const char *quantity) {
+    const char *start = text("\naipw,,1,%s,%s,%s,", treatment, group, quantity);
+    char *cell = strstr(read_file(text("%s/estimates.csv", results), NULL), start);
+    ew_estimate found = {.value = NAN, NAN, NAN, NAN};
+    double *const places[] = {&found.value, &found.standard_error, &found.low, &found.high};
+    for (int64_t k = 0; cell && k < EW_COUNT(places); k++) {
+        cell += k ? 1 : strlen(start);
+        *places[k] = *cell == ',' || *cell == '\n' ? NAN : strtod(cell, &cell);
+    }
+    return found;
+}
+
 json_t *first_run(const char *results, const char *label) {
     json_t *manifest, *entry, *run = NULL;
     cr_assert(json_read(test_host(), text("%s/study.json", results), &manifest) == EW_OK);

@@ -5,6 +5,7 @@
 #include "support/support.h"
 
 #include <elsewise/estimator.h>
+#include <elsewise/sdk/random.h>
 #include <jansson.h>
 
 /* x0 and x1 confound, through a bowl and a wave. Arm a's effect is a (1 + slope x2), so its average
@@ -24,6 +25,22 @@ const char *study_dataset(design wanted, const char *options);
 /* Runs `rest` of a pipeline on the study, and gives the results folder. */
 const char *run_study(design wanted, const char *options, const char *rest);
 
+/* A file of the test's own design. `write_line` writes one row, with its line end. */
+typedef void line_writer(FILE *file, ew_random *random, int64_t row);
+const char *write_study(const char *header, int64_t rows, uint64_t seed, line_writer *write_line);
+
+/* Runs `rest` of a pipeline on a file with the columns t and y. */
+const char *run_file(const char *path, const char *options, const char *rest);
+
+/* The line of estimates.csv that the default estimator gave. Its value is NAN if there is none. */
+ew_estimate estimate_in(const char *results, const char *treatment, const char *group,
+                        const char *quantity);
+
+#define assert_holds(estimate, truth)                                                              \
+    cr_assert((estimate).low <= (truth) && (truth) <= (estimate).high, "%g to %g misses %g",       \
+              (estimate).low, (estimate).high, (double)(truth))
+
+#define LINEAR_HELPERS "outcome: linear, propensity: linear"
 #define TWO_MODELS "models: {linear: {use: linear}, constant: {use: constant}}\n"
 #define ONE_MODEL "models: {constant: {use: constant, sampler: point}}\n"
 
