@@ -36,8 +36,7 @@ Test(helpers, splines_find_a_rule_and_a_product_and_stack_follows_them) {
     const ew_data *data = load_file(write_study("t,y,a,b,c", 1000, 1, write_ruled), "");
     const double trees = error_of("boosting", data);
     const double splines = error_of("splines", data), stack = error_of("stack", data);
-    cr_assert(fmax(splines, stack) < 0.75 * trees, "%g and %g against %g", splines, stack,
-              trees);
+    cr_assert(fmax(splines, stack) < 0.75 * trees, "%g and %g against %g", splines, stack, trees);
 }
 
 /* Rows of weight 9 have an outcome near 0, and rows of weight 1 near 10. */

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_BALANCE_LINES = 10 };
+enum { MOST_BALANCE_LINES = 10, PAGE_LINES = 1 << 17 };
 
 static ew_status annotate(writer *out, const weighting *by, const arm_mean *adjusted,
                           const arm_mean *plain, int64_t clipped) {
@@ -178,46 +178,74 @@ ew_status give_balance(writer *out, const weighting *by) {
     return count > 0 ? plot_balance(out, &table) : EW_OK;
 }
 
+enum { ROW, RECEIVED, WEIGHT, PROPENSITY, EXPECTED, SCORE, NUMBER_COLUMNS };
+
+/* scores.csv is given a page at a time, so that a large file needs no more memory. */
+typedef struct {
+    const weighting *by;
+    double total, shares, *multipliers; /* sums with the rows' weights; the last for each arm */
+    int64_t capacity, count;
+    double *cells; /* by column */
+    const char **names;
+} score_page;
+
 /* Scaled so that the mean of an arm's scores, with the rows' weights, is its mean in the target. */
-ew_status give_scores(const writer *out, const weighting *by) {
-    enum { ROW, RECEIVED, WEIGHT, PROPENSITY, EXPECTED, SCORE, COLUMNS };
+static void add_line(score_page *page, int64_t row, int64_t arm) {
+    const weighting *by = page->by;
     const population *people = by->people;
-    const ew_rows *rows = &people->rows;
-    const int64_t arms = out->schema->treatment_count, count = rows->count * arms;
-    double *cells = EW_NEW(out->host, double, COLUMNS *count + arms), total = 0, shares = 0;
-    const char **names = EW_NEW(out->host, const char *, count);
+    const ew_schema *schema = people->rows.schema;
+    const bool received = people->rows.treatments[row] == arm;
+    double score = by->shares[row] * expected_of(by, row, arm) / page->shares;
+    if (received && row < people->observed_count)
+        score += by->multipliers[row] * residual_of(by, row) / page->multipliers[arm];
+    const double line[] = {[ROW] = people->row_numbers[row],
+                           [RECEIVED] = received,
+                           [WEIGHT] = weight_of(&people->rows, row),
+                           [PROPENSITY] =
+                               people->helpers.propensity[row * schema->treatment_count + arm],
+                           [EXPECTED] = expected_of(by, row, arm),
+                           [SCORE] = page->total * score};
+    for (int column = 0; column < NUMBER_COLUMNS; column++)
+        page->cells[column * page->capacity + page->count] = line[column];
+    page->names[page->count++] = schema->treatment_names[arm];
+}
+
+static ew_status give_page(const ew_output *output, score_page *page) {
+    const double *cells = page->cells;
+    const int64_t step = page->capacity;
+    const ew_frame_column columns[] = {{"row", .numbers = cells + ROW * step},
+                                       {"treatment", .texts = page->names},
+                                       {"received", .numbers = cells + RECEIVED * step},
+                                       {"weight", .numbers = cells + WEIGHT * step},
+                                       {"propensity", .numbers = cells + PROPENSITY * step},
+                                       {"expected_outcome", .numbers = cells + EXPECTED * step},
+                                       {"score", .numbers = cells + SCORE * step}};
+    const ew_frame lines = {sizeof lines, sizeof *columns, page->count, EW_COUNT(columns), columns};
+    page->count = 0;
+    return output->table(output, "scores", &lines);
+}
+
+ew_status give_scores(const writer *out, const weighting *by) {
+    const ew_rows *rows = &by->people->rows;
+    const int64_t arms = out->schema->treatment_count, lines = rows->count * arms;
+    score_page page = {by, .multipliers = EW_NEW(out->host, double, arms),
+                       .capacity = lines < PAGE_LINES ? lines : PAGE_LINES};
+    page.cells = EW_NEW(out->host, double, (NUMBER_COLUMNS * page.capacity));
+    page.names = EW_NEW(out->host, const char *, page.capacity);
     ranked *order = EW_NEW(out->host, ranked, rows->count);
-    if (!cells || !names || !order)
+    if (!page.multipliers || !page.cells || !page.names || !order)
         return EW_FAILED;
-    double *multipliers = cells + COLUMNS * count;
     for (int64_t i = 0; i < rows->count; i++) {
-        order[i] = (ranked){-people->row_numbers[i], i};
-        total += weight_of(rows, i);
-        shares += weight_of(rows, i) * by->shares[i];
-        multipliers[rows->treatments[i]] += weight_of(rows, i) * by->multipliers[i];
+        order[i] = (ranked){-by->people->row_numbers[i], i};
+        page.total += weight_of(rows, i);
+        page.shares += weight_of(rows, i) * by->shares[i];
+        page.multipliers[rows->treatments[i]] += weight_of(rows, i) * by->multipliers[i];
     }
     sort_ranked(order, rows->count);
-    for (int64_t line = 0; line < count; line++) {
-        const int64_t i = order[line / arms].index, arm = line % arms;
-        const bool received = rows->treatments[i] == arm;
-        double score = by->shares[i] * expected_of(by, i, arm) / shares;
-        if (received && i < people->observed_count)
-            score += by->multipliers[i] * residual_of(by, i) / multipliers[arm];
-        names[line] = out->schema->treatment_names[arm];
-        cells[ROW * count + line] = people->row_numbers[i];
-        cells[RECEIVED * count + line] = received;
-        cells[WEIGHT * count + line] = weight_of(rows, i);
-        cells[PROPENSITY * count + line] = people->helpers.propensity[i * arms + arm];
-        cells[EXPECTED * count + line] = expected_of(by, i, arm);
-        cells[SCORE * count + line] = total * score;
+    for (int64_t line = 0; line < lines; line++) {
+        add_line(&page, order[line / arms].index, line % arms);
+        if (page.count == page.capacity || line + 1 == lines)
+            EW_TRY(give_page(out->output, &page));
     }
-    const ew_frame_column columns[] = {{"row", .numbers = cells + ROW * count},
-                                       {"treatment", .texts = names},
-                                       {"received", .numbers = cells + RECEIVED * count},
-                                       {"weight", .numbers = cells + WEIGHT * count},
-                                       {"propensity", .numbers = cells + PROPENSITY * count},
-                                       {"expected_outcome", .numbers = cells + EXPECTED * count},
-                                       {"score", .numbers = cells + SCORE * count}};
-    const ew_frame lines = {sizeof lines, sizeof *columns, count, EW_COUNT(columns), columns};
-    return out->output->table(out->output, "scores", &lines);
+    return EW_OK;
 }
