@@ -193,8 +193,8 @@ static void print_answers(const ew_host *host, const subject *subjects, int64_t 
             putchar('\n');
             state_answer(&out, topic);
             if (topic->grave)
-                puts("The warning below says why. The estimates are in estimates.csv, unfit to act "
-                     "on.");
+                puts("The warning below says why the question as asked has no answer. Its "
+                     "estimates are in estimates.csv, unfit to act on.");
         }
         if (!topic->truth && !topic->grave && !topic->bundle)
             print_effects(host, topic);

@@ -107,7 +107,9 @@ def against_cps(bench: Bench, real: Path) -> Row:
     options["exclude"] = ["rownames", "data_id"]
     found = intervals(analyse(bench, options, aipw={"target": "treated"}, replicates=5))
     widest = max(each.width for each in found)
-    return Row("widest interval, NSW against CPS", widest, None, "$", "", "3600", summary(found, 1794))
+    return Row(
+        "widest interval, NSW against CPS", widest, None, "$", "", "3600", summary(found, 1794)
+    )
 
 
 def nhanes(bench: Bench, real: Path) -> Row:
@@ -147,7 +149,9 @@ def acic(bench: Bench, folder: Path, settings: Iterable[int]) -> Iterator[Row]:
     yield Row("RMSE, ACIC", rmse, None, "sd", "", "0.015", f"bias {statistics.mean(errors):.4f}")
     yield Row("misses, ACIC", 100 - 100 * statistics.mean(held), None, "%", "", "10%")
     yield Row("interval length, ACIC", statistics.mean(widths), None, "sd", "", "0.08")
-    yield Row("CPU time, ACIC", statistics.mean(seconds), None, "s", note=f"most {max(seconds):.1f}")
+    yield Row(
+        "CPU time, ACIC", statistics.mean(seconds), None, "s", note=f"most {max(seconds):.1f}"
+    )
 
 
 def against_grf(bench: Bench, folder: Path) -> Row:

@@ -131,10 +131,11 @@ static void write_pensioner(FILE *file, ew_random *random, int64_t row) {
 Test(targets, none_is_answered_where_a_column_decides_the_arm) {
     const char *path = write_study("t,y,bmi,age", 1000, 1, write_pensioner);
     for (int k = 0; k < 2; k++) {
-        const char *page = report_of(run_file(path, "", k ? "aipw: {target: overlap}" : ""));
+        const char *page =
+            report_of(run_file(path, "", k ? "aipw: {target: overlap}" : "aipw: {by: age}"));
         assert_contains(page, "There is no reliable answer");
         assert_contains(page, "&#39;age&#39; all but decides the arm");
-        cr_assert_not(strstr(page, "narrower question"));
+        cr_assert_not(strstr(page, "narrower question") || strstr(page, "The effect differs"));
     }
 }
 

@@ -136,9 +136,10 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(estimate_means(host, unadjusted, &plain_means));
 
     EW_TRY(give_comparisons(&out, whole, means, plain_means, unadjusted));
-    EW_TRY(check_reach(&out, whole));
+    bool poor_overlap;
+    EW_TRY(check_reach(&out, whole, &poor_overlap));
     EW_TRY(state_method(&out, &adjusted));
-    EW_TRY(give_subgroups(&out, whole, chosen->by));
+    EW_TRY(give_subgroups(&out, whole, chosen->by, poor_overlap));
     EW_TRY(describe_arms(&out, &adjusted, means, plain_means));
     EW_TRY(give_balance(&out, &adjusted));
     return give_scores(&out, &adjusted);

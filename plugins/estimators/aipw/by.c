@@ -30,6 +30,7 @@ typedef struct {
     double joint_level; /* at which each interval is made for all to hold at once */
     arm_mean own, base;
     int64_t too_small;
+    bool poor_overlap;
 } dividing;
 
 static ew_status begin(const dividing *work, comparison *made) {
@@ -170,6 +171,8 @@ static ew_status state_test(const dividing *work, const comparison *made, bool i
         words(out, "%s %s by '%s' (%s%s).", effect,
               made->adjusted < 1 - work->whole.level ? "differs" : "is not shown to differ",
               made->by->column, p_words(out, made->p_value), allowance);
+    if (work->poor_overlap)
+        found.text = "Overlap is poor, so these effects are unreliable too.";
     return made->arm <= MOST_PLOTTED_ARMS ? give_finding(out, found) : written(out);
 }
 
@@ -189,7 +192,7 @@ static ew_status plot_groups(writer *out, const comparison *made) {
                   EW_SERIES(series)});
 }
 
-ew_status give_subgroups(writer *out, scope whole, ew_texts columns) {
+ew_status give_subgroups(writer *out, scope whole, ew_texts columns, bool poor_overlap) {
     const int64_t effects = out->schema->treatment_count - 1, count = columns.count * effects;
     division *divisions = EW_NEW(out->host, division, columns.count);
     comparison *all = EW_NEW(out->host, comparison, count);
@@ -202,7 +205,8 @@ ew_status give_subgroups(writer *out, scope whole, ew_texts columns) {
         groups += divisions[c].count;
     }
     /* Sidak's allowance holds for normal estimates, however they are correlated. */
-    dividing work = {out, whole, .joint_level = pow(whole.level, 1 / fmax(groups * effects, 1))};
+    dividing work = {out, whole, .joint_level = pow(whole.level, 1 / fmax(groups * effects, 1)),
+                     .poor_overlap = poor_overlap};
     for (int64_t k = 0; k < count; k++) {
         all[k] = (comparison){&divisions[k % columns.count], .arm = 1 + k / columns.count};
         EW_TRY(compare_groups(&work, &all[k]));

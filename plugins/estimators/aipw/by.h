@@ -5,6 +5,7 @@
 #include "../wording.h"
 #include "means.h"
 
-ew_status give_subgroups(writer *out, scope whole, ew_texts columns);
+/* With poor overlap it gives the figures, and draws no conclusion. */
+ew_status give_subgroups(writer *out, scope whole, ew_texts columns, bool poor_overlap);
 
 #endif

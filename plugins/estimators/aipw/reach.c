@@ -90,9 +90,10 @@ static ew_status offer_other_target(writer *out, scope whole, const char **name)
     return EW_OK;
 }
 
-ew_status check_reach(writer *out, scope whole) {
+ew_status check_reach(writer *out, scope whole, bool *poor) {
     overlap found;
     EW_TRY(survey_target(out, whole.by, &found));
+    *poor = found.poor;
     if (!found.poor)
         return EW_OK;
     const char *other = NULL;

@@ -9,6 +9,6 @@
 const char *target_words(const writer *out, int32_t target);
 
 /* Where overlap is poor, gives the grave finding, and the effects that can be had instead. */
-ew_status check_reach(writer *out, scope whole);
+ew_status check_reach(writer *out, scope whole, bool *poor);
 
 #endif
