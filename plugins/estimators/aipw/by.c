@@ -115,7 +115,7 @@ static ew_status compare_groups(dividing *work, comparison *made) {
                     clusters, 0, set.covariance, count);
     }
     for (int k = 0; k < count; k++)
-        set.covariance[k * (count + 1)] = made->variances[k];
+        set.covariance[k * (set.count + 1)] = made->variances[k];
     return test_equality(host, &set, &made->p_value);
 }
 

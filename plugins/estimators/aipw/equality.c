@@ -47,7 +47,7 @@ ew_status test_equality(const ew_host *host, const estimate_set *set, double *p_
         return EW_FAILED;
     double *solved = variances + count; /* the inverse covariance times the gaps, and times 1 */
     for (int j = 0; j < count; j++) {
-        variances[j] = set->covariance[j * (count + 1)];
+        variances[j] = set->covariance[j * (set->count + 1)];
         solved[j] = set->values[j] - set->values[0];
         solved[count + j] = 1;
     }
