@@ -17,7 +17,7 @@ static const ew_option options[] = {
     {"members", EW_MODELS(settings, members), .fallback = "[boosting]",
      .help = "The models to blend on any file"},
     {"further", EW_MODELS(settings, further), .fallback = "[linear, splines]",
-     .help = "Those that join them on a small file"},
+     .help = "Those that join them on a small file; the first also joins where there are clusters"},
     {"small", EW_INTEGER(settings, small), .fallback = "10000", .low = 0, .high = 1e12,
      .help = "The most rows of a small file; fewer if it has over 50 features or three arms"},
     {"splits", EW_INTEGER(settings, splits), .fallback = "0", .low = 0, .high = 100,
@@ -38,7 +38,10 @@ static ew_members members_for(const void *given, const ew_rows *rows) {
     ew_members members = {.splits = chosen->splits ? chosen->splits : (int64_t)affordable};
     for (int64_t k = 0; k < chosen->members.count; k++)
         members.items[members.count++] = chosen->members.items[k];
-    for (int64_t k = 0; size <= chosen->small && k < chosen->further.count; k++)
+    /* Many rows may be few clusters, which only a simple model learns much from. */
+    const int64_t further =
+        size <= chosen->small ? chosen->further.count : rows->clusters && width <= 2;
+    for (int64_t k = 0; k < further && k < chosen->further.count; k++)
         members.items[members.count++] = chosen->further.items[k];
     return members;
 }
