@@ -4,8 +4,8 @@ propensity: mlp
 bounds: {propensity: boosting}  # where no policy needs one: a quick model, for `predict --gamma`
 reject_rates: [0.1, 0.25, 0.5]
 helpers:
-  outcome: boosting
-  propensity: boosting
+  outcome: stack
+  propensity: stack
 
 # The first is the main one. Its label is also a top-level key, which sets the helpers and its options.
 estimators:

@@ -17,7 +17,7 @@ public_sources = files(
 sdk_sources = public_sources + files(
   'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
   'basics/gzip.c',
-  'crossfit/crossfit.c',
+  'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
   'table/dose.c', 'table/draft.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/groups.c', 'table/holdout.c',

@@ -30,23 +30,25 @@ static void add_row(const ew_predictions *from, int64_t row, totals *sum) {
     const ew_rows *rows = from->split->rows;
     const double *truth = from->split->truth;
     const int64_t asked = asked_count(rows->schema), effects = asked - 1;
-    sum->kept++;
+    const double weight = weight_of(rows, row), part = weight / effects;
+    sum->kept += weight;
     if (from->factual)
-        sum->factual_error += pow(from->factual[row] - rows->outcomes[row], 2);
+        sum->factual_error += weight * pow(from->factual[row] - rows->outcomes[row], 2);
     for (int64_t a = 1, at = row * effects; a < asked; a++, at++) {
         const double effect = truth ? effect_in(truth, asked, row, a) : NAN;
-        sum->effect_error += pow(effect_in(from->means, asked, row, a) - effect, 2) / effects;
+        sum->effect_error += part * pow(effect_in(from->means, asked, row, a) - effect, 2);
         if (!from->low)
             continue;
-        sum->width += (from->high[at] - from->low[at]) / effects;
-        sum->covered += (double)(from->low[at] <= effect && effect <= from->high[at]) / effects;
+        sum->width += part * (from->high[at] - from->low[at]);
+        sum->covered += part * (from->low[at] <= effect && effect <= from->high[at]);
     }
     if (!truth)
         return;
-    sum->outcome_error += outcome_error(from->split, from->means, row);
+    sum->outcome_error += weight * outcome_error(from->split, from->means, row);
     truth += row * asked;
-    sum->wrong += truth[ew_best_arm(rows->schema, from->means + row * asked, NULL, asked)] !=
-                  truth[ew_best_arm(rows->schema, truth, NULL, asked)];
+    sum->wrong +=
+        weight * (truth[ew_best_arm(rows->schema, from->means + row * asked, NULL, asked)] !=
+                  truth[ew_best_arm(rows->schema, truth, NULL, asked)]);
 }
 
 static double average_effect_error(const ew_predictions *from, selection chosen, double kept) {
@@ -56,8 +58,8 @@ static double average_effect_error(const ew_predictions *from, selection chosen,
         double bias = 0;
         for (int64_t i = 0; i < from->split->rows->count; i++)
             if (is_kept(chosen, i))
-                bias += effect_in(from->means, asked, i, a) -
-                        effect_in(from->split->truth, asked, i, a);
+                bias += weight_in(chosen, i) * (effect_in(from->means, asked, i, a) -
+                                                effect_in(from->split->truth, asked, i, a));
         error += fabs(bias / kept);
     }
     return error / (asked - 1);
@@ -70,7 +72,7 @@ static void measure(const void *context, selection chosen, double *values) {
     totals sum = {0};
     double rows = 0;
     for (int64_t i = 0; i < from->split->rows->count; i++) {
-        rows += in_group(chosen, i);
+        rows += in_group(chosen, i) * weight_in(chosen, i);
         if (is_kept(chosen, i))
             add_row(from, i, &sum);
     }
@@ -102,8 +104,8 @@ static ew_status give_floor(const ew_output *output, const ew_predictions *from,
     for (int64_t i = 0; i < count; i++)
         add_row(&best, i, &sum);
     const ew_metric floors[] = {
-        {sizeof *floors, split, "rmse_floor", .value = sqrt(sum.outcome_error / count)},
-        {sizeof *floors, split, "sqrt_pehe_floor", .value = sqrt(sum.effect_error / count)}};
+        {sizeof *floors, split, "rmse_floor", .value = sqrt(sum.outcome_error / sum.kept)},
+        {sizeof *floors, split, "sqrt_pehe_floor", .value = sqrt(sum.effect_error / sum.kept)}};
     EW_TRY(output->metric(output, &floors[0]));
     return output->metric(output, &floors[1]);
 }
@@ -134,8 +136,10 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     return plot_withholding(&out, &set, FACTUAL, "error in observed outcomes");
 }
 
-static const ew_estimator vtable = {
-    .size = sizeof vtable, .traits = EW_ESTIMATOR_NEEDS_MODEL, .estimate = estimate};
+static const ew_estimator vtable = {.size = sizeof vtable,
+                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | EW_ESTIMATOR_WEIGHTS |
+                                              EW_ESTIMATOR_CLUSTERS,
+                                    .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "accuracy",
           .summary = "Scores a model against the observed outcomes and any ground truth",

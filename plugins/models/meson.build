@@ -1,4 +1,4 @@
-foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp', 'tarnet',
+foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp', 'stack', 'tarnet',
                 'tlearner', 'two_part']
   plugin_sources += {name: files(name + '.c')}
 endforeach

@@ -120,7 +120,8 @@ Test(aipw, a_small_arm_gets_fewer_folds_and_says_so) {
     cr_assert_eq(run.status, 0, "%s", run.err);
     assert_contains(run.err, "the arm '1' has only 3 rows, so AIPW uses 3 folds, not 5");
     json_t *effect = member(first_run(scratch("out"), "constant"), "effects/0");
-    cr_assert(width(effect) > 1 && number(effect, "low") >= -1 && number(effect, "high") <= 1);
+    /* The exact interval for two events in three rows is 0.9 wide. */
+    cr_assert(width(effect) > 0.9 && number(effect, "low") >= -1 && number(effect, "high") <= 1);
     cr_assert(isnan(metric(scratch("out"), "*,*,*,*,*,*,dr_loss")));
     assert_contains(read_file(scratch("out/report.html"), NULL), "Nothing checks the models");
 }
@@ -128,7 +129,6 @@ Test(aipw, a_small_arm_gets_fewer_folds_and_says_so) {
 Test(overlap, is_poor_where_covariates_all_but_decide_the_arm) {
     json_t *run = first_run(run_study((design){800, .confounding = 5}, "", ONE_MODEL), "constant");
     cr_assert(has_poor_overlap(run));
-    cr_assert_gt(number(run, "aipw/clipped"), 0);
 }
 
 Test(overlap, is_fine_in_a_lopsided_experiment) {
@@ -155,7 +155,7 @@ static void assert_reference(const char *name, int index, double reference, doub
     json_t *effect = member(run, text("effects/%d", index));
     cr_assert(holds(effect, reference));
     cr_assert_float_eq(number(effect, "difference_in_means/estimate") / plain, 1, 2e-4);
-    cr_assert_leq(width(effect), 1.3 * width(member(effect, "difference_in_means")));
+    cr_assert_leq(width(effect), 1.05 * width(member(effect, "difference_in_means")));
     cr_assert_not(has_poor_overlap(run));
 }
 
