@@ -11,7 +11,7 @@ static ew_status refuse(const ew_host *host, const command_line *line, const cha
 
 static ew_status find_flag(const ew_host *host, const command_line *line, const flag *flags,
                            int64_t count, const char *word, const flag **found) {
-    const char *name = scope_format(host, "%.*s", (int)strcspn(word, "="), word);
+    const char *name = ew_format(host, "%.*s", (int)strcspn(word, "="), word);
     const char **names = NEW(host, const char *, count);
     for (int64_t i = 0; i < count; i++) {
         *found = &flags[i];
@@ -21,8 +21,8 @@ static ew_status find_flag(const ew_host *host, const command_line *line, const 
     }
     const char *closest = ew_closest(name, names, count);
     return refuse(host, line,
-                  scope_format(host, "%s has no flag %s%s", line->name, name,
-                               closest ? scope_format(host, "; did you mean %s?", closest) : ""));
+                  ew_format(host, "%s has no flag %s%s", line->name, name,
+                            closest ? ew_format(host, "; did you mean %s?", closest) : ""));
 }
 
 static void append(const ew_host *host, const command_line *line, word_list *list,
@@ -44,14 +44,14 @@ static ew_status take_flag(const ew_host *host, const command_line *line, const 
     }
     if (taken->given) {
         *taken->given = true;
-        return equals ? refuse(host, line, scope_format(host, "%s takes no value", taken->name))
+        return equals ? refuse(host, line, ew_format(host, "%s takes no value", taken->name))
                       : EW_OK;
     }
     const char *value = equals                       ? equals + 1
                         : ++*position < words->count ? words->items[*position]
                                                      : "";
     if (!*value)
-        return refuse(host, line, scope_format(host, "%s needs a value", taken->name));
+        return refuse(host, line, ew_format(host, "%s needs a value", taken->name));
     if (taken->values)
         append(host, line, taken->values, value);
     else
@@ -69,14 +69,14 @@ ew_status parse_arguments(const ew_host *host, const command_line *line, const f
             EW_TRY(find_flag(host, line, flags, flag_count, word, &found));
             EW_TRY(take_flag(host, line, found, &i));
         } else if (count == most) {
-            return refuse(host, line, scope_format(host, "'%s' is one argument too many", word));
+            return refuse(host, line, ew_format(host, "'%s' is one argument too many", word));
         } else {
             operands[count++] = word;
         }
     }
     for (int64_t i = 0; i < flag_count; i++)
         if (flags[i].required && (flags[i].values ? !flags[i].values->count : !*flags[i].value))
-            return refuse(host, line, scope_format(host, "%s needs %s", line->name, flags[i].name));
+            return refuse(host, line, ew_format(host, "%s needs %s", line->name, flags[i].name));
     return count < least ? refuse(host, line, "an argument is missing") : EW_OK;
 }
 

@@ -59,7 +59,7 @@ static void write_outcome(const ew_host *host, FILE *file, const ew_schema *sche
         fprintf(file, "%.17g%c", outcome, end);
         return;
     }
-    const char *other = negative ? NULL : scope_format(host, "not %s", positive);
+    const char *other = negative ? NULL : ew_format(host, "not %s", positive);
     csv_text(file, outcome != 0 ? positive : negative ? negative : other, end);
     host->release(host, other);
 }
@@ -96,7 +96,7 @@ static ew_status write_rows(const ew_host *host, FILE *file, const void *context
         csv_text(file, schema->treatment_column, ',');
     csv_text(file, schema->outcome_column, truths ? ',' : '\n');
     for (int64_t a = 0; a < truths; a++)
-        csv_text(file, scope_format(host, "mu%s", schema->treatment_names[a]),
+        csv_text(file, ew_format(host, "mu%s", schema->treatment_names[a]),
                  a + 1 < truths ? ',' : '\n');
 
     for (int64_t i = 0; i < rows->count; i++) {
@@ -156,7 +156,7 @@ static ew_status export_split(const ew_host *host, const char *out, const char *
                  {"_what_if", write_what_if, split && split->truth && split->what_if},
                  {"_hidden", write_hidden, split && split->hidden_count > 0}};
     for (int64_t i = 0; i < EW_COUNT(files); i++) {
-        const char *file = scope_format(host, "%s%s.csv", name, files[i].suffix);
+        const char *file = ew_format(host, "%s%s.csv", name, files[i].suffix);
         if (!files[i].wanted) {
             folder_retract(host, out, file); /* an earlier export's would pass for this one's */
             continue;

@@ -28,9 +28,9 @@ ew_status export_results(const ew_host *host, const char *folder, const char *ou
     EW_TRY(folder_prepare(host, out));
     const paper_tables tables = paper_tables_of(host, &results);
     FOR_EACH (const paper_table, table, tables) {
-        EW_TRY(publish(host, out, scope_format(host, "%s.tex", table->name), write_latex, table,
+        EW_TRY(publish(host, out, ew_format(host, "%s.tex", table->name), write_latex, table,
                        &written));
-        EW_TRY(publish(host, out, scope_format(host, "%s.md", table->name), write_markdown, table,
+        EW_TRY(publish(host, out, ew_format(host, "%s.md", table->name), write_markdown, table,
                        &written));
     }
     FOR_EACH (const named_text, figure, figures)

@@ -14,7 +14,7 @@ static ew_texts split_at_commas(const ew_host *host, word_list words) {
         room += (int64_t)strlen(words.items[k]);
     const char **items = words.count > 0 ? NEW(host, const char *, room) : NULL;
     for (int64_t k = 0; k < words.count; k++) {
-        char *rest, *copy = scope_format(host, "%s", words.items[k]);
+        char *rest, *copy = ew_format(host, "%s", words.items[k]);
         for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest))
             items[count++] = item + strspn(item, " ");
     }

@@ -85,7 +85,7 @@ static ew_status dispatch(const ew_host *host, int count, const char **words) {
     }
     const char *closest = ew_closest(words[0], names, EW_COUNT(commands));
     return EW_REFUSE(host, "there is no command '%s'; %s", words[0],
-                     closest ? scope_format(host, "did you mean '%s'?", closest)
+                     closest ? ew_format(host, "did you mean '%s'?", closest)
                              : "see `elsewise --help`");
 }
 
@@ -97,7 +97,7 @@ static void limit_blas_threads(const ew_host *host) {
     bool overridden = false;
     for (int64_t i = 0; i < EW_COUNT(variables); i++) {
         const char *theirs = getenv(variables[i].name);
-        variables[i].text = theirs ? scope_format(host, "%s", theirs) : NULL;
+        variables[i].text = theirs ? ew_format(host, "%s", theirs) : NULL;
         overridden |= theirs && strcmp(theirs, "1") != 0;
         setenv(variables[i].name, "1", 1);
     }

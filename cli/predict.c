@@ -30,7 +30,7 @@ static bool same_value(const char *typed, const char *saved) {
 
 /* `typed` is "option=value;...", in any order. */
 static bool is_variant(const ew_host *host, const char *typed, const entry_results *entry) {
-    char *rest, *list = scope_format(host, "%s", typed);
+    char *rest, *list = ew_format(host, "%s", typed);
     int64_t count = 0;
     for (char *pair = strtok_r(list, ";", &rest); pair;
          pair = strtok_r(NULL, ";", &rest), count++) {
@@ -103,8 +103,8 @@ static ew_status load_model(const ew_host *host, const request *asked, predictor
     if (r == results.replicate_count)
         return EW_REFUSE(host, "%s has no finished replicate %ld of '%s'; leave out --replicate",
                          asked->out, (long)asked->replicate, entry->label);
-    const char *path = scope_format(host, "%s/%s/" MODEL_FILE, asked->out,
-                                    run_name(host, entry->folder, results.replicates[r]));
+    const char *path = ew_format(host, "%s/%s/" MODEL_FILE, asked->out,
+                                 run_name(host, entry->folder, results.replicates[r]));
     return predictor_read(host, path, fitted);
 }
 

@@ -1,5 +1,5 @@
 /* `elsewise run` and `elsewise report`. */
-#include "base/digest.h"
+#include "basics/digest.h"
 #include "cli/commands.h"
 #include "report/report.h"
 #include "report/terminal.h"
@@ -24,7 +24,7 @@ ew_status present_results(const ew_host *parent, const char *out, const manifest
 }
 
 const char *submitted_path(const ew_host *host, const char *out, const char *key) {
-    return scope_format(host, "%s/slurm/%s.yaml", out, key);
+    return ew_format(host, "%s/slurm/%s.yaml", out, key);
 }
 
 static ew_status parse_shard(const ew_host *host, const char *text, study_request *request) {
@@ -33,7 +33,7 @@ static ew_status parse_shard(const ew_host *host, const char *text, study_reques
         return EW_REFUSE(host, "--shard %s: write I/N, with I from 0 to N - 1, as in 0/4", text);
     EW_TRY(parse_integer(host, "N of --shard I/N", slash + 1, 1, MOST_RUNS, &request->shard_count));
     EW_TRY(parse_integer(host, "I of --shard I/N",
-                         scope_format(host, "%.*s", (int)(slash - text), text), 0, MOST_RUNS,
+                         ew_format(host, "%.*s", (int)(slash - text), text), 0, MOST_RUNS,
                          &request->shard));
     if (request->shard >= request->shard_count)
         return EW_REFUSE(host, "--shard %s: shards count from 0, so the last is %ld/%ld", text,
@@ -43,8 +43,8 @@ static ew_status parse_shard(const ew_host *host, const char *text, study_reques
 
 static const char *default_out(const ew_host *host, const char *path) {
     const char *name = path_name(path), *dot = strrchr(name, '.');
-    return scope_format(host, "results/%.*s",
-                        (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
+    return ew_format(host, "results/%.*s",
+                     (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
 }
 
 ew_status command_run(const ew_host *host, const command_line *line) {

@@ -1,5 +1,5 @@
 /* `elsewise submit`: a Slurm job array of shards, and a job that builds the report after them. */
-#include "base/digest.h"
+#include "basics/digest.h"
 #include "cli/commands.h"
 #include "study/folder.h"
 #include "study/override.h"
@@ -37,16 +37,16 @@ static const char *replace_character(const ew_host *host, const char *text, char
 }
 
 static const char *shell_word(const ew_host *host, const char *text) {
-    return scope_format(host, "'%s'", replace_character(host, text, '\'', "'\\''"));
+    return ew_format(host, "'%s'", replace_character(host, text, '\'', "'\\''"));
 }
 
 /* Slurm expands % in a log's name, unless the name has a backslash; then the jobs share one log. */
 static const char *log_argument(const ew_host *host, const char *out, const char *pattern) {
     if (strchr(out, '\\'))
-        return scope_format(host, "--output=%s/slurm/all.log",
-                            replace_character(host, out, '\\', "\\\\"));
-    return scope_format(host, "--output=%s/slurm/%s.log", replace_character(host, out, '%', "%%"),
-                        pattern);
+        return ew_format(host, "--output=%s/slurm/all.log",
+                         replace_character(host, out, '\\', "\\\\"));
+    return ew_format(host, "--output=%s/slurm/%s.log", replace_character(host, out, '%', "%%"),
+                     pattern);
 }
 
 static ew_status memory_file(const ew_host *host, const char *content, int *descriptor) {
@@ -86,7 +86,7 @@ static ew_status ask_slurm(const ew_host *host, const char **words, const char *
 /* For an array that sbatch did not accept: says so if it was too large, and otherwise gives
  * `status`. */
 static ew_status blame_array_size(const ew_host *host, const submission *study, ew_status status) {
-    const char *cause = scope_format(host, "%s", journal_of(host)->error), *settings = "";
+    const char *cause = ew_format(host, "%s", journal_of(host)->error), *settings = "";
     ask_slurm(host, (const char *[]){"scontrol", "show", "config", NULL}, "", &settings);
     const char *line = strstr(settings, "\nMaxArraySize"), *value = line ? strchr(line, '=') : NULL;
     const long most = value ? strtol(value + 1, NULL, 10) : 0;
@@ -113,10 +113,10 @@ static ew_status sbatch(const ew_host *host, const submission *study, const char
         *end++ = study->sbatch_arguments.items[i];
     memcpy(end, ours, count * sizeof *ours);
 
-    const char *script = scope_format(host, "#!/bin/sh\nexec %s %s\n",
-                                      shell_word(host, program_path(host)), command);
+    const char *script =
+        ew_format(host, "#!/bin/sh\nexec %s %s\n", shell_word(host, program_path(host)), command);
     EW_TRY(ask_slurm(host, words, script, job));
-    *job = scope_format(host, "%.*s", (int)strspn(*job, "0123456789"), *job);
+    *job = ew_format(host, "%.*s", (int)strspn(*job, "0123456789"), *job);
     if (!**job)
         return EW_FAIL(host, "sbatch did not accept the job; correct what it reports above, with "
                              "arguments for it after --");
@@ -127,18 +127,17 @@ static ew_status submit_jobs(const ew_host *host, const submission *study) {
     const char *out = shell_word(host, study->out), *array, *report;
     /* A job that takes a whole node is not told a number of CPUs for each task. */
     const char *command =
-        scope_format(host,
-                     "run %s --as-submitted %s --out %s --shard \"$SLURM_ARRAY_TASK_ID/%ld\" "
-                     "--jobs \"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"",
-                     shell_word(host, study->pipeline), study->key, out, (long)study->shards);
+        ew_format(host,
+                  "run %s --as-submitted %s --out %s --shard \"$SLURM_ARRAY_TASK_ID/%ld\" "
+                  "--jobs \"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"",
+                  shell_word(host, study->pipeline), study->key, out, (long)study->shards);
     for (int64_t i = 0; i < study->overrides.count; i++)
         command =
-            scope_format(host, "%s --set %s", command, shell_word(host, study->overrides.items[i]));
-    const char *throttle =
-        study->throttle ? scope_format(host, "%%%ld", (long)study->throttle) : "";
+            ew_format(host, "%s --set %s", command, shell_word(host, study->overrides.items[i]));
+    const char *throttle = study->throttle ? ew_format(host, "%%%ld", (long)study->throttle) : "";
     const char *for_shards[] = {
         log_argument(host, study->out, "shard-%A-%a"),
-        scope_format(host, "--array=0-%ld%s", (long)study->shards - 1, throttle)};
+        ew_format(host, "--array=0-%ld%s", (long)study->shards - 1, throttle)};
     const ew_status status = sbatch(host, study, for_shards, EW_COUNT(for_shards), command, &array);
     if (status != EW_OK)
         return status == EW_FAILED ? blame_array_size(host, study, status) : status;
@@ -147,10 +146,10 @@ static ew_status submit_jobs(const ew_host *host, const submission *study) {
     fflush(stdout);
 
     const char *for_report[] = {log_argument(host, study->out, "report-%j"),
-                                scope_format(host, "--dependency=afterany:%s", array), "--wait"};
+                                ew_format(host, "--dependency=afterany:%s", array), "--wait"};
     TRY_AT(host,
-           sbatch(host, study, for_report, study->wait ? 3 : 2,
-                  scope_format(host, "report %s", out), &report),
+           sbatch(host, study, for_report, study->wait ? 3 : 2, ew_format(host, "report %s", out),
+                  &report),
            "job %s is queued, but its report is not", array);
     if (!study->wait)
         printf("Job %s will build the report after them\n", report);
@@ -207,8 +206,8 @@ ew_status command_submit(const ew_host *host, const command_line *line) {
     asked.pipeline = path_absolute(host, asked.pipeline);
     asked.out = path_absolute(host, asked.out);
     EW_TRY(folder_make(host, path_join(host, asked.out, "slurm")));
-    asked.key = scope_format(host, "%s-%s", digest_print(host, plan.digest),
-                             digest_print(host, digest_bytes(0, text, size)));
+    asked.key = ew_format(host, "%s-%s", digest_print(host, plan.digest),
+                          digest_print(host, digest_bytes(0, text, size)));
     const char *copy = submitted_path(host, asked.out, asked.key);
     if (!path_exists(copy))
         EW_TRY(file_write(host, copy, write_content, &(file_content){text, size}));

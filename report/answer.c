@@ -120,11 +120,11 @@ void write_assumptions(const page *out, const subject *topic) {
                "data cannot test this.");
     else
         assume(out, &given, "No hidden confounders.",
-               scope_format(out->host,
-                            "Whatever drives both '%s' and '%s' is among the covariates. "
-                            "Randomising the treatment guarantees this. Otherwise the data cannot "
-                            "test it, and the intervals do not allow for it.",
-                            topic->treatment, topic->outcome));
+               ew_format(out->host,
+                         "Whatever drives both '%s' and '%s' is among the covariates. "
+                         "Randomising the treatment guarantees this. Otherwise the data cannot "
+                         "test it, and the intervals do not allow for it.",
+                         topic->treatment, topic->outcome));
     assume(out, &given, "Covariates come first.",
            "Each was settled before treatment. One that the treatment changed hides part of the "
            "effect, or invents one.");
@@ -137,8 +137,8 @@ void write_assumptions(const page *out, const subject *topic) {
         assume(out, &given,
                topic->data->schema.lower_is_better ? "A lower outcome is better."
                                                    : "A higher outcome is better.",
-               scope_format(out->host, "Recommendations seek %s, and count no cost of treating.",
-                            better_outcome(out->host, topic)));
+               ew_format(out->host, "Recommendations seek %s, and count no cost of treating.",
+                         better_outcome(out->host, topic)));
     FOR_EACH (const ew_finding, found, given)
         if (found->text)
             assume(out, &given, found->headline, found->text);

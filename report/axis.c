@@ -39,7 +39,7 @@ const char *axis_label(const ew_host *host, const axis *range, int tick) {
         return "0";
     const int digits = (int)(floor(log10(fabs(value)) + 1e-9) - floor(log10(range->step) + 1e-9));
     if (range->step >= 1e6 && range->step < 1e9)
-        return scope_format(host, "%sM", number_text(host, value / 1e6, digits + 1));
+        return ew_format(host, "%sM", number_text(host, value / 1e6, digits + 1));
     return number_text(host, value * (1 + 1e-12), digits + 1);
 }
 

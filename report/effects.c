@@ -19,18 +19,18 @@ static void add_main(const subject *topic, const char *quantity, int64_t arm, in
 }
 
 static const char *contrast_title(const ew_host *host, const subject *topic, int64_t arm) {
-    return scope_format(host, "%s against %s",
-                        topic->bundle ? "Each row's bundle" : arm_title(host, topic, arm),
-                        arm_title(host, topic, 0));
+    return ew_format(host, "%s against %s",
+                     topic->bundle ? "Each row's bundle" : arm_title(host, topic, arm),
+                     arm_title(host, topic, 0));
 }
 
 void write_average_effects(const page *out, const subject *topic) {
     for (int64_t arm = 1; arm <= effect_count(topic) && arm <= MOST_PLOTTED_EFFECTS; arm++) {
         marked_table table = {
             .title =
-                scope_format(out->host, "%s %s: %s",
-                             topic->grave ? "Unreliable estimates of the average" : "Average",
-                             effect_label(out->host, topic), contrast_title(out->host, topic, arm)),
+                ew_format(out->host, "%s %s: %s",
+                          topic->grave ? "Unreliable estimates of the average" : "Average",
+                          effect_label(out->host, topic), contrast_title(out->host, topic, arm)),
             .value_heading = "estimate",
             .range_heading = interval_heading(out->host, topic->study)};
         add_main(topic, "effect", arm, topic->grave ? GREY : 0, &table);

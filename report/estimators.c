@@ -62,8 +62,8 @@ static const char *title_of(const ew_host *host, const section *part, const exhi
     FOR_EACH (const exhibit, other, part->exhibits)
         if (*shown->plot->title && other->plot && other->given != shown->given &&
             strcmp(other->plot->title, shown->plot->title) == 0)
-            return scope_format(host, "%s, from %s", shown->plot->title,
-                                entry_title(host, shown->given->label, shown->given->variant));
+            return ew_format(host, "%s, from %s", shown->plot->title,
+                             entry_title(host, shown->given->label, shown->given->variant));
     return shown->plot->title;
 }
 

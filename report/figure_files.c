@@ -31,14 +31,14 @@ void figure_file_begin(const page *out, figure_file *figure, const char *title, 
 
 /* A title is the user's text in part, so only its letters and digits go into a file's name. */
 static const char *file_name(const ew_host *host, const named_texts *others, const char *title) {
-    char *slug = scope_format(host, "%.60s", title), *end = slug;
+    char *slug = ew_format(host, "%.60s", title), *end = slug;
     for (const char *c = slug; *c; c++)
         if (isalnum((unsigned char)*c) || (end > slug && end[-1] != '-'))
             *end++ = isalnum((unsigned char)*c) ? (char)tolower((unsigned char)*c) : '-';
     *(end - (end > slug && end[-1] == '-')) = 0;
-    const char *name = scope_format(host, "%s.svg", *slug ? slug : "figure");
+    const char *name = ew_format(host, "%s.svg", *slug ? slug : "figure");
     for (int number = 2; text_named(*others, name); number++)
-        name = scope_format(host, "%s-%d.svg", *slug ? slug : "figure", number);
+        name = ew_format(host, "%s-%d.svg", *slug ? slug : "figure", number);
     return name;
 }
 
@@ -49,6 +49,6 @@ void figure_file_end(const page *out, figure_file *figure) {
         fail_for_memory(host);
     ADD(host, out->figures->files,
         (named_text){file_name(host, &out->figures->files, figure->title),
-                     scope_format(host, "%s", figure->text)});
+                     ew_format(host, "%s", figure->text)});
     free(figure->text);
 }

@@ -73,8 +73,7 @@ void write_ranking(const page *out, const subject *topic) {
 static void draw_bars(const page *out, const featured_model *model) {
     int64_t drawn = 0;
     FOR_EACH (const recorded_bars, series, model->run.said.bars) {
-        marked_table table = {.title =
-                                  scope_format(out->host, "%s: %s", model->title, series->name),
+        marked_table table = {.title = ew_format(out->host, "%s: %s", model->title, series->name),
                               .value_heading = "",
                               .rest = "run.json"};
         FOR_EACH (const named_number, bar, series->bars)
@@ -87,7 +86,7 @@ static void draw_bars(const page *out, const featured_model *model) {
 /* Losses share a chart, to show overfitting. Any other series has units of its own. */
 static void draw_curves(const page *out, const featured_model *model) {
     const ew_host *host = out->host;
-    chart losses = {.title = scope_format(host, "%s: training", model->title),
+    chart losses = {.title = ew_format(host, "%s: training", model->title),
                     .x_label = "epoch or round",
                     .y_label = "loss"};
     int64_t drawn = 0;

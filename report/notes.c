@@ -10,7 +10,7 @@ enum { MOST_WARNINGS = 12, MOST_NOTES = 30, MOST_FAILURES = 20 };
 /* Replicates repeat a message with other counts, so messages are told apart without their numbers.
  * Digits within a quoted name still count. */
 static const char *gist_of(const ew_host *host, const char *text) {
-    char *gist = scope_format(host, "%s", text), *end = gist;
+    char *gist = ew_format(host, "%s", text), *end = gist;
     bool quoted = false;
     for (const char *c = text; *c; c++) {
         quoted ^= *c == '\'';
@@ -49,8 +49,7 @@ static void write_grave(const page *out, answer_list answers, text_list *shown) 
                 continue;
             const char *gist = gist_of(out->host, found->text);
             const int length = (int)strlen(gist);
-            gist =
-                scope_format(out->host, "%.*s", length - (length && gist[length - 1] == '.'), gist);
+            gist = ew_format(out->host, "%.*s", length - (length && gist[length - 1] == '.'), gist);
             if (add_distinct(out->host, shown, gist) && shown->count <= MOST_WARNINGS)
                 say(out,
                     "<p class=\"warning grave\" role=\"alert\"><b>Warning: %s</b> %.1000s</p>\n",

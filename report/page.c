@@ -78,10 +78,10 @@ const char *number_text(const ew_host *host, double value, int digits) {
     const char *sign = value < 0 ? MINUS : "";
     const int exponent = exponent_of(value);
     if (exponent < -5 || exponent > 8)
-        return scope_format(host, "%s%.*e", sign, digits - 1, fabs(value));
+        return ew_format(host, "%s%.*e", sign, digits - 1, fabs(value));
 
     const int decimals = digits - 1 > exponent ? digits - 1 - exponent : 0;
-    const char *plain = scope_format(host, "%.*f", decimals, fabs(value));
+    const char *plain = ew_format(host, "%.*f", decimals, fabs(value));
     const size_t whole = strcspn(plain, ".");
     char *grouped = NEW(host, char, 2 * (int64_t)strlen(plain) + (int64_t)sizeof MINUS);
     char *end = stpcpy(grouped, sign);
@@ -105,20 +105,20 @@ const char *estimate_text(const ew_host *host, double value, double spread) {
 const char *range_text(const ew_host *host, double low, double high) {
     if (!(low < high))
         return "";
-    return scope_format(host, "%s to %s", estimate_text(host, low, high - low),
-                        estimate_text(host, high, high - low));
+    return ew_format(host, "%s to %s", estimate_text(host, low, high - low),
+                     estimate_text(host, high, high - low));
 }
 
 const char *percent_text(const ew_host *host, double share) {
     if (share > 1e-9 && share < 0.01)
         return "under 1%";
     return share > 0.99 && share < 1 - 1e-9 ? "over 99%"
-                                            : scope_format(host, "%.0f%%", fabs(100 * share));
+                                            : ew_format(host, "%.0f%%", fabs(100 * share));
 }
 
 const char *mid_sentence(const ew_host *host, const char *text) {
     const bool lowered = *text && islower((unsigned char)text[1]);
-    return lowered ? scope_format(host, "%c%s", tolower((unsigned char)*text), text + 1) : text;
+    return lowered ? ew_format(host, "%c%s", tolower((unsigned char)*text), text + 1) : text;
 }
 
 void count_the_rest(const page *out, int64_t rest, const char *place) {

@@ -43,8 +43,8 @@ static const char *over_replicates(const builder *work) {
     const char *lacking = work->results->failed + work->results->missing
                               ? " Some runs failed or are unfinished, and are left out."
                               : "";
-    return count > 1 ? scope_format(work->host, "Means and standard errors over %ld replicates.%s",
-                                    count, lacking)
+    return count > 1 ? ew_format(work->host, "Means and standard errors over %ld replicates.%s",
+                                 count, lacking)
                      : "One replicate.";
 }
 
@@ -69,12 +69,12 @@ static bool is_lowest(const builder *work, const entry_results *entry, metric_co
 
 static void tabulate_summary(builder *work) {
     begin(work, "summary",
-          scope_format(work->host, "%s The lowest error on the same data is in bold.",
-                       over_replicates(work)),
+          ew_format(work->host, "%s The lowest error on the same data is in bold.",
+                    over_replicates(work)),
           (const char *const[]){"model", NULL});
     for (int64_t c = 0; c < work->column_count; c++) {
         const char *heading =
-            scope_format(work->host, "%s (%s)", work->columns[c].metric, work->columns[c].split);
+            ew_format(work->host, "%s (%s)", work->columns[c].metric, work->columns[c].split);
         ADD(work->host, work->table.headings, heading);
     }
     for (int64_t e = 0; work->column_count > 0 && e < work->results->entry_count; e++) {
@@ -94,8 +94,8 @@ static void tabulate_policies(builder *work) {
                                            "rejected", "sqrt_pehe", "recommendation_error",
                                            "dr_loss",  NULL};
     begin(work, "policies",
-          scope_format(work->host, "Errors on the held-out rows that each policy keeps. %s",
-                       over_replicates(work)),
+          ew_format(work->host, "Errors on the held-out rows that each policy keeps. %s",
+                    over_replicates(work)),
           headings);
     for (int64_t e = 0; e < work->results->entry_count; e++) {
         const entry_results *entry = &work->results->entries[e];
@@ -104,7 +104,7 @@ static void tabulate_policies(builder *work) {
                 continue;
             add_text(work, title_of(work, entry));
             add_text(work, series->policy);
-            add_text(work, scope_format(work->host, "%g", series->rate));
+            add_text(work, ew_format(work->host, "%g", series->rate));
             for (const char *const *metric = headings + 3; *metric; metric++)
                 add_mean(work, find_series(entry, "out", series->policy, series->rate, *metric));
         }
@@ -113,17 +113,16 @@ static void tabulate_policies(builder *work) {
 
 static void tabulate_pairs(builder *work, const char *name, paired_differences pairs) {
     begin(work, name,
-          scope_format(work->host,
-                       "Differences from the baseline, paired by replicate, with %g%% intervals.",
-                       100 * work->results->level),
+          ew_format(work->host,
+                    "Differences from the baseline, paired by replicate, with %g%% intervals.",
+                    100 * work->results->level),
           (const char *const[]){"model", "baseline", "metric", "difference", NULL});
     FOR_EACH (const paired_difference, pair, pairs) {
         if (!is_headline(pair->series, work->columns, work->column_count))
             continue;
         add_text(work, title_of(work, pair->entry));
         add_text(work, title_of(work, pair->baseline));
-        add_text(work,
-                 scope_format(work->host, "%s (%s)", pair->series->metric, pair->series->split));
+        add_text(work, ew_format(work->host, "%s (%s)", pair->series->metric, pair->series->split));
         add_number(work, pair->difference.mean, NAN, pair->low, pair->high);
     }
 }
@@ -133,16 +132,16 @@ static const char *grave_findings(const builder *work, const population_answers 
     FOR_EACH (const answer, one, given->answers)
         FOR_EACH (const ew_finding, finding, one->findings)
             if (finding->gravity == EW_FINDING_GRAVE && !strstr(said, finding->headline))
-                said = scope_format(work->host, "%s Warning: %s", said,
-                                    *finding->headline ? finding->headline : finding->text);
+                said = ew_format(work->host, "%s Warning: %s", said,
+                                 *finding->headline ? finding->headline : finding->text);
     return said;
 }
 
 static void tabulate_estimates(builder *work) {
     const study_results *results = work->results;
     begin(work, "estimates",
-          scope_format(work->host, "Estimates with %g%% intervals%s.", 100 * results->level,
-                       results->replicate_count > 1 ? ", from the first replicate" : ""),
+          ew_format(work->host, "Estimates with %g%% intervals%s.", 100 * results->level,
+                    results->replicate_count > 1 ? ", from the first replicate" : ""),
           (const char *const[]){"data", "estimator", "quantity", "treatment", "group", "estimate",
                                 NULL});
     FOR_EACH (const population_answers, given, results->population) {

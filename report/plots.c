@@ -98,8 +98,8 @@ static void draw_chart(const page *out, const subject *topic, const answer *give
          series < plot->series.items + plot->series.count; series++)
         rest += !chart_add(&drawn, trace_of(out->host, series, series->label));
     if (rest > 0)
-        drawn.caption = scope_format(out->host, "%s And %ld more series, in run.json.",
-                                     plot->caption, (long)rest);
+        drawn.caption =
+            ew_format(out->host, "%s And %ld more series, in run.json.", plot->caption, (long)rest);
     chart_draw(out, &drawn);
 }
 
@@ -151,9 +151,9 @@ static void draw_one(const page *out, const subject *topic, const answer *given,
                      const char *title) {
     const int64_t replicates = topic->study->replicate_count;
     if (plot.style & EW_PLOT_AVERAGED && replicates > 1)
-        plot.caption = scope_format(
+        plot.caption = ew_format(
             out->host, "%s Means over the %sreplicates.", plot.caption,
-            replicates > MOST_AVERAGED ? scope_format(out->host, "first %d ", MOST_AVERAGED) : "");
+            replicates > MOST_AVERAGED ? ew_format(out->host, "first %d ", MOST_AVERAGED) : "");
     if (plot.kind == EW_PLOT_LIST)
         draw_list(out, topic, &plot, title);
     else if (plot.kind == EW_PLOT_TABLE)
@@ -172,7 +172,7 @@ void draw_plot(const page *out, const subject *topic, const answer *given, const
         const saved_plot *own = find_twin(&model->run, given, plot);
         if (own && (m == 0 || model->run.effects_vary || topic->truth))
             draw_one(out, topic, given, *own,
-                     scope_format(out->host, "%s%s%s", model->title, *title ? ": " : "", title));
+                     ew_format(out->host, "%s%s%s", model->title, *title ? ": " : "", title));
     }
 }
 

@@ -105,7 +105,7 @@ static void tabulate(const page *out, const study_results *study, const entry_re
 
 static void draw_errors(const page *out, const subject *topic, const char *split) {
     const char *metric = topic->bundle ? "rmse" : "sqrt_pehe";
-    marked_table table = {.title = scope_format(out->host, "Error on %s", split_title(split)),
+    marked_table table = {.title = ew_format(out->host, "Error on %s", split_title(split)),
                           .value_heading = metric};
     for (int64_t e = 0; e < topic->entry_count && e < MOST_BARS; e++) {
         const entry_results *entry = topic->entries[e];

@@ -88,24 +88,24 @@ const char *arm_name(const subject *topic, int64_t arm) {
 const char *arm_title(const ew_host *host, const subject *topic, int64_t arm) {
     const char *name = arm_name(topic, arm);
     const bool telling = strlen(name) > strlen("false") && !isdigit((unsigned char)*name);
-    return telling ? name : scope_format(host, "%s = %s", topic->treatment, name);
+    return telling ? name : ew_format(host, "%s = %s", topic->treatment, name);
 }
 
 const char *effect_label(const ew_host *host, const subject *topic) {
-    return scope_format(host, "effect on %s%s", topic->outcome,
-                        topic->binary ? ", in percentage points" : "");
+    return ew_format(host, "effect on %s%s", topic->outcome,
+                     topic->binary ? ", in percentage points" : "");
 }
 
 const char *better_outcome(const ew_host *host, const subject *topic) {
     const ew_schema *schema = &topic->data->schema;
     const char *way = schema->lower_is_better ? "lower" : "higher", *yes = schema->outcome_positive;
-    return topic->binary ? scope_format(host, "a %s chance of %s = %s", way, topic->outcome,
-                                        yes && *yes ? yes : "1")
-                         : scope_format(host, "a %s %s", way, topic->outcome);
+    return topic->binary ? ew_format(host, "a %s chance of %s = %s", way, topic->outcome,
+                                     yes && *yes ? yes : "1")
+                         : ew_format(host, "a %s %s", way, topic->outcome);
 }
 
 const char *interval_heading(const ew_host *host, const study_results *study) {
-    return scope_format(host, "%g%% interval", 100 * study->level);
+    return ew_format(host, "%g%% interval", 100 * study->level);
 }
 
 const featured_model *plotted_model(const subject *topic) {

@@ -77,7 +77,7 @@ static const trace *line_for(const ew_host *host, chart *plot, trace wanted) {
             return &plot->traces[t];
     if (plot->trace_count == MOST_TRACES)
         return NULL;
-    wanted.label = scope_format(host, "%s", wanted.label);
+    wanted.label = ew_format(host, "%s", wanted.label);
     wanted.y = gaps(host, wanted.count);
     wanted.low = gaps(host, wanted.count);
     wanted.high = gaps(host, wanted.count);
@@ -114,8 +114,8 @@ static void draw_sweep(const page *out, const study_results *study, const char *
         complete &= place && set_point(line_for(host, &plot, line), place - values.items, series);
         scope_close(scratch);
     }
-    plot.title = scope_format(host, "%s (%s) by %s%s", column.metric, column.split, option,
-                              complete ? "" : ": the first few variants");
+    plot.title = ew_format(host, "%s (%s) by %s%s", column.metric, column.split, option,
+                           complete ? "" : ": the first few variants");
     if (plot.trace_count > 0)
         chart_draw(out, &plot);
 }
@@ -143,9 +143,9 @@ static void draw_differences(const page *out, const study_results *study, paired
                              metric_column column) {
     const ew_host *host = out->host;
     const bool of_options = pairs.items->option;
-    marked_table table = {.title = scope_format(host, "%s in %s (%s)",
-                                                of_options ? "Change" : "Difference", column.metric,
-                                                column.split),
+    marked_table table = {.title =
+                              ew_format(host, "%s in %s (%s)", of_options ? "Change" : "Difference",
+                                        column.metric, column.split),
                           .value_heading = "difference",
                           .range_heading = interval_heading(host, study),
                           .rest = of_options ? "differences.csv" : "comparisons.csv"};
@@ -155,7 +155,7 @@ static void draw_differences(const page *out, const study_results *study, paired
         marked_row row = {.value = pair->difference.mean, .low = pair->low, .high = pair->high};
         if (table.count < MOST_MARKED_ROWS) {
             row.label = entry_title(host, pair->entry->label, pair->entry->variant);
-            row.detail = scope_format(host, "against %s", baseline_title(host, pair));
+            row.detail = ew_format(host, "against %s", baseline_title(host, pair));
             row.colour = row.low > 0 || row.high < 0 ? 0 : GREY;
         }
         marked_add(&table, row);

@@ -17,7 +17,7 @@ static const char *const policy_metrics[] = {"rejected", "sqrt_pehe", "recommend
 
 static const char *plain_number(const ew_host *host, double value) {
     const bool large = fabs(value) >= 1e4 && fabs(value) < 1e9;
-    return isnan(value) ? "" : scope_format(host, large ? "%.0f" : "%.4g", value);
+    return isnan(value) ? "" : ew_format(host, large ? "%.0f" : "%.4g", value);
 }
 
 static const char *mean_text(const ew_host *host, const metric_series *series) {
@@ -25,14 +25,14 @@ static const char *mean_text(const ew_host *host, const metric_series *series) {
         return "";
     const char *mean = plain_number(host, series->summary.mean);
     return series->summary.count > 1
-               ? scope_format(host, "%s (%.2g)", mean, series->summary.standard_error)
+               ? ew_format(host, "%s (%.2g)", mean, series->summary.standard_error)
                : mean;
 }
 
 static const char *interval_text(const ew_host *host, double low, double high) {
     return isnan(low)
                ? ""
-               : scope_format(host, "%s to %s", plain_number(host, low), plain_number(host, high));
+               : ew_format(host, "%s to %s", plain_number(host, low), plain_number(host, high));
 }
 
 static grid *begin_grid(const ew_host *host, const char *const *headers, int64_t count) {
@@ -54,7 +54,7 @@ static void print_models(const ew_host *host, const study_results *results,
                          const metric_column *columns, int64_t count) {
     grid *table = begin_grid(host, NULL, 0);
     for (int64_t c = 0; c < count; c++)
-        grid_cell(table, scope_format(host, "%s %s", columns[c].metric, columns[c].split));
+        grid_cell(table, ew_format(host, "%s %s", columns[c].metric, columns[c].split));
     grid_cell(table, "failed");
     for (int64_t e = 0; e < results->entry_count; e++) {
         const entry_results *entry = &results->entries[e];
@@ -62,12 +62,12 @@ static void print_models(const ew_host *host, const study_results *results,
         for (int64_t c = 0; c < count; c++)
             grid_cell(table, mean_text(host, find_series(entry, columns[c].split, "none", 0,
                                                          columns[c].metric)));
-        grid_cell(table, entry->failed ? scope_format(host, "%ld", (long)entry->failed) : "");
+        grid_cell(table, entry->failed ? ew_format(host, "%ld", (long)entry->failed) : "");
     }
     grid_print(table,
                results->replicate_count > 1
-                   ? scope_format(host, "Models: mean (standard error) of %ld replicates",
-                                  (long)results->replicate_count)
+                   ? ew_format(host, "Models: mean (standard error) of %ld replicates",
+                               (long)results->replicate_count)
                    : "Models",
                "summary.csv");
 }
@@ -91,8 +91,8 @@ static void print_policies(const ew_host *host, const subject *topic) {
         }
     }
     grid_print(table,
-               scope_format(host, "Policies, out-of-sample, over the rows kept (%s is better)",
-                            better_outcome(host, topic)),
+               ew_format(host, "Policies, out-of-sample, over the rows kept (%s is better)",
+                         better_outcome(host, topic)),
                "summary.csv");
 }
 
@@ -108,12 +108,12 @@ static void print_differences(const ew_host *host, const study_results *results,
             continue;
         begin_row(table, pair->entry);
         grid_cell(table, baseline_title(host, pair));
-        grid_cell(table, scope_format(host, "%s %s", series->metric, series->split));
+        grid_cell(table, ew_format(host, "%s %s", series->metric, series->split));
         grid_cell(table, plain_number(host, pair->difference.mean));
         grid_cell(table, interval_text(host, pair->low, pair->high));
     }
     grid_print(table,
-               scope_format(host, "Paired differences, with %g%% intervals", 100 * results->level),
+               ew_format(host, "Paired differences, with %g%% intervals", 100 * results->level),
                file);
 }
 
@@ -123,8 +123,8 @@ static void end_estimate(const ew_host *host, grid *table, double value, double 
 }
 
 static const char *with_intervals(const ew_host *host, const study_results *results) {
-    return scope_format(host, "with %g%% intervals%s", 100 * results->level,
-                        results->replicate_count > 1 ? " (first replicate)" : "");
+    return ew_format(host, "with %g%% intervals%s", 100 * results->level,
+                     results->replicate_count > 1 ? " (first replicate)" : "");
 }
 
 /* The main estimator's, and then the models' own. */
@@ -137,7 +137,7 @@ static void print_effects(const ew_host *host, const subject *topic) {
         const ew_estimate *effect = find_estimate(topic, topic->main, "effect", arm);
         if (!effect)
             continue;
-        begin_row(table, &(entry_results){.label = scope_format(host, "(%s)", topic->main->label),
+        begin_row(table, &(entry_results){.label = ew_format(host, "(%s)", topic->main->label),
                                           .variant = topic->main->variant});
         grid_cell(table, effect->treatment);
         end_estimate(host, table, effect->value, effect->low, effect->high);
@@ -152,8 +152,8 @@ static void print_effects(const ew_host *host, const subject *topic) {
                          effect->value.high);
         }
     grid_print(table,
-               scope_format(host, "Average effects on %s against the control '%s', %s",
-                            topic->outcome, arm_name(topic, 0), with_intervals(host, results)),
+               ew_format(host, "Average effects on %s against the control '%s', %s", topic->outcome,
+                         arm_name(topic, 0), with_intervals(host, results)),
                "effects.csv");
 }
 
@@ -171,7 +171,7 @@ static void print_estimates(const ew_host *host, const subject *topic) {
             grid_cell(table, strcmp(own->group, "all") == 0 ? "" : own->group);
             end_estimate(host, table, own->value, own->low, own->high);
         }
-    grid_print(table, scope_format(host, "Estimates, %s", with_intervals(host, topic->study)),
+    grid_print(table, ew_format(host, "Estimates, %s", with_intervals(host, topic->study)),
                "estimates.csv");
 }
 

@@ -12,9 +12,9 @@ public_sources = files(
   'regression/linear.c', 'regression/regression.c',
 )
 
-# What only the core and the datasets use: cross-fitting and the reader of tables. It may change.
+# What only the core and the datasets use: plumbing, cross-fitting and the reader of tables. It may change.
 sdk_sources = public_sources + files(
-  'basics/gzip.c',
+  'basics/archive.c', 'basics/files.c', 'basics/gzip.c', 'basics/list.c',
   'crossfit/crossfit.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/groups.c', 'table/holdout.c',

@@ -40,14 +40,14 @@ static ew_status add_differences(comparison *work, paired_difference pair) {
 }
 
 static const char *entry_key(const ew_host *host, const char *label, named_texts swept) {
-    return scope_format(host, "%s\n%s", label, sweep_print(host, swept));
+    return ew_format(host, "%s\n%s", label, sweep_print(host, swept));
 }
 
 const char *baseline_title(const ew_host *host, const paired_difference *pair) {
     const entry_results *baseline = pair->baseline;
-    return pair->option ? scope_format(host, "%s=%s", pair->option,
-                                       text_named(baseline->swept, pair->option))
-                        : entry_title(host, baseline->label, baseline->variant);
+    return pair->option
+               ? ew_format(host, "%s=%s", pair->option, text_named(baseline->swept, pair->option))
+               : entry_title(host, baseline->label, baseline->variant);
 }
 
 /* Each entry is set against the first variant of the first few models before it, on its own data.

@@ -24,7 +24,7 @@ static const char *first_line(const ew_host *host, const char *path) {
     FILE *file = fopen(path, "re");
     char *line = NULL;
     const bool read = file && getline(&line, &(size_t){0}, file) > 0;
-    const char *header = read ? scope_format(host, "%s", line) : NULL;
+    const char *header = read ? ew_format(host, "%s", line) : NULL;
     free(line);
     if (file)
         fclose(file);
@@ -41,8 +41,8 @@ static void add_part(const ew_host *host, joined_tables *all, text_list taken, c
         return;
     }
     for (int number = 1;; number++) {
-        const char *file = number == 1 ? scope_format(host, "%s.csv", name)
-                                       : scope_format(host, "%s-%d.csv", name, number);
+        const char *file = number == 1 ? ew_format(host, "%s.csv", name)
+                                       : ew_format(host, "%s-%d.csv", name, number);
         joined_table *table = FIND(*all, file);
         if (FIND(taken, file) || (table && strcmp(table->header, header) != 0))
             continue;
@@ -89,8 +89,8 @@ ew_status estimator_tables_publish(const ew_host *host, const study_results *res
     FOR_EACH (const population_answers, replicate, results->population) {
         const char *data = sweep_print(host, replicate->entry->data_swept);
         FOR_EACH (const answer, given, replicate->answers) {
-            const char *variant = scope_format(host, "%s%s%s", data,
-                                               *data && *given->variant ? ";" : "", given->variant);
+            const char *variant = ew_format(host, "%s%s%s", data,
+                                            *data && *given->variant ? ";" : "", given->variant);
             FOR_EACH (const named_text, table, given->tables)
                 if (!strchr(table->name, '/') && !strstr(table->text, "..") && *table->text != '/')
                     add_part(host, &all, taken, table->name,

@@ -1,7 +1,8 @@
 #include "study/fingerprint.h"
 
-#include "base/files.h"
+#include "basics/files.h"
 #include "base/json.h"
+#include "base/scope.h"
 
 #include <errno.h>
 #include <sys/stat.h>

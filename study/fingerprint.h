@@ -2,7 +2,7 @@
 #ifndef STUDY_FINGERPRINT_H
 #define STUDY_FINGERPRINT_H
 
-#include "base/digest.h"
+#include "basics/digest.h"
 #include "host/loader.h"
 
 typedef enum {

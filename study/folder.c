@@ -13,10 +13,10 @@
 static const char *const run_files[] = {MODEL_FILE, PREDICTIONS_FILE, RECORD_FILE};
 
 const char *private_path(const ew_host *host, const char *out, const char *area, const char *name) {
-    char *flat = scope_format(host, "%s", name);
+    char *flat = ew_format(host, "%s", name);
     for (char *slash = strchr(flat, '/'); slash; slash = strchr(slash, '/'))
         *slash = '-';
-    return scope_format(host, "%s/.elsewise/%s/%s", out, area, flat);
+    return ew_format(host, "%s/.elsewise/%s/%s", out, area, flat);
 }
 
 ew_status folder_prepare(const ew_host *host, const char *out) {
@@ -24,14 +24,14 @@ ew_status folder_prepare(const ew_host *host, const char *out) {
     if (path_exists(out) && !path_is_folder(out))
         return EW_REFUSE(host, "%s is a file; give --out a folder", out);
     for (int64_t i = 0; i < EW_COUNT(areas); i++)
-        if (folder_make(host, scope_format(host, "%s/.elsewise/%s", out, areas[i])) != EW_OK)
+        if (folder_make(host, ew_format(host, "%s/.elsewise/%s", out, areas[i])) != EW_OK)
             return EW_BAD_INPUT;
     return EW_OK;
 }
 
 /* Each name locks one byte of an empty file. The kernel lets go when its holder dies. */
 static ew_status take_lock(const ew_host *host, const char *out, const char *name, int command) {
-    const char *path = scope_format(host, "%s/.elsewise/locks", out);
+    const char *path = ew_format(host, "%s/.elsewise/locks", out);
     const int descriptor = close_with_scope(host, open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (descriptor < 0)
         return fail_to_write(host, path);
@@ -55,7 +55,7 @@ static const char *read_note(const ew_host *host, const char *path) {
 }
 
 static ew_status write_note(const ew_host *host, const char *path, const char *text) {
-    const char *partial = scope_format(host, "%s.partial", path);
+    const char *partial = ew_format(host, "%s.partial", path);
     EW_TRY(file_write(host, partial, write_string, text));
     return file_move(host, partial, path);
 }
@@ -106,7 +106,7 @@ static ew_status publish(const ew_host *host, const char *out, const char *name,
         EW_TRY(check_ours(host, out, name));
     /* Both hashes are noted first, so that the file is known as ours wherever a crash falls. */
     EW_TRY(write_note(host, private_path(host, out, "written", name),
-                      scope_format(host, "%s %s\n", old_hash, new_hash)));
+                      ew_format(host, "%s %s\n", old_hash, new_hash)));
     return file_move(host, partial, path);
 }
 
@@ -125,7 +125,7 @@ void folder_retract(const ew_host *host, const char *out, const char *name) {
 
 ew_status folder_retract_others(const ew_host *host, const char *out, const char *set,
                                 text_list names) {
-    const char *path = private_path(host, out, "written", scope_format(host, "set of %s", set));
+    const char *path = private_path(host, out, "written", ew_format(host, "set of %s", set));
     char *list = NULL, *rest;
     const bool listed =
         path_exists(path) && file_read(host, path, INT32_MAX, &list, &(int64_t){0}) == EW_OK;
@@ -139,7 +139,7 @@ ew_status folder_retract_others(const ew_host *host, const char *out, const char
 }
 
 bool run_is_finished(const ew_host *host, const char *out, const char *run) {
-    const char *record = scope_format(host, "%s/%s/" RECORD_FILE, out, run);
+    const char *record = ew_format(host, "%s/%s/" RECORD_FILE, out, run);
     const bool finished = path_exists(record);
     host->release(host, record);
     return finished;

@@ -3,7 +3,7 @@
 #ifndef STUDY_FOLDER_H
 #define STUDY_FOLDER_H
 
-#include "base/files.h"
+#include "basics/files.h"
 #include "store/record.h"
 
 /* Makes the folder and its bookkeeping. Failing that is bad input. */

@@ -35,9 +35,9 @@ static ew_status add_value(const gathering *work, entry_results *entry, int64_t 
     series_key(key, group->split, group->policy, group->rate, metric->name);
     EW_TRY(ew_words_add(host, &entry->series_keys, key, &position));
     if (position == entry->series.count) {
-        const metric_series series = {scope_format(host, "%s", group->split),
-                                      scope_format(host, "%s", group->policy),
-                                      scope_format(host, "%s", metric->name), group->rate,
+        const metric_series series = {ew_format(host, "%s", group->split),
+                                      ew_format(host, "%s", group->policy),
+                                      ew_format(host, "%s", metric->name), group->rate,
                                       .values = NEW(host, double, work->results->replicate_count)};
         for (int64_t i = 0; i < work->results->replicate_count; i++)
             series.values[i] = NAN;
@@ -49,8 +49,8 @@ static ew_status add_value(const gathering *work, entry_results *entry, int64_t 
 
 static const char *record_path(const ew_host *host, const study_results *results,
                                const entry_results *entry, int64_t r) {
-    return scope_format(host, "%s/%s/" RECORD_FILE, results->out,
-                        run_name(host, entry->folder, results->replicates[r]));
+    return ew_format(host, "%s/%s/" RECORD_FILE, results->out,
+                     run_name(host, entry->folder, results->replicates[r]));
 }
 
 ew_status results_read_run(const ew_host *host, const study_results *results,
@@ -92,8 +92,7 @@ static ew_status add_population(gathering *work, const ew_host *scratch, const e
     const int64_t known = work->answered.count;
     int64_t position;
     EW_TRY(ew_words_add(host, &work->answered,
-                        scope_format(scratch, "%s/%ld", entry->first->data_hash, (long)r),
-                        &position));
+                        ew_format(scratch, "%s/%ld", entry->first->data_hash, (long)r), &position));
     if (position < known)
         return EW_OK;
     run_record whole;
@@ -116,7 +115,7 @@ static ew_status add_run(gathering *work, const ew_host *scratch, entry_results 
     const char *name = run_name(scratch, entry->folder, results->replicates[r]);
     if (!run_is_finished(scratch, results->out, name)) {
         const char *cause = run_failure(scratch, results->out, name);
-        entry->failures[r] = cause ? scope_format(work->host, "%s", cause) : NULL;
+        entry->failures[r] = cause ? ew_format(work->host, "%s", cause) : NULL;
         entry->failed += cause != NULL;
         return EW_OK;
     }

@@ -1,8 +1,8 @@
 /* `--set models.vae.with.epochs=5`: copies the nodes along the path, since aliases share them. */
 #include "study/override.h"
 
-#include "base/files.h"
 #include "base/scope.h"
+#include "basics/files.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ static const char *first_key(const ew_host *host, const node *map, const char *p
         if (strchr(key, '.') && strncmp(path, key, length) == 0 && strchr(".", path[length]))
             return key;
     }
-    return scope_format(host, "%.*s", (int)strcspn(path, "."), path);
+    return ew_format(host, "%.*s", (int)strcspn(path, "."), path);
 }
 
 /* An option stands under `with` or under `sweep`, so setting one clears the other. */
@@ -64,9 +64,9 @@ ew_status tree_override(const ew_host *host, const char *assignment, const node 
     const char *equals = strchr(assignment, '=');
     if (!equals)
         return EW_REFUSE(host, "--set %s: write KEY=VALUE, as in --set replicates=3", assignment);
-    const char *path = scope_format(host, "%.*s", (int)(equals - assignment), assignment);
+    const char *path = ew_format(host, "%.*s", (int)(equals - assignment), assignment);
     const char *text = equals + 1;
-    override change = {.host = host, .place = scope_format(host, "--set %s", path)};
+    override change = {.host = host, .place = ew_format(host, "--set %s", path)};
 
     /* A plain value is taken whole, so that a path may hold ": " or " #". */
     if (*text && strchr("[{\"'", *text)) {

@@ -25,7 +25,7 @@ static bool is_usable(const study_run *run, const char *path) {
 
 static ew_status make_shared(const ew_host *host, const shared_work *work, const char *path) {
     const tensor_file *file;
-    const char *partial = scope_format(host, "%s.partial", path);
+    const char *partial = ew_format(host, "%s.partial", path);
     EW_TRY(shared_make(host, work, &file));
     EW_TRY(file_write(host, partial, tensors_write, file));
     return file_move(host, partial, path);
@@ -39,8 +39,8 @@ static ew_status fetch(const ew_host *host, const run_job *job, const shared_wor
     uint64_t digest = digest_number(work->digest, run->entry->data_digest);
     for (int64_t i = 0; i < EW_COUNT(work->parts); i++)
         EW_TRY(component_digest(host, work->parts[i], BY_CONTENT, &digest));
-    const char *name = scope_format(host, "%s-%s-%ld.safetensors", work->name,
-                                    digest_print(host, digest), (long)job->replicate);
+    const char *name = ew_format(host, "%s-%s-%ld.safetensors", work->name,
+                                 digest_print(host, digest), (long)job->replicate);
     const char *path = private_path(host, run->out, "shared", name);
     const ew_host *locked = scope_open(host);
     tensor_file *file = NULL;
@@ -62,12 +62,12 @@ static ew_status keep_table(const ew_host *host, const run_job *job, const ew_fr
                             const char **place) {
     const study_run *run = (const study_run *)job;
     const char *own =
-        scope_format(host, "table-%s", run_name(host, run->entry->listed.folder, job->replicate));
+        ew_format(host, "table-%s", run_name(host, run->entry->listed.folder, job->replicate));
     const char *partial = private_path(host, run->out, "partial", own);
     uint64_t digest = 0;
     EW_TRY(file_write(host, partial, csv_write_frame, lines));
     EW_TRY(digest_path(host, partial, BY_CONTENT, &digest));
-    *place = scope_format(host, "tables/%s.csv", digest_print(host, digest));
+    *place = ew_format(host, "tables/%s.csv", digest_print(host, digest));
     EW_TRY(folder_make(host, path_join(host, run->out, "tables")));
     return file_move(host, partial, path_join(host, run->out, *place));
 }
@@ -93,8 +93,8 @@ ew_status study_run_load(const ew_host *host, study_run *run) {
 static const tensor_file *find_earlier_fit(const ew_host *host, const study_run *run) {
     tensor_file *file;
     FOR_EACH (const char *, folder, run->entry->fit_folders) {
-        const char *path = scope_format(host, "%s/%s/" MODEL_FILE, run->out,
-                                        run_name(host, *folder, run->job.replicate));
+        const char *path = ew_format(host, "%s/%s/" MODEL_FILE, run->out,
+                                     run_name(host, *folder, run->job.replicate));
         if (is_usable(run, path) && tensors_read(host, path, &file) == EW_OK)
             return file;
     }
@@ -178,7 +178,7 @@ ew_status study_run_perform(const ew_host *parent, study_run *run) {
     const ew_host *host = scope_open_apart(parent);
     const char *name = run_name(host, run->entry->listed.folder, run->job.replicate), *staging;
     EW_TRY(folder_lock(host, run->out, name));
-    if (is_usable(run, scope_format(host, "%s/%s/" RECORD_FILE, run->out, name)))
+    if (is_usable(run, ew_format(host, "%s/%s/" RECORD_FILE, run->out, name)))
         return EW_OK;
     EW_TRY(run_stage(host, run->out, name, &staging));
     EW_TRY(work(host, run, staging));
@@ -186,12 +186,12 @@ ew_status study_run_perform(const ew_host *parent, study_run *run) {
 }
 
 const char *find_cut_file(const ew_host *host, const char *out, const char *run) {
-    const char *path = scope_format(host, "%s/%s/" RECORD_FILE, out, run), *name;
+    const char *path = ew_format(host, "%s/%s/" RECORD_FILE, out, run), *name;
     json_t *record, *size;
     if (json_read_members(host, path, (const char *const[]){"bytes"}, 1, &record) != EW_OK)
         return path;
     json_object_foreach (json_object_get(record, "bytes"), name, size) {
-        path = scope_format(host, "%s/%s/%s", out, run, name);
+        path = ew_format(host, "%s/%s/%s", out, run, name);
         if (size_of(path) >= 0 && size_of(path) < json_integer_value(size))
             return path;
     }

@@ -1,7 +1,8 @@
 #include "study/plan.h"
 
-#include "base/files.h"
 #include "base/json.h"
+#include "base/scope.h"
+#include "basics/files.h"
 #include "run/run.h"
 #include "study/fingerprint.h"
 #include "table/words.h"
@@ -42,8 +43,8 @@ static ew_status find_fits(planner *work, const char *out) {
         const char *hashes = strrchr(names[i], '-');
         if (!hashes || strlen(++hashes) != 2 * (size_t)HASH_LENGTH)
             continue;
-        EW_TRY(ew_words_add(host, &work->fits, scope_format(host, "%.*s", HASH_LENGTH, hashes),
-                            &number));
+        EW_TRY(
+            ew_words_add(host, &work->fits, ew_format(host, "%.*s", HASH_LENGTH, hashes), &number));
         if (number == work->folders.count)
             ADD_NEW(host, work->folders);
         const char *folder = path_join(host, "runs", names[i]);
@@ -54,12 +55,12 @@ static ew_status find_fits(planner *work, const char *out) {
 
 /* A label is the user's text, so only its letters and digits go into a folder's name. */
 static const char *folder_of(const ew_host *host, const study_entry *entry) {
-    char *slug = scope_format(host, "%.40s", entry->model ? entry->listed.label : "estimators");
+    char *slug = ew_format(host, "%.40s", entry->model ? entry->listed.label : "estimators");
     for (char *c = slug; *c; c++)
         if (!isalnum((unsigned char)*c))
             *c = '_';
-    return scope_format(host, "runs/%s-%s%s", slug, digest_print(host, entry->fit_digest),
-                        digest_print(host, entry->digest));
+    return ew_format(host, "runs/%s-%s%s", slug, digest_print(host, entry->fit_digest),
+                     digest_print(host, entry->digest));
 }
 
 /* An option keeps its bare name unless it is taken, or one of `reserved`. */
@@ -68,7 +69,7 @@ static void add_swept(const ew_host *host, named_texts *all, named_texts swept,
     FOR_EACH (const named_text, option, swept) {
         const bool taken = text_named(reserved, option->name) || text_named(*all, option->name);
         ADD(host, *all,
-            (named_text){taken ? scope_format(host, "%s.%s", owner, option->name) : option->name,
+            (named_text){taken ? ew_format(host, "%s.%s", owner, option->name) : option->name,
                          option->text});
     }
 }

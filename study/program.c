@@ -35,7 +35,7 @@ static void find_program(char path[PATH_MAX]) {
 const char *program_path(const ew_host *host) {
     char path[PATH_MAX];
     find_program(path);
-    return scope_format(host, "%s", path);
+    return ew_format(host, "%s", path);
 }
 
 const ew_host *program_open(void) {

@@ -1,8 +1,8 @@
 #include "study/records.h"
 
-#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
+#include "basics/files.h"
 #include "study/release1.h"
 
 #include <string.h>
@@ -17,7 +17,7 @@ ew_status json_read_members(const ew_host *host, const char *path, const char *c
         size > 3 && strcmp(text + size - 3, "\n}\n") == 0 && strstr(text, "\n \"version\": ");
     for (int64_t i = 0; whole && i < count; i++) {
         /* No string holds a raw line end, so this can only be a member of the top level. */
-        const char *opening = scope_format(host, "\n \"%s\": ", keys[i]);
+        const char *opening = ew_format(host, "\n \"%s\": ", keys[i]);
         const char *found = strstr(text, opening);
         if (found)
             whole = json_object_set_new(*json, keys[i],

@@ -31,7 +31,7 @@ static double number_of(const json_t *json) {
 }
 
 static const char *text_of(const translation *work, const json_t *json) {
-    return scope_format(work->host, "%s", json_is_string(json) ? json_string_value(json) : "");
+    return ew_format(work->host, "%s", json_is_string(json) ? json_string_value(json) : "");
 }
 
 static const char *arm_words(const translation *work, int64_t arm) {
@@ -40,8 +40,8 @@ static const char *arm_words(const translation *work, int64_t arm) {
         return arm ? "Each row's bundle" : "the empty bundle";
     const char *name =
         arm >= 0 && arm < schema->treatment_count ? schema->treatment_names[arm] : "";
-    return scope_format(work->host, "%s = %s",
-                        schema->treatment_column ? schema->treatment_column : "", name);
+    return ew_format(work->host, "%s = %s",
+                     schema->treatment_column ? schema->treatment_column : "", name);
 }
 
 static void begin(translation *work, run_record *record, const char *label, bool of_model) {
@@ -130,15 +130,14 @@ static void describe_unmatched(const translation *work, const json_t *overlap) {
     const char *text = "some arm has almost no one like them.";
     for (size_t k = 0; k < json_array_size(traits); k++) {
         const json_t *trait = json_array_get(traits, k);
-        text =
-            scope_format(work->host, "%s%s '%s' (%.4g against %.4g)%s", text,
+        text = ew_format(work->host, "%s%s '%s' (%.4g against %.4g)%s", text,
                          k ? "," : " They stand out in mean", text_of(work, at(trait, "feature")),
                          number_of(at(trait, "mean")), number_of(at(trait, "others")),
                          k + 1 == json_array_size(traits) ? "." : "");
     }
     if (unmatched > 0)
         find(work, EW_TOPIC_LIMITS,
-             scope_format(work->host, "For %.0f of %.0f rows,", unmatched, rows), text);
+             ew_format(work->host, "For %.0f of %.0f rows,", unmatched, rows), text);
     else
         find(work, EW_TOPIC_LIMITS, "", "Every row has counterparts in every arm.");
 }
@@ -148,7 +147,7 @@ static void translate_overlap(const translation *work, const json_t *overlap) {
     FOR_EACH (const note, said, work->record->said.notes)
         if (strncmp(said->text, warning, strlen(warning)) == 0)
             find(work, EW_TOPIC_ANSWER, "Poor overlap.",
-                 scope_format(work->host, "%s.", said->text + strlen(warning)))
+                 ew_format(work->host, "%s.", said->text + strlen(warning)))
                 ->gravity = EW_FINDING_GRAVE;
     describe_unmatched(work, overlap);
     find(work, EW_TOPIC_ASSUMPTION, "Overlap.",
@@ -161,9 +160,9 @@ static void translate_overlap(const translation *work, const json_t *overlap) {
     for (size_t k = 0; k < json_array_size(at(overlap, "histograms")); k++) {
         const json_t *counts = json_array_get(at(overlap, "histograms"), k);
         const char *arm = arm_words(work, (int64_t)k + two_arms);
-        saved_plot *plot = add_plot(work, EW_PLOT_CHART, OVERLAP,
-                                    scope_format(work->host, "Propensity for %s", arm),
-                                    "propensity", "% of each group's rows");
+        saved_plot *plot =
+            add_plot(work, EW_PLOT_CHART, OVERLAP, ew_format(work->host, "Propensity for %s", arm),
+                     "propensity", "% of each group's rows");
         add_histogram(work, plot, arm, at(counts, "own"));
         add_histogram(work, plot, two_arms ? arm_words(work, 0) : "other arms",
                       at(counts, "others"));
@@ -177,11 +176,11 @@ static void push_all(const translation *work, number_list *numbers, const json_t
 }
 
 static void plot_spread(const translation *work, const json_t *spread, int64_t arm) {
-    saved_plot *plot = add_plot(
-        work, EW_PLOT_CHART, INDIVIDUALS,
-        scope_format(work->host, "%s against %s", arm_words(work, arm), arm_words(work, 0)),
-        "rows, from the lowest estimate to the highest (%)",
-        work->unit == 1 ? "effect" : "effect, in percentage points");
+    saved_plot *plot =
+        add_plot(work, EW_PLOT_CHART, INDIVIDUALS,
+                 ew_format(work->host, "%s against %s", arm_words(work, arm), arm_words(work, 0)),
+                 "rows, from the lowest estimate to the highest (%)",
+                 work->unit == 1 ? "effect" : "effect, in percentage points");
     saved_series *rows = add_series(
         work, plot, at(spread, "low") ? "one row, with its interval" : "one row", EW_MARK_DOTS);
     push_all(work, &rows->y, at(spread, "effect"), work->unit);
@@ -204,11 +203,11 @@ static void translate_spreads(const translation *work, const json_t *plots) {
     const bool ranged = at(json_array_get(spreads, 0), "low");
     const char *sure = ranged ? "By its own intervals, '%s' is sure which way the effect goes for"
                               : "'%s' gives no intervals, so it cannot say when it is unsure";
-    sure = scope_format(work->host, sure, work->record->model);
+    sure = ew_format(work->host, sure, work->record->model);
     for (size_t k = 0; k < json_array_size(spreads); k++) {
         const json_t *spread = json_array_get(spreads, k);
         if (ranged)
-            sure = scope_format(
+            sure = ew_format(
                 work->host, "%s%s %.3g%% of the rows%s%s", sure, k ? "," : "",
                 100 * (number_of(at(spread, "above_zero")) + number_of(at(spread, "below_zero"))),
                 json_array_size(spreads) > 1 ? " under " : "",
@@ -216,12 +215,11 @@ static void translate_spreads(const translation *work, const json_t *plots) {
         if (work->record->effects_vary)
             plot_spread(work, spread, (int64_t)k + 1);
     }
-    find(work, EW_TOPIC_LIMITS, "", scope_format(work->host, "%s.", sure));
+    find(work, EW_TOPIC_LIMITS, "", ew_format(work->host, "%s.", sure));
     if (work->record->effects_vary)
         find(work, EW_TOPIC_SECTION, "",
-             scope_format(work->host, "Its estimates for a spread of the %s rows.",
-                          strcmp(text_of(work, at(plots, "split")), "out") ? "training"
-                                                                           : "held-out"))
+             ew_format(work->host, "Its estimates for a spread of the %s rows.",
+                       strcmp(text_of(work, at(plots, "split")), "out") ? "training" : "held-out"))
             ->section = INDIVIDUALS;
 }
 
@@ -232,11 +230,11 @@ static void translate_withholding(const translation *work, json_t *policies) {
         if (strcmp(metric, "rejected") == 0)
             continue;
         saved_plot *plot = add_plot(work, EW_PLOT_CHART, WITHHOLDING, "", "rows withheld (%)",
-                                    scope_format(work->host, "%s", metric_title(metric)));
+                                    ew_format(work->host, "%s", metric_title(metric)));
         plot->style = EW_PLOT_AVERAGED | EW_PLOT_EACH_MODEL;
         json_object_foreach (policies, policy, curves) {
             saved_series *line =
-                add_series(work, plot, scope_format(work->host, "%s", policy), EW_MARK_LINKED_DOTS);
+                add_series(work, plot, ew_format(work->host, "%s", policy), EW_MARK_LINKED_DOTS);
             push_all(work, &line->x, at(curves, "rejected"), 100);
             push_all(work, &line->y, at(curves, metric), 1);
         }
@@ -254,7 +252,7 @@ static void translate_qini(const translation *work, const json_t *curves) {
         const size_t count = json_array_size(curve);
         saved_plot *plot =
             add_plot(work, EW_PLOT_CHART, INDIVIDUALS,
-                     scope_format(work->host, "Qini curve for %s", arm_words(work, (int64_t)k + 1)),
+                     ew_format(work->host, "Qini curve for %s", arm_words(work, (int64_t)k + 1)),
                      "rows treated, the most promising first (%)",
                      work->unit == 1 ? "gain a person" : "gain a person, in percentage points");
         plot->style |= EW_PLOT_COMPARES;
@@ -284,21 +282,21 @@ static void translate_advice(const translation *work, const json_t *advice) {
     const char *way = work->schema->lower_is_better ? "lower" : "higher";
     if (gain == 0 && !(margin > 0))
         find(work, EW_TOPIC_WHOM, "",
-             scope_format(work->host,
-                          "It recommends '%s' for every held-out row. This takes a %s outcome as "
-                          "better.",
-                          arm, way));
+             ew_format(work->host,
+                       "It recommends '%s' for every held-out row. This takes a %s outcome as "
+                       "better.",
+                       arm, way));
     else if (isfinite(gain + margin))
         find(work, EW_TOPIC_WHOM,
-             scope_format(work->host, "Following its recommendations is %s",
-                          gain > margin    ? "better"
-                          : gain < -margin ? "worse"
-                                           : "not clearly better"),
-             scope_format(work->host,
-                          "than giving everyone '%s': the %s is %.4g%s a person, give or take "
-                          "%.4g. This takes a %s outcome as better.",
-                          arm, gain < 0 ? "loss" : "gain", fabs(gain),
-                          work->unit == 1 ? "" : " percentage points", margin, way));
+             ew_format(work->host, "Following its recommendations is %s",
+                       gain > margin    ? "better"
+                       : gain < -margin ? "worse"
+                                        : "not clearly better"),
+             ew_format(work->host,
+                       "than giving everyone '%s': the %s is %.4g%s a person, give or take "
+                       "%.4g. This takes a %s outcome as better.",
+                       arm, gain < 0 ? "loss" : "gain", fabs(gain),
+                       work->unit == 1 ? "" : " percentage points", margin, way));
 }
 
 static void add_subgroups(const translation *work, const json_t *driver, size_t effect,
@@ -314,10 +312,10 @@ static void add_subgroups(const translation *work, const json_t *driver, size_t 
         push(work, &series->low, value - margin);
         push(work, &series->high, value + margin);
         name_point(work, series,
-                   scope_format(work->host, "%s: %s", column, text_of(work, at(group, "label"))),
-                   scope_format(work->host, "(%.0f rows; the model says %.4g)",
-                                number_of(at(group, "rows")),
-                                work->unit * number_of(at(own, "predicted"))));
+                   ew_format(work->host, "%s: %s", column, text_of(work, at(group, "label"))),
+                   ew_format(work->host, "(%.0f rows; the model says %.4g)",
+                             number_of(at(group, "rows")),
+                             work->unit * number_of(at(own, "predicted"))));
     }
 }
 
@@ -333,11 +331,11 @@ static void translate_drivers(const translation *work, const json_t *drivers) {
         name_point(work, bars, text_of(work, at(driver, "column")), "");
         if (c < MOST_NAMED && bars->y.items[c] >= NAMED_PERCENT)
             leaders =
-                scope_format(work->host, "%s%s'%s'", leaders, c ? ", " : "", bars->names.items[c]);
+                ew_format(work->host, "%s%s'%s'", leaders, c ? ", " : "", bars->names.items[c]);
     }
     if (*leaders)
         find(work, EW_TOPIC_WHOM, "",
-             scope_format(work->host, "Its effects depend most on %s.", leaders));
+             ew_format(work->host, "Its effects depend most on %s.", leaders));
     find(work, EW_TOPIC_SECTION, "",
          "How much the model's effects change when one column is swapped for another row's. This "
          "describes the model, which may be following noise.")
@@ -345,11 +343,11 @@ static void translate_drivers(const translation *work, const json_t *drivers) {
 
     const json_t *first_group = json_array_get(at(json_array_get(drivers, 0), "subgroups"), 0);
     for (size_t k = 0; k < json_array_size(at(first_group, "effects")); k++) {
-        plot = add_plot(work, EW_PLOT_LIST, DRIVERS,
-                        scope_format(work->host,
-                                     "A check on held-out rows, by subgroup: %s against %s",
-                                     arm_words(work, (int64_t)k + 1), arm_words(work, 0)),
-                        "", work->unit == 1 ? "AIPW" : "AIPW, in points");
+        plot =
+            add_plot(work, EW_PLOT_LIST, DRIVERS,
+                     ew_format(work->host, "A check on held-out rows, by subgroup: %s against %s",
+                               arm_words(work, (int64_t)k + 1), arm_words(work, 0)),
+                     "", work->unit == 1 ? "AIPW" : "AIPW, in points");
         for (size_t c = 0; c < json_array_size(drivers); c++)
             add_subgroups(work, json_array_get(drivers, c), k, plot);
     }

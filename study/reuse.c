@@ -1,8 +1,8 @@
 #include "study/reuse.h"
 
-#include "base/digest.h"
-#include "base/files.h"
 #include "base/json.h"
+#include "basics/digest.h"
+#include "basics/files.h"
 #include "study/program.h"
 #include "study/records.h"
 
@@ -44,8 +44,8 @@ static const char *explain(const ew_host *host, const char *out, const manifest 
         if (record_read(host, path_join(host, run, RECORD_FILE), &record) != EW_OK)
             return NULL;
         if (entry->fit_folders.count == 0)
-            return scope_format(host, "fitting again, since %s",
-                                why_refitted(host, entry, now, &record));
+            return ew_format(host, "fitting again, since %s",
+                             why_refitted(host, entry, now, &record));
         return path_exists(path_join(host, run, MODEL_FILE))
                    ? "using the earlier fit"
                    : "fitting again, since the earlier fit was not kept";
@@ -64,8 +64,7 @@ void explain_reuse(const ew_host *parent, const char *out, const manifest *now,
         const char *cause = entries[i]->model ? explain(host, out, &before, now, entries[i]) : NULL;
         if (cause)
             print_message(
-                scope_format(host, "%s: ", entry_title(host, listed->label, listed->variant)),
-                cause);
+                ew_format(host, "%s: ", entry_title(host, listed->label, listed->variant)), cause);
     }
     scope_close(host);
 }

@@ -34,9 +34,9 @@ static study_run run_numbered(const study_work *work, int64_t number) {
 }
 
 static const char *describe(const ew_host *host, const run_job *job) {
-    return scope_format(host, "%s, replicate %ld",
-                        entry_title(host, job->model ? job->label : "estimators", job->variant),
-                        (long)job->replicate);
+    return ew_format(host, "%s, replicate %ld",
+                     entry_title(host, job->model ? job->label : "estimators", job->variant),
+                     (long)job->replicate);
 }
 
 static bool needs_doing(const ew_host *host, const study_request *request, const study_run *run) {
@@ -45,11 +45,10 @@ static bool needs_doing(const ew_host *host, const study_request *request, const
         return true;
     const char *cut = find_cut_file(host, request->out, name);
     if (cut)
-        print_message(
-            "warning: ",
-            scope_format(host, "%s is cut short or damaged, so its run is done again", cut));
+        print_message("warning: ",
+                      ew_format(host, "%s is cut short or damaged, so its run is done again", cut));
     if (cut && !request->dry_run)
-        unlink(scope_format(host, "%s/%s/" RECORD_FILE, request->out, name));
+        unlink(ew_format(host, "%s/%s/" RECORD_FILE, request->out, name));
     return cut;
 }
 

@@ -73,6 +73,7 @@ static _Noreturn void be_worker(const ew_host *inherited, const pool *workers, c
     log->watch = post_progress;
     log->context = mail;
     log->owner = pthread_self();
+    log->forgives_plugins = true; /* so that the run fails with the cause */
     log->error[0] = 0;
     mail->status = plan->check ? plan->check(host, plan->context, place->task) : EW_OK;
     mail->checked = mail->status == EW_OK;

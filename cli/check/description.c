@@ -99,9 +99,9 @@ static ew_status check_defaults(const ew_host *host, const ew_option *option,
         return EW_OK;
     if (!preset)
         return FAULT(host, "'%s' has `presets`, but no option is named 'preset'", option->name);
-    const char *text = scope_format(host, "{%s}", option->presets);
+    const char *text = ew_format(host, "{%s}", option->presets);
     const node *map;
-    EW_TRY(tree_parse(host, scope_format(host, "the presets of '%s'", option->name), text,
+    EW_TRY(tree_parse(host, ew_format(host, "the presets of '%s'", option->name), text,
                       (int64_t)strlen(text), &map));
     for (int64_t i = 0; i < map->count; i++) {
         EW_TRY(try_value(host, preset, map->keys[i]));
@@ -112,7 +112,7 @@ static ew_status check_defaults(const ew_host *host, const ew_option *option,
 }
 
 static const node *number_node(const ew_host *host, double number) {
-    return tree_scalar(host, "check", scope_format(host, "%.15g", number));
+    return tree_scalar(host, "check", ew_format(host, "%.15g", number));
 }
 
 static ew_status check_refusals(const ew_host *host, const ew_option *option) {
@@ -175,7 +175,7 @@ static ew_status try_extremes(const trial *test, const ew_option *option) {
                                                            : "";
     const int32_t *current =
         (const int32_t *)((const char *)test->component->settings + option->offset);
-    char *rest = scope_format(host, "%s", words);
+    char *rest = ew_format(host, "%s", words);
     for (int32_t index = 0; *words && rest; index++) {
         const char *word = strsep(&rest, "|");
         if (index != *current)

@@ -1,7 +1,7 @@
 #include "cli/check/estimation.h"
 
-#include "base/digest.h"
 #include "base/journal.h"
+#include "basics/digest.h"
 #include "host/data.h"
 
 #include <elsewise/sdk/rows.h>

@@ -109,7 +109,7 @@ ew_status check_data(const trial *test) {
         const ew_status verdict =
             abilities_of(test->plugin) & outcomes[i] ? try_shape(&one) : EW_OK;
         if (verdict == CHECK_SKIPPED)
-            refusal = scope_format(test->host, "%s", journal_of(test->host)->error);
+            refusal = ew_format(test->host, "%s", journal_of(test->host)->error);
         else
             EW_TRY(verdict);
     }

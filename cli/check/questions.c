@@ -1,6 +1,6 @@
 /* Asking an instance of each kind for everything that it can give. */
-#include "base/digest.h"
 #include "base/journal.h"
+#include "basics/digest.h"
 #include "cli/check/estimation.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"
@@ -81,14 +81,14 @@ static ew_status predict(const questioning *asking, int64_t draw_count, bool fac
     query.rows = &rows;
     query.draws = draw_count;
 
-    const char *way = scope_format(asking->host, "%s%s", factual ? "factual " : "",
-                                   draw_count > 1 ? "draws" : "best estimates");
-    const output mean = {.name = scope_format(asking->host, "`mean` for %s", way),
+    const char *way = ew_format(asking->host, "%s%s", factual ? "factual " : "",
+                                draw_count > 1 ? "draws" : "best estimates");
+    const output mean = {.name = ew_format(asking->host, "`mean` for %s", way),
                          .rows = rows.count,
                          .width = query.asked * draw_count,
                          .draws = draw_count,
                          .rule = binary ? PROBABILITY : ANY_NUMBER};
-    const output noise = {.name = scope_format(asking->host, "`noise` for %s", way),
+    const output noise = {.name = ew_format(asking->host, "`noise` for %s", way),
                           .rows = mean.rows,
                           .width = mean.width,
                           .rule = binary ? NOT_READ : NOT_NEGATIVE};

@@ -1,7 +1,7 @@
 #include "cli/check/sample.h"
 
-#include "base/digest.h"
 #include "base/journal.h"
+#include "basics/digest.h"
 #include "host/abi.h"
 #include "host/data.h"
 
@@ -20,7 +20,7 @@ static const ew_feature usual_features[] = {
 static const ew_feature *pixel_features(const ew_host *host) {
     ew_feature *features = NEW(host, ew_feature, IMAGE_PIXELS);
     for (int j = 0; j < IMAGE_PIXELS; j++)
-        features[j].column = scope_format(host, "pixel%d", j + 1);
+        features[j].column = ew_format(host, "pixel%d", j + 1);
     return features;
 }
 
@@ -100,12 +100,12 @@ const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed,
 }
 
 const char *shape_name(const ew_host *host, sample_shape shape) {
-    return scope_format(host, "%s and a %s outcome",
-                        shape.treatment == EW_MODEL_TWO_ARMS    ? "two arms"
-                        : shape.treatment == EW_MODEL_MANY_ARMS ? "three arms"
-                        : shape.treatment == EW_MODEL_BUNDLES   ? "bundles"
-                                                                : "no treatment",
-                        shape.outcome == EW_MODEL_BINARY_OUTCOME ? "binary" : "continuous");
+    return ew_format(host, "%s and a %s outcome",
+                     shape.treatment == EW_MODEL_TWO_ARMS    ? "two arms"
+                     : shape.treatment == EW_MODEL_MANY_ARMS ? "three arms"
+                     : shape.treatment == EW_MODEL_BUNDLES   ? "bundles"
+                                                             : "no treatment",
+                     shape.outcome == EW_MODEL_BINARY_OUTCOME ? "binary" : "continuous");
 }
 
 const double *sample_propensities(const ew_host *host, const ew_rows *rows) {

@@ -159,7 +159,7 @@ static void print_verdict(suite *run, int64_t index) {
     const verdict *given = &run->verdicts[index];
     const bool skipped = given->status == CHECK_SKIPPED, failed = given->status && !skipped;
     const bool repeated = skipped && index > 0 && strcmp(given[-1].cause, given->cause) == 0;
-    char *cause = scope_format(run->host, "%s", repeated ? "likewise" : given->cause);
+    char *cause = ew_format(run->host, "%s", repeated ? "likewise" : given->cause);
     for (char *c = cause; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7F)
             *c = ' ';
@@ -190,9 +190,8 @@ static void finish(void *context, const task_outcome *outcome) {
     /* The advice that follows a worker's death is meant for pipelines. */
     const size_t length = trail->returned ? strlen(outcome->cause) : strcspn(outcome->cause, ";");
     conclude(run, run->started + outcome->index, outcome->status,
-             scope_format(run->host, "%.*s%s%.*s%s", STEP_SIZE, step, *step ? ": " : "",
-                          (int)length, outcome->cause,
-                          late ? "; raise --timeout, or --set smaller options" : ""));
+             ew_format(run->host, "%.*s%s%.*s%s", STEP_SIZE, step, *step ? ": " : "", (int)length,
+                       outcome->cause, late ? "; raise --timeout, or --set smaller options" : ""));
 }
 
 static ew_status run_until(suite *run, int64_t end) {
@@ -217,7 +216,7 @@ static const char *options_lacking(const ew_host *host, const ew_plugin *about, 
     for (const ew_option *option = about->options; option < about->options + about->option_count;
          option++)
         if (option->required && !option->fallback && !tree_get(with, option->name))
-            flags = scope_format(host, "%s --set %s=...", flags, option->name);
+            flags = ew_format(host, "%s --set %s=...", flags, option->name);
     return flags;
 }
 
@@ -234,7 +233,7 @@ static ew_status run_all(suite *run) {
     }
     const char *lacking = options_lacking(host, &plugin->about, run->request->with);
     if (*lacking) {
-        skip_the_rest(run, scope_format(host, "it needs%s", lacking));
+        skip_the_rest(run, ew_format(host, "it needs%s", lacking));
         return EW_OK;
     }
     EW_TRY(shrink(host, plugin, run->request->with, &run->common.with));
@@ -259,7 +258,7 @@ static ew_status choose_cases(suite *run) {
         return EW_OK;
     const char *closest = ew_closest(only, names, apt);
     return EW_REFUSE(run->host, "--case %s: there is no such case for this plugin; %s", only,
-                     closest ? scope_format(run->host, "did you mean '%s'?", closest)
+                     closest ? ew_format(run->host, "did you mean '%s'?", closest)
                              : "leave --case out to see them all");
 }
 

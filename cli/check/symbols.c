@@ -1,5 +1,5 @@
 /* Cases that read the symbols in a plugin's file. */
-#include "base/files.h"
+#include "basics/files.h"
 #include "cli/check/cases.h"
 
 #include <link.h>

@@ -20,8 +20,8 @@ static ew_status advise_on_mixture(const ew_host *host, const ew_covariate *cova
                                  "name it with --missing, or name the column with --exclude");
     given->use = AS_CATEGORY;
     given->unconfirmed = !few;
-    given->why = scope_format(host, "mixes numbers with text, such as '%s' in %s",
-                              ew_cell_text(column, row).text, ew_row_text(column->table, row).text);
+    given->why = ew_format(host, "mixes numbers with text, such as '%s' in %s",
+                           ew_cell_text(column, row).text, ew_row_text(column->table, row).text);
     return EW_OK;
 }
 
@@ -114,7 +114,7 @@ ew_status draft_advise(const ew_host *host, draft *made) {
         const bool settled = given->use != AS_IT_IS && !given->unconfirmed;
         if (given->why && flaw->verdict != EW_GROUPING)
             EW_TRY(ew_remark(host, column, settled ? EW_LOG_NOTE : EW_LOG_WARNING,
-                             scope_format(host, "%s%s", given->why, actions[given->use])));
+                             ew_format(host, "%s%s", given->why, actions[given->use])));
     }
     return adopt_design(host, made);
 }

@@ -1,5 +1,5 @@
-#include "base/files.h"
 #include "base/scope.h"
+#include "basics/files.h"
 #include "cli/init/draft.h"
 #include "cli/init/yaml.h"
 #include "host/loader.h"
@@ -77,7 +77,7 @@ static void print_names(const ew_host *host, const draft *made, advice_test *tes
 
 static void print_list(const ew_host *host, const char *key, ew_texts list, const char *comment) {
     for (int64_t k = 0; k < list.count; k++)
-        printf("%s%s", k ? ", " : scope_format(host, "    %s: [", key),
+        printf("%s%s", k ? ", " : ew_format(host, "    %s: [", key),
                yaml_text(host, list.items[k]));
     if (list.count > 0)
         printf("]  # %s\n", yaml_comment(host, comment));
@@ -119,9 +119,9 @@ static void print_roles(const ew_host *host, const draft *made) {
         printf("    weights: %s  # sampling weights\n", yaml_text(host, plan->weights));
     print_list(host, "cluster", made->cluster,
                plan->cluster.count > 0 || !made->cluster.count
-                   ? scope_format(host, "%ld clusters", made->cluster_count)
-                   : scope_format(host, "CHECK: %ld clusters, since %s", made->cluster_count,
-                                  made->intake.found.design.reason));
+                   ? ew_format(host, "%ld clusters", made->cluster_count)
+                   : ew_format(host, "CHECK: %ld clusters, since %s", made->cluster_count,
+                               made->intake.found.design.reason));
     if (plan->instrument)
         printf("    instrument: %s  # it must move the outcome only through the treatment\n",
                yaml_text(host, plan->instrument));

@@ -41,11 +41,11 @@ const char *yaml_text(const ew_host *host, const char *text) {
 }
 
 const char *yaml_excerpt(const ew_host *host, const char *text) {
-    return yaml_text(host, scope_format(host, "%s", ew_excerpt_of(text).text));
+    return yaml_text(host, ew_format(host, "%s", ew_excerpt_of(text).text));
 }
 
 const char *yaml_comment(const ew_host *host, const char *text) {
-    char *line = scope_format(host, "%s", text);
+    char *line = ew_format(host, "%s", text);
     unsigned code;
     for (char *at = line; *at; at++)
         memset(at, ' ', unprintable((const unsigned char *)at, &code));

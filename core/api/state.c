@@ -1,8 +1,8 @@
 #include "api/state.h"
 
-#include "base/files.h"
 #include "base/journal.h"
 #include "base/json.h"
+#include "basics/files.h"
 #include "run/model_file.h"
 
 #include <string.h>
@@ -87,7 +87,7 @@ static ew_status choose_entry(const ew_host *host, const char *folder, const cha
     FOR_EACH (manifest_entry, entry, study->entries) {
         const char *title = NEED(entry_title(host, entry->label, entry->variant));
         if (strlen(titles) < MESSAGE_SIZE / 8)
-            titles = NEED(scope_format(host, "%s%s%s", titles, *titles ? ", " : "", title));
+            titles = NEED(ew_format(host, "%s%s%s", titles, *titles ? ", " : "", title));
         if (!model || strcmp(model, entry->label) == 0 || strcmp(model, title) == 0) {
             chosen = entry;
             matches++;

@@ -26,7 +26,7 @@ static ew_status add_note(scope_state *keeper, int32_t level, const char *messag
     remarks *said = NEED(remarks_in(keeper));
     if (FIND(said->notes, message))
         return EW_OK;
-    const note added = {NEED(scope_format(host, "%s", message)), level == EW_LOG_WARNING};
+    const note added = {NEED(ew_format(host, "%s", message)), level == EW_LOG_WARNING};
     NEED(ADD(host, said->notes, added));
     if (journal_of(host)->listen && host == runtime_of(host)->root)
         journal_of(host)->listen(level, message);
@@ -53,7 +53,7 @@ void repeat_notes(const ew_host *host, remarks said) {
 /* The item of that name, which is added if the list lacks it. */
 static void *named_item(const ew_host *host, void *list, size_t item_size, const char *name) {
     const char **item = list_find(list, item_size, name);
-    if (!item && (name = scope_format(host, "%s", name)) &&
+    if (!item && (name = ew_format(host, "%s", name)) &&
         (item = list_add(host, list, item_size, NULL)))
         *item = name;
     return item;

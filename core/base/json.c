@@ -1,7 +1,7 @@
 #include "base/json.h"
 
-#include "base/files.h"
 #include "base/scope.h"
+#include "basics/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -94,7 +94,7 @@ static int64_t token_limit(const char *text, int64_t size) {
  * then shows in errno; only twice counts, since malloc may also set it on the way to success. */
 ew_status json_parse(const ew_host *host, const char *text, int64_t size, json_t **json) {
     const int64_t padding = token_limit(text, size), length = padding + size + 5;
-    char *padded = NEED(scope_format(host, "[\"%*s\",%*s]", (int)padding, "", (int)size, ""));
+    char *padded = NEED(ew_format(host, "[\"%*s\",%*s]", (int)padding, "", (int)size, ""));
     memcpy(padded + padding + 4, text, size);
     for (int attempt = 0; attempt < 2; attempt++) {
         host->release(host, NEED(NEW(host, char, 4 * padding)));

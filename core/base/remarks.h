@@ -2,7 +2,7 @@
 #ifndef CORE_BASE_REMARKS_H
 #define CORE_BASE_REMARKS_H
 
-#include "base/list.h"
+#include "basics/list.h"
 
 typedef struct {
     const char *text;

@@ -66,6 +66,8 @@ static void *allocate(const ew_host *host, int64_t count, int64_t item_size) {
     journal *log = journal_of(host);
     const bool refused = log->allocations_left > 0 && --log->allocations_left == 0;
     void *memory = refused ? NULL : attach(scope_of(host), count, item_size);
+    if (!memory && !refused && !log->forgives_plugins)
+        fail_for_memory(host);
     if (!memory)
         ew_log(host, EW_LOG_ERROR,
                "out of memory, asking for %.3g MB; use fewer jobs, rows or a smaller model",
@@ -152,17 +154,4 @@ ew_status scope_defer(const ew_host *host, void (*cleanup)(void *), void *argume
 void *scope_copy(const ew_host *host, const void *bytes, int64_t size) {
     void *copy = scope_allocate(host, size, 1);
     return copy && size > 0 ? memcpy(copy, bytes, size) : copy;
-}
-
-char *scope_format(const ew_host *host, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    char *text = NEW(host, char, length + 1);
-    va_start(arguments, format);
-    if (text)
-        vsnprintf(text, length + 1, format, arguments);
-    va_end(arguments);
-    return text;
 }

@@ -4,6 +4,7 @@
 #define CORE_BASE_SCOPE_H
 
 #include "base/threads.h"
+#include "basics/need.h"
 
 #include <elsewise/frame.h>
 
@@ -18,6 +19,7 @@ typedef struct {
 
     void (*listen)(int32_t level, const char *text); /* to the root's notes, as they come */
     void (*out_of_memory)(void);                     /* for a program that would rather end */
+    bool forgives_plugins; /* and not for what `allocate` cannot give */
 
     /* On the owner's thread alone, every so often. Any status but EW_OK cancels the work. */
     ew_status (*watch)(void *context, const char *stage, double done);
@@ -70,14 +72,6 @@ static inline journal *journal_of(const ew_host *host) {
     return &runtime_of(host)->log;
 }
 
-/* Every function of the core that gives a pointer gives NULL without memory, with the error logged.
- * This passes that on: `char *name = NEED(scope_format(host, "fit%d", i));` */
-#define NEED(pointer)                                                                              \
-    (__extension__((pointer) ?: ({                                                                 \
-        return EW_FAILED;                                                                          \
-        (__typeof__(pointer))0;                                                                    \
-    })))
-
 /* `services` has all but `allocate` and `release`. Every scope under it has the same. */
 const ew_host *scope_open_root(const ew_host *services);
 const ew_host *scope_open(const ew_host *parent);
@@ -86,11 +80,10 @@ void scope_close(const ew_host *host);
 /* Closes a scope that served one piece of work: `return scope_end(scope, work(scope));` */
 ew_status scope_end(const ew_host *host, ew_status status);
 
+/* As `allocate`, but never made to fail by a check. */
 void *scope_allocate(const ew_host *host, int64_t count, int64_t item_size);
 #define NEW(host, type, count) ((type *)scope_allocate((host), (count), (int64_t)sizeof(type)))
 void *scope_copy(const ew_host *host, const void *bytes, int64_t size);
-__attribute__((format(printf, 2, 3))) char *scope_format(const ew_host *host, const char *format,
-                                                         ...);
 
 /* Calls `cleanup` when the scope closes, before anything allocated earlier is freed; or at once,
  * if there is no memory for that. */

@@ -1,8 +1,8 @@
 #include "host/fits.h"
 
 #include "base/journal.h"
+#include "basics/archive.h"
 #include "host/abi.h"
-#include "host/archive.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "host/loader.h"
 
-#include "base/digest.h"
-#include "base/files.h"
 #include "base/journal.h"
+#include "basics/digest.h"
+#include "basics/files.h"
 #include "basics/text.h"
 #include "host/abi.h"
 
@@ -32,7 +32,7 @@ bool is_plugin_path(const char *use) {
 
 static ew_status search_folders(const ew_host *host, text_list *folders) {
     const char *setting = getenv("ELSEWISE_PLUGIN_PATH");
-    char *list = NEED(scope_format(host, "%s", setting ? setting : "")), *rest;
+    char *list = NEED(ew_format(host, "%s", setting ? setting : "")), *rest;
     *folders = (text_list){0};
     for (const char *next = strtok_r(list, ":", &rest); next; next = strtok_r(NULL, ":", &rest))
         NEED(ADD(host, *folders, next));
@@ -58,7 +58,7 @@ ew_status plugin_names(const ew_host *host, text_list *names) {
         text_list files;
         files.items = NEED(folder_list(host, *folder, &files.count));
         FOR_EACH (const char *, file, files) {
-            const char *name = NEED(scope_format(host, "%.*s", (int)strlen(*file) - 3, *file));
+            const char *name = NEED(ew_format(host, "%.*s", (int)strlen(*file) - 3, *file));
             if (has_plugin_suffix(*file) && !FIND(*names, name))
                 NEED(ADD(host, *names, name));
         }
@@ -70,7 +70,7 @@ static ew_status find_by_name(const ew_host *host, const char *name, const char 
     text_list folders, names;
     EW_TRY(search_folders(host, &folders));
     FOR_EACH (const char *, folder, folders)
-        if (path_exists(*path = NEED(scope_format(host, "%s/%s.so", *folder, name))))
+        if (path_exists(*path = NEED(ew_format(host, "%s/%s.so", *folder, name))))
             return EW_OK;
     EW_TRY(plugin_names(host, &names));
     const char *closest = ew_closest(name, names.items, names.count);
@@ -167,7 +167,7 @@ static ew_status open_plugin(const ew_host *host, const char *path) {
         return EW_REFUSE(host, "%s; a plugin is a shared object, built with `cc -shared -fPIC`",
                          dlerror());
     TRY_AT(host, describe(host, &plugin), "%s", path);
-    plugin.path = NEED(scope_format(shared->root, "%s", path));
+    plugin.path = NEED(ew_format(shared->root, "%s", path));
     shared->plugins = NEED(scope_copy(shared->root, &plugin, sizeof plugin));
 
     /* A serial build of OpenBLAS gives wrong numbers when two threads call it at once. */

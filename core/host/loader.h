@@ -2,7 +2,7 @@
 #ifndef CORE_HOST_LOADER_H
 #define CORE_HOST_LOADER_H
 
-#include "base/list.h"
+#include "basics/list.h"
 
 #include <elsewise/estimator.h>
 #include <elsewise/policy.h>

@@ -1,6 +1,6 @@
 #include "host/runtime.h"
 
-#include "base/files.h"
+#include "basics/files.h"
 #include "base/journal.h"
 #include "host/fits.h"
 

@@ -35,10 +35,10 @@ static ew_status read_option(const resolver *from, const ew_option *option, cons
 
 static ew_status default_of(const ew_host *host, const ew_option *option, const char *preset,
                             const char *owner, const node **value) {
-    const char *name = NEED(scope_format(host, "the default '%s' of %s", option->name, owner));
+    const char *name = NEED(ew_format(host, "the default '%s' of %s", option->name, owner));
     *value = NULL;
     if (preset && option->presets) {
-        const char *map = NEED(scope_format(host, "{%s}", option->presets));
+        const char *map = NEED(ew_format(host, "{%s}", option->presets));
         EW_TRY(tree_parse(host, name, map, (int64_t)strlen(map), value));
         *value = tree_get(*value, preset);
     }
@@ -115,7 +115,7 @@ ew_status component_resolve(const resolver *from, const node *spec, uint32_t kin
 /* Numbers and switches get one spelling. Text stays as it was typed, so that a path is short. */
 static const char *value_text(const ew_host *host, const node *typed, const json_t *resolved) {
     if (json_is_real(resolved))
-        return scope_format(host, "%.15g", json_real_value(resolved));
+        return ew_format(host, "%.15g", json_real_value(resolved));
     if (!typed || json_is_string(resolved))
         return typed ? typed->text : "null";
     return json_print(host, resolved, JSON_COMPACT);
@@ -131,7 +131,7 @@ static ew_status name_variant(const ew_host *host, const node *sweep, const node
         NEED(ADD(host, made->swept, (named_text){option, value}));
     }
     component->title =
-        NEED(scope_format(host, "%s (%s)", component->title, NEED(sweep_print(host, made->swept))));
+        NEED(ew_format(host, "%s (%s)", component->title, NEED(sweep_print(host, made->swept))));
     return EW_OK;
 }
 

@@ -1,8 +1,8 @@
 #include "pipeline/pipeline.h"
 
-#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
+#include "basics/files.h"
 #include "table/words.h"
 
 #include <elsewise/sdk/statistics.h>
@@ -203,7 +203,7 @@ static ew_status read_policies(const reader *in) {
     FOR_EACH (labelled_component, policy, out->policies) {
         needed |= policy->component->plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY;
         if (*policy->variant)
-            policy->label = NEED(scope_format(host, "%s[%s]", policy->label, policy->variant));
+            policy->label = NEED(ew_format(host, "%s[%s]", policy->label, policy->variant));
     }
     if (needed || tree_get(in->root, "propensity"))
         EW_TRY(component_resolve(&in->from, given_or_default(in->root, in->defaults, "propensity"),

@@ -13,8 +13,8 @@ double sweep_size(const node *spec) {
 const char *sweep_print(const ew_host *host, named_texts swept) {
     const char *text = "";
     for (int64_t i = 0; text && i < swept.count; i++)
-        text = scope_format(host, "%s%s%s=%s", text, i ? ";" : "", swept.items[i].name,
-                            swept.items[i].text);
+        text = ew_format(host, "%s%s%s=%s", text, i ? ";" : "", swept.items[i].name,
+                         swept.items[i].text);
     return text;
 }
 

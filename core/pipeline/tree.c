@@ -21,7 +21,7 @@ static node *new_collection(const ew_host *host, node_kind kind, const char *pla
 
 const node *tree_from_json(const ew_host *host, const char *place, json_t *json) {
     if (json_is_string(json))
-        return tree_scalar(host, place, scope_format(host, "%s", json_string_value(json)));
+        return tree_scalar(host, place, ew_format(host, "%s", json_string_value(json)));
     if (json_is_number(json) || json_is_boolean(json))
         return tree_scalar(host, place, json_print(host, json, 0));
     const int64_t count = (int64_t)(json_array_size(json) + json_object_size(json));
@@ -30,7 +30,7 @@ const node *tree_from_json(const ew_host *host, const char *place, json_t *json)
                                                   : NODE_NULL;
     node *built = new_collection(host, kind, place, count);
     for (void *member = json_object_iter(json); built && built->count < count; built->count++) {
-        const char *key = member ? scope_format(host, "%s", json_object_iter_key(member)) : "";
+        const char *key = member ? ew_format(host, "%s", json_object_iter_key(member)) : "";
         json_t *item = member ? json_object_iter_value(member) : json_array_get(json, built->count);
         if (!(built->keys[built->count] = tree_scalar(host, place, key)) ||
             !(built->items[built->count] = tree_from_json(host, place, item)))
@@ -81,8 +81,8 @@ ew_status tree_check_keys(const ew_host *host, const node *map, const char *cons
             continue;
         const char *closest = ew_closest(key->text, known, count);
         const char *remedy =
-            closest ? scope_format(host, "did you mean '%s'?", closest)
-            : count ? scope_format(host, "it has: %s", NEED(ew_join(host, known, count, ", ")))
+            closest ? ew_format(host, "did you mean '%s'?", closest)
+            : count ? ew_format(host, "it has: %s", NEED(ew_join(host, known, count, ", ")))
                     : "it has none";
         return EW_REFUSE(host, "%s: %s has no %s '%s'; %s", key->place, owner, noun, key->text,
                          NEED(remedy));

@@ -1,8 +1,8 @@
 #include "pipeline/values.h"
 
-#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
+#include "basics/files.h"
 
 #include <errno.h>
 #include <math.h>
@@ -24,7 +24,7 @@ static ew_status refuse(const resolver *from, const ew_option *option, const nod
                         const char *expected) {
     const char *given = value->kind == NODE_LIST ? "a list (to try several values, use `sweep`)"
                         : !value->text           ? "a map"
-                                                 : scope_format(from->host, "'%s'", value->text);
+                                                 : ew_format(from->host, "'%s'", value->text);
     return EW_REFUSE(from->host, "%s: '%s' must be %s, not %s", value->place, option->name,
                      NEED(expected), NEED(given));
 }
@@ -47,7 +47,7 @@ static ew_status read_word(const resolver *from, const ew_option *option, const 
     if (*member < 0)
         return refuse(from, option, value,
                       is_switch ? "on or off"
-                                : scope_format(from->host, "one of %s", option->choices));
+                                : ew_format(from->host, "one of %s", option->choices));
     *member = is_switch ? *member % 2 : *member;
     return EW_OK;
 }
@@ -62,10 +62,9 @@ static ew_status read_number(const resolver *from, const ew_option *option, cons
         (whole && (number != floor(number) || fabs(number) >= 0x1p63)) ||
         (bounded && (number < option->low || number > option->high))) {
         const char *range =
-            bounded ? scope_format(from->host, " from %.15g to %.15g", option->low, option->high)
-                    : "";
+            bounded ? ew_format(from->host, " from %.15g to %.15g", option->low, option->high) : "";
         return refuse(from, option, value,
-                      scope_format(from->host, "a %snumber%s", whole ? "whole " : "", NEED(range)));
+                      ew_format(from->host, "a %snumber%s", whole ? "whole " : "", NEED(range)));
     }
     if (whole) {
         /* Digits are read again, since a double rounds a long seed. */

@@ -1,7 +1,7 @@
 /* Builds the tree from libyaml's events. Its own loader accepts repeated keys and aliases that
  * contain themselves, and has no limits. */
-#include "base/files.h"
 #include "base/scope.h"
+#include "basics/files.h"
 #include "basics/text.h"
 #include "pipeline/tree.h"
 #include "table/words.h"
@@ -28,7 +28,7 @@ typedef struct {
 } collection;
 
 static const char *place_of(const reader *in, yaml_mark_t mark) {
-    return scope_format(in->host, "%s:%zu:%zu", in->name, mark.line + 1, mark.column + 1);
+    return ew_format(in->host, "%s:%zu:%zu", in->name, mark.line + 1, mark.column + 1);
 }
 
 static ew_status refuse_syntax(const reader *in) {
@@ -140,7 +140,7 @@ static ew_status read_scalar(const reader *in, node *scalar) {
         return EW_REFUSE(in->host, "%s: text cannot hold a null character", scalar->place);
     const bool empty = !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
     scalar->kind = empty && in->event.data.scalar.plain_implicit ? NODE_NULL : NODE_SCALAR;
-    scalar->text = NEED(scope_format(in->host, "%s", text));
+    scalar->text = NEED(ew_format(in->host, "%s", text));
     return EW_OK;
 }
 
@@ -168,7 +168,7 @@ static ew_status read_node(reader *in, int64_t depth, const node **result) {
     const yaml_char_t *given = scalar ? event->data.scalar.anchor
                                : list ? event->data.sequence_start.anchor
                                       : event->data.mapping_start.anchor;
-    const char *anchor = given ? NEED(scope_format(in->host, "%s", (const char *)given)) : NULL;
+    const char *anchor = given ? NEED(ew_format(in->host, "%s", (const char *)given)) : NULL;
     node *built = NEED(NEW(in->host, node, 1));
     *built = (node){.kind = list ? NODE_LIST : NODE_MAP, .place = place, .weight = 1};
     *result = built;

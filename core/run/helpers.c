@@ -1,8 +1,8 @@
 #include "run/helpers.h"
 
-#include "base/digest.h"
 #include "base/journal.h"
 #include "base/json.h"
+#include "basics/digest.h"
 #include "crossfit/crossfit.h"
 #include "host/abi.h"
 #include "host/data.h"

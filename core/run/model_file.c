@@ -1,10 +1,10 @@
 #include "run/model_file.h"
 
-#include "base/digest.h"
-#include "base/files.h"
 #include "base/journal.h"
+#include "basics/archive.h"
+#include "basics/digest.h"
+#include "basics/files.h"
 #include "host/abi.h"
-#include "host/archive.h"
 #include "pipeline/component.h"
 #include "store/record.h"
 #include "store/schema.h"
@@ -48,7 +48,7 @@ static bool has_mode(const predictor *fitted, int factual) {
 }
 
 static const ew_archive *policy_part(const ew_host *host, const tensor_file *file, int64_t index) {
-    return archive_part(host, tensors_archive(file), scope_format(host, "policy%ld", (long)index));
+    return archive_part(host, tensors_archive(file), ew_format(host, "policy%ld", (long)index));
 }
 
 static ew_status save_policy(const ew_host *host, const predictor *fitted,
@@ -91,7 +91,7 @@ ew_status predictor_save(const ew_host *host, const predictor *fitted, const ten
 
 static ew_status load_component(const ew_host *host, json_t *json, uint32_t kind,
                                 const ew_component **component) {
-    const char *place = NEED(scope_format(host, "the saved %s", kind_name(kind)));
+    const char *place = NEED(ew_format(host, "the saved %s", kind_name(kind)));
     return component_resolve(&(resolver){.host = host}, NEED(tree_from_json(host, place, json)),
                              kind, component);
 }

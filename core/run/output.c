@@ -8,7 +8,7 @@
 #include <string.h>
 
 static ew_status keep_text(const ew_host *host, const char **text, const char *otherwise) {
-    *text = *text && **text ? NEED(scope_format(host, "%s", *text)) : otherwise;
+    *text = *text && **text ? NEED(ew_format(host, "%s", *text)) : otherwise;
     return EW_OK;
 }
 

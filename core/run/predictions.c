@@ -15,7 +15,7 @@ static ew_status choose_policy(const ew_host *host, const char *label, predictor
     const char *labels = "";
     FOR_EACH (const fitted_policy, policy, fitted->policies)
         labels =
-            NEED(scope_format(host, "%s%s%s", labels, *labels ? ", " : "it has: ", policy->label));
+            NEED(ew_format(host, "%s%s%s", labels, *labels ? ", " : "it has: ", policy->label));
     fitted->policies.items = label ? FIND(fitted->policies, label) : NULL;
     fitted->policies.count = fitted->policies.items != NULL;
     if (label && !fitted->policies.items)
@@ -163,8 +163,8 @@ ew_status estimates_frame(const ew_host *host, answer_list answers, const char *
         count += given->estimates.count;
     EW_TRY(begin_frame(host, heads, EW_COUNT(heads), count, frame));
     FOR_EACH (const answer, given, answers) {
-        const char *both = NEED(scope_format(
-            host, "%s%s%s", variant, *variant && *given->variant ? ";" : "", given->variant));
+        const char *both = NEED(ew_format(host, "%s%s%s", variant,
+                                          *variant && *given->variant ? ";" : "", given->variant));
         for (int64_t i = 0; !given->of_model && i < given->estimates.count; i++) {
             const ew_estimate *one = &given->estimates.items[i];
             const cell line[] = {{.text = given->label},        {.text = both},

@@ -1,8 +1,8 @@
 #include "run/predictor.h"
 
 #include "base/journal.h"
+#include "basics/archive.h"
 #include "host/abi.h"
-#include "host/archive.h"
 #include "host/data.h"
 #include "host/fits.h"
 #include "store/record.h"

@@ -1,8 +1,8 @@
 #include "store/fields.h"
 
 #include "base/json.h"
-#include "base/list.h"
 #include "base/scope.h"
+#include "basics/list.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -100,7 +100,7 @@ static ew_status items_from_json(const ew_host *host, const json_field *list, js
     json_t *map = list->kind == AS_MAP ? json : NULL, *value;
     json_object_foreach (map, key, value) {
         const char **item = NEED(list_add(host, to, list->item_size, NULL));
-        *item = NEED(scope_format(host, "%s", key));
+        *item = NEED(ew_format(host, "%s", key));
         EW_TRY(fields_from_json(host, list->fields, value, item));
     }
     return EW_OK;
@@ -114,7 +114,7 @@ static ew_status field_from_json(const ew_host *host, const json_field *one, jso
     switch (one->kind) {
     case AS_TEXT:
     case AS_NAME:
-        *(const char **)member = text                   ? NEED(scope_format(host, "%s", text))
+        *(const char **)member = text                   ? NEED(ew_format(host, "%s", text))
                                  : one->kind == AS_TEXT ? ""
                                                         : NULL;
         return EW_OK;

@@ -1,8 +1,8 @@
 #include "store/record.h"
 
-#include "base/files.h"
 #include "base/journal.h"
 #include "base/json.h"
+#include "basics/files.h"
 #include "store/schema.h"
 
 static const json_field note_fields[] = {
@@ -157,9 +157,9 @@ ew_status manifest_read(const ew_host *host, const char *out, manifest *study) {
 }
 
 const char *run_name(const ew_host *host, const char *entry_folder, int64_t replicate) {
-    return scope_format(host, "%s/%ld", entry_folder, (long)replicate);
+    return ew_format(host, "%s/%ld", entry_folder, (long)replicate);
 }
 
 const char *entry_title(const ew_host *host, const char *label, const char *variant) {
-    return *variant ? scope_format(host, "%s (%s)", label, variant) : label;
+    return *variant ? ew_format(host, "%s (%s)", label, variant) : label;
 }

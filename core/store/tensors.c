@@ -1,11 +1,11 @@
 #include "store/tensors.h"
 
-#include "base/digest.h"
-#include "base/files.h"
 #include "base/json.h"
-#include "base/list.h"
 #include "base/scope.h"
-#include "host/archive.h"
+#include "basics/archive.h"
+#include "basics/digest.h"
+#include "basics/files.h"
+#include "basics/list.h"
 #include "table/words.h"
 
 #include <math.h>
@@ -140,7 +140,7 @@ static const char *checksum(const ew_host *host, const tensor_file *file, const 
 ew_status tensors_write(const ew_host *host, FILE *stream, const void *context) {
     const tensor_file *file = context;
     const char *description = NEED(json_print(host, file->description, JSON_COMPACT));
-    const char *version = NEED(scope_format(host, "%d", MODEL_FILE_VERSION));
+    const char *version = NEED(ew_format(host, "%d", MODEL_FILE_VERSION));
     const char *sum = NEED(checksum(host, file, description));
     json_t *header = json_pack("{s{ss ss ss ss}}", "__metadata__", "format", "elsewise", "version",
                                version, "description", description, "checksum", sum);

@@ -3,8 +3,8 @@
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 
-#include "basics/builder.h"
 #include "table/encoder.h"
+#include <elsewise/sdk/builder.h>
 
 typedef struct {
     int64_t left, to_test;

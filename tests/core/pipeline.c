@@ -1,7 +1,7 @@
 /* Reading pipelines: what is accepted, and how the rest is refused. */
 #include "fixtures.h"
 
-#include "base/files.h"
+#include "basics/files.h"
 #include "base/json.h"
 #include "study/override.h"
 

@@ -18,8 +18,8 @@ ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {
     if (size == 0)
         return EW_OK;
     const char *path = as_file(host, bytes + 1, size - 1);
-    const char *yaml = scope_format(host, "{use: csv, with: {path: %s, outcome: y, %s}}", path,
-                                    options[(uint8_t)bytes[0] % EW_COUNT(options)]);
+    const char *yaml = ew_format(host, "{use: csv, with: {path: %s, outcome: y, %s}}", path,
+                                 options[(uint8_t)bytes[0] % EW_COUNT(options)]);
     const ew_component *dataset;
     const ew_data *data;
     ew_encoded encoded;

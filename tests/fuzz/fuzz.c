@@ -17,7 +17,7 @@ static const ew_host *root;
 const char *as_file(const ew_host *host, const char *bytes, int64_t size) {
     if (ftruncate(memory_file, 0) != 0 || pwrite(memory_file, bytes, size, 0) != size)
         abort();
-    return scope_format(host, "/proc/self/fd/%d", memory_file);
+    return ew_format(host, "/proc/self/fd/%d", memory_file);
 }
 
 ew_status component_parse(const ew_host *host, const char *yaml, uint32_t kind,

@@ -16,7 +16,7 @@ ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {
     if (symlink(as_file(host, bytes + 1, size - 1), name) != 0)
         abort();
     const char *yaml =
-        scope_format(host, "{use: csv, with: {path: %s, treatment: t, outcome: y}}", name);
+        ew_format(host, "{use: csv, with: {path: %s, treatment: t, outcome: y}}", name);
     const ew_component *dataset;
     const ew_data *data;
     if (component_parse(host, yaml, EW_KIND_DATASET, &dataset) != EW_OK)

@@ -1,8 +1,8 @@
 /* Scratch files, and running the program as a user does. */
 #include "support/support.h"
 
-#include "base/files.h"
 #include "base/scope.h"
+#include "basics/files.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -19,7 +19,7 @@ char *text(const char *format, ...) {
     const int length = vasprintf(&made, format, arguments);
     va_end(arguments);
     cr_assert(length >= 0);
-    char *kept = scope_format(test_host(), "%s", made);
+    char *kept = ew_format(test_host(), "%s", made);
     free(made);
     return kept;
 }

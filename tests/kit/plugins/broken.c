@@ -1,5 +1,5 @@
 /* A plugin of the kind in BROKEN_KIND, which conforms but for the fault in BROKEN_FAULT. */
-#include "basics/builder.h"
+#include <elsewise/sdk/builder.h>
 
 #include <elsewise/policy.h>
 #include <elsewise/sampler.h>

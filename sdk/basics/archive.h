@@ -1,6 +1,6 @@
 /* Keeping one state's arrays apart from another's. */
-#ifndef CORE_HOST_ARCHIVE_H
-#define CORE_HOST_ARCHIVE_H
+#ifndef SDK_BASICS_ARCHIVE_H
+#define SDK_BASICS_ARCHIVE_H
 
 #include <elsewise/archive.h>
 

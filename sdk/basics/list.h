@@ -1,6 +1,6 @@
-/* Arrays that grow in a scope's memory. A list starts zeroed. */
-#ifndef CORE_BASE_LIST_H
-#define CORE_BASE_LIST_H
+/* Arrays that grow in host memory. A list starts zeroed. */
+#ifndef SDK_BASICS_LIST_H
+#define SDK_BASICS_LIST_H
 
 #include <elsewise/host.h>
 

@@ -1,8 +1,8 @@
 /* Hashes that tell whether an input has changed. They guard against accidents, not forgery. */
-#ifndef CORE_BASE_DIGEST_H
-#define CORE_BASE_DIGEST_H
+#ifndef SDK_BASICS_DIGEST_H
+#define SDK_BASICS_DIGEST_H
 
-#include "base/scope.h"
+#include "basics/need.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,7 +22,7 @@ static inline uint64_t digest_number(uint64_t digest, uint64_t number) {
 }
 
 static inline const char *digest_print(const ew_host *host, uint64_t digest) {
-    return scope_format(host, "%016" PRIx64, digest);
+    return ew_format(host, "%016" PRIx64, digest);
 }
 
 #endif

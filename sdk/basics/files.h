@@ -1,6 +1,6 @@
 /* Files and paths, with errors that name them. */
-#ifndef CORE_BASE_FILES_H
-#define CORE_BASE_FILES_H
+#ifndef SDK_BASICS_FILES_H
+#define SDK_BASICS_FILES_H
 
 #include <elsewise/host.h>
 #include <stdbool.h>

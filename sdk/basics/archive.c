@@ -1,6 +1,6 @@
-#include "host/archive.h"
+#include "basics/archive.h"
 
-#include "base/scope.h"
+#include "basics/need.h"
 
 typedef struct {
     ew_archive archive;
@@ -38,8 +38,11 @@ static ew_status read_array(const ew_archive *archive, const char *name, uint32_
 }
 
 const ew_archive *archive_part(const ew_host *host, const ew_archive *archive, const char *name) {
-    const part made = {{sizeof(ew_archive), 0, write_array, count_array, read_array},
-                       archive,
-                       archive && name ? scope_format(host, "%s", name) : NULL};
-    return made.prefix ? scope_copy(host, &made, sizeof made) : NULL;
+    part *made = archive && name ? EW_NEW(host, part, 1) : NULL;
+    if (!made)
+        return NULL;
+    *made = (part){{sizeof(ew_archive), 0, write_array, count_array, read_array},
+                   archive,
+                   ew_format(host, "%s", name)};
+    return made->prefix ? &made->archive : NULL;
 }

@@ -1,6 +1,6 @@
-#include "base/list.h"
+#include "basics/list.h"
 
-#include "base/scope.h"
+#include "basics/need.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,7 +13,7 @@ void *list_add(const ew_host *host, void *list, size_t item_size, const void *it
     const char *old = grown.items;
     /* Its room is the next power of two. */
     if ((grown.count & (grown.count - 1)) == 0) {
-        grown.items = scope_allocate(host, grown.count ? 2 * grown.count : 1, (int64_t)item_size);
+        grown.items = host->allocate(host, grown.count ? 2 * grown.count : 1, (int64_t)item_size);
         if (!grown.items)
             return NULL;
         if (grown.count > 0)

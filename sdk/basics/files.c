@@ -1,6 +1,6 @@
-#include "base/files.h"
+#include "basics/files.h"
 
-#include "base/scope.h"
+#include "basics/need.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,15 +25,15 @@ const char *path_join(const ew_host *host, const char *folder, const char *name)
         return NULL;
     const size_t length = strlen(folder);
     if (name[0] == '/' || length == 0)
-        return scope_format(host, "%s", name);
-    return scope_format(host, "%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", name);
+        return ew_format(host, "%s", name);
+    return ew_format(host, "%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", name);
 }
 
 const char *path_folder(const ew_host *host, const char *path) {
     const char *slash = strrchr(path, '/');
     if (!slash)
         return ".";
-    return slash == path ? "/" : scope_format(host, "%.*s", (int)(slash - path), path);
+    return slash == path ? "/" : ew_format(host, "%.*s", (int)(slash - path), path);
 }
 
 const char *path_name(const char *path) {
@@ -44,7 +44,7 @@ const char *path_name(const char *path) {
 const char *path_absolute(const ew_host *host, const char *path) {
     char real[PATH_MAX];
     if (path_is_folder(path) && realpath(path, real))
-        return scope_format(host, "%s", real);
+        return ew_format(host, "%s", real);
     /* A file keeps its own name: a program behind a link may depend on it. */
     const char *folder = path_folder(host, path);
     if (!folder)
@@ -62,9 +62,9 @@ const char **folder_list(const ew_host *host, const char *folder, int64_t *count
     struct dirent **entries = NULL;
     const int found = scandir(folder, &entries, is_visible, alphasort);
     *count = found > 0 ? found : 0;
-    const char **names = NEW(host, const char *, *count);
+    const char **names = EW_NEW(host, const char *, *count);
     for (int64_t i = 0; i < *count; i++) {
-        if (names && !(names[i] = scope_format(host, "%s", entries[i]->d_name)))
+        if (names && !(names[i] = ew_format(host, "%s", entries[i]->d_name)))
             names = NULL;
         free(entries[i]);
     }
@@ -105,10 +105,10 @@ static ew_status read_stream(const ew_host *host, FILE *file, int64_t limit, cha
     struct stat status;
     int64_t room = fstat(fileno(file), &status) == 0 && status.st_size > 0 ? status.st_size : 4096;
     room = (room < limit ? room : limit) + 1;
-    *content = NEED(NEW(host, char, room + 1));
+    *content = NEED(EW_NEW(host, char, room + 1));
     *size = (int64_t)fread(*content, 1, room, file);
     while (*size == room && *size <= limit) {
-        char *grown = NEED(NEW(host, char, 2 * room + 1));
+        char *grown = NEED(EW_NEW(host, char, 2 * room + 1));
         memcpy(grown, *content, room);
         host->release(host, *content);
         *content = grown;
@@ -126,7 +126,7 @@ ew_status file_read(const ew_host *host, const char *path, int64_t limit, char *
     if (file)
         fclose(file);
     if (status == EW_FAILED || (status != EW_OK && cause == ENOMEM))
-        return fail_for_memory(host);
+        return EW_FAIL(host, "%s: there is no memory to read it into", path);
     if (status != EW_OK)
         return EW_REFUSE(host, "%s: cannot read it: %s; check the path", path, strerror(cause));
     if (*size > limit)
