@@ -13,10 +13,10 @@ public_sources = files(
   'regression/linear.c', 'regression/regression.c',
 )
 
-# What only the core and the datasets use: advice, cross-fitting and the reader of tables. It may change.
+# What only the core and the datasets use, and so may change.
 sdk_sources = public_sources + files(
   'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
-  'basics/gzip.c',
+  'basics/archive.c', 'basics/files.c', 'basics/gzip.c', 'basics/list.c',
   'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
   'table/dose.c', 'table/draft.c',

@@ -1,6 +1,5 @@
 #include "cli/check/estimation.h"
 
-#include "base/digest.h"
 #include "base/journal.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"

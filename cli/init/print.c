@@ -1,7 +1,7 @@
 #include "cli/init/print.h"
 
-#include "base/files.h"
 #include "base/scope.h"
+#include "basics/files.h"
 #include "cli/init/yaml.h"
 #include "host/loader.h"
 #include "pipeline/pipeline.h"
@@ -78,7 +78,7 @@ static void print_names(const ew_host *host, const draft *made, advice_test *tes
 
 static void print_list(const ew_host *host, const char *key, ew_texts list, const char *comment) {
     for (int64_t k = 0; k < list.count; k++)
-        printf("%s%s", k ? ", " : scope_format(host, "    %s: [", key),
+        printf("%s%s", k ? ", " : ew_format(host, "    %s: [", key),
                yaml_text(host, list.items[k]));
     if (list.count > 0)
         printf("]  # %s\n", yaml_comment(host, comment));
@@ -126,9 +126,9 @@ static void print_roles(const ew_host *host, const draft *made) {
         printf("    weights: %s  # sampling weights\n", yaml_text(host, plan->weights));
     print_list(host, "cluster", made->cluster,
                plan->cluster.count > 0 || !made->cluster.count
-                   ? scope_format(host, "%ld clusters", made->cluster_count)
-                   : scope_format(host, "CHECK: %ld clusters, since %s", made->cluster_count,
-                                  made->intake.found.design.reason));
+                   ? ew_format(host, "%ld clusters", made->cluster_count)
+                   : ew_format(host, "CHECK: %ld clusters, since %s", made->cluster_count,
+                               made->intake.found.design.reason));
     if (plan->instrument)
         printf("    instrument: %s  # it must move the outcome only through the treatment\n",
                yaml_text(host, plan->instrument));
@@ -199,7 +199,7 @@ static bool suits(const loaded_plugin *plugin, const ew_intake *intake) {
 static void print_components(const ew_host *host, const draft *made, const node *suggested,
                              const char *key) {
     const node *names = tree_get(suggested, key);
-    const char *heading = scope_format(host, "\n%s:\n", key);
+    const char *heading = ew_format(host, "\n%s:\n", key);
     for (int64_t k = 0; names && k < names->count; k++) {
         const loaded_plugin *plugin;
         const char *name = names->items[k]->text ? names->items[k]->text : "";
