@@ -10,7 +10,7 @@ from typing import Any
 
 from harness import Bench
 
-STUDIES, ROWS = 200, 1000
+ROWS = 1000
 
 # Draws one study's rows, each with a value for every column.
 World = Callable[[random.Random], Iterable[dict[str, float]]]
@@ -43,10 +43,10 @@ def covariates(draw: random.Random) -> dict[str, float]:
 
 
 def repeat(
-    bench: Bench, world: World, roles: dict[str, str], estimators: dict[str, Any]
+    bench: Bench, studies: int, world: World, roles: dict[str, str], estimators: dict[str, Any]
 ) -> Iterator[Estimates]:
     path = bench.work / "study.csv"
-    for seed in range(STUDIES):
+    for seed in range(studies):
         rows = list(world(random.Random(seed)))
         with path.open("w", newline="") as file:
             table = csv.DictWriter(file, rows[0])

@@ -9,5 +9,9 @@ dataset:
     outcome: peacefactor
     covariates: [age, farmer_dar, herder_dar, pastvoted, hhsize_darfur, female, village]
     categorical: [village]
+    test_fraction: 0
+# Most villages have one row, so the usual helpers shrink all villages' effects away. These keep them.
+aipw: {outcome: constant, propensity: linear}
 estimators:
   hidden: {use: sensitivity, with: {benchmarks: [female]}}
+  published: {use: sensitivity, with: {adjust: regression, benchmarks: [female]}}

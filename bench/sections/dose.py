@@ -9,6 +9,8 @@ from statistics import mean
 from harness import Bench, Row
 from repeated import ROWS, chance, covariates, repeat
 
+STUDIES = 100
+
 Covariates = dict[str, float]
 
 
@@ -65,7 +67,7 @@ WORLDS = [
 
 def simulate(bench: Bench, world: DoseWorld) -> Row:
     estimators = {"curve": {"use": "dose_response", "with": {"at": world.at}}}
-    studies = list(repeat(bench, world.rows, {"dose": "d"}, estimators))
+    studies = list(repeat(bench, STUDIES, world.rows, {"dose": "d"}, estimators))
     points = {dose: [study["curve", "mean", f"{dose:g}"] for study in studies] for dose in world.at}
     bounded = {dose: [each for each in found if each.bounded] for dose, found in points.items()}
     missed = [

@@ -38,9 +38,9 @@ def doses(draw: random.Random) -> Iterator[dict[str, float]]:
         yield {"z": z, "t": t, "y": background(draw, x, hidden) + t * EFFECT, **x}
 
 
-def simulate(bench: Bench, name: str, world: World, role: str) -> Row:
+def simulate(bench: Bench, name: str, count: int, world: World, role: str) -> Row:
     others = {"aipw": "off", "overlap": "off", "dose_response": "off"}
-    studies = list(repeat(bench, world, {role: "t", "instrument": "z"}, others))
+    studies = list(repeat(bench, count, world, {role: "t", "instrument": "z"}, others))
     arm = "1" if role == "treatment" else ""
     effects = [study["instrumental", "effect", arm] for study in studies]
     strength = median(study["instrumental", "first_stage_f", arm].value for study in studies)
@@ -50,6 +50,6 @@ def simulate(bench: Bench, name: str, world: World, role: str) -> Row:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    for name, compliers in (("strong", 0.5), ("weak", 0.08), ("useless", 0.0)):
-        yield simulate(bench, f"{name} instrument", partial(arms, compliers), "treatment")
-    yield simulate(bench, "instrument for a dose", doses, "dose")
+    for name, compliers, count in (("strong", 0.5, 200), ("weak", 0.08, 200), ("useless", 0.0, 50)):
+        yield simulate(bench, f"{name} instrument", count, partial(arms, compliers), "treatment")
+    yield simulate(bench, "instrument for a dose", 50, doses, "dose")

@@ -8,6 +8,7 @@ from statistics import mean
 from harness import Bench, Row
 from repeated import ROWS, chance, covariates, repeat
 
+STUDIES = 200
 EFFECT, PUSH, LIFT = 1.0, 0.6, 0.5  # the hidden u, of -1 or 1, adds the last two to t's odds and y
 
 
@@ -42,7 +43,7 @@ def true_shares() -> dict[str, float]:
 def measure(bench: Bench) -> Iterator[Row]:
     shares = true_shares()
     estimators = {"hidden": {"use": "sensitivity", "with": shares}}
-    studies = list(repeat(bench, world, {"treatment": "t"}, estimators))
+    studies = list(repeat(bench, STUDIES, world, {"treatment": "t"}, estimators))
     lower, upper = (
         [study["hidden", side, "1"] for study in studies] for side in ("lower_bound", "upper_bound")
     )

@@ -22,6 +22,9 @@ uint32_t abilities_of(const loaded_plugin *plugin) {
                             plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY) ||
                            (plugin->about.kind == EW_KIND_ESTIMATOR &&
                             plugin->estimator.traits & EW_ESTIMATOR_NEEDS_HELPERS);
+    if (plugin->about.kind == EW_KIND_ESTIMATOR &&
+        plugin->estimator.traits & EW_ESTIMATOR_NEEDS_INSTRUMENT) /* which has only two values */
+        return served & ~(EW_MODEL_BUNDLES | EW_MODEL_MANY_ARMS);
     return arms_only ? served & ~EW_MODEL_BUNDLES : served;
 }
 

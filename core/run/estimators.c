@@ -95,7 +95,8 @@ static ew_status give_helpers(const ew_host *host, const ew_question *question,
                             .outcome_model = asked->job->pipeline->helpers.outcome};
     *result = helpers;
     if (question->data->train->propensity && !request.rows && !request.propensity) {
-        *helpers = (ew_helpers){sizeof *helpers, .propensity = question->data->train->propensity};
+        helpers->propensity = question->data->train->propensity;
+        helpers->clip = 0;
         request.rows = question->rows;
         request.helpers = EW_HELPER_OUTCOME;
     }

@@ -1,9 +1,10 @@
 #include "effect.h"
 
-#include "scores.h"
+#include "aipw/means.h"
 
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/rows.h>
+#include <math.h>
 
 ew_status regress_on_covariates(const ew_host *host, const ew_question *question,
                                 const double *values, uint32_t outcome_kind,
@@ -15,11 +16,45 @@ ew_status regress_on_covariates(const ew_host *host, const ew_question *question
     return rows.schema ? question->cross_fit(host, question, &request, helpers) : EW_FAILED;
 }
 
-static ew_status make_room(const ew_host *host, int64_t count, effect_scores *effect) {
-    double *room = EW_NEW(host, double, 3 * count);
-    if (room)
-        *effect = (effect_scores){room, room + count, room + 2 * count};
-    return room ? EW_OK : EW_FAILED;
+static ew_status make_room(const ew_host *host, const ew_rows *rows, effect_scores *effect) {
+    double *room = EW_NEW(host, double, 3 * rows->count);
+    if (!room)
+        return EW_FAILED;
+    *effect = (effect_scores){ew_rows_slice(rows, 0, rows->count), .scores = room,
+                              .residuals = room + rows->count, .weights = room + 2 * rows->count};
+    return sampling_of(host, rows, &effect->sample);
+}
+
+ew_status score_residuals(const ew_host *host, const ew_question *question, const double *amounts,
+                          const double *of_amount, const double *of_outcome, effect_scores *slope) {
+    const ew_rows *rows = question->rows;
+    double total = 0, spread = 0, squares = 0, products = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const double excess = amounts[i] - of_amount[i], weight = weight_of(rows, i);
+        total += weight;
+        spread += weight * pow(amounts[i] - amounts[0], 2);
+        squares += weight * excess * excess;
+        products += weight * excess * (rows->outcomes[i] - of_outcome[i]);
+    }
+    *slope = (effect_scores){0};
+    if (squares <= 1e-12 * spread) {
+        ew_log(
+            host, EW_LOG_WARNING,
+            "the covariates decide '%s' exactly, so it has no effect to estimate; remove the one "
+            "that restates it",
+            rows->schema->treatment_column);
+        return EW_OK;
+    }
+    EW_TRY(make_room(host, rows, slope));
+    const double value = products / squares;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const double excess = amounts[i] - of_amount[i];
+        slope->weights[i] = excess * total / squares;
+        slope->residuals[i] = rows->outcomes[i] - of_outcome[i] - value * excess;
+        slope->scores[i] = value + slope->weights[i] * slope->residuals[i];
+    }
+    slope->estimate = interval_of(weighted_mean(&slope->sample, slope->scores), question->level);
+    return EW_OK;
 }
 
 static ew_status score_slope(const ew_host *host, const ew_question *question,
@@ -30,49 +65,66 @@ static ew_status score_slope(const ew_host *host, const ew_question *question,
     EW_TRY(regress_on_covariates(host, question, doses, EW_OUTCOME_CONTINUOUS, &of_dose));
     EW_TRY(regress_on_covariates(host, question, rows->outcomes, rows->schema->outcome_kind,
                                  &of_outcome));
-    if (of_dose->fold_count == 0 || of_outcome->fold_count == 0)
-        return EW_OK;
-    double total = 0, squares = 0, products = 0;
+    return of_dose->fold_count > 0 && of_outcome->fold_count > 0
+               ? score_residuals(host, question, doses, of_dose->outcome, of_outcome->outcome,
+                                 slope)
+               : EW_OK;
+}
+
+/* Adds `sign` times an arm's mean, and each row's influence on it. */
+static void add_arm(const weighting *by, int64_t arm, int sign, const effect_scores *effect) {
+    const ew_rows *rows = &effect->rows;
+    double total = 0, shares = 0, multipliers = 0, expected = 0, residual = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        const double excess = doses[i] - of_dose->outcome[i], weight = weight_of(rows, i);
+        const double weight = weight_of(rows, i);
         total += weight;
-        squares += weight * excess * excess;
-        products += weight * excess * (rows->outcomes[i] - of_outcome->outcome[i]);
+        shares += weight * by->shares[i];
+        expected += weight * by->shares[i] * expected_of(by, i, arm);
+        if (rows->treatments[i] == arm && by->multipliers[i] > 0) {
+            multipliers += weight * by->multipliers[i];
+            residual += weight * by->multipliers[i] * effect->residuals[i];
+        }
     }
-    if (squares == 0)
-        return EW_OK;
-    EW_TRY(make_room(host, rows->count, slope));
-    const double value = products / squares;
+    expected /= shares;
+    residual /= multipliers;
     for (int64_t i = 0; i < rows->count; i++) {
-        const double excess = doses[i] - of_dose->outcome[i];
-        slope->weights[i] = excess * total / squares;
-        slope->residuals[i] = rows->outcomes[i] - of_outcome->outcome[i] - value * excess;
-        slope->scores[i] = value + slope->weights[i] * slope->residuals[i];
+        const double share = by->shares[i] * total / shares;
+        effect->scores[i] +=
+            sign * (expected + residual + share * (expected_of(by, i, arm) - expected));
+        if (rows->treatments[i] == arm && by->multipliers[i] > 0) {
+            effect->weights[i] = sign * by->multipliers[i] * total / multipliers;
+            effect->scores[i] += effect->weights[i] * (effect->residuals[i] - residual);
+        }
     }
-    return EW_OK;
 }
 
 static ew_status score_contrast(const ew_host *host, const ew_question *question, int64_t arm,
-                                effect_scores *effect) {
-    const ew_rows *rows = question->rows;
-    const int64_t arms = rows->schema->treatment_count;
-    robust_scores scores;
-    EW_TRY(score_rows(host, question, &scores));
-    if (scores.fold_count == 0)
+                                int32_t target, effect_scores *effect) {
+    population people;
+    weighting by;
+    arm_mean treated = {0}, control = {0};
+    const scope everyone = {&by, .level = question->level};
+    EW_TRY(gather_population(host, question, &people));
+    if (people.helpers.fold_count == 0)
         return EW_OK;
-    EW_TRY(make_room(host, rows->count, effect));
-    for (int64_t i = 0; i < rows->count; i++) {
-        const int32_t own = rows->treatments[i];
-        effect->scores[i] = effect_in(scores.values, arms, i, arm);
-        effect->residuals[i] = rows->outcomes[i] - scores.expected[i * arms + own];
-        effect->weights[i] = ((own == arm) - (own == 0)) * scores.residual_weights[i];
-    }
+    EW_TRY(weigh_for_target(host, &people, target, &by));
+    EW_TRY(estimate_mean(host, everyone, arm, &treated));
+    EW_TRY(estimate_mean(host, everyone, 0, &control));
+    if (isnan(treated.value - control.value))
+        return EW_OK;
+    EW_TRY(make_room(host, &people.rows, effect));
+    effect->estimate = difference_of(everyone, &treated, &control);
+    effect->propensity = people.helpers.propensity;
+    for (int64_t i = 0; i < people.rows.count; i++)
+        effect->residuals[i] = residual_of(&by, i);
+    add_arm(&by, arm, 1, effect);
+    add_arm(&by, 0, -1, effect);
     return EW_OK;
 }
 
 ew_status score_effect(const ew_host *host, const ew_question *question, int64_t arm,
-                       effect_scores *effect) {
+                       int32_t target, effect_scores *effect) {
     *effect = (effect_scores){0};
     return question->data->train->dose ? score_slope(host, question, effect)
-                                       : score_contrast(host, question, arm, effect);
+                                       : score_contrast(host, question, arm, target, effect);
 }

@@ -7,12 +7,15 @@
 #ifndef ESTIMATORS_EFFECT_H
 #define ESTIMATORS_EFFECT_H
 
-#include "inference.h"
+#include "aipw/targets.h"
 
-/* One value a row in each. */
 typedef struct {
-    double *scores; /* NULL without helpers */
-    double *residuals, *weights;
+    ew_rows rows; /* the question's and then, for arms, those that lack an outcome */
+    sampling sample;
+    double *scores;              /* NULL without helpers, and then nothing else is set */
+    double *residuals, *weights; /* NAN and 0 for a row without an outcome */
+    const double *propensity;    /* rows x arms; NULL for a dose */
+    ew_estimate estimate;        /* as `aipw` gives it, with no names */
 } effect_scores;
 
 /* An effect for each arm but the control, or the one slope. They are counted from 1. */
@@ -25,8 +28,14 @@ static inline const char *effect_name(const ew_schema *schema, int64_t arm) {
     return schema->treatment_kind == EW_TREATMENT_DOSE ? NULL : schema->treatment_names[arm];
 }
 
+/* A dose has no target. */
 ew_status score_effect(const ew_host *host, const ew_question *question, int64_t arm,
-                       effect_scores *effect);
+                       int32_t target, effect_scores *effect);
+
+/* The slope of the outcome on `amounts`, once each has lost what the covariates lead one to expect.
+ */
+ew_status score_residuals(const ew_host *host, const ew_question *question, const double *amounts,
+                          const double *of_amount, const double *of_outcome, effect_scores *slope);
 
 /* Cross-fitted expectations of one value a row, given the covariates, in `outcome`. */
 ew_status regress_on_covariates(const ew_host *host, const ew_question *question,

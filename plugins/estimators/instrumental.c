@@ -9,7 +9,10 @@
 #include "claims.h"
 #include "effect.h"
 #include "groups.h"
+#include "overlap.h"
 #include "restated.h"
+
+#include <string.h>
 
 #define SECTION "The instrument"
 
@@ -26,7 +29,6 @@ static const ew_option options[] = {
 typedef struct {
     writer out;
     const ew_question *question;
-    sampling sample;
     effect_scores on_outcome, on_treatment;
 } analysis;
 
@@ -48,18 +50,22 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
         nudged += split->instrument[i];
     if (nudged == 0 || nudged == split->rows->count)
         return EW_REFUSE(host, "the instrument is constant; name a column that varies");
-    return validate_columns(host, schema, "by", ((const settings *)given)->by);
+    const ew_texts by = ((const settings *)given)->by;
+    for (int64_t c = 0; c < by.count; c++)
+        if (data->instrument_column && strcmp(by.items[c], data->instrument_column) == 0)
+            return EW_REFUSE(host, "'by' names the instrument itself; remove it");
+    return validate_columns(host, schema, "by", by);
 }
 
 /* With y and t the two means, b passes if (y - b t)^2 <= c^2 variance(y - b t). That is a
  * quadratic in b, whose solutions are bounded only if t itself is clear of 0. */
 static findings invert_test(const analysis *work, const double *outcome, const double *treatment) {
     const double level = work->question->level;
-    const measured y = weighted_mean(&work->sample, outcome);
-    const measured t = weighted_mean(&work->sample, treatment);
+    const measured y = weighted_mean(&work->on_outcome.sample, outcome);
+    const measured t = weighted_mean(&work->on_outcome.sample, treatment);
     const double c2 = pow(critical_value(level, fmin(y.degrees, t.degrees)), 2);
     const double yy = pow(y.standard_error, 2), tt = pow(t.standard_error, 2);
-    const double yt = covariance_of_means(&work->sample, outcome, treatment);
+    const double yt = covariance_of_means(&work->on_outcome.sample, outcome, treatment);
     const double ratio = isfinite(y.value / t.value) ? y.value / t.value : 0;
     findings found = {unbounded(ratio), interval_of(t, level), interval_of(y, level),
                       tt > 0 ? t.value * t.value / tt : 0};
@@ -97,13 +103,13 @@ static ew_status give_findings(writer *out, findings found, const char *group) {
 
 /* A group that lacks either value of the instrument has scores from the outcome models alone. */
 static findings study_group(const analysis *work, const division *by, int64_t group, double *room) {
-    const int64_t count = work->sample.count;
+    const int64_t count = work->on_outcome.sample.count;
     int64_t sizes[2] = {0};
     for (int64_t i = 0; i < count; i++) {
         const bool inside = by->of_row[i] == group;
         room[i] = inside ? work->on_outcome.scores[i] : NAN;
         room[count + i] = inside ? work->on_treatment.scores[i] : NAN;
-        sizes[work->question->data->train->instrument[i]] += inside;
+        sizes[work->on_outcome.rows.treatments[i]] += inside && work->on_outcome.weights[i] != 0;
     }
     const findings found = invert_test(work, room, room + count);
     return sizes[0] > 1 && sizes[1] > 1 ? found
@@ -113,8 +119,8 @@ static findings study_group(const analysis *work, const division *by, int64_t gr
 static ew_status study_column(analysis *work, const char *column) {
     writer *out = &work->out;
     division by;
-    EW_TRY(divide_rows(out, work->question->rows, column, MOST_NAMED_LEVELS, &by));
-    double *room = EW_NEW(out->host, double, 2 * work->sample.count);
+    EW_TRY(divide_rows(out, &work->on_outcome.rows, column, MOST_NAMED_LEVELS, &by));
+    double *room = EW_NEW(out->host, double, 2 * work->on_outcome.sample.count);
     double *marks = EW_NEW(out->host, double, 3 * by.count);
     const char **details = EW_NEW(out->host, const char *, by.count);
     if (!room || !marks || !details)
@@ -143,6 +149,16 @@ static ew_status study_column(analysis *work, const char *column) {
                        EW_SERIES(groups)});
 }
 
+/* `text` lacks its last full stop. */
+static ew_status give_grave_finding(writer *out, const char *headline, const char *text) {
+    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                          .headline = headline,
+                                          .text = words(out, "%s.", text),
+                                          .gravity = EW_FINDING_GRAVE}));
+    ew_log(out->host, EW_LOG_WARNING, "%s", text);
+    return EW_OK;
+}
+
 static ew_status tell_answer(analysis *work, findings found) {
     writer *out = &work->out;
     const char *instrument = work->question->data->instrument_column;
@@ -161,12 +177,7 @@ static ew_status tell_answer(analysis *work, findings found) {
             "F = %s), so the data rule out no range of effects, and the interval is unbounded. "
             "Find a stronger instrument, or more rows",
             instrument, treatment, number_words(out, found.f));
-        EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                                              .headline = "Weak instrument.",
-                                              .text = words(out, "%s.", why),
-                                              .gravity = EW_FINDING_GRAVE}));
-        ew_log(out->host, EW_LOG_WARNING, "%s", why);
-        return EW_OK;
+        return give_grave_finding(out, "Weak instrument.", why);
     }
     const double moved = found.first_stage.value;
     const char *whom =
@@ -187,6 +198,21 @@ static ew_status tell_answer(analysis *work, findings found) {
                                found.f < STRONG_F ? ", so trust the interval, which allows for "
                                                     "that, and not the estimate"
                                                   : "")});
+}
+
+static ew_status check_overlap(analysis *work) {
+    writer *out = &work->out;
+    overlap found;
+    EW_TRY(survey_overlap(out, &work->on_outcome.rows, work->on_outcome.propensity, NULL, &found));
+    if (!found.poor)
+        return EW_OK;
+    return give_grave_finding(
+        out, "Poor overlap in the instrument.",
+        words(out,
+              "For %s of the rows the covariates all but decide the instrument '%.200s', so its "
+              "effects there are the models' guesses. Keep only the kinds of row that have both of "
+              "its values",
+              share_words(out, found.share), work->question->data->instrument_column));
 }
 
 static ew_status tell_assumptions(writer *out, const char *instrument) {
@@ -222,14 +248,14 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(restate(host, question,
                    (restatement){.by_instrument = true, .outcome = TREATMENT_AS_OUTCOME},
                    &of_treatment));
-    EW_TRY(score_effect(host, of_outcome, 1, &work.on_outcome));
-    EW_TRY(score_effect(host, of_treatment, 1, &work.on_treatment));
+    EW_TRY(score_effect(host, of_outcome, 1, TARGET_ALL, &work.on_outcome));
+    EW_TRY(score_effect(host, of_treatment, 1, TARGET_ALL, &work.on_treatment));
     if (!work.on_outcome.scores || !work.on_treatment.scores)
         return EW_OK;
-    EW_TRY(sampling_of(host, question->rows, &work.sample));
     const findings found = invert_test(&work, work.on_outcome.scores, work.on_treatment.scores);
     EW_TRY(give_findings(&work.out, found, NULL));
     EW_TRY(tell_answer(&work, found));
+    EW_TRY(check_overlap(&work));
     EW_TRY(tell_assumptions(&work.out, question->data->instrument_column));
     for (int64_t c = 0; c < by.count; c++)
         EW_TRY(study_column(&work, by.items[c]));

@@ -7,13 +7,15 @@ endforeach
 subdir('aipw')
 
 # Those for hidden confounders and doses.
-effect_parts = files('claims.c', 'effect.c', 'restated.c')
+effect_parts = files('aipw/means.c', 'aipw/population.c', 'aipw/targets.c',
+                     'claims.c', 'effect.c', 'restated.c')
 foreach name, sources : {
   'dose_response': files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
                          'dose/smoother.c', 'dose/surface.c'),
   'instrumental': files('instrumental.c'),
   'placebo': files('placebo.c'),
-  'sensitivity': files('sensitivity/sensitivity.c', 'sensitivity/strength.c'),
+  'sensitivity': files('sensitivity/least_squares.c', 'sensitivity/sensitivity.c',
+                       'sensitivity/strength.c'),
 }
   plugin_sources += {name: [sources, effect_parts, estimator_parts]}
 endforeach

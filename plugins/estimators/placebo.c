@@ -17,6 +17,13 @@ static ew_status validate(const ew_host *host, const void *settings, const ew_da
                            (long)known, data->placebo_column);
 }
 
+/* Several arms share the one chance of a false alarm. */
+static bool is_beyond_chance(ew_estimate effect, double level, int64_t tests) {
+    const double reach = effect.value > 0 ? effect.value - effect.low : effect.high - effect.value;
+    return fabs(effect.value) * critical_value(level, INFINITY) >
+           reach * critical_value(1 - (1 - level) / tests, INFINITY);
+}
+
 static ew_status tell_verdict(writer *out, const char *failure, const char *success) {
     if (!*failure)
         return give_finding(
@@ -50,19 +57,16 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
                    &question));
     writer out = {host, question->rows->schema, .output = output};
     const int64_t count = effect_count(out.schema);
-    sampling sample;
-    EW_TRY(sampling_of(host, question->rows, &sample));
     if (question->rows->count < asked->rows->count)
         ew_log(host, EW_LOG_NOTE, "the placebo check uses the %ld rows that have '%s'",
                (long)question->rows->count, out.schema->outcome_column);
     const char *failure = "", *success = "";
     for (int64_t arm = 1; arm <= count; arm++) {
         effect_scores scores;
-        EW_TRY(score_effect(host, question, arm, &scores));
+        EW_TRY(score_effect(host, question, arm, TARGET_ALL, &scores));
         if (!scores.scores)
             return EW_OK;
-        const measured mean = weighted_mean(&sample, scores.scores);
-        ew_estimate effect = interval_of(mean, question->level);
+        ew_estimate effect = scores.estimate;
         effect.treatment = by_instrument ? NULL : effect_name(out.schema, arm);
         effect.method = words(&out, "On %s, where it should be 0", out.schema->outcome_column);
         EW_TRY(give_quantity(&out, "placebo_effect", effect));
@@ -71,8 +75,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
                   by_instrument ? words(&out, "the instrument %s", out.schema->treatment_column)
                                 : cause_words(&out, arm),
                   change_words(&out, effect), interval_words(&out, effect, question->level));
-        /* Several arms share the one chance of a false alarm. */
-        if (excludes_zero(interval_of(mean, 1 - (1 - question->level) / count)))
+        if (is_beyond_chance(effect, question->level, count))
             failure = sentence;
         success = count == 1 ? sentence
                              : words(&out, "No arm moves '%s' by more than chance would.",

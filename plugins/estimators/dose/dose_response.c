@@ -189,7 +189,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     const ew_texts at = ((const settings *)given)->at;
     writer out = {host, question->rows->schema, .output = output};
     effect_scores scores;
-    EW_TRY(score_effect(host, question, 1, &scores));
+    EW_TRY(score_effect(host, question, 1, TARGET_ALL, &scores));
     if (!scores.scores)
         return EW_OK;
     const ew_helpers *helpers;
@@ -197,7 +197,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(regress_on_covariates(host, question, question->data->train->dose, EW_OUTCOME_CONTINUOUS,
                                  &helpers));
     EW_TRY(fit_curve(host, question, helpers, &curve));
-    ew_estimate slope = interval_of(weighted_mean(&curve.sample, scores.scores), question->level);
+    ew_estimate slope = scores.estimate;
     slope.method = "Per unit of the dose, on average";
     EW_TRY(give_quantity(&out, "slope", slope));
 

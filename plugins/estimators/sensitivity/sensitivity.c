@@ -8,6 +8,7 @@
 #include "../claims.h"
 #include "../groups.h"
 #include "../restated.h"
+#include "least_squares.h"
 #include "strength.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ enum { CONTOUR_POINTS = 60, MOST_MARKED = 5 };
 typedef struct {
     double outcome_share, treatment_share;
     ew_texts benchmarks;
+    int32_t target, by_regression;
 } settings;
 
 static const ew_option options[] = {
@@ -28,16 +30,20 @@ static const ew_option options[] = {
      .help = "The same for the treatment, as a share of the variance of the weights; below 1"},
     {"benchmarks", EW_TEXTS(settings, benchmarks),
      .help = "Covariates to compare a hidden confounder with; each costs a refit of the helpers"},
+    {"target", EW_CHOICE(settings, target), .fallback = "all", .choices = TARGET_NAMES,
+     .help = "Whom the effect is averaged over, as for aipw"},
+    {"adjust", EW_CHOICE(settings, by_regression), .fallback = "helpers",
+     .choices = "helpers|regression",
+     .help = "Whose effect is examined: the helper models', or that of one least-squares fit"},
 };
 
 /* Of one arm's effect, or of the slope. */
 typedef struct {
     writer out;
     const ew_question *question;
-    sampling sample;
+    const settings *set;
     int64_t arm;
     effect_scores scores;
-    ew_estimate effect;
     double scale;         /* s v */
     double *scale_scores; /* it, plus each row's influence on it */
     double *room;
@@ -49,29 +55,49 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
     const settings *set = given;
     if (set->treatment_share == 1)
         return EW_REFUSE(host, "'treatment_share' must be below 1, where any effect is possible");
+    if (set->target != TARGET_ALL && (data->train->dose || set->by_regression))
+        return EW_REFUSE(host, "'target' does not suit a dose or 'adjust: regression'; remove it");
+    if (set->by_regression)
+        EW_TRY(validate_least_squares(host, data->train->rows));
     return validate_columns(host, data->train->rows->schema, "benchmarks", set->benchmarks);
+}
+
+static ew_status score(const analysis *work, const ew_question *question, effect_scores *effect) {
+    return work->set->by_regression
+               ? score_least_squares(work->out.host, question, work->arm, effect)
+               : score_effect(work->out.host, question, work->arm, work->set->target, effect);
 }
 
 static void measure_scale(analysis *work) {
     double *residuals = work->room, *weights = work->scale_scores;
-    for (int64_t i = 0; i < work->sample.count; i++) {
+    for (int64_t i = 0; i < work->scores.sample.count; i++) {
         residuals[i] = pow(work->scores.residuals[i], 2);
         weights[i] = pow(work->scores.weights[i], 2);
     }
-    const double s2 = weighted_mean(&work->sample, residuals).value;
-    const double v2 = weighted_mean(&work->sample, weights).value;
+    const double s2 = weighted_mean(&work->scores.sample, residuals).value;
+    const double v2 = weighted_mean(&work->scores.sample, weights).value;
     work->scale = sqrt(s2) * sqrt(v2);
-    for (int64_t i = 0; i < work->sample.count; i++)
-        work->scale_scores[i] =
-            work->scale > 0 ? work->scale * (residuals[i] / s2 + weights[i] / v2) / 2 : 0;
+    for (int64_t i = 0; i < work->scores.sample.count; i++) {
+        const double of_s2 = isnan(residuals[i]) ? 1 : residuals[i] / s2;
+        work->scale_scores[i] = work->scale > 0 ? work->scale * (of_s2 + weights[i] / v2) / 2 : 0;
+    }
 }
 
-/* `side` is -1 for the lower bound, and 1 for the upper. */
+/* `side` is -1 for the lower bound, and 1 for the upper. The effect's own interval, which allows
+ * for rare events and long tails, moves there and widens by the doubt about the bias. */
 static ew_estimate bound(const analysis *work, strength shares, int side) {
     const double factor = side * bias_factor(shares);
-    for (int64_t i = 0; i < work->sample.count; i++)
+    for (int64_t i = 0; i < work->scores.sample.count; i++)
         work->room[i] = work->scores.scores[i] + factor * work->scale_scores[i];
-    return interval_of(weighted_mean(&work->sample, work->room), work->question->level);
+    const double with_bias = weighted_mean(&work->scores.sample, work->room).standard_error;
+    const double without = weighted_mean(&work->scores.sample, work->scores.scores).standard_error;
+    const double widening = without > 0 ? with_bias / without : 1;
+    const ew_estimate effect = work->scores.estimate;
+    const double value = effect.value + factor * work->scale;
+    return (ew_estimate){.value = value,
+                         .standard_error = widening * effect.standard_error,
+                         .low = value - widening * (effect.value - effect.low),
+                         .high = value + widening * (effect.high - effect.value)};
 }
 
 /* (sqrt(f^4 + 4 f^2) - f^2) / 2, in a form that suits any f. */
@@ -81,7 +107,7 @@ static double share_for_bias(const analysis *work, double bias) {
 
 /* The least bias that brings 0 into the effect's interval. */
 static double bias_to_blur(const analysis *work) {
-    return fmax(fmax(work->effect.low, -work->effect.high), 0);
+    return fmax(fmax(work->scores.estimate.low, -work->scores.estimate.high), 0);
 }
 
 static ew_status give(analysis *work, const char *quantity, ew_estimate given, const char *column,
@@ -97,10 +123,13 @@ static ew_estimate bare(double value) {
 }
 
 static ew_status give_estimates(analysis *work) {
-    ew_estimate robustness = bare(share_for_bias(work, fabs(work->effect.value)));
-    if (!isnan(work->effect.low)) {
+    if (work->set->by_regression)
+        EW_TRY(give(work, "coefficient", work->scores.estimate, NULL, "By least squares"));
+    ew_estimate robustness = bare(share_for_bias(work, fabs(work->scores.estimate.value)));
+    if (!isnan(work->scores.estimate.low)) {
         robustness.low = share_for_bias(work, bias_to_blur(work));
-        robustness.high = share_for_bias(work, fmax(-work->effect.low, work->effect.high));
+        robustness.high =
+            share_for_bias(work, fmax(-work->scores.estimate.low, work->scores.estimate.high));
     }
     EW_TRY(
         give(work, "robustness_value", robustness, NULL, "The shares that could erase the effect"));
@@ -138,35 +167,40 @@ static const char *compare_with_measured(analysis *work) {
                  strongest->column, strongest->refitted ? "" : "roughly ",
                  percent_words(out, strongest->outcome_share),
                  percent_words(out, strongest->treatment_share),
-                 bias >= fabs(work->effect.value) ? "could erase the effect"
-                 : !excludes_zero(work->effect)   ? "could not erase the estimate"
+                 bias >= fabs(work->scores.estimate.value) ? "could erase the effect"
+                 : !excludes_zero(work->scores.estimate)   ? "could not erase the estimate"
                  : bias >= bias_to_blur(work)
                      ? "could not erase the effect, but could leave it unclear"
                      : "could not erase the effect");
 }
 
-/* Under the answer, unless that is an instrument's, or there are many arms to speak of. */
+/* It also goes under the answer, where that is a clear effect of the same kind. */
 static ew_status tell_robustness(analysis *work) {
     writer *out = &work->out;
     const ew_schema *schema = out->schema;
     const bool instrumented = work->question->data->train->instrument;
-    const bool clear = excludes_zero(work->effect);
+    const bool clear = excludes_zero(work->scores.estimate);
     const char *what = schema->treatment_kind == EW_TREATMENT_DOSE ? "average slope"
                        : effect_count(schema) > 1
                            ? words(out, "effect of %s", arm_words(out, work->arm))
                            : "effect";
+    static const char *const whom[] = {"", " on the treated", " on the controls",
+                                       " where the arms overlap"};
     const char *text =
         words(out,
-              "To erase the %s%s (%s), a hidden confounder would have to explain %s of what the "
+              "To erase the %s%s%s (%s), a hidden confounder would have to explain %s of what the "
               "covariates leave unexplained, in both '%s' and '%s'. %s %s",
-              instrumented ? "adjusted " : "", what, effect_words(out, work->effect.value),
-              percent_words(out, share_for_bias(work, fabs(work->effect.value))),
+              instrumented ? "adjusted " : "", what,
+              work->set->by_regression ? " in a regression" : whom[work->set->target],
+              effect_words(out, work->scores.estimate.value),
+              percent_words(out, share_for_bias(work, fabs(work->scores.estimate.value))),
               schema->outcome_column, schema->treatment_column,
               clear ? words(out, "With %s it could leave it unclear.",
                             percent_words(out, share_for_bias(work, bias_to_blur(work))))
                     : "It is unclear even with none.",
               compare_with_measured(work));
-    const bool beside_answer = !instrumented && clear && effect_count(schema) <= 2;
+    const bool beside_answer =
+        !instrumented && !work->set->by_regression && clear && effect_count(schema) <= 2;
     EW_TRY(give_finding(out, (ew_finding){.section = SECTION, .text = text}));
     return beside_answer ? give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
                                                           .headline = "How robust is it?",
@@ -202,7 +236,7 @@ static ew_series trace_contour(const analysis *work, const char *label, double b
 
 static ew_status plot_contours(analysis *work) {
     writer *out = &work->out;
-    const double size = fabs(work->effect.value);
+    const double size = fabs(work->scores.estimate.value);
     const int64_t marked = work->strength_count < MOST_MARKED ? work->strength_count : MOST_MARKED;
     double edge = 2.5 * share_for_bias(work, size), lines[3][2][CONTOUR_POINTS],
            dots[MOST_MARKED][2];
@@ -279,7 +313,7 @@ static ew_status measure_covariates(analysis *work, ew_texts names, const ew_que
     EW_TRY(find_strongest(host, work->question, work->arm, &work->scores, &strongest));
     for (int64_t k = 0; k < names.count; k++) {
         effect_scores without;
-        EW_TRY(score_effect(host, refits[k], work->arm, &without));
+        EW_TRY(score(work, refits[k], &without));
         if (!without.scores)
             continue;
         strength *own = &work->strengths[work->strength_count++];
@@ -297,15 +331,17 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
                           const ew_output *output) {
     const settings *set = given;
     const ew_rows *rows = question->rows;
+    const ew_split *unobserved = question->data->unobserved;
+    const int64_t count = rows->count + (unobserved ? unobserved->rows->count : 0);
     analysis work = {{host, rows->schema, .output = output},
                      question,
-                     .scale_scores = EW_NEW(host, double, rows->count),
-                     .room = EW_NEW(host, double, rows->count),
+                     set,
+                     .scale_scores = EW_NEW(host, double, count),
+                     .room = EW_NEW(host, double, count),
                      .strengths = EW_NEW(host, strength, set->benchmarks.count + 2)};
     const ew_question **refits = EW_NEW(host, const ew_question *, set->benchmarks.count);
     if (!work.scale_scores || !work.room || !work.strengths || !refits)
         return EW_FAILED;
-    EW_TRY(sampling_of(host, rows, &work.sample));
     for (int64_t k = 0; k < set->benchmarks.count; k++)
         EW_TRY(restate(host, question, (restatement){.without = set->benchmarks.items[k]},
                        &refits[k]));
@@ -313,10 +349,9 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
         (strength){.outcome_share = set->outcome_share, .treatment_share = set->treatment_share};
 
     for (work.arm = 1; work.arm <= effect_count(rows->schema); work.arm++) {
-        EW_TRY(score_effect(host, question, work.arm, &work.scores));
+        EW_TRY(score(&work, question, &work.scores));
         if (!work.scores.scores)
             return EW_OK;
-        work.effect = interval_of(weighted_mean(&work.sample, work.scores.scores), question->level);
         work.strength_count = 1;
         measure_scale(&work);
         EW_TRY(measure_covariates(&work, set->benchmarks, refits));

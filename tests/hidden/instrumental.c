@@ -1,0 +1,87 @@
+#include "study.h"
+
+#define ROLES "treatment: t, instrument: z"
+
+/* Compliers gain 1, or 3 if they are rich. The others choose by a hidden trait, and gain nothing.
+ */
+static void offer(ew_random *random, person *row, double compliers) {
+    const int complies = ew_random_uniform(random) < compliers;
+    row->z = ew_random_uniform(random) < 1 / (1 + exp(-row->x));
+    row->t = complies ? row->z : row->hidden > 0;
+    row->y = complies * row->t * (1 + 2 * row->rich) + row->x + 2 * row->hidden;
+    row->w = 1 + 8 * row->rich;
+}
+
+static void strong(ew_random *random, person *row) {
+    offer(random, row, 0.6);
+}
+
+static void useless(ew_random *random, person *row) {
+    offer(random, row, 0);
+}
+
+Test(instrumental, it_gives_the_effect_on_compliers_as_the_answer) {
+    const char *path = write_study(strong, 6000);
+    const outcome run =
+        analyse(path, ROLES, "estimators: {iv: {use: instrumental, with: {by: [rich]}}}");
+    assert_holds(estimate_of("iv,,1,1,all,effect"), 2, 0.5);
+    assert_holds(estimate_of("iv,,1,1,rich=0,effect"), 1, 0.7);
+    assert_holds(estimate_of("iv,,1,1,rich=1,effect"), 3, 0.7);
+    assert_holds(estimate_of("iv,,1,1,all,first_stage"), 0.6, 0.1);
+    cr_assert_gt(estimate_of("iv,,1,1,all,first_stage_f").value, 500);
+    cr_assert_gt(estimate_of("aipw,,1,1,all,effect").low, 2.3);
+    assert_contains(run.out, "For those whose t is moved by z");
+    cr_assert(!strstr(run.out, "On average") && !strstr(run.out, "instrumental"), "%s", run.out);
+    assert_contains(last_report(), "Nobody defies the instrument.");
+
+    /* Unasked, with weights, and with the instrument among the covariates. */
+    analyse(path, ROLES ", weights: w, covariates: [x, rich, z]", "");
+    assert_holds(estimate_of("instrumental,,1,1,all,effect"), 2.8, 0.7);
+}
+
+Test(instrumental, a_useless_instrument_gives_an_unbounded_interval_and_says_why) {
+    const outcome run = analyse(write_study(useless, 1000), ROLES, "");
+    const estimate effect = estimate_of("instrumental,,1,1,all,effect");
+    cr_assert(effect.low == -INFINITY && effect.high == INFINITY);
+    assert_contains(run.out, "There is no reliable answer: weak instrument");
+    assert_contains(run.err, "it has no clear effect on 't'");
+    assert_contains(last_report(), "the interval is unbounded");
+}
+
+/* Whole sites get the offer, and share their luck. Nobody is treated without it. */
+static void by_site(ew_random *random, person *row) {
+    row->site = floor((double)row->number / 40);
+    ew_random shared = ew_random_from((uint64_t)row->site);
+    row->z = fmod(row->site, 2);
+    row->t = row->z && row->hidden > 0;
+    row->y = row->t + row->hidden + ew_random_normal(&shared) + ew_random_normal(random);
+}
+
+Test(instrumental, clusters_widen_the_interval) {
+    const char *path = write_study(by_site, 1600);
+    analyse(path, ROLES, "");
+    const double naive = estimate_of("instrumental,,1,1,all,effect").standard_error;
+    analyse(path, ROLES ", cluster: site", "");
+    assert_holds(estimate_of("instrumental,,1,1,all,effect"), 1, 4);
+    cr_assert_gt(estimate_of("instrumental,,1,1,all,effect").standard_error, 3 * naive);
+}
+
+static void obeyed(ew_random *random, person *row) {
+    offer(random, row, 1);
+    row->before = (double)(row->number % 3);
+}
+
+Test(instrumental, bad_instruments_are_refused) {
+    const char *path = write_study(obeyed, 100);
+    assert_refused(try_study(path, ROLES, ""), "equals the treatment");
+    assert_refused(try_study(path, "treatment: t, instrument: site", ""), "is constant");
+    assert_refused(try_study(path, "treatment: before, instrument: z", ""), "effects of 3 arms");
+    assert_refused(try_study(path, "treatment: t", "estimators: {iv: {use: instrumental}}"),
+                   "'iv' needs an `instrument`");
+}
+
+Test(instrumental, card) {
+    const outcome run = run_published("card", "card.dta", "estimators.dose_response=off");
+    assert_holds(estimate_of("schooling,,1,,all,effect"), 0.1315, 0.4);
+    assert_contains(run.out, "For those whose educ is moved by nearc4");
+}
