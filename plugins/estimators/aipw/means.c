@@ -17,7 +17,7 @@ static bool is_binary(scope within) {
 
 /* The first term of Cornish and Fisher's expansion of Student's ratio (Johnson 1978) moves the
  * interval towards the long tail. */
-static void skewed_interval(double level, measured mean, double *low, double *high) {
+void skewed_interval(double level, measured mean, double *low, double *high) {
     const double reach = critical_value(level, mean.degrees);
     const double normal = critical_value(level, INFINITY);
     const double shift = fmin(fabs(mean.skewness), 1) * (2 * normal * normal + 1) / 6;

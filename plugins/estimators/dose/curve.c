@@ -1,5 +1,6 @@
 #include "curve.h"
 
+#include "../aipw/means.h"
 #include "../claims.h"
 #include "../ranked.h"
 
@@ -153,6 +154,8 @@ curve_point curve_at(const dose_curve *curve, double dose) {
                          interval_of(mean, curve->question->level)};
     if (curve->question->rows->schema->outcome_kind == EW_OUTCOME_BINARY)
         allow_for_few_events(&point.mean, fit.effective_rows, curve->question->level);
+    else
+        skewed_interval(curve->question->level, mean, &point.mean.low, &point.mean.high);
     if (point.support != SUPPORTED)
         point.mean = unbounded(point.mean.value);
     return point;
