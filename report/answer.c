@@ -118,8 +118,11 @@ void write_answer(const page *out, const subject *topic) {
         return;
     say(out, "<section class=\"card\"><h3>The answer</h3>\n");
     state_answer(out, topic);
-    if (lead_chart(topic))
+    if (lead_chart(topic)) {
+        say(out, "<div class=\"grid\">");
         draw_plot(out, topic, topic->main, lead_chart(topic), lead_chart(topic)->title);
+        say(out, "</div>");
+    }
     state_source(out, topic);
     say(out, "</section>\n");
 }

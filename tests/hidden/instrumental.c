@@ -14,6 +14,7 @@ static void offer(ew_random *random, person *row, double compliers) {
 
 static void strong(ew_random *random, person *row) {
     offer(random, row, 0.6);
+    row->y = row->rich && row->number % 5 == 0 ? NAN : row->y;
 }
 
 static void useless(ew_random *random, person *row) {
@@ -64,6 +65,18 @@ Test(instrumental, clusters_widen_the_interval) {
     analyse(path, ROLES ", cluster: site", "");
     assert_holds(estimate_of("instrumental,,1,1,all,effect"), 1, 4);
     cr_assert_gt(estimate_of("instrumental,,1,1,all,effect").standard_error, 3 * naive);
+}
+
+static void decided(ew_random *random, person *row) {
+    row->z = row->x + 0.1 * ew_random_normal(random) > 0;
+    row->t = row->z + row->hidden > 0.5;
+    row->y = row->t + row->hidden;
+}
+
+Test(instrumental, an_instrument_that_the_covariates_decide_gives_no_answer) {
+    const outcome run = analyse(write_study(decided, 500), ROLES, "");
+    assert_contains(run.out, "There is no reliable answer");
+    assert_contains(run.err, "the covariates all but decide the instrument 'z'");
 }
 
 static void obeyed(ew_random *random, person *row) {

@@ -58,10 +58,12 @@ Test(sensitivity, a_covariate_has_its_true_shares_with_or_without_a_refit) {
     cr_assert_lt(estimate_of("s,,1,1,noise,treatment_share").value, 0.005);
 }
 
-/* The effect is 2 for the rich, who are mostly treated and count thrice, and 0 for the rest. */
+/* The effect is 2 for the rich, and 0 for the rest. The rich are mostly treated, count thrice, and
+ * may lack an outcome. */
 static void uneven(ew_random *random, person *row) {
     confounded(random, row);
     row->y += row->t * (2 * row->rich - 1);
+    row->y = row->rich && row->number % 3 == 0 ? NAN : row->y;
     row->w = 1 + 2 * row->rich;
     row->site = floor((double)row->number / 50);
 }
@@ -78,7 +80,7 @@ Test(sensitivity, bounds_surround_the_effect_of_the_same_target_and_design) {
         const estimate bound = estimate_of("s,,1,1,all,upper_bound");
         cr_assert_float_eq(bound.value, effect.value, 1e-4, "%s", targets[k]);
         cr_assert_float_eq(bound.standard_error / effect.standard_error, 1, 0.1, "%s", targets[k]);
-        assert_holds(bound, k == 1 ? 1.75 : 1.5, 0.4);
+        assert_holds(bound, k == 1 ? 1.75 : 1.5, 0.5);
     }
 }
 

@@ -122,10 +122,15 @@ static support judge_support(const dose_curve *curve, double dose, local_fit fit
     const double gap =
         scale->doses[own.first + some < scale->count ? own.first + some - 1 : scale->count - 1] -
         scale->doses[own.end > some ? own.end - some : 0];
-    if (fit.effective_rows < FEWEST_EFFECTIVE_ROWS ||
-        gap > WIDEST_GAP * (dose_quantile(scale, 0.95) - dose_quantile(scale, 0.05)))
+    const double low = dose_quantile(scale, 0.05), high = dose_quantile(scale, 0.95);
+    if (fit.effective_rows < FEWEST_EFFECTIVE_ROWS || gap > WIDEST_GAP * (high - low))
         return FEW_ROWS;
-    return share_out_of_reach(curve, dose) > MOST_OUT_OF_REACH ? OUT_OF_REACH : SUPPORTED;
+    /* A tail has too few rows to show who is missing, so it is no better than where it starts. */
+    const double inner = fmin(fmax(dose, low), high);
+    return fmax(share_out_of_reach(curve, dose), share_out_of_reach(curve, inner)) >
+                   MOST_OUT_OF_REACH
+               ? OUT_OF_REACH
+               : SUPPORTED;
 }
 
 /* Where no event fell near the dose, the residuals show no spread, so Wilson's interval for the

@@ -114,12 +114,12 @@ static ew_status plot_curve(writer *out, points grid, double level) {
 }
 
 /* Names the first few doses of each kind. */
-static ew_status tell_of_support(writer *out, points chosen) {
+static ew_status tell_of_support(writer *out, points chosen, bool leads) {
     enum { MOST_NAMED = 8 };
     static const char *const causes[SUPPORT_COUNT] = {
-        [BEYOND_RANGE] = "is beyond the doses that anyone had",
-        [FEW_ROWS] = "has too few rows near it",
-        [OUT_OF_REACH] = "almost never goes to rows like a fifth or more of these"};
+        [BEYOND_RANGE] = "These are beyond the doses that anyone had",
+        [FEW_ROWS] = "Too few rows are near these",
+        [OUT_OF_REACH] = "Over a fifth of the rows are of a kind that almost never has these"};
     const char *text = "";
     for (support cause = BEYOND_RANGE; cause < SUPPORT_COUNT; cause++) {
         const char *list = "";
@@ -129,14 +129,15 @@ static ew_status tell_of_support(writer *out, points chosen) {
                     words(out, "%s%s%s", list, *list ? ", " : "",
                           named > MOST_NAMED ? "and more" : dose_words(out, chosen.items[k].dose));
         if (*list)
-            text = words(out, "%sSuch a dose as %s %s. ", text, list, causes[cause]);
+            text = words(out, "%s%s: %s. ", text, causes[cause], list);
     }
     EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
                                           .headline = "Overlap.",
                                           .text = "Every kind of person had some chance of each "
                                                   "dose. Doses where that fails are marked."}));
     return give_finding(
-        out, (ew_finding){.topic = EW_TOPIC_LIMITS,
+        out, (ew_finding){.topic = leads ? EW_TOPIC_LIMITS : EW_TOPIC_SECTION,
+                          .section = SECTION,
                           .headline = *text ? "The data cannot support every dose." : NULL,
                           .text = *text ? words(out, "%sTheir intervals are unbounded.", text)
                                         : "The data support every dose that was estimated."});
@@ -144,14 +145,12 @@ static ew_status tell_of_support(writer *out, points chosen) {
 
 static const char *mean_there(writer *out, const curve_point *point) {
     const double unit = effect_unit(out->schema);
-    return words(out, "%s%s at %s", number_words(out, unit * point->mean.value),
+    return words(out, "%s%s at a dose of %s", number_words(out, unit * point->mean.value),
                  unit > 1 ? "%" : "", dose_words(out, point->dose));
 }
 
-/* An instrument's answer comes before the curve, which makes no use of it. */
-static ew_status tell_answer(writer *out, const ew_question *question, points grid,
+static ew_status tell_answer(writer *out, double level, bool leads, points grid,
                              ew_estimate slope) {
-    const bool leads = !question->data->train->instrument;
     const char *dose = out->schema->treatment_column;
     const curve_point *sound[GRID];
     int64_t count = 0;
@@ -164,16 +163,16 @@ static ew_status tell_answer(writer *out, const ew_question *question, points gr
     if (count > 1)
         answer.headline =
             words(out, "If everyone had the same %s, %s would be %s%s and %s.", dose,
-                  mean_words(out), mean_there(out, sound[0]),
+                  mean_words(out), mean_there(out, sound[count / 8]),
                   count > 2 ? words(out, ", %s", mean_there(out, sound[count / 2])) : "",
-                  mean_there(out, sound[count - 1]));
+                  mean_there(out, sound[count - 1 - count / 8]));
     else if (leads)
         ew_log(out->host, EW_LOG_WARNING,
                "the data support too few doses for a curve: either rows are few, or the covariates "
                "all but decide '%s'. Check that none was measured after it",
                dose);
     answer.text = words(out, "On average, %s %s. %s", cause_words(out, 1), change_words(out, slope),
-                        interval_words(out, slope, question->level));
+                        interval_words(out, slope, level));
     EW_TRY(give_finding(out, answer));
     return give_finding(
         out, (ew_finding){.topic = leads ? EW_TOPIC_ANSWER : EW_TOPIC_SECTION,
@@ -209,8 +208,9 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     for (int64_t k = 0; k < at.count; k++)
         chosen.items[k] = curve_at(&curve, strtod(at.items[k], NULL));
     EW_TRY(give_means(&out, chosen));
-    EW_TRY(tell_answer(&out, question, grid, slope));
-    EW_TRY(tell_of_support(&out, chosen));
+    const bool leads = !question->data->train->instrument; /* whose own answer comes first */
+    EW_TRY(tell_answer(&out, question->level, leads, grid, slope));
+    EW_TRY(tell_of_support(&out, chosen, leads));
     return plot_curve(&out, grid, question->level);
 }
 

@@ -7,6 +7,7 @@
  * The robustness value is the share, the same for both, at which the bias can equal the effect. */
 #include "../claims.h"
 #include "../groups.h"
+#include "../overlap.h"
 #include "../restated.h"
 #include "least_squares.h"
 #include "strength.h"
@@ -199,8 +200,14 @@ static ew_status tell_robustness(analysis *work) {
                             percent_words(out, share_for_bias(work, bias_to_blur(work))))
                     : "It is unclear even with none.",
               compare_with_measured(work));
-    const bool beside_answer =
-        !instrumented && !work->set->by_regression && clear && effect_count(schema) <= 2;
+    overlap found = {0};
+    if (work->scores.propensity && work->set->target == TARGET_ALL)
+        EW_TRY(survey_overlap(out, &work->scores.rows, work->scores.propensity, NULL, &found));
+    if (found.poor)
+        text = words(out, "%s Overlap is poor, so these figures are rough; set 'target: overlap'.",
+                     text);
+    const bool beside_answer = !found.poor && !instrumented && !work->set->by_regression && clear &&
+                               effect_count(schema) <= 2;
     EW_TRY(give_finding(out, (ew_finding){.section = SECTION, .text = text}));
     return beside_answer ? give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
                                                           .headline = "How robust is it?",
