@@ -92,7 +92,7 @@ local_fit fit_locally(const smoother *data, double dose, double span, double *sh
         const double weight = weight_at(&near, place);
         double share = 0, leverage = 0, residual = data->values[place];
         polynomials_at(&near, offset_of(&near, place), basis);
-        for (int k = 0; k < near.terms; k++) {
+        for (int k = 0; k < TERMS && k < near.terms; k++) {
             share += weight * basis[k] * at_dose[k] / near.norms[k];
             leverage += weight * basis[k] * basis[k] / near.norms[k];
             residual -= near.coefficients[k] * basis[k];
