@@ -293,10 +293,12 @@ static ew_status read_estimators(const reader *in) {
     FOR_EACH (labelled_component, estimator, found) {
         const uint32_t traits = estimator->component->plugin->estimator.traits;
         const bool needs_helpers = traits & EW_ESTIMATOR_NEEDS_HELPERS;
+        const bool needs_role = traits & (EW_ESTIMATOR_NEEDS_DOSE | EW_ESTIMATOR_NEEDS_INSTRUMENT |
+                                          EW_ESTIMATOR_NEEDS_PLACEBO);
         const bool lacks_model = traits & EW_ESTIMATOR_NEEDS_MODEL && out->models.count == 0;
         const bool is_default = !tree_get(listed, estimator->label) &&
                                 tree_get(tree_get(in->defaults, "estimators"), estimator->label);
-        if (is_default && (lacks_model || (needs_helpers && is_off(main_key))))
+        if (is_default && (lacks_model || (needs_helpers && !needs_role && is_off(main_key))))
             continue;
         if (lacks_model)
             return EW_REFUSE(in->from.host,

@@ -60,7 +60,7 @@ static void by_site(ew_random *random, person *row) {
 
 Test(instrumental, clusters_widen_the_interval) {
     const char *path = write_study(by_site, 1600);
-    analyse(path, ROLES, "");
+    analyse(path, ROLES, "aipw: off");
     const double naive = estimate_of("instrumental,,1,1,all,effect").standard_error;
     analyse(path, ROLES ", cluster: site", "");
     assert_holds(estimate_of("instrumental,,1,1,all,effect"), 1, 4);
