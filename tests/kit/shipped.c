@@ -70,7 +70,7 @@ Test(shipped, process) {
 }
 
 Test(shipped, tune) {
-    assert_conforms(ELSEWISE("check", "tune", "--set=candidates=[linear, constant]"));
+    assert_conforms(ELSEWISE("check", "tune", "--set=candidates=[linear, boosting]"));
 }
 
 Test(shipped, dbarts) {
