@@ -16,7 +16,7 @@ typedef struct {
 static const ew_option options[] = {
     {"members", EW_MODELS(settings, members), .fallback = "[boosting]",
      .help = "The models to blend on any file"},
-    {"further", EW_MODELS(settings, further), .fallback = "[linear, splines]",
+    {"further", EW_MODELS(settings, further), .fallback = "[linear, hinges]",
      .help = "Those that join them on a small file; the first also joins where there are clusters"},
     {"small", EW_INTEGER(settings, small), .fallback = "10000", .low = 0, .high = 1e12,
      .help = "The most rows of a small file; fewer if it has over 50 features or three arms"},

@@ -1,4 +1,4 @@
-/* The helper models: what `splines` finds, what `stack` makes of its members, and weights. */
+/* The helper models: what `hinges` finds, what `stack` makes of its members, and weights. */
 #include "study.h"
 
 #include "crossfit/blend.h"
@@ -32,11 +32,11 @@ static double error_of(const char *model, const ew_data *data) {
     return sum / (2 * rows->count);
 }
 
-Test(helpers, splines_find_a_rule_and_a_product_and_stack_follows_them) {
+Test(helpers, hinges_find_a_rule_and_a_product_and_stack_follows_them) {
     const ew_data *data = load_file(write_study("t,y,a,b,c", 1000, 1, write_ruled), "");
     const double trees = error_of("boosting", data);
-    const double splines = error_of("splines", data), stack = error_of("stack", data);
-    cr_assert(fmax(splines, stack) < 0.75 * trees, "%g and %g against %g", splines, stack, trees);
+    const double hinges = error_of("hinges", data), stack = error_of("stack", data);
+    cr_assert(fmax(hinges, stack) < 0.75 * trees, "%g and %g against %g", hinges, stack, trees);
 }
 
 /* Rows of weight 9 have an outcome near 0, and rows of weight 1 near 10. */
@@ -49,7 +49,7 @@ static void write_weighted(FILE *file, ew_random *random, int64_t row) {
 
 Test(helpers, each_honours_weights) {
     const ew_data *data = load_file(write_study("t,y,x,w", 800, 1, write_weighted), "weights: w");
-    const char *const models[] = {"boosting", "linear", "constant", "splines", "stack"};
+    const char *const models[] = {"boosting", "linear", "constant", "hinges", "stack"};
     for (int64_t m = 0; m < EW_COUNT(models); m++) {
         const ew_rows *rows = data->test->rows;
         const double *means =

@@ -4,10 +4,10 @@ trees_library = static_library('trees',
   dependencies: sdk,
   pic: true,
 )
-foreach name : ['bart', 'boosting', 'splines']
+foreach name : ['bart', 'boosting', 'hinges']
   plugin_libraries += {name: trees_library}
 endforeach
 
 subdir('bart')
 subdir('boosting')
-subdir('splines')
+subdir('hinges')

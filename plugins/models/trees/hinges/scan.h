@@ -1,6 +1,6 @@
 /* The quick search: the best knots of one column, for a factor by which to multiply a parent. */
-#ifndef SPLINES_SCAN_H
-#define SPLINES_SCAN_H
+#ifndef HINGES_SCAN_H
+#define HINGES_SCAN_H
 
 #include "term.h"
 

@@ -33,13 +33,13 @@ typedef struct {
     float *low, *high; /* of each column and then the outcome, in the training rows */
     term *terms;
     double *coefficients, noise;
-} splines;
+} hinges;
 
-static ew_status new_splines(const ew_host *host, const ew_schema *schema, splines **made) {
-    splines *model = *made = EW_NEW(host, splines, 1);
+static ew_status new_hinges(const ew_host *host, const ew_schema *schema, hinges **made) {
+    hinges *model = *made = EW_NEW(host, hinges, 1);
     if (!model)
         return EW_FAILED;
-    *model = (splines){schema, .features = schema->feature_count, ew_dummy_count(schema)};
+    *model = (hinges){schema, .features = schema->feature_count, ew_dummy_count(schema)};
     model->width = model->features + model->dummies + INDEX_COUNT;
     model->slopes = EW_NEW(host, float, INDEX_COUNT * model->features + 2 * (model->width + 1));
     model->terms = EW_NEW(host, term, model->dummies + MOST_CHOSEN + 2);
@@ -51,7 +51,7 @@ static ew_status new_splines(const ew_host *host, const ew_schema *schema, splin
     return EW_OK;
 }
 
-static void fill_indices(const splines *model, float *row) {
+static void fill_indices(const hinges *model, float *row) {
     for (int k = 0; k < INDEX_COUNT; k++) {
         float index = 0;
         for (int64_t j = 0; j < model->features; j++)
@@ -68,7 +68,7 @@ static double term_value(const term *own, const float *row) {
 }
 
 typedef struct {
-    splines *model;
+    hinges *model;
     int64_t count;
     float *rows; /* count x width */
     double *outcomes, *roots;
@@ -78,7 +78,7 @@ typedef struct {
 /* The outcome on the features and the dummies, or the first dummy on the features. */
 static double index_row(void *context, int64_t i, double *design, double *target) {
     const training *from = context;
-    const splines *model = from->model;
+    const hinges *model = from->model;
     const float *row = from->rows + i * model->width;
     const int of_arm = from->index == ARM_INDEX;
     design[0] = 1;
@@ -109,7 +109,7 @@ static ew_status regress(const ew_host *host, ew_regression_problem problem, dou
 }
 
 static ew_status learn_indices(const ew_host *host, training *from) {
-    const splines *model = from->model;
+    const hinges *model = from->model;
     const int indices = model->features < 2 || model->features > MOST_INDEXED ? 0
                         : model->dummies > 0                                  ? INDEX_COUNT
                                                                               : 1;
@@ -130,7 +130,7 @@ static ew_status learn_indices(const ew_host *host, training *from) {
 
 static ew_status choose_terms(const ew_host *host, const training *from,
                               const search_settings *settings, uint64_t seed) {
-    splines *model = from->model;
+    hinges *model = from->model;
     ew_cuts cuts;
     ew_bins bins;
     EW_TRY(ew_cuts_new(host, model->width, EW_MAX_CUTS, &cuts));
@@ -159,8 +159,8 @@ static ew_status choose_terms(const ew_host *host, const training *from,
 
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
                      void **state) {
-    splines *model;
-    EW_TRY(new_splines(host, rows->schema, &model));
+    hinges *model;
+    EW_TRY(new_hinges(host, rows->schema, &model));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     training from = {model, rows->count, EW_NEW(host, float, (rows->count * model->width)),
                      .outcomes = EW_NEW(host, double, 2 * rows->count)};
@@ -197,7 +197,7 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
 /* Products run wild beyond the training rows, so each column and the answer stay in their range. */
 static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
                          const ew_draws *draws) {
-    const splines *model = state;
+    const hinges *model = state;
     const int binary = model->schema->outcome_kind == EW_OUTCOME_BINARY;
     const int64_t width = model->width;
     float *row = EW_NEW(host, float, width);
@@ -227,13 +227,13 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
 
 enum { TERM_WORDS = sizeof(term) / sizeof(int32_t) };
 
-static int64_t column_numbers(const splines *model) {
+static int64_t column_numbers(const hinges *model) {
     return INDEX_COUNT * model->features + 2 * (model->width + 1);
 }
 
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     (void)host;
-    const splines *model = state;
+    const hinges *model = state;
     EW_TRY(ew_scaling_save(model->scaling, archive));
     EW_TRY(archive->write(archive, "columns", EW_F32, column_numbers(model), model->slopes));
     EW_TRY(archive->write(archive, "terms", EW_I32, model->count * TERM_WORDS, model->terms));
@@ -241,7 +241,7 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
     return archive->write(archive, "noise", EW_F64, 1, &model->noise);
 }
 
-static int is_sound(const splines *model) {
+static int is_sound(const hinges *model) {
     for (const term *own = model->terms; own < model->terms + model->count; own++) {
         if (own->count < 0 || own->count > MOST_FACTORS)
             return 0;
@@ -259,8 +259,8 @@ static ew_status refuse_damage(const ew_host *host) {
 static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     (void)settings;
-    splines *model;
-    EW_TRY(new_splines(host, schema, &model));
+    hinges *model;
+    EW_TRY(new_hinges(host, schema, &model));
     EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
     model->count = archive->count(archive, "coefficients");
     if (model->count < 1 || model->count > 1 + model->dummies + MOST_CHOSEN)
@@ -285,6 +285,6 @@ static const ew_model vtable = {
     .load = load,
 };
 
-EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "splines",
+EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "hinges",
           .summary = "A few products of lines, hinges and steps; finds rules, without draws",
           .vtable = &vtable, EW_OPTIONS(search_settings, options))

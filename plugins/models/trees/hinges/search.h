@@ -1,6 +1,6 @@
 /* Chooses the terms that lower n log(sum of squares) by more than they cost. */
-#ifndef SPLINES_SEARCH_H
-#define SPLINES_SEARCH_H
+#ifndef HINGES_SEARCH_H
+#define HINGES_SEARCH_H
 
 #include "term.h"
 

@@ -1,6 +1,6 @@
 /* A term is a product of factors, each a simple function of one column. */
-#ifndef SPLINES_TERM_H
-#define SPLINES_TERM_H
+#ifndef HINGES_TERM_H
+#define HINGES_TERM_H
 
 #include "../bins.h"
 

@@ -1,0 +1,1 @@
+plugin_sources += {'hinges': files('scan.c', 'search.c', 'hinges.c')}

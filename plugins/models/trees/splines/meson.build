@@ -1,1 +1,0 @@
-plugin_sources += {'splines': files('scan.c', 'search.c', 'splines.c')}
