@@ -3,6 +3,7 @@
 #include "../groups.h"
 #include "by.h"
 #include "evidence.h"
+#include "leftovers.h"
 #include "reach.h"
 
 #include <math.h>
@@ -138,6 +139,8 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(give_comparisons(&out, whole, means, plain_means, unadjusted));
     bool poor_overlap;
     EW_TRY(check_reach(&out, whole, &poor_overlap));
+    if (!poor_overlap)
+        EW_TRY(check_leftovers(&out, whole, means));
     EW_TRY(state_method(&out, &adjusted));
     EW_TRY(give_subgroups(&out, whole, chosen->by, poor_overlap));
     EW_TRY(describe_arms(&out, &adjusted, means, plain_means));

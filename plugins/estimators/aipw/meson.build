@@ -1,3 +1,4 @@
 plugin_sources += {'aipw': [estimator_parts, files(
-  'aipw.c', 'by.c', 'equality.c', 'evidence.c', 'means.c', 'population.c', 'reach.c', 'targets.c',
+  'aipw.c', 'by.c', 'equality.c', 'evidence.c', 'leftovers.c', 'means.c', 'population.c',
+  'reach.c', 'targets.c',
 )]}
