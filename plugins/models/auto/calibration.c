@@ -7,7 +7,8 @@
 
 enum { AVERAGED_ROWS = 8192, CORRECTED_ROWS = 32768, COMPARED_ROWS = 4096, SPREAD_DRAWS = 40 };
 
-static const double precision_power = 1;
+/* The most that draws are widened to make up for weights that favour precise members. */
+static const double most_widening = 2;
 
 /* However much the members disagree, each keeps this share of its own variance. */
 static const double least_own_variance = 0.5;
@@ -37,7 +38,7 @@ static ew_status pooled_variance(const ew_host *host, const ensemble *pool, cons
 }
 
 /* Held-out rows say little of the few noisiest people, for whom a member's effects may be wild. Its
- * own draws do say so. So each weight is divided by a power of their variance, unless some member
+ * own draws do say so. So each weight is divided by their variance, unless some member
  * has none. */
 static ew_status favour_precision(const ew_host *host, const ew_rows *rows, uint64_t seed,
                                   ensemble *pool) {
@@ -52,7 +53,7 @@ static ew_status favour_precision(const ew_host *host, const ew_rows *rows, uint
         EW_TRY(pooled_variance(host, &alone, rows, seed, &variance));
         if (!(ew_models(host)->abilities(members->models[member]) & EW_MODEL_DRAWS))
             return EW_OK;
-        total += weights[member] = members->weights[member] * pow(variance, -precision_power);
+        total += weights[member] = members->weights[member] / variance;
     }
     for (int64_t member = 0; isnormal(total) && member < members->count; member++)
         members->weights[member] = weights[member] / total;
@@ -75,6 +76,20 @@ static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64
     for (int64_t member = 0; member < pool->members.count; member++)
         misled += pool->members.steadied[member] * pool->members.weights[member];
     pool->own_spread *= 1 + misled * pool->noise.hidden;
+    return EW_OK;
+}
+
+/* A member's confidence in itself may earn it weight, but is no evidence that the pool is right. So
+ * the draws keep the variance that they had under the validated weights. */
+static ew_status reweigh_and_spread(const ew_host *host, const ew_rows *compared,
+                                    const ew_rows *block, uint64_t seed, ensemble *pool) {
+    double validated, favoured;
+    EW_TRY(pooled_variance(host, pool, block, seed, &validated));
+    EW_TRY(favour_precision(host, compared, seed, pool));
+    EW_TRY(measure_spread(host, block, seed, pool));
+    EW_TRY(pooled_variance(host, pool, block, seed, &favoured));
+    if (validated > favoured)
+        pool->own_spread *= fmin(sqrt(validated / favoured), most_widening);
     return EW_OK;
 }
 
@@ -116,11 +131,10 @@ ew_status calibrate(const ew_host *host, const ew_rows *rows, uint64_t seed, ens
     const ew_rows sample = ew_rows_slice(&copy, 0, fmin(copy.count, AVERAGED_ROWS));
     const ew_rows bare = ew_rows_covariates(&copy);
     const ew_rows block = ew_rows_slice(&bare, 0, fmin(bare.count, QUERY_ROWS));
-    if (pool->members.multiply || pool->noise.fit) {
-        const ew_rows compared = ew_rows_slice(&bare, 0, fmin(bare.count, COMPARED_ROWS));
-        EW_TRY(favour_precision(host, &compared, seed, pool));
-    }
-    EW_TRY(measure_spread(host, &block, seed, pool));
+    const ew_rows compared = ew_rows_slice(&bare, 0, fmin(bare.count, COMPARED_ROWS));
+    EW_TRY(pool->members.multiply || pool->noise.fit
+               ? reweigh_and_spread(host, &compared, &block, seed, pool)
+               : measure_spread(host, &block, seed, pool));
     if (pool->members.variation < 1)
         EW_TRY(average_effects(host, &sample, seed, pool));
     pool->never_negative = 1;
