@@ -1,8 +1,8 @@
 #include "study/fingerprint.h"
 
-#include "basics/files.h"
 #include "base/json.h"
 #include "base/scope.h"
+#include "basics/files.h"
 
 #include <errno.h>
 #include <sys/stat.h>

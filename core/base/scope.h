@@ -19,7 +19,7 @@ typedef struct {
 
     void (*listen)(int32_t level, const char *text); /* to the root's notes, as they come */
     void (*out_of_memory)(void);                     /* for a program that would rather end */
-    bool forgives_plugins; /* and not for what `allocate` cannot give */
+    bool forgives_plugins;                           /* and not for what `allocate` cannot give */
 
     /* On the owner's thread alone, every so often. Any status but EW_OK cancels the work. */
     ew_status (*watch)(void *context, const char *stage, double done);
