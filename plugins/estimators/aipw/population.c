@@ -82,11 +82,11 @@ ew_status gather_population(const ew_host *host, const ew_question *question, po
     const ew_data *data = question->data;
     const ew_helpers *usual;
     EW_TRY(question->cross_fit(host, question, NULL, &usual));
-    *people =
-        (population){ew_rows_slice(question->rows, 0, question->rows->count), question->rows->count,
-                     .helpers = {sizeof(ew_helpers), 0, usual->fold_count, usual->clip,
-                                 usual->outcome, usual->propensity},
-                     .known = data->train->propensity};
+    *people = (population){
+        ew_rows_slice(question->rows, 0, question->rows->count), question->rows->count,
+        .helpers = {sizeof(ew_helpers), .fold_count = usual->fold_count, .clip = usual->clip,
+                    .outcome = usual->outcome, .propensity = usual->propensity},
+        .known = data->train->propensity};
     if (usual->fold_count == 0)
         return EW_OK;
     if (data->unobserved)
