@@ -9,6 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Given NULL it must crash as it would for a user, and not be stopped by the sanitizer. */
+__attribute__((noinline, no_sanitize("null"))) static double first_of(const double *values) {
+    return values[0];
+}
+
 static bool has(const char *fault) {
     const char *chosen = getenv("ESTIMATOR_FAULT");
     return chosen && strcmp(chosen, fault) == 0;
@@ -74,7 +79,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     const ew_sample_mean mean = ew_mean_of(question->rows->outcomes, question->rows->count);
     const double level = has("fixed level") ? 0.95 : question->level;
     const double margin = ew_student_half_width(level, 60) * mean.standard_error;
-    double value = mean.mean + 0 * helpers->outcome[0] + disturbance(host, question);
+    double value = mean.mean + 0 * first_of(helpers->outcome) + disturbance(host, question);
     value += has("divides by spread") ? 1 / mean.standard_error : has("nan") ? NAN : 0;
     const ew_estimate own = {sizeof own,
                              .quantity = "floor",
