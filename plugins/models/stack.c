@@ -184,7 +184,7 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
 }
 
 static const void *extension(const char *name) {
-    static const ew_model_stack own = {members_for};
+    static const ew_model_stack own = {members_for, ew_blend_fit, ew_blend_apply};
     return strcmp(name, EW_MODEL_STACK) == 0 ? &own : NULL;
 }
 

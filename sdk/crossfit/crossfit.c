@@ -37,16 +37,19 @@ static ew_status begin_job(const ew_host *host, const ew_rows *rows, ew_helper_m
 }
 
 /* These two leave the blend in place of the first member's predictions. */
-static ew_status blend_outcomes(const ew_host *host, const ew_rows *rows, ew_fold_job job) {
+static ew_status blend_outcomes(const ew_host *host, const ew_model_stack *stack,
+                                const ew_rows *rows, ew_fold_job job) {
     const int64_t arms = rows->schema->treatment_count, cells = rows->count * arms;
     ew_blend blend;
-    EW_TRY(ew_blend_fit(host, rows, job.members.count, job.predictions, &blend));
+    EW_TRY(stack->fit_blend(host, rows, job.members.count, job.predictions, &blend));
     for (int64_t cell = 0; cell < cells; cell++)
-        job.predictions[cell] = ew_blend_apply(&blend, cell % arms, job.predictions + cell, cells);
+        job.predictions[cell] =
+            stack->apply_blend(&blend, cell % arms, job.predictions + cell, cells);
     return EW_OK;
 }
 
-static ew_status blend_propensities(const ew_host *host, const ew_rows *rows, ew_fold_job job) {
+static ew_status blend_propensities(const ew_host *host, const ew_model_stack *stack,
+                                    const ew_rows *rows, ew_fold_job job) {
     const int64_t arms = rows->schema->treatment_count, count = rows->count;
     double *in_arm = EW_NEW(host, double, (1 + job.members.count) * count);
     ew_rows plain = *rows;
@@ -61,7 +64,7 @@ static ew_status blend_propensities(const ew_host *host, const ew_rows *rows, ew
             in_arm[i] = rows->treatments[i] == arm;
         for (int64_t i = 0; i < job.members.count * count; i++)
             one_arm.predictions[i] = job.predictions[i * arms + arm];
-        EW_TRY(blend_outcomes(host, &plain, one_arm));
+        EW_TRY(blend_outcomes(host, stack, &plain, one_arm));
         for (int64_t i = 0; i < count; i++)
             job.predictions[i * arms + arm] = one_arm.predictions[i];
     }
@@ -94,9 +97,9 @@ ew_status ew_cross_fit(const ew_host *host, const ew_helper_request *request,
     seed = request->repeat ? ew_seed_part(~seed, request->repeat) : seed;
     EW_TRY(ew_predict_out_of_fold(host, rows, folds, seed, outcomes, propensities));
     if (outcomes.predictions && outcome.stack)
-        EW_TRY(blend_outcomes(host, rows, outcomes));
+        EW_TRY(blend_outcomes(host, outcome.stack, rows, outcomes));
     if (propensities.predictions && propensity.stack)
-        EW_TRY(blend_propensities(host, rows, propensities));
+        EW_TRY(blend_propensities(host, propensity.stack, rows, propensities));
     helpers->outcome = outcomes.predictions;
     helpers->propensity = propensities.predictions;
     return EW_OK;

@@ -14,6 +14,11 @@
 
 typedef struct {
     ew_members (*members)(const void *settings, const ew_rows *rows);
+    /* These are blend.h's. They come from the plugin so that the host need not link OpenBLAS. */
+    ew_status (*fit_blend)(const ew_host *host, const ew_rows *rows, int64_t count,
+                           const double *predictions, ew_blend *blend);
+    double (*apply_blend)(const ew_blend *blend, int64_t arm, const double *predictions,
+                          int64_t stride);
 } ew_model_stack;
 
 typedef struct {

@@ -58,6 +58,17 @@ Test(threads, a_serial_openblas_is_never_called_from_two) {
     assert_contains(all_messages(), "libopenblas0-pthread");
 }
 
+Test(threads, the_program_holds_openblas_to_one_and_leaves_the_users_variables) {
+    write_data(50, 1);
+    const char *study = write_study(text("models: {a: %s}", faulty("fault: threads")));
+    unsetenv("OPENBLAS_NUM_THREADS");
+    unsetenv("OMP_NUM_THREADS");
+    assert_contains(ELSEWISE("run", study, "--out", scratch("unset")).err, "OpenBLAS has 1,");
+    setenv("OMP_NUM_THREADS", "3", 1);
+    assert_contains(ELSEWISE("run", study, "--out", scratch("set")).err,
+                    "OpenBLAS has 1, and OMP_NUM_THREADS is 3");
+}
+
 static ew_status add_index(const ew_host *host, void *total, int64_t index) {
     *(atomic_long *)total += index;
     return index == 3 ? host->parallel(host, 3, add_index, total) : EW_OK;

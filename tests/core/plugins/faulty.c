@@ -1,12 +1,13 @@
 /* A model that goes wrong on request. Otherwise it predicts that arm a gives a * x1. */
 #include <elsewise/model.h>
 
+#include <cblas.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { NONE, SEGFAULT, HANG, EXIT, NOT_FINITE, MEMORY, SILENT };
+enum { NONE, SEGFAULT, HANG, EXIT, NOT_FINITE, MEMORY, SILENT, THREADS };
 
 typedef struct {
     int32_t fault;
@@ -16,7 +17,7 @@ typedef struct {
 
 static const ew_option options[] = {
     {"fault", EW_CHOICE(settings, fault), .fallback = "none",
-     .choices = "none|segfault|hang|exit|nan|memory|silent", .help = "What goes wrong"},
+     .choices = "none|segfault|hang|exit|nan|memory|silent|threads", .help = "What goes wrong"},
     {"milliseconds", EW_INTEGER(settings, milliseconds), .fallback = "0", .low = 0, .high = 999,
      .help = "How long a fit takes"},
     {"pid_file", EW_TEXT(settings, pid_file), .help = "Where each fit adds its process's number"},
@@ -40,6 +41,9 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
         _exit(0);
     if (chosen->fault == MEMORY && !EW_NEW(host, double, INT64_MAX / 4))
         return EW_FAILED;
+    if (chosen->fault == THREADS)
+        return EW_FAIL(host, "OpenBLAS has %d, and OMP_NUM_THREADS is %s",
+                       openblas_get_num_threads(), getenv("OMP_NUM_THREADS"));
     *state = (void *)given;
     return chosen->fault == SILENT ? EW_FAILED : EW_OK;
 }
