@@ -1,7 +1,8 @@
 # The code behind include/elsewise/sdk. It is installed, and needs no library but OpenBLAS.
 public_sources = files(
   'advice/bounds.c', 'advice/costs.c',
-  'basics/builder.c', 'basics/fits.c', 'basics/random.c', 'basics/rows.c', 'basics/rows_abi1.c',
+  'basics/builder.c', 'basics/dichotomies.c', 'basics/fits.c', 'basics/propensity.c',
+  'basics/random.c', 'basics/rows.c', 'basics/rows_abi1.c',
   'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
   'effect/branches.c', 'effect/fit.c', 'effect/hidden.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
@@ -13,11 +14,12 @@ public_sources = files(
   'regression/linear.c', 'regression/regression.c',
 )
 
-# What only the core and the datasets use, and so may change.
+# What only the core and our own plugins use, and so may change.
 sdk_sources = public_sources + files(
   'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
   'basics/archive.c', 'basics/files.c', 'basics/gzip.c', 'basics/list.c',
   'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
+  'narrow/model.c', 'narrow/narrowing.c', 'narrow/offsets.c', 'narrow/summaries.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
   'table/dose.c', 'table/draft.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/groups.c', 'table/holdout.c',

@@ -23,10 +23,6 @@ static int compare_numbers(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-void ew_sort_numbers(double *values, int64_t count) {
-    qsort(values, count, sizeof *values, compare_numbers);
-}
-
 /* Sorts the `wanted` smallest values to the front. A tail is short, so insertion beats a sort. */
 static void sort_smallest(double *values, int64_t count, int64_t wanted) {
     for (int64_t i = 1; i < count; i++) {
@@ -39,6 +35,41 @@ static void sort_smallest(double *values, int64_t count, int64_t wanted) {
             values[place] = values[place - 1];
         values[place] = value;
     }
+}
+
+/* Brings the values below `bound` to the front, with no branch for the processor to mistake. */
+static int64_t partition(double *values, int64_t count, double bound) {
+    int64_t below = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < bound;
+    }
+    return below;
+}
+
+/* Quicksort, several times as fast as qsort. That takes over where the pivots keep failing. */
+static void quicksort(double *values, int64_t count, int depth) { // NOLINT(misc-no-recursion)
+    for (; count > 16 && depth > 0; depth--) {
+        const double a = values[count / 4], b = values[count / 2], c = values[count - count / 4];
+        const double pivot = fmax(fmin(a, b), fmin(fmax(a, b), c));
+        int64_t done = partition(values, count, pivot);
+        if (done > 0)
+            quicksort(values, done, depth - 1);
+        else
+            done = partition(values, count, nextafter(pivot, INFINITY));
+        values += done;
+        count -= done;
+    }
+    if (count > 16)
+        qsort(values, count, sizeof *values, compare_numbers);
+    else
+        sort_smallest(values, count, count);
+}
+
+void ew_sort_numbers(double *values, int64_t count) {
+    quicksort(values, count, 60);
 }
 
 /* The k-th of n draws has k / (n + 1) of the distribution below it, on average. */

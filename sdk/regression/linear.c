@@ -7,6 +7,7 @@
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     ew_linear_shape shape;
@@ -107,33 +108,93 @@ ew_status ew_linear_fit(const ew_host *host, ew_linear_shape shape, const ew_row
     return EW_OK;
 }
 
+/* Width x draws, so that a coefficient's draws lie together. NULL if there is no memory. */
+static double *draw_coefficients(const ew_host *host, const ew_regression *fitted, int64_t draws,
+                                 uint64_t seed) {
+    const double *by_draw = ew_regression_draw(host, fitted, draws, seed);
+    double *drawn = by_draw ? EW_NEW(host, double, draws * fitted->width) : NULL;
+    for (int64_t j = 0; drawn && j < draws; j++)
+        cblas_dcopy(fitted->width, by_draw + j * fitted->width, 1, drawn + j, draws);
+    host->release(host, by_draw);
+    return drawn;
+}
+
+/* A row's features that are not 0 once scaled. With many levels, they are few. */
+typedef struct {
+    int64_t count, *places;
+    float *values;
+} sparse_row;
+
+static void read_row(const linear_model *model, const float *covariates, sparse_row *row) {
+    ew_scale_covariates(model->scaling, covariates, 1, row->values);
+    row->count = 0;
+    for (int64_t j = 0; j < model->schema->feature_count; j++) {
+        const float value = row->values[j];
+        row->places[row->count] = j;
+        row->values[row->count] = value;
+        row->count += value != 0;
+    }
+}
+
+static void add_slopes(const sparse_row *row, const double *slopes, int64_t draws, double *sums) {
+    for (int64_t j = 0; j < row->count; j++)
+        if (draws == 1)
+            *sums += row->values[j] * slopes[row->places[j]];
+        else
+            cblas_daxpy(draws, row->values[j], slopes + row->places[j] * draws, 1, sums, 1);
+}
+
+static void add_treatment(const linear_model *model, const sparse_row *row,
+                          const int32_t *treatment, const double *drawn, int64_t draws,
+                          double *sums) {
+    const int64_t features = model->schema->feature_count, plain = 1 + model->dummies + features;
+    for (int64_t k = 0; k < model->dummies; k++) {
+        if (!ew_dummy_of(model->schema, treatment, k))
+            continue;
+        cblas_daxpy(draws, 1, drawn + (1 + k) * draws, 1, sums, 1);
+        if (model->width > plain)
+            add_slopes(row, drawn + (plain + k * features) * draws, draws, sums);
+    }
+}
+
+static void answer_row(const linear_model *model, const sparse_row *row, const ew_query *query,
+                       int64_t index, double *const *drawn, double *untreated,
+                       const ew_draws *out) {
+    const int64_t draws = query->draws, step = ew_treatment_width(model->schema);
+    for (int64_t asked = 0, last = -1; asked < query->asked; asked++) {
+        const int32_t *treatment = query->treatments + (index * query->asked + asked) * step;
+        const int64_t k = model->shape.form == EW_LINEAR_BY_ARM ? treatment[0] : 0;
+        if (k != last) {
+            memcpy(untreated, drawn[k], draws * sizeof *untreated);
+            add_slopes(row, drawn[k] + (1 + model->dummies) * draws, draws, untreated);
+            last = k;
+        }
+        const int64_t first = ew_draw_index(query, index, asked);
+        memcpy(out->mean + first, untreated, draws * sizeof *untreated);
+        add_treatment(model, row, treatment, drawn[k], draws, out->mean + first);
+        for (int64_t at = first; at < first + draws; at++) {
+            out->mean[at] = model->shape.logistic ? 1 / (1 + exp(-out->mean[at])) : out->mean[at];
+            out->noise[at] = model->regressions[k].noise;
+        }
+    }
+}
+
 ew_status ew_linear_predict(const ew_host *host, const void *state, const ew_query *query,
                             const ew_draws *draws) {
     const linear_model *model = state;
-    float *scratch = EW_NEW(host, float, model->width);
-    double *design = EW_NEW(host, double, model->width);
-    const double **drawn = EW_NEW(host, const double *, model->count);
-    if (!scratch || !design || !drawn)
+    const int64_t features = model->schema->feature_count;
+    sparse_row row = {0, EW_NEW(host, int64_t, features), EW_NEW(host, float, features)};
+    double *untreated = EW_NEW(host, double, query->draws);
+    double **drawn = EW_NEW(host, double *, model->count);
+    if (!row.places || !row.values || !untreated || !drawn)
         return EW_FAILED;
-    for (int64_t k = 0; k < model->count; k++) {
-        drawn[k] = ew_regression_draw(host, &model->regressions[k], query->draws,
-                                      ew_seed_part(query->seed, k));
-        if (!drawn[k])
+    for (int64_t k = 0; k < model->count; k++)
+        if (!(drawn[k] = draw_coefficients(host, &model->regressions[k], query->draws,
+                                           ew_seed_part(query->seed, k))))
             return EW_FAILED;
-    }
-    for (int64_t cell = 0; cell < query->rows->count * query->asked; cell++) {
-        const int32_t *treatment = query->treatments + cell * ew_treatment_width(model->schema);
-        const int64_t k = model->shape.form == EW_LINEAR_BY_ARM ? treatment[0] : 0;
-        double *mean = draws->mean + cell * query->draws;
-        fill_design(model,
-                    query->rows->covariates + cell / query->asked * model->schema->feature_count,
-                    treatment, scratch, design);
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)query->draws, (int)model->width, 1, drawn[k],
-                    (int)model->width, design, 1, 0, mean, 1);
-        for (int64_t j = 0; j < query->draws; j++) {
-            mean[j] = model->shape.logistic ? 1 / (1 + exp(-mean[j])) : mean[j];
-            draws->noise[cell * query->draws + j] = model->regressions[k].noise;
-        }
+    for (int64_t i = 0; i < query->rows->count; i++) {
+        read_row(model, query->rows->covariates + i * features, &row);
+        answer_row(model, &row, query, i, drawn, untreated, draws);
     }
     ew_unscale_draws(model->scaling, query, draws);
     return EW_OK;

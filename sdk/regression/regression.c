@@ -6,10 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK = 256, MOST_NEWTON_STEPS = 50 };
+enum { BLOCK = 256, SPARSE = 5, MOST_NEWTON_STEPS = 50 };
 
 typedef struct {
     double *block, *gradient;
+    int64_t *places;      /* of a row's values that are not 0 */
     double rows, squares; /* rows used, and their squared residuals */
 } workspace;
 
@@ -18,6 +19,23 @@ static ew_status allocate(const ew_host *host, int64_t width, ew_regression *fit
                               .coefficients = EW_NEW(host, double, width),
                               .factor = EW_NEW(host, double, (width * width))};
     return fitted->coefficients && fitted->factor ? EW_OK : EW_FAILED;
+}
+
+/* Adds a row's products to the curvature if nearly all of it is 0, as with many levels or arms.
+ * Gives whether it did. */
+static int add_if_sparse(const double *design, const ew_regression *fitted, int64_t *places) {
+    int64_t count = 0;
+    for (int64_t j = 0; j < fitted->width; j++) {
+        places[count] = j;
+        count += design[j] != 0;
+    }
+    if (SPARSE * count > fitted->width)
+        return 0;
+    for (int64_t j = 0; j < count; j++)
+        for (int64_t i = 0; i <= j; i++)
+            fitted->factor[places[j] * fitted->width + places[i]] +=
+                design[places[i]] * design[places[j]];
+    return 1;
 }
 
 /* The log posterior's gradient at the present coefficients and, if asked, its curvature. */
@@ -44,7 +62,7 @@ static void accumulate(const ew_regression_problem *problem, ew_regression *fitt
                 cblas_dscal(width, sqrt(curvature), design, 1);
             space->rows += weight;
             space->squares += weight * (target - mean) * (target - mean);
-            held += with_curvature;
+            held += with_curvature && !add_if_sparse(design, fitted, space->places);
         }
         if (held == BLOCK || (held > 0 && i + 1 == problem->count)) {
             cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, width, (int)held, 1, space->block,
@@ -65,8 +83,9 @@ ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *pr
                             ew_regression *fitted) {
     const int width = (int)problem->width;
     workspace space = {.block = EW_NEW(host, double, (BLOCK * problem->width)),
-                       .gradient = EW_NEW(host, double, width)};
-    if (!space.block || !space.gradient || allocate(host, width, fitted) != EW_OK)
+                       .gradient = EW_NEW(host, double, width),
+                       .places = EW_NEW(host, int64_t, width)};
+    if (!space.block || !space.gradient || !space.places || allocate(host, width, fitted) != EW_OK)
         return EW_FAILED;
 
     /* Newton's method, which is exact in one step for the linear model. */
@@ -92,6 +111,7 @@ ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *pr
     }
     host->release(host, space.block);
     host->release(host, space.gradient);
+    host->release(host, space.places);
     return EW_OK;
 }
 

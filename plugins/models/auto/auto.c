@@ -4,6 +4,7 @@
 #include "archive.h"
 #include "calibration.h"
 #include "members.h"
+#include "narrow/model.h"
 #include "validation.h"
 
 #include <elsewise/sdk/random.h>
@@ -81,15 +82,30 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     return EW_OK;
 }
 
+static const ew_model plain = {
+    .fit = fit, .predict = predict_pooled, .save = save_ensemble, .load = load_ensemble};
+
+/* Members that the user lists may expect the file's own features. */
+static ew_status fit_narrowed(const ew_host *host, const void *given, const ew_rows *rows,
+                              uint64_t seed, void **state) {
+    const settings *chosen = given;
+    return ew_narrowed_fit(host, &plain, chosen->members.count == 0, given, rows, seed, state);
+}
+
+static ew_status load_narrowed(const ew_host *host, const void *given, const ew_schema *schema,
+                               const ew_archive *archive, void **state) {
+    return ew_narrowed_load(host, &plain, given, schema, archive, state);
+}
+
 static const ew_model model = {
     .size = sizeof(ew_model),
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
                  EW_MODEL_FACTUAL | EW_MODEL_WEIGHTS,
-    .fit = fit,
-    .predict = predict_pooled,
-    .save = save_ensemble,
-    .load = load_ensemble,
+    .fit = fit_narrowed,
+    .predict = ew_narrowed_predict,
+    .save = ew_narrowed_save,
+    .load = load_narrowed,
     .validate = validate,
 };
 

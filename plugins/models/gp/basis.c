@@ -1,4 +1,5 @@
 /* The basis functions of each kind of term. */
+#include "../basis/vectorised.h"
 #include "model.h"
 
 #include <cblas.h>
@@ -71,20 +72,33 @@ void gp_lay_out(gp_model *model) {
 
 /* In one dimension, the RBF kernel is the sum over k of f_k(a) f_k(b), where
  * f_k(a) = exp(-a^2 / 2) a^k / sqrt(k!). Within a few lengths of 0, a few k suffice. */
-static void rbf_series(double place, int64_t width, double *values, int64_t stride) {
-    values[0] = exp(-place * place / 2);
-    for (int64_t k = 1; k < width; k++)
-        values[k * stride] = values[(k - 1) * stride] * (place / sqrt(k));
+VECTORISED static void rbf_series(const double *restrict places, int64_t width,
+                                  double *restrict basis) {
+    double values[GP_BLOCK];
+    for (int row = 0; row < GP_BLOCK; row++)
+        values[row] = -places[row] * places[row] / 2;
+    gp_exponentiate(values, GP_BLOCK, 0);
+    for (int64_t k = 0; k < width; k++) {
+        const double scale = 1 / sqrt(k + 1.0);
+        for (int row = 0; row < GP_BLOCK; row++) {
+            basis[k * GP_BLOCK + row] = values[row];
+            values[row] *= places[row] * scale;
+        }
+    }
+}
+
+static double within(double reach, double place) {
+    return place < -reach ? -reach : place > reach ? reach : place;
 }
 
 /* The length scale is a third of the column's range. Past that range the term soon goes flat. */
 static void smooth_basis(const gp_column *column, const double *values, int64_t count,
                          double *basis) {
     const double low = column->knots[0], high = column->knots[column->knot_count - 1];
-    for (int64_t row = 0; row < count; row++) {
-        const double place = 3 * (values[row] - (low + high) / 2) / (high - low);
-        rbf_series(fmax(-2, fmin(place, 2)), SMOOTH_WIDTH, basis + row, GP_BLOCK);
-    }
+    double places[GP_BLOCK] = {0};
+    for (int64_t row = 0; row < count; row++)
+        places[row] = within(2, 3 * (values[row] - (low + high) / 2) / (high - low));
+    rbf_series(places, SMOOTH_WIDTH, basis);
 }
 
 static void pair_basis(const gp_model *model, const gp_term *term, const gp_block *block,
@@ -107,25 +121,32 @@ void gp_project(const gp_model *model, const gp_block *block, double *places) {
                 GP_BLOCK, model->index.direction, 1, 0, places, 1);
 }
 
-/* A curve's basis functions at a place on the index, and their slopes. */
-static void curve_series(const gp_index *index, double place, double *values, double *slopes) {
-    const double wanted = (place - index->middle) / index->length;
-    const double reached = fmax(-index->reach, fmin(wanted, index->reach));
-    rbf_series(reached, GP_INDEX_WIDTH, values, 1);
-    for (int64_t k = GP_INDEX_WIDTH - 1; k >= 0; k--) {
-        const double slope = (k ? sqrt(k) * values[k - 1] : 0) - reached * values[k];
-        values[k] += slope * (wanted - reached);
-        slopes[k] = slope / index->length;
+/* A curve's basis functions at a block's places on the index, and their slopes. */
+VECTORISED static void curve_series(const gp_index *index, const double *restrict places,
+                                    double *restrict basis, double *restrict slopes) {
+    double reached[GP_BLOCK], beyond[GP_BLOCK], values[1 + GP_INDEX_WIDTH][GP_BLOCK];
+    const double inverse_length = 1 / index->length;
+    for (int row = 0; row < GP_BLOCK; row++) {
+        const double wanted = (places[row] - index->middle) * inverse_length;
+        reached[row] = within(index->reach, wanted);
+        beyond[row] = wanted - reached[row];
+        values[0][row] = 0;
+    }
+    rbf_series(reached, GP_INDEX_WIDTH, values[1]);
+    for (int64_t k = 0; k < GP_INDEX_WIDTH; k++) {
+        const double root = sqrt(k);
+        for (int row = 0; row < GP_BLOCK; row++) {
+            const double slope = root * values[k][row] - reached[row] * values[k + 1][row];
+            basis[k * GP_BLOCK + row] = values[k + 1][row] + slope * beyond[row];
+            slopes[k * GP_BLOCK + row] = slope * inverse_length;
+        }
     }
 }
 
 static void curve_basis(const gp_model *model, const gp_block *block, double *basis) {
-    double places[GP_BLOCK], values[GP_INDEX_WIDTH], slopes[GP_INDEX_WIDTH];
+    double places[GP_BLOCK] = {0}, slopes[GP_INDEX_WIDTH * GP_BLOCK];
     gp_project(model, block, places);
-    for (int64_t row = 0; row < block->count; row++) {
-        curve_series(&model->index, places[row], values, slopes);
-        cblas_dcopy(GP_INDEX_WIDTH, values, 1, basis + row, GP_BLOCK);
-    }
+    curve_series(&model->index, places, basis, slopes);
 }
 
 /* To first order, g(w.x) = g(v.x) + g'(v.x) (w - v).x about the present direction v. The part in w
@@ -133,14 +154,14 @@ static void curve_basis(const gp_model *model, const gp_block *block, double *ba
  */
 static void tilt_basis(const gp_model *model, gp_block *block, double *basis) {
     const gp_index *index = &model->index;
-    double places[GP_BLOCK], rises[GP_BLOCK], values[GP_INDEX_WIDTH], slopes[GP_INDEX_WIDTH];
+    double places[GP_BLOCK] = {0}, rises[GP_BLOCK];
+    double values[GP_INDEX_WIDTH * GP_BLOCK], slopes[GP_INDEX_WIDTH * GP_BLOCK];
     gp_project(model, block, places);
-    for (int64_t row = 0; row < block->count; row++) {
-        curve_series(index, places[row], values, slopes);
-        rises[row] =
-            cblas_ddot(GP_INDEX_WIDTH, slopes, 1, index->curves + block->arm * GP_INDEX_WIDTH, 1);
+    curve_series(index, places, values, slopes);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, GP_BLOCK, GP_INDEX_WIDTH, 1, slopes, GP_BLOCK,
+                index->curves + block->arm * GP_INDEX_WIDTH, 1, 0, rises, 1);
+    for (int64_t row = 0; row < block->count; row++)
         block->offsets[row] -= rises[row] * places[row];
-    }
     for (int64_t i = 0; i < model->column_count; i++)
         for (int64_t row = 0; row < block->count; row++)
             basis[i * GP_BLOCK + row] =

@@ -1,6 +1,7 @@
 /* What the process knows of each column: its scale, its quantiles and a random walk over them. */
 #include "model.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <lapacke.h>
 #include <math.h>
 #include <stdlib.h>
@@ -10,14 +11,9 @@ typedef struct {
     double strength;
 } ranked_feature;
 
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static int by_strength(const void *left, const void *right) {
     const ranked_feature *a = left, *b = right;
-    const int order = by_value(&b->strength, &a->strength);
+    const int order = (a->strength < b->strength) - (a->strength > b->strength);
     return order ? order : (a->feature > b->feature) - (a->feature < b->feature);
 }
 
@@ -80,8 +76,9 @@ static void place_knots(const double *sorted, int64_t count, gp_column *column) 
 /* The bin that holds a value, and how far across it the value lies. */
 static int64_t locate(const gp_column *column, double value, double *fraction) {
     int64_t bin = 0;
-    for (int64_t knot = 1; knot < column->knot_count - 1; knot++)
-        bin += value >= column->knots[knot];
+    for (int64_t step = GP_BINS / 2; step > 0; step /= 2)
+        bin +=
+            step * ((bin + step < column->knot_count - 1) & (value >= column->knots[bin + step]));
     const double across =
         (value - column->knots[bin]) / (column->knots[bin + 1] - column->knots[bin]);
     *fraction = across < 0 ? 0 : across > 1 ? 1 : across;
@@ -148,7 +145,7 @@ ew_status gp_describe_columns(const ew_host *host, const ew_rows *rows, int64_t 
         column->feature = ranking[i].feature;
         for (int64_t row = 0; row < rows->count; row++)
             values[row] = rows->covariates[row * features + column->feature];
-        qsort(values, rows->count, sizeof *values, by_value);
+        ew_sort_numbers(values, rows->count);
         standardise(values, rows->count, column);
         place_knots(values, rows->count, column);
         EW_TRY(decompose_walk(host, values, rows->count, column));

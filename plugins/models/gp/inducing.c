@@ -6,10 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    ROUNDS = 2,         /* of length scales, then the other terms' variances */
-    SAMPLE_ROWS = 6000, /* that length scales are fitted on */
-};
+enum { ROUNDS = 2 }; /* of length scales, then the other terms' variances */
+
+/* The rows that length scales are fitted on. The first round has far to go, and need not arrive. */
+static const double sample_rows[ROUNDS] = {2000, 6000};
 
 /* Columns that already have terms are expected to have short length scales. A search that starts
  * too long sees only noise, and stays there. */
@@ -53,9 +53,9 @@ static void scale_pairs(gp_model *model, double factor) {
             term->variance *= factor;
 }
 
-static ew_status fit_lengths(gp_lengths *lengths, int64_t steps) {
+static ew_status fit_lengths(gp_lengths *lengths, double rows, int64_t steps) {
     gp_training *training = lengths->training;
-    training->share = fmin(1, (double)SAMPLE_ROWS / training->rows->count);
+    training->share = fmin(1, rows / training->rows->count);
     EW_TRY(gp_choose_sites(lengths, GP_SEARCH_POINTS));
     EW_TRY(gp_minimise(training->host, gp_length_loss, lengths, lengths->count, steps,
                        lengths->point));
@@ -73,7 +73,7 @@ ew_status gp_fit_surfaces(gp_training *training, int64_t steps, int64_t inducing
          * first, and must then earn their place again. */
         const double muting = round == 0 ? 1e-6 : 1;
         scale_pairs(model, muting);
-        EW_TRY(fit_lengths(&lengths, steps / ROUNDS));
+        EW_TRY(fit_lengths(&lengths, sample_rows[round], steps / ROUNDS));
         scale_pairs(model, 1 / muting);
         training->done += 0.4 / ROUNDS;
         EW_TRY(gp_tune(training, 5));

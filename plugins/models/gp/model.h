@@ -154,6 +154,9 @@ typedef struct {
     int64_t count, stride;
 } gp_points;
 
+/* Makes each value exp(value - shift), which must not be far above 1. */
+void gp_exponentiate(double *values, int64_t count, double shift);
+
 /* The RBF kernel of every pair, with the stride of `left`. */
 void gp_kernel(gp_points left, gp_points right, int64_t columns, double *kernel);
 ew_status gp_surface_factor(const ew_host *host, int64_t columns, const gp_surface *surface);

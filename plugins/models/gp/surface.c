@@ -63,6 +63,10 @@ VECTORISED static void exponentiate(double *values, int64_t count, double shift)
     memcpy(values + whole, rest, (count - whole) * sizeof *rest);
 }
 
+void gp_exponentiate(double *values, int64_t count, double shift) {
+    exponentiate(values, count, shift);
+}
+
 void gp_kernel(gp_points left, gp_points right, int64_t columns, double *kernel) {
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, left.count, right.count, columns, 1,
                 left.values, left.stride, right.values, right.stride, 0, kernel, left.stride);

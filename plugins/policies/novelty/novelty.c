@@ -6,6 +6,7 @@
  *             their distances from each other, plus a penalty inside a hole in them */
 #include "../contrast.h"
 #include "holes.h"
+#include "narrow/narrowing.h"
 #include "neighbours.h"
 
 #include <elsewise/sdk/random.h>
@@ -20,16 +21,19 @@ enum {
 };
 
 typedef struct {
+    const ew_narrowing *narrowing; /* may be NULL */
     ew_scaling *scaling;
     int64_t arm_count; /* 1 for a bundle, whose rows are not told apart */
     neighbours *arms;
     hole_list holes;
 } training_rows;
 
-static training_rows *new_state(const ew_host *host, const ew_schema *schema) {
+static training_rows *new_state(const ew_host *host, const ew_narrowing *narrowing,
+                                const ew_schema *schema) {
     training_rows *known = EW_NEW(host, training_rows, 1);
     if (!known)
         return NULL;
+    known->narrowing = narrowing;
     known->arm_count = schema->treatment_kind == EW_TREATMENT_ARMS ? schema->treatment_count : 1;
     known->arms = EW_NEW(host, neighbours, known->arm_count);
     for (int64_t arm = 0; known->arms && arm < known->arm_count; arm++) {
@@ -51,8 +55,11 @@ static ew_status prepare_arms(const ew_host *host, const training_rows *known) {
 static ew_status fit(const ew_host *host, const void *settings, const ew_evidence *training,
                      void **state) {
     (void)settings;
-    ew_rows rows = ew_rows_slice(training->rows, 0, training->rows->count), sample;
-    training_rows *known = *state = new_state(host, rows.schema);
+    ew_rows given = ew_rows_slice(training->rows, 0, training->rows->count), rows, sample;
+    const ew_narrowing *narrowing;
+    given.outcomes = NULL;
+    EW_TRY(ew_narrowing_fit(host, &given, training->seed, &narrowing, &rows));
+    training_rows *known = *state = new_state(host, narrowing, rows.schema);
     int64_t *order = known ? EW_NEW(host, int64_t, rows.count) : NULL;
     double *no_outcomes = order ? EW_NEW(host, double, rows.count) : NULL;
     if (!no_outcomes)
@@ -73,6 +80,8 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_evidenc
     ew_rows_release(host, &sample);
     host->release(host, order);
     host->release(host, no_outcomes);
+    if (narrowing)
+        host->release(host, rows.covariates);
     return prepare_arms(host, known);
 }
 
@@ -91,13 +100,15 @@ static ew_status score(const ew_host *host, const void *settings, const void *st
     (void)settings;
     const training_rows *known = state;
     const ew_query *query = evidence->query;
-    const int64_t width = evidence->rows->schema->feature_count;
+    ew_rows rows;
+    EW_TRY(ew_narrow_rows(host, known->narrowing, evidence->rows, &rows));
+    const int64_t width = rows.schema->feature_count;
     float *scaled = EW_NEW(host, float, width);
     double *scratch = scaled ? EW_NEW(host, double, KEPT_ROWS + width) : NULL;
     if (!scratch)
         return EW_FAILED;
-    for (int64_t row = 0; row < evidence->rows->count; row++) {
-        const float *covariates = evidence->rows->covariates + row * width;
+    for (int64_t row = 0; row < rows.count; row++) {
+        const float *covariates = rows.covariates + row * width;
         ew_scale_covariates(known->scaling, covariates, 1, scaled);
         scores[row] = score_in_arm(known, 0, covariates, scaled, scratch);
         if (known->arm_count == 1 || query->asked == 1)
@@ -128,6 +139,7 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
                               known->arms[arm].rows));
     EW_TRY(archive->write(archive, "holes", EW_I64, known->holes.count * HOLE_WORDS,
                           known->holes.items));
+    EW_TRY(ew_narrowing_save(known->narrowing, archive));
     return ew_scaling_save(known->scaling, archive);
 }
 
@@ -153,7 +165,10 @@ static ew_status load_holes(const ew_host *host, const ew_schema *schema, const 
 static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     (void)settings;
-    training_rows *known = *state = new_state(host, schema);
+    const ew_narrowing *narrowing;
+    EW_TRY(ew_narrowing_load(host, schema, archive, &narrowing));
+    schema = narrowing ? &narrowing->schema : schema;
+    training_rows *known = *state = new_state(host, narrowing, schema);
     if (!known)
         return EW_FAILED;
     for (int64_t index = 0; schema->feature_count && index < known->arm_count; index++) {

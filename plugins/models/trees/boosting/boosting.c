@@ -6,6 +6,7 @@
  * effect. So a penalised regression goes first, and trees are added only while they help on
  * held-out rows. With nothing to learn, both parts shrink to a constant. */
 #include "grow.h"
+#include "narrow/model.h"
 #include "start.h"
 
 #include <elsewise/model.h>
@@ -284,14 +285,26 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     return EW_OK;
 }
 
+static const ew_model plain = {.fit = fit, .predict = predict, .save = save, .load = load};
+
+static ew_status fit_narrowed(const ew_host *host, const void *settings, const ew_rows *rows,
+                              uint64_t seed, void **state) {
+    return ew_narrowed_fit(host, &plain, 1, settings, rows, seed, state);
+}
+
+static ew_status load_narrowed(const ew_host *host, const void *settings, const ew_schema *schema,
+                               const ew_archive *archive, void **state) {
+    return ew_narrowed_load(host, &plain, settings, schema, archive, state);
+}
+
 static const ew_model vtable = {
     .size = sizeof(ew_model),
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES | EW_MODEL_NO_TREATMENT |
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_WEIGHTS,
-    .fit = fit,
-    .predict = predict,
-    .save = save,
-    .load = load,
+    .fit = fit_narrowed,
+    .predict = ew_narrowed_predict,
+    .save = ew_narrowed_save,
+    .load = load_narrowed,
 };
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "boosting",

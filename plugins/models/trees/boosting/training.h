@@ -7,7 +7,7 @@
 
 enum {
     FOLDS = 3,
-    FOLDED_ROWS = 1 << 14, /* above this, one held-out part is sure enough */
+    FOLDED_ROWS = 1 << 13, /* above this, one held-out part is sure enough */
     WINDOW = 1 << 16,      /* the most rows that one tree is grown on, or judged on */
 };
 
