@@ -19,6 +19,7 @@ subdir('readers')
 subdir('trees')
 subdir('uncertainty')
 subdir('v1')
+subdir('v2')
 
 support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]

@@ -1,0 +1,71 @@
+/* Elsewise for callers: fit a pipeline to rows in memory or in a file, predict, estimate, save and
+ * load. Link with `pkg-config --cflags --libs libelsewise`.
+ *
+ * The library is a guest in your process. It never exits, forks, prints, or sets a signal handler
+ * or the environment, and it leaves your locale, floating-point mode and BLAS threads as they were.
+ * An analysis serves one thread at a time, and any number of them may work at once. A call that
+ * fails, even for lack of memory, leaves the analysis as it was. */
+#ifndef ELSEWISE_ELSEWISE_H
+#define ELSEWISE_ELSEWISE_H
+
+#include <elsewise/frame.h>
+#include <elsewise/host.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define EW_API __attribute__((visibility("default")))
+
+/* Zero is the default for each member. The callbacks run on the calling thread. */
+typedef struct {
+    uint32_t size;
+    int32_t threads; /* by default, every core that the process may use */
+
+    /* Every so often, with the share of the stage that is done. Any status but EW_OK cancels. */
+    ew_status (*progress)(void *context, const char *stage, double done);
+
+    /* Each note (EW_LOG_NOTE) and warning (EW_LOG_WARNING) of a call, before it returns. */
+    void (*message)(void *context, int32_t level, const char *text);
+    void *context;
+} ew_setup;
+
+/* One model, or none, with the pipeline's policies and estimators. */
+typedef struct ew_analysis ew_analysis;
+
+/* As "1.0.0". */
+EW_API const char *ew_version(void);
+
+/* `setup` may be NULL. Gives NULL without memory. */
+EW_API ew_analysis *ew_analysis_new(const ew_setup *setup);
+EW_API void ew_analysis_free(ew_analysis *analysis);
+
+/* Why the last call failed, with the place and the remedy; "" if it did not. */
+EW_API const char *ew_analysis_error(const ew_analysis *analysis);
+
+/* `yaml`, which may be JSON, is a pipeline with one run. `rows` stand in for its dataset's
+ * `path`, and are needed only during the call; give NULL to read the path. */
+EW_API ew_status ew_analysis_fit(ew_analysis *analysis, const char *yaml, const ew_frame *rows);
+
+/* Gives the columns of `elsewise predict`, for `rows` or, if that is NULL, the file at `path`.
+ * `options` are that command's, as in "{policy: unsure, reject_rate: 0.1}" or "{gamma: 2, cost:
+ * [0.5, drug=2], budget: 0.3}", or NULL. A result lasts until the next call on its analysis. */
+EW_API ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows, const char *path,
+                                     const char *options, const ew_frame **predictions);
+
+/* Gives the columns of estimates.csv. */
+EW_API ew_status ew_analysis_estimate(ew_analysis *analysis, const ew_frame **estimates);
+
+/* Writes a results folder, which `elsewise predict` and `report` read. `folder` must be new or
+ * empty, or hold an earlier save, which is replaced; other files in it are left alone. */
+EW_API ew_status ew_analysis_save(ew_analysis *analysis, const char *folder);
+
+/* Opens a model's first finished run. `model` is its label, or as in "vae (latent=10)"; NULL will
+ * do if the folder has only one. */
+EW_API ew_status ew_analysis_load(ew_analysis *analysis, const char *folder, const char *model);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

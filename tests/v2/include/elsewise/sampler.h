@@ -1,0 +1,36 @@
+/* A sampler turns a model into draws: one stochastic fit, several fits pooled, or refits on
+ * resamples. It fits and queries the model through ew_models, under the rules of ew_model. */
+#ifndef ELSEWISE_SAMPLER_H
+#define ELSEWISE_SAMPLER_H
+
+#include <elsewise/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    uint32_t size;
+    uint32_t reserved;
+
+    /* The `draws` of every query it will get, for a model with these abilities. With 1 there are no
+     * intervals, and policies that need draws are refused. */
+    int64_t (*draw_count)(const void *settings, uint32_t model_abilities);
+
+    ew_status (*fit)(const ew_host *host, const void *settings, const ew_component *model,
+                     const ew_rows *rows, uint64_t seed, void **state);
+    ew_status (*predict)(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws);
+    ew_status (*save)(const ew_host *host, const void *state, const ew_archive *archive);
+    ew_status (*load)(const ew_host *host, const void *settings, const ew_component *model,
+                      const ew_schema *schema, const ew_archive *archive, void **state);
+
+    /* Since ABI 2. EW_MODEL_WEIGHTS, if each row's weight reaches the model with that row. */
+    uint64_t abilities;
+} ew_sampler;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,33 @@
+/* Means and intervals. */
+#ifndef ELSEWISE_SDK_STATISTICS_H
+#define ELSEWISE_SDK_STATISTICS_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* It is returned by value, so it never grows. */
+typedef struct {
+    int64_t count;
+    double mean;           /* NAN without values */
+    double standard_error; /* NAN without two */
+} ew_sample_mean;
+
+/* Passes over NAN. */
+ew_sample_mean ew_mean_of(const double *values, int64_t count);
+
+void ew_sort_numbers(double *values, int64_t count);
+
+/* The central interval that holds a further draw with probability `level`. Spoils the draws. */
+void ew_central_interval(double *draws, int64_t count, double level, double *low, double *high);
+
+/* The t for which Student's distribution has `level` between -t and t. */
+double ew_student_half_width(double level, int64_t degrees);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
