@@ -45,6 +45,9 @@ if package == 'python'
   program_folder = python.get_install_dir() / 'elsewise' / 'engine'
   library_folder = program_folder
   plugin_folder = program_folder / 'plugins'
+elif package == 'r'
+  # Padding each of some seventy plugins to whole pages would take a tenth of CRAN's 5 MB.
+  add_project_link_arguments('-Wl,-z,noseparate-code', language: 'c')
 endif
 
 subdir('sdk')
