@@ -18,7 +18,7 @@ static ew_status advise_on_mixture(const ew_host *host, const ew_covariate *cova
         covariate->levels.count <= EW_MOST_LEVELS;
     if (covariate->profile.words < FEWEST_DELIBERATE_WORDS || !(few || codes))
         return ew_refuse_mixture(host, covariate,
-                                 "name it with --missing, or name the column with --exclude");
+                                 "add it to `missing`, or the column to `exclude`");
     given->use = AS_CATEGORY;
     given->unconfirmed = !few;
     given->why = ew_format(host, "mixes numbers with text, such as '%s' in %s",

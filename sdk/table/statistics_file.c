@@ -84,7 +84,7 @@ int ew_is_statistics_file(const char *path) {
 
 static ew_status refuse(const parsing *in, const char *cause) {
     return EW_REFUSE(in->host,
-                     "%s is cut short or damaged, or is not a %s file (%s); copy or save it again",
+                     "%s is cut short or damaged, or is no %s file (%s); copy or save it again",
                      in->table->path, in->format->program, cause);
 }
 

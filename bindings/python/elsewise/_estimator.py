@@ -81,7 +81,7 @@ class EffectEstimator:
         options = dict(parameters.pop("options") or {})
         if "exclude" not in options:
             options.setdefault("covariates", [str(name) for name in table.columns])
-        self.fit_ = fit(table, **parameters, **{**options, **roles})
+        self.fit_ = fit(X, **parameters, **{**options, **roles})
         self.n_features_in_ = table.shape[1]
         self._columns, self._fitted_level = table.columns, self.level
         return self

@@ -210,7 +210,7 @@ def fit(
     if _is_path(data):
         options["path"] = path_of(data)
     else:
-        table = add_role_columns(as_table(data), options)
+        table = add_role_columns(data, options)
         if categories := numbered_categories(table):
             options["categorical"] = _as_list(options.get("categorical")) + categories
     if model == "auto" and options.get("dose") is not None:

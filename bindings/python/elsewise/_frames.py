@@ -34,11 +34,13 @@ class Frame(ctypes.Structure):
 
 
 def as_table(data: Any) -> pd.DataFrame:
-    """An array's columns are named x0, x1 and so on."""
+    """An array's columns are named x0, x1 and so on. A dict of single values is one row."""
     if isinstance(data, pd.DataFrame):
         return data
     if hasattr(data, "to_pandas"):
         return data.to_pandas()
+    if isinstance(data, dict) and not any(map(types.is_list_like, data.values())):
+        return pd.DataFrame([data])
     if isinstance(data, dict) or getattr(getattr(data, "dtype", None), "names", None):
         return pd.DataFrame(data)
     if np.ndim(data) not in (1, 2):

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ._errors import InputError
+from ._frames import as_table
 
 Component = str | Mapping[str, Any]
 Components = str | Iterable[Component] | Mapping[str, Component]
@@ -58,9 +59,10 @@ def labelled(components: Components | None) -> Mapping[str, Component] | None:
     return labels or None
 
 
-def add_role_columns(table: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
+def add_role_columns(data: Any, options: dict[str, Any]) -> pd.DataFrame:
     """Where an option holds values, makes them a column, and leaves its name in the option."""
-    table = table.copy(deep=False)
+    table = as_table(data).copy(deep=False)
+    index = data.index if isinstance(data, (pd.DataFrame, pd.Series)) else None
     for role in ROLES:
         values = options.get(role)
         if isinstance(values, list) and len(values) == len(table) > table.shape[1]:
@@ -74,9 +76,12 @@ def add_role_columns(table: pd.DataFrame, options: dict[str, Any]) -> pd.DataFra
             )
         if isinstance(values, np.ndarray):
             values = pd.Series(values.ravel())
-        elif not values.index.equals(table.index) and set(values.index) == set(table.index):
+        elif index is None:
+            index = values.index
+        elif not values.index.equals(index):
             raise InputError(
-                f"'{role}' and the data have their rows in different orders; sort both"
+                f"the index of '{role}' differs from that of the other data, so their rows may not "
+                "match; align them, or give its `.to_numpy()` to pair them by position"
             )
         values = values.set_axis(table.index)
         # A column of the table, given by value, must not become a covariate as well.

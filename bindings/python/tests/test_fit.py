@@ -63,8 +63,21 @@ def test_arrays_and_values_serve_as_columns(people: pd.DataFrame) -> None:
     assert_frame_equal(fit.predict(ages), expected)
     fit = elsewise.fit(people, people["course"], people["wage"], model="linear")
     assert_frame_equal(fit.predict(people[["age"]]), expected)
-    with pytest.raises(elsewise.InputError, match="different orders"):
-        elsewise.fit(people[["age", "course"]], "course", people["wage"].sort_values())
+    assert_frame_equal(fit.predict({"age": people["age"][0]}), expected[:1])
+
+
+def test_rows_whose_indexes_differ_are_not_paired(people: pd.DataFrame) -> None:
+    for wages in people["wage"][:300].sort_values(), people["wage"][100:]:
+        with pytest.raises(elsewise.InputError, match="index of 'outcome'"):
+            elsewise.fit(people[["age", "course"]][:300], "course", wages)
+
+    # An array has no index to disagree with, as when only X was scaled after a shuffle.
+    shuffled = people.sample(frac=1, random_state=1)
+    ages, estimator = shuffled[["age"]].to_numpy(), elsewise.EffectEstimator("linear")
+    estimator.fit(shuffled["wage"], shuffled["course"], ages)
+    assert estimator.ate(ages) == pytest.approx(2, abs=0.3)
+    with pytest.raises(elsewise.InputError, match="index"):
+        estimator.fit(people["wage"], shuffled["course"], ages)
 
 
 def test_any_text_reaches_the_library_as_it_is(people: pd.DataFrame) -> None:
