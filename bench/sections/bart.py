@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness import Bench, Row, Skip
 
@@ -18,17 +18,18 @@ class Figures(NamedTuple):
     out: float
 
 
+def pipeline(folder: Path, replicate: int) -> dict[str, Any]:
+    return {
+        "dataset": {"use": folder.name, "with": {"path": folder}},
+        "replicates": [replicate],
+        "models": {"bart": {"use": "bart"}},
+    }
+
+
 def both(bench: Bench, folder: Path, replicate: int) -> tuple[Figures, Figures]:
     """Ours is the CPU time of a whole run. The peer's leaves out starting R and reading data."""
-    finished, results = bench.pipeline(
-        {
-            "dataset": {"use": folder.name, "with": {"path": folder}},
-            "replicates": [replicate],
-            "models": {"bart": {"use": "bart"}},
-            "aipw": False,
-            "keep": {"models": False, "predictions": False},
-        }
-    )
+    bare = {"aipw": False, "keep": {"models": False, "predictions": False}}
+    finished, results = bench.pipeline(pipeline(folder, replicate) | bare)
     with (results / "metrics.csv").open(newline="") as file:
         lines = [line for line in csv.DictReader(file) if line["metric"] == "sqrt_pehe"]
     errors = {line["split"]: float(line["value"]) for line in lines}
@@ -45,6 +46,9 @@ def compare(bench: Bench, title: str, folder: Path, replicates: Sequence[int]) -
     note = f"mean of {len(runs)} replicates"
     task = f"bart, {title}"
     yield Row(f"{task}, fit and predict", ours.seconds, theirs.seconds, "s", "dbarts", "10x", note)
+    whole = fmean(bench.pipeline(pipeline(folder, each))[0].cpu_seconds for each in replicates)
+    note = "dbarts only fits and predicts"
+    yield Row(f"{task}, with AIPW and saving", whole, theirs.seconds, "s", "dbarts", "", note)
     ratios = [own.out / peer.out for own, peer in runs]
     note = (
         f"{ours.out / theirs.out:.2f} times its error ({min(ratios):.2f} to {max(ratios):.2f} by "

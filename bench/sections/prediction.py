@@ -24,4 +24,4 @@ def measure(bench: Bench) -> Iterator[Row]:
         predict = partial(milliseconds_a_thousand, bench, rows, *arguments)
         ours, [(best, faster), (other, slower)] = against_peers(bench, predict, "predict", name)
         task = f"Predict {name}, 100 draws of 1,000 rows"
-        yield Row(task, ours, best, "ms", faster, "2x", f"{slower} {other:.0f} ms")
+        yield Row(task, ours, best, "ms", faster, "2.2x", f"{slower} {other:.0f} ms")

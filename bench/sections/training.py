@@ -20,8 +20,8 @@ def flops(rows: int, first_layers: int, other_layers: int) -> int:
 
 # Name, epochs to time, target, and the operations of an epoch's matrix products.
 WORKLOADS = [
-    ("fohl", 80, "2x", flops(10000, FOHL_FIRST, FOHL_INNER)),
-    ("tarnet", 200, "2x", flops(500, 25 * 200, TRUNK + HEAD)),
+    ("fohl", 80, "2.5x", flops(10000, FOHL_FIRST, FOHL_INNER)),
+    ("tarnet", 200, "2.5x", flops(500, 25 * 200, TRUNK + HEAD)),
     ("conv", 6, "1.5x", flops(2000, 196 * 9 * 32, 49 * 288 * 64 + 3136 * 200 + TRUNK + HEAD)),
 ]
 

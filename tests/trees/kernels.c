@@ -1,5 +1,6 @@
 #include "trees/kernels.h"
 #include "support.h"
+#include "trees/bart/small_tree.h"
 
 #include <elsewise/sdk/random.h>
 #include <float.h>
@@ -46,6 +47,52 @@ Test(kernels, agree_with_their_plain_twins) {
             cr_assert_float_eq(plain.tallies[leaf].sum, best.tallies[leaf].sum, 1e-3);
         }
     }
+}
+
+static void check_small_pass(small_tree_kernel *kernel, small_pass pass) {
+    ew_random random = ew_random_from(pass.count);
+    passes own = {0}, other = {0};
+    uint8_t earlier[PADDED];
+    float sums[PADDED];
+    for (int64_t i = 0; i < PADDED; i++) {
+        earlier[i] = (uint8_t)ew_random_below(&random, SMALL_TREE);
+        own.leaves[i] = (uint8_t)ew_random_below(&random, pass.leaf_count);
+        other.leaves[i] = (uint8_t)ew_random_below(&random, SMALL_TREE);
+        sums[i] = own.sums[i] = (float)ew_random_normal(&random);
+    }
+    pass.sums = sums;
+    pass.earlier_leaves = earlier;
+    pass.leaves = own.leaves;
+    pass.other_leaves = other.leaves;
+    small_tallies found;
+    kernel(&pass, &found);
+
+    const ew_tree_kernels *plain = &ew_plain_tree_kernels;
+    plain->add(pass.earlier_values, SMALL_TREE, earlier, pass.count, own.sums);
+    plain->add(pass.values, pass.leaf_count, own.leaves, pass.count, own.sums);
+    plain->tally(own.sums, own.leaves, pass.count, 0, SMALL_TREE, own.tallies);
+    plain->tally(own.sums, other.leaves, pass.count, 0, SMALL_TREE, other.tallies);
+    cr_assert_arr_eq(sums, own.sums, pass.count * sizeof(float));
+    for (int32_t leaf = 0; leaf < pass.leaf_count; leaf++)
+        cr_assert_float_eq(found.sums[leaf], own.tallies[leaf].sum, 1e-3);
+    for (int32_t k = 0; k < pass.other_count; k++) {
+        cr_assert_eq(found.others[k].count, other.tallies[pass.other_first + k].count);
+        cr_assert_float_eq(found.others[k].sum, other.tallies[pass.other_first + k].sum, 1e-3);
+    }
+}
+
+Test(kernels, a_small_trees_one_pass_does_the_work_of_four) {
+    small_tree_kernel *kernel = best_small_tree_kernel();
+    if (!kernel)
+        cr_skip_test("this processor has no such kernel");
+    small_pass pass = {.earlier_values = (const float[]){0.5F, -1, 2, -0.25F},
+                       .values = (const float[]){-3, 0.75F, 1, 0.1F}};
+    for (pass.count = ROWS - 8; pass.count <= ROWS; pass.count++)
+        for (pass.leaf_count = 1; pass.leaf_count <= SMALL_TREE; pass.leaf_count++)
+            for (pass.other_first = 1; pass.other_first < SMALL_TREE; pass.other_first++)
+                for (pass.other_count = SMALL_TREE - pass.other_first; pass.other_count >= 0;
+                     pass.other_count--)
+                    check_small_pass(kernel, pass);
 }
 
 Test(kernels, splits_that_leave_their_tree_are_unsound) {

@@ -69,23 +69,44 @@ AVX2 static inline __m256i load_eight(const uint8_t *bytes) {
     return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
 }
 
+/* Up to three splits in one pass. `continues` and their count are constants once it is inlined. */
+AVX2 static inline __attribute__((always_inline)) void
+apply_splits(const ew_tree_split *splits, const int continues, const int split_count,
+             const ew_bins *bins, int64_t first, int64_t count, uint8_t *leaves) {
+    const uint8_t *columns[3];
+    __m256i above[3], from[3], to[3];
+#pragma GCC unroll 3
+    for (int k = 0; k < split_count; k++) {
+        columns[k] = ew_bins_column(bins, splits[k].column) + first;
+        above[k] = _mm256_set1_epi8((char)(splits[k].cut + 1));
+        from[k] = _mm256_set1_epi8((char)splits[k].from);
+        to[k] = _mm256_set1_epi8((char)splits[k].to);
+    }
+    for (int64_t i = 0; i < count; i += EW_ROW_GROUP) {
+        __m256i leaf = continues ? load_group(leaves + i) : _mm256_setzero_si256();
+#pragma GCC unroll 3
+        for (int k = 0; k < split_count; k++) {
+            const __m256i bin = load_group(columns[k] + i);
+            const __m256i is_above = _mm256_cmpeq_epi8(_mm256_max_epu8(bin, above[k]), bin);
+            leaf = _mm256_blendv_epi8(leaf, to[k], is_above & _mm256_cmpeq_epi8(leaf, from[k]));
+        }
+        _mm256_storeu_si256((__m256i *)(leaves + i), leaf);
+    }
+}
+
 AVX2 static void route_avx2(const ew_tree_split *splits, int64_t split_count, const ew_bins *bins,
                             int64_t first, int64_t count, uint8_t *leaves) {
+    const int64_t odd = split_count % 3;
     if (split_count == 0)
         memset(leaves, 0, ew_padded(count));
-    for (int64_t k = 0; k < split_count; k++) {
-        const uint8_t *column = ew_bins_column(bins, splits[k].column) + first;
-        const __m256i above = _mm256_set1_epi8((char)(splits[k].cut + 1));
-        const __m256i from = _mm256_set1_epi8((char)splits[k].from);
-        const __m256i to = _mm256_set1_epi8((char)splits[k].to);
-        for (int64_t i = 0; i < count; i += EW_ROW_GROUP) {
-            const __m256i bin = load_group(column + i);
-            const __m256i leaf = k ? load_group(leaves + i) : _mm256_setzero_si256();
-            const __m256i is_above = _mm256_cmpeq_epi8(_mm256_max_epu8(bin, above), bin);
-            const __m256i moves = _mm256_and_si256(is_above, _mm256_cmpeq_epi8(leaf, from));
-            _mm256_storeu_si256((__m256i *)(leaves + i), _mm256_blendv_epi8(leaf, to, moves));
-        }
-    }
+    else if (odd == 1)
+        apply_splits(splits, 0, 1, bins, first, count, leaves);
+    else if (odd == 2)
+        apply_splits(splits, 0, 2, bins, first, count, leaves);
+    else
+        apply_splits(splits, 0, 3, bins, first, count, leaves);
+    for (int64_t k = odd ? odd : 3; k < split_count; k += 3)
+        apply_splits(splits + k, 1, 3, bins, first, count, leaves);
 }
 
 AVX2 static void add_avx2(const float *values, int64_t leaf_count, const uint8_t *leaves,

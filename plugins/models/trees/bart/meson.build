@@ -1,3 +1,3 @@
 plugin_sources += {'bart': files(
-  'bart.c', 'forest.c', 'noise.c', 'sampler.c', 'tree.c',
+  'bart.c', 'forest.c', 'noise.c', 'sampler.c', 'small_tree.c', 'tree.c',
 )}

@@ -1,4 +1,6 @@
 #include "sampler.h"
+#include "log_product.h"
+#include "small_tree.h"
 
 #include <elsewise/sdk/memory.h>
 #include <math.h>
@@ -18,6 +20,7 @@ typedef struct {
     tree shape;
     int reshaped; /* since the last kept draw */
     float values[EW_MAX_LEAVES + EW_LEAF_SLACK];
+    double weights[EW_MAX_LEAVES]; /* of each leaf's rows */
 } member;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct {
     const ew_host *host;
     const sampler_plan *plan;
     const ew_tree_kernels *kernels;
+    small_tree_kernel *small_kernel; /* or NULL */
     ew_random random;
     member *members;
     double variance;  /* of a row of weight 1, as the leaves see it */
@@ -58,14 +62,16 @@ static int64_t part_count(const ew_bins *bins) {
 /* The log likelihood of some leaves with their values integrated out, up to a constant. */
 static double log_evidence(const chain *run, const leaf_sum *leaves, int32_t first, int32_t end) {
     const double ratio = run->plan->leaf_variance / run->variance;
-    double total = 0;
+    double squares = 0;
+    log_product spreads = {.rest = 1};
     for (int32_t leaf = first; leaf < end; leaf++) {
         if (leaves[leaf].weight == 0)
             return -INFINITY;
-        const double spread = 1 + leaves[leaf].weight * ratio, sum = leaves[leaf].sum;
-        total += sum * sum * ratio / (run->variance * spread) - log(spread);
+        const double per_spread = 1 / (1 + leaves[leaf].weight * ratio);
+        squares += leaves[leaf].sum * leaves[leaf].sum * per_spread;
+        log_product_add(&spreads, per_spread);
     }
-    return total / 2;
+    return (squares * ratio / run->variance + log_product_total(spreads)) / 2;
 }
 
 typedef struct {
@@ -73,6 +79,7 @@ typedef struct {
     const member *current;
     const tree *proposed;
     const tree_move *move; /* or NULL */
+    int is_small;
 } tree_pass;
 
 /* Adds a block's rows to the sums of leaves `low` to `end - 1`. */
@@ -95,35 +102,80 @@ static void tally(const chain *run, const uint8_t *leaves, int64_t first, int64_
     }
 }
 
+static void tally_any_tree(const tree_pass *pass, int64_t first, int64_t count, leaf_tallies *to) {
+    const chain *run = pass->run;
+    const int32_t leaf_count = pass->current->shape.split_count + 1;
+    float *residuals = run->residuals + first;
+    run->kernels->add(run->pending, run->pending_count, run->pending_leaves + first, count,
+                      residuals);
+    run->kernels->add(pass->current->values, leaf_count, run->leaves + first, count, residuals);
+    tally(run, run->leaves + first, first, count, 0, leaf_count, to->before);
+    if (pass->move)
+        tally(run, run->proposed_leaves + first, first, count, pass->move->first,
+              pass->move->new_end, to->after);
+}
+
+/* Leaves out what `complete_small_tree` can tell without the rows. */
+static void tally_small_tree(const tree_pass *pass, int64_t first, int64_t count,
+                             leaf_tallies *to) {
+    const chain *run = pass->run;
+    const tree_move *move = pass->move;
+    const small_pass job = {.count = count,
+                            .sums = run->residuals + first,
+                            .earlier_values = run->pending,
+                            .values = pass->current->values,
+                            .earlier_leaves = run->pending_leaves + first,
+                            .leaves = run->leaves + first,
+                            .other_leaves = run->proposed_leaves + first,
+                            .leaf_count = pass->current->shape.split_count + 1,
+                            .other_first = move ? move->first + 1 : 0,
+                            .other_count = move ? move->new_end - move->first - 1 : 0};
+    small_tallies found;
+    run->small_kernel(&job, &found);
+    for (int32_t leaf = 0; leaf < job.leaf_count; leaf++)
+        to->before[leaf].sum += found.sums[leaf];
+    for (int32_t k = 0; k < job.other_count; k++) {
+        to->after[job.other_first + k].sum += found.others[k].sum;
+        to->after[job.other_first + k].weight += (double)found.others[k].count;
+    }
+}
+
+/* Leaves weigh what they did, and a move's first leaf has the rows that its others lack. */
+static void complete_small_tree(const tree_pass *pass, leaf_tallies *to) {
+    for (int32_t leaf = 0; leaf < SMALL_TREE; leaf++)
+        to->before[leaf].weight = pass->current->weights[leaf];
+    if (!pass->move)
+        return;
+    leaf_sum rest = {0};
+    for (int32_t leaf = pass->move->first; leaf < pass->move->old_end; leaf++)
+        rest = (leaf_sum){rest.sum + to->before[leaf].sum, rest.weight + to->before[leaf].weight};
+    for (int32_t leaf = pass->move->first + 1; leaf < pass->move->new_end; leaf++)
+        rest = (leaf_sum){rest.sum - to->after[leaf].sum, rest.weight - to->after[leaf].weight};
+    to->after[pass->move->first] = rest;
+}
+
 /* Takes a tree out of the sum, and tallies one part of the rows. */
 static ew_status tally_part(const ew_host *host, void *context, int64_t part) {
     (void)host;
     const tree_pass *pass = context;
     chain *run = pass->run;
-    const member *current = pass->current;
-    const ew_tree_kernels *kernels = run->kernels;
+    const tree *own = &pass->current->shape;
     const ew_bins *bins = run->plan->bins;
-    const int32_t leaf_count = current->shape.split_count + 1;
-    leaf_sum *before = run->parts[part].before, *after = run->parts[part].after;
-    memset(before, 0, leaf_count * sizeof *before);
-    memset(after, 0, (leaf_count + 1) * sizeof *after);
-    const int64_t blocks = (bins->count + BLOCK - 1) / BLOCK;
-    const int64_t end = blocks * (part + 1) / part_count(bins) * BLOCK;
-    for (int64_t first = blocks * part / part_count(bins) * BLOCK; first < end; first += BLOCK) {
-        const int64_t count = bins->count - first < BLOCK ? bins->count - first : BLOCK;
-        float *residuals = run->residuals + first;
-        uint8_t *leaves = run->leaves + first;
-        kernels->add(run->pending, run->pending_count, run->pending_leaves + first, count,
-                     residuals);
-        kernels->route(current->shape.splits, leaf_count - 1, bins, first, count, leaves);
-        kernels->add(current->values, leaf_count, leaves, count, residuals);
-        tally(run, leaves, first, count, 0, leaf_count, before);
-        if (pass->move) {
-            leaves = run->proposed_leaves + first;
-            kernels->route(pass->proposed->splits, pass->proposed->split_count, bins, first, count,
-                           leaves);
-            tally(run, leaves, first, count, pass->move->first, pass->move->new_end, after);
-        }
+    leaf_tallies *to = &run->parts[part];
+    memset(to->before, 0, (own->split_count + 1) * sizeof *to->before);
+    memset(to->after, 0, (own->split_count + 2) * sizeof *to->after);
+    const int64_t middle = (bins->count + BLOCK - 1) / BLOCK / 2 * BLOCK;
+    const int64_t end = part + 1 < part_count(bins) ? middle : bins->count;
+    for (int64_t first = part * middle; first < end; first += BLOCK) {
+        const int64_t count = end - first < BLOCK ? end - first : BLOCK;
+        run->kernels->route(own->splits, own->split_count, bins, first, count, run->leaves + first);
+        if (pass->move)
+            run->kernels->route(pass->proposed->splits, pass->proposed->split_count, bins, first,
+                                count, run->proposed_leaves + first);
+        if (pass->is_small)
+            tally_small_tree(pass, first, count, to);
+        else
+            tally_any_tree(pass, first, count, to);
     }
     return EW_OK;
 }
@@ -138,14 +190,18 @@ static void add_tallies(const leaf_sum *from, int32_t count, leaf_sum *to) {
 /* Leaves the totals in the first part. */
 static void tally_leaves(tree_pass pass) {
     chain *run = pass.run;
+    const int32_t leaf_count = pass.current->shape.split_count + 1;
+    pass.is_small = run->small_kernel && run->pending_count <= SMALL_TREE &&
+                    leaf_count <= SMALL_TREE && pass.proposed->split_count < SMALL_TREE;
     if (part_count(run->plan->bins) == 1) {
         tally_part(run->host, &pass, 0);
-        return;
+    } else {
+        run->host->parallel(run->host, 2, tally_part, &pass);
+        add_tallies(run->parts[1].before, leaf_count, run->parts[0].before);
+        add_tallies(run->parts[1].after, leaf_count + 1, run->parts[0].after);
     }
-    const int32_t leaf_count = pass.current->shape.split_count + 1;
-    run->host->parallel(run->host, 2, tally_part, &pass);
-    add_tallies(run->parts[1].before, leaf_count, run->parts[0].before);
-    add_tallies(run->parts[1].after, leaf_count + 1, run->parts[0].after);
+    if (pass.is_small)
+        complete_small_tree(&pass, &run->parts[0]);
 }
 
 static void draw_values(chain *run, member *current, const leaf_sum *tallies, uint8_t **leaves) {
@@ -155,6 +211,7 @@ static void draw_values(chain *run, member *current, const leaf_sum *tallies, ui
         const double spread = sqrt(run->variance / weight);
         current->values[leaf] =
             (float)(tallies[leaf].sum / weight + spread * ew_random_normal(&run->random));
+        current->weights[leaf] = tallies[leaf].weight;
         run->pending[leaf] = -current->values[leaf];
     }
     uint8_t *spare = run->pending_leaves;
@@ -168,7 +225,7 @@ static void update_tree(chain *run, member *current) {
     tree_move move;
     const int moved =
         tree_propose(&run->plan->prior, &current->shape, &run->random, &proposed, &move);
-    tally_leaves((tree_pass){run, current, &proposed, moved ? &move : NULL});
+    tally_leaves((tree_pass){run, current, &proposed, .move = moved ? &move : NULL});
     leaf_sum *before = run->parts[0].before, *after = run->parts[0].after;
     if (!moved || log(ew_random_uniform(&run->random)) >=
                       move.log_odds + log_evidence(run, after, move.first, move.new_end) -
@@ -287,8 +344,8 @@ static ew_status start_chain(const ew_host *host, chain *run) {
         !run->proposed_leaves || !run->record->leaf_counts || !run->record->noise)
         return EW_FAILED;
     for (int64_t t = 0; t < plan->layout.tree_count; t++) {
-        tree_start(&plan->prior, &run->members[t].shape);
         run->members[t].reshaped = 1;
+        run->members[t].weights[0] = (double)plan->bins->count;
     }
     if (!plan->probit)
         memcpy(run->residuals, plan->outcomes, plan->bins->count * sizeof(float));
@@ -315,6 +372,7 @@ static ew_status run_chain(const ew_host *host, void *context, int64_t index) {
     chain run = {.host = host,
                  .plan = plan,
                  .kernels = ew_best_tree_kernels(),
+                 .small_kernel = plan->weights ? NULL : best_small_tree_kernel(),
                  .random = ew_random_from(ew_seed_part(plan->seed, index)),
                  .pending_count = 1,
                  .record = &group->records[index]};

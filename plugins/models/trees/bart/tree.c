@@ -1,4 +1,5 @@
 #include "tree.h"
+#include "log_product.h"
 
 #include <math.h>
 #include <string.h>
@@ -80,31 +81,44 @@ static void draw_rule(const tree_prior *prior, const region *node, ew_random *ra
     split->cut = range.low + (int32_t)ew_random_below(random, range.high - range.low);
 }
 
-static double log_prior(const tree_prior *prior, const tree *of) {
+/* Of the node above leaves `first` to `end - 1`, and all below it. */
+static double log_prior(const tree_prior *prior, const tree *of, int32_t first, int32_t end) {
     region node;
-    double total = 0;
+    log_product total = {.rest = 1};
     for (int32_t k = 0; k < of->split_count; k++) {
+        if (of->splits[k].from < first || of->ends[k] > end)
+            continue;
         find_region(prior, of, of->splits[k].from, of->ends[k], &node);
         const double chance = rule_chance(prior, &node, &of->splits[k]);
         if (chance == 0)
             return -INFINITY;
-        total += log(prior->split_chance[node.depth] * chance);
+        log_product_add(&total, prior->split_chance[node.depth] * chance);
     }
-    for (int32_t leaf = 0; leaf <= of->split_count; leaf++) {
+    for (int32_t leaf = first; leaf < end; leaf++) {
         find_region(prior, of, leaf, leaf + 1, &node);
-        total += node.usable ? prior->log_stop_chance[node.depth] : 0;
+        total.logged += node.usable ? prior->log_stop_chance[node.depth] : 0;
     }
-    return total;
+    return log_product_total(total);
 }
 
-void tree_start(const tree_prior *prior, tree *stump) {
-    stump->split_count = 0;
-    stump->log_prior = log_prior(prior, stump);
+static double log_prior_ratio(const tree_prior *prior, const tree *current, const tree *proposed,
+                              int32_t first, int32_t end) {
+    const double after = log_prior(prior, proposed, first, end);
+    return after > -INFINITY ? after - log_prior(prior, current, first, end) : after;
+}
+
+/* The log chance that both children of a split are leaves. One without a cut left must be. */
+static double log_children_stop(const tree_prior *prior, const region *node,
+                                const ew_tree_split *split) {
+    if (node->usable > 1)
+        return 2 * prior->log_stop_chance[node->depth + 1];
+    const cut_range range = cuts_left(prior, node, split->column);
+    return ((split->cut > range.low) + (split->cut + 1 < range.high)) *
+           prior->log_stop_chance[node->depth + 1];
 }
 
 void tree_copy(const tree *source, tree *copy) {
     copy->split_count = source->split_count;
-    copy->log_prior = source->log_prior;
     for (int32_t k = 0; k < source->split_count; k++) {
         copy->splits[k] = source->splits[k];
         copy->ends[k] = source->ends[k];
@@ -132,15 +146,15 @@ static double grow_chance(int32_t split_count) {
     return split_count ? 0.5 : 1;
 }
 
-/* How much likelier it is to propose pruning `last_split` from a tree than to propose growing it.
- */
-static double log_prune_over_grow(const tree_prior *prior, const tree *grown, const region *node,
-                                  const ew_tree_split *last_split) {
+/* The odds of growing `last_split`. Its rule's chance cancels between prior and proposal. */
+static double log_growth_odds(const tree_prior *prior, const tree *grown, const region *node,
+                              const ew_tree_split *last_split) {
     int32_t prunable[EW_MAX_LEAVES];
     const int32_t leaves_before = grown->split_count;
     const double pruning = (1 - grow_chance(grown->split_count)) / find_prunable(grown, prunable);
     const double growing = grow_chance(leaves_before - 1) / leaves_before;
-    return log(pruning / (growing * rule_chance(prior, node, last_split)));
+    return log(prior->split_chance[node->depth] * pruning / growing) +
+           log_children_stop(prior, node, last_split) - prior->log_stop_chance[node->depth];
 }
 
 static int grow(const tree_prior *prior, tree *in, ew_random *random, tree_move *move) {
@@ -154,18 +168,18 @@ static int grow(const tree_prior *prior, tree *in, ew_random *random, tree_move 
     renumber_after(in, leaf, 1);
     in->splits[in->split_count] = last_split;
     in->ends[in->split_count++] = leaf + 2;
-    *move =
-        (tree_move){leaf, leaf + 1, leaf + 2, log_prune_over_grow(prior, in, &node, &last_split)};
+    *move = (tree_move){leaf, leaf + 1, leaf + 2, log_growth_odds(prior, in, &node, &last_split)};
     return 1;
 }
 
 static int prune(const tree_prior *prior, tree *in, ew_random *random, tree_move *move) {
-    int32_t prunable[EW_MAX_LEAVES] = {0};
+    int32_t prunable[EW_MAX_LEAVES];
+    prunable[0] = 0;
     const int32_t prunable_count = find_prunable(in, prunable);
     const int32_t k = prunable[ew_random_below(random, prunable_count)], leaf = in->splits[k].from;
     region node;
     find_region(prior, in, leaf, leaf + 2, &node);
-    const double log_odds = -log_prune_over_grow(prior, in, &node, &in->splits[k]);
+    const double log_odds = -log_growth_odds(prior, in, &node, &in->splits[k]);
     const int32_t later = --in->split_count - k;
     memmove(&in->splits[k], &in->splits[k + 1], later * sizeof in->splits[0]);
     memmove(&in->ends[k], &in->ends[k + 1], later * sizeof in->ends[0]);
@@ -174,17 +188,23 @@ static int prune(const tree_prior *prior, tree *in, ew_random *random, tree_move
     return 1;
 }
 
-static int change(const tree_prior *prior, tree *in, ew_random *random, tree_move *move) {
+static int change(const tree_prior *prior, const tree *current, tree *in, ew_random *random,
+                  tree_move *move) {
     if (in->split_count == 0)
         return 0;
     const int64_t k = ew_random_below(random, in->split_count);
+    const ew_tree_split *old = &current->splits[k];
     ew_tree_split *split = &in->splits[k];
+    const int32_t first = split->from, end = in->ends[k];
     region node;
-    find_region(prior, in, split->from, in->ends[k], &node);
-    const double back = rule_chance(prior, &node, split);
+    find_region(prior, in, first, end, &node);
     draw_rule(prior, &node, random, split);
-    const double forth = rule_chance(prior, &node, split);
-    *move = (tree_move){split->from, in->ends[k], in->ends[k], log(back / forth)};
+    const double log_odds =
+        end - first == 2
+            ? log_children_stop(prior, &node, split) - log_children_stop(prior, &node, old)
+            : log(rule_chance(prior, &node, old) / rule_chance(prior, &node, split)) +
+                  log_prior_ratio(prior, current, in, first, end);
+    *move = (tree_move){first, end, end, log_odds};
     return 1;
 }
 
@@ -200,7 +220,8 @@ static void take_rule(ew_tree_split *split, const ew_tree_split *source) {
 }
 
 /* Trades the rules of a split and its parent. A sibling with the same rule trades too. */
-static int swap(tree *in, ew_random *random, tree_move *move) {
+static int swap(const tree_prior *prior, const tree *current, tree *in, ew_random *random,
+                tree_move *move) {
     if (in->split_count < 2)
         return 0;
     const int64_t child = 1 + ew_random_below(random, in->split_count - 1);
@@ -213,7 +234,8 @@ static int swap(tree *in, ew_random *random, tree_move *move) {
             in->splits[k].cut == lower.cut)
             take_rule(&in->splits[k], &upper);
     take_rule(&in->splits[parent], &lower);
-    *move = (tree_move){upper.from, in->ends[parent], in->ends[parent], 0};
+    const int32_t end = in->ends[parent];
+    *move = (tree_move){upper.from, end, end, log_prior_ratio(prior, current, in, upper.from, end)};
     return 1;
 }
 
@@ -227,12 +249,8 @@ int tree_propose(const tree_prior *prior, const tree *current, ew_random *random
     else if (pick < grow_or_prune_chance)
         made = prune(prior, proposed, random, move);
     else if (pick < grow_or_prune_chance + swap_chance)
-        made = swap(proposed, random, move);
+        made = swap(prior, current, proposed, random, move);
     else
-        made = change(prior, proposed, random, move);
-    if (!made)
-        return 0;
-    proposed->log_prior = log_prior(prior, proposed);
-    move->log_odds += proposed->log_prior - current->log_prior;
-    return proposed->log_prior > -INFINITY;
+        made = change(prior, current, proposed, random, move);
+    return made && move->log_odds > -INFINITY;
 }

@@ -6,10 +6,9 @@
 #include <elsewise/sdk/random.h>
 
 /* Leaves are numbered from left to right, so split k parts leaves `from` to `to - 1` from leaves
- * `to` to `ends[k] - 1`. A split comes after its ancestors. */
+ * `to` to `ends[k] - 1`. A split comes after its ancestors. All zeros is a stump. */
 typedef struct {
     int32_t split_count;
-    double log_prior;
     ew_tree_split splits[EW_MAX_LEAVES - 1];
     int32_t ends[EW_MAX_LEAVES - 1];
 } tree;
@@ -30,7 +29,6 @@ typedef struct {
  * cut drawn evenly from those left. */
 tree_prior tree_prior_new(const int32_t *cut_counts, int64_t width, double base, double power);
 
-void tree_start(const tree_prior *prior, tree *stump);
 void tree_copy(const tree *source, tree *copy);
 
 /* Gives 0 if the move drawn cannot be made, which counts as a rejection. */
