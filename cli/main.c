@@ -118,7 +118,7 @@ static void prepare_process(const ew_host *host) {
     /* A file over the size limit is then a failed write, with a message. */
     signal(SIGXFSZ, SIG_IGN);
     /* Blocks of draws come and go by the thousand: reuse their pages, but return large arrays. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 5 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 

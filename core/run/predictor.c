@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Of a block. It depends on the query's shape alone, so results do not depend on the threads. */
-enum { MOST_ROWS = 256, MOST_ANSWERS = 1 << 20 };
+enum { MOST_ROWS = 256, MOST_ANSWERS = 1 << 18 };
 
 bool predictor_can(const predictor *fitted, uint32_t ability) {
     return fitted->model->plugin->model.abilities & ability;

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     const spline_model *model;
     ew_rows rows;
+    row_span arm_spans[ARM_LIMIT];
     input_table inputs;
     term_prior prior;
     likelihood observed;
@@ -53,8 +54,13 @@ typedef struct {
     double *coefficients;
 } chain;
 
-static void evaluate(const chain *run, const term *of, const double *scales, double *column) {
-    evaluate_term(of, &run->inputs, run->arms, run->prior.arms, scales, run->values, column);
+static double *evaluate(const chain *run, const term *of, const double *scales, int64_t place) {
+    double *column = regression_column(&run->fit, place);
+    const row_span span = run->fit.spans[place] = of->contrast >= 0 && !run->rows.clusters
+                                                      ? run->arm_spans[of->contrast]
+                                                      : (row_span){0, run->inputs.stride};
+    evaluate_term(of, &run->inputs, span, run->arms, run->prior.arms, scales, run->values, column);
+    return column;
 }
 
 static int accepts(chain *run, double log_ratio) {
@@ -75,9 +81,7 @@ static void propose(chain *run, const term *proposed, int64_t replaced, double l
     regression *fit = &run->fit;
     if (log_ratio == -INFINITY || bends_in_long_tail(run->model, proposed))
         return;
-    double *column = regression_column(fit, fit->width);
-    evaluate(run, proposed, run->observed.roots, column);
-    decorrelate(&run->observed, column);
+    decorrelate(&run->observed, evaluate(run, proposed, run->observed.roots, fit->width));
     const candidate judged = regression_judge(fit, run->precisions[proposed->size], replaced);
     const double lost = replaced == NO_COLUMN ? 0 : regression_worth(fit, replaced);
     if (!accepts(run, log_ratio + judged.gain - lost))
@@ -161,16 +165,14 @@ static void set_sizes(chain *run) {
 static ew_status learn(const ew_host *host, chain *run) {
     regression *fit = &run->fit;
     for (int64_t i = 0; i < fit->width; i++)
-        evaluate(run, &run->terms[i], run->ones, regression_column(fit, i));
-    cblas_dgemv(CblasColMajor, CblasNoTrans, fit->rows, fit->width, 1, fit->columns, fit->rows,
-                fit->means, 1, 0, run->means, 1);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, fit->rows, fit->width, 1, fit->columns, fit->rows,
-                run->coefficients, 1, 0, run->drawn, 1);
+        evaluate(run, &run->terms[i], run->ones, i);
+    regression_combine(fit, fit->means, run->means);
+    regression_combine(fit, run->coefficients, run->drawn);
     likelihood_update(&run->observed, run->means, run->drawn, &run->random, fit->response);
     set_sizes(run);
     for (int64_t i = 0; i < fit->width; i++) {
         double *column = regression_column(fit, i);
-        for (int64_t row = 0; row < fit->rows; row++)
+        for (int64_t row = fit->spans[i].first; row < fit->spans[i].end; row++)
             column[row] *= run->observed.roots[row];
         decorrelate(&run->observed, column);
         fit->prior_precisions[i] = run->precisions[run->terms[i].size];
@@ -206,12 +208,26 @@ static int64_t list_fixed_terms(const spline_model *model, term *terms) {
     return count;
 }
 
+/* With its rows side by side, an arm's own terms cost only those. */
+static void group_by_arm(const ew_rows *rows, const int64_t *taken, int64_t count, int64_t *grouped,
+                         row_span *spans) {
+    for (int64_t arm = 0, next = 0; arm < rows->schema->treatment_count; arm++) {
+        spans[arm].first = next / ROW_GROUP * ROW_GROUP;
+        for (const int64_t *row = taken; row < taken + count; row++)
+            if (rows->treatments[*row] == arm)
+                grouped[next++] = *row;
+        spans[arm].end = (next + ROW_GROUP - 1) / ROW_GROUP * ROW_GROUP;
+    }
+}
+
 static ew_status take_rows(const ew_host *host, const ew_rows *rows, chain *run) {
-    int64_t *order = EW_NEW(host, int64_t, rows->count);
+    const int64_t count = fmin(rows->count, MOST_ROWS);
+    int64_t *order = EW_NEW(host, int64_t, rows->count + count), *grouped = order + rows->count;
     if (!order)
         return EW_FAILED;
     EW_TRY(ew_rows_stratify(host, rows, ew_random_bits(&run->random), order));
-    EW_TRY(ew_rows_select(host, rows, order, fmin(rows->count, MOST_ROWS), &run->rows));
+    group_by_arm(rows, order, count, grouped, run->arm_spans);
+    EW_TRY(ew_rows_select(host, rows, rows->clusters ? order : grouped, count, &run->rows));
     host->release(host, order);
     return read_inputs(host, run->model, &run->rows, &run->inputs);
 }
@@ -242,7 +258,7 @@ static ew_status start_chain(const ew_host *host, const chain_group *group, chai
 static void release_chain(const ew_host *host, const chain *run) {
     const void *const memory[] = {run->inputs.values, run->prior.quantiles, run->observed.sums,
                                   run->fit.columns,   run->terms,           run->values,
-                                  run->means};
+                                  run->means,         run->fit.spans};
     for (int64_t i = 0; i < EW_COUNT(memory); i++)
         host->release(host, memory[i]);
     ew_rows_release(host, &run->rows);

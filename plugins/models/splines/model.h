@@ -5,6 +5,7 @@
 #include "../basis/link.h"
 
 #include <elsewise/sdk/fits.h>
+#include <math.h>
 
 enum {
     MOST_FACTORS = 3,
@@ -68,6 +69,11 @@ typedef struct {
     float *values;
 } input_table;
 
+/* Whole groups of rows. */
+typedef struct {
+    int64_t first, end;
+} row_span;
+
 /* inputs.c */
 
 ew_status choose_inputs(const ew_host *host, const ew_rows *rows, spline_model *model);
@@ -76,17 +82,22 @@ ew_status read_inputs(const ew_host *host, const spline_model *model, const ew_r
 
 /* terms.c */
 
-/* Fills `table->stride` values with the product of a term's factors. */
-void multiply_factors(const term *of, const input_table *table, float *values);
+/* Fills a span of the values with the product of a term's factors. */
+void multiply_factors(const term *of, const input_table *table, row_span span, float *values);
 
 double contrast_value(int32_t contrast, int64_t arm, int64_t arms);
 
 /* The same times the contrast under each row's arm, and times its scale. All arrays are padded. */
-void evaluate_term(const term *of, const input_table *table, const float *arms, int64_t arm_count,
-                   const double *scales, float *scratch, double *column);
+void evaluate_term(const term *of, const input_table *table, row_span span, const float *arms,
+                   int64_t arm_count, const double *scales, float *scratch, double *column);
 
 /* The expected outcome in scaled units, from the sum of terms. */
-double inverse_link(const spline_model *model, double sum);
+static inline double inverse_link(const spline_model *model, double sum) {
+    const double linear = model->baseline + sum;
+    if (model->link == LINK_IDENTITY)
+        return linear;
+    return model->link == LINK_LOG ? log_link_mean(&model->log, linear) : 1 / (1 + exp(-linear));
+}
 
 /* predict.c and archive.c */
 

@@ -16,7 +16,8 @@ typedef struct {
     const ew_query *query;
     const ew_draws *out;
     group_sums at_mean, at_draw;
-    double *estimates; /* ROW_GROUP x asked */
+    double totals[ARM_LIMIT][ROW_GROUP]; /* of the sums at the mean; only without a link */
+    double *estimates;                   /* ROW_GROUP x asked */
 } prediction;
 
 static void add_scaled(float *restrict sums, float coefficient, const float *restrict values) {
@@ -41,7 +42,7 @@ static void sum_terms(prediction *job, const input_table *inputs, const term *te
     memset(&job->at_draw, 0, (1 + arms) * sizeof job->at_draw.shared);
     for (const term *next = terms; next < terms + count; next++) {
         float values[ROW_GROUP];
-        multiply_factors(next, inputs, values);
+        multiply_factors(next, inputs, (row_span){0, ROW_GROUP}, values);
         add_term(&job->at_mean, arms, next->contrast, next->mean, values);
         if (drawn)
             add_term(&job->at_draw, arms, next->contrast, next->drawn, values);
@@ -50,6 +51,20 @@ static void sum_terms(prediction *job, const input_table *inputs, const term *te
 
 static double outcome_of(const prediction *job, const group_sums *sums, int64_t row, int32_t arm) {
     return inverse_link(job->model, (double)sums->shared[row] + sums->own[arm][row]);
+}
+
+/* Without a link, all arms and rows go in vectors. */
+static void add_to_estimates(prediction *job, const int32_t *arms, int64_t count) {
+    const int64_t asked = job->query->asked;
+    const group_sums *sums = &job->at_mean;
+    if (job->model->link == LINK_IDENTITY)
+        for (int64_t arm = 0; arm < job->model->schema->treatment_count; arm++)
+            for (int row = 0; row < ROW_GROUP; row++)
+                job->totals[arm][row] += (double)sums->shared[row] + sums->own[arm][row];
+    else
+        for (int64_t row = 0, i = 0; row < count; row++)
+            for (; i < (row + 1) * asked; i++)
+                job->estimates[i] += outcome_of(job, sums, row, arms[i]);
 }
 
 /* Under a link, draws are scaled towards the nearer bound, and so stay within it. */
@@ -73,22 +88,22 @@ static void answer_group(prediction *job, const input_table *inputs, int64_t fir
     const int32_t *arms = job->query->treatments + first * asked;
     double *means = job->out->mean + ew_draw_index(job->query, first, 0);
     memset(job->estimates, 0, inputs->count * asked * sizeof(double));
+    memset(job->totals, 0, model->schema->treatment_count * sizeof *job->totals);
     const term *terms = model->terms;
     for (int64_t kept = 0, next = 0; kept < model->draw_count;
          terms += model->term_counts[kept++]) {
         const int64_t until = (kept + 1) * draws / model->draw_count;
         sum_terms(job, inputs, terms, model->term_counts[kept], until > next);
-        for (int64_t row = 0, i = 0; row < inputs->count; row++)
-            for (; i < (row + 1) * asked; i++) {
-                job->estimates[i] += outcome_of(job, &job->at_mean, row, arms[i]);
-                for (int64_t draw = next; draw < until; draw++)
-                    means[i * draws + draw] = outcome_of(job, &job->at_draw, row, arms[i]);
-            }
-        next = until;
+        add_to_estimates(job, arms, inputs->count);
+        for (; next < until; next++)
+            for (int64_t row = 0, i = 0; row < inputs->count; row++)
+                for (; i < (row + 1) * asked; i++)
+                    means[i * draws + next] = outcome_of(job, &job->at_draw, row, arms[i]);
     }
     double *noise = job->out->noise + ew_draw_index(job->query, first, 0);
     for (int64_t i = 0; i < inputs->count * asked; i++) {
-        const double estimate = job->estimates[i] / model->draw_count;
+        const double estimate =
+            (job->estimates[i] + job->totals[arms[i]][i / asked]) / model->draw_count;
         const double variance =
             model->link == LINK_LOG ? log_link_variance(&model->log, estimate) : 1;
         move_to_estimate(model, estimate, draws, means + i * draws);

@@ -11,9 +11,11 @@ static const double jitter = 1e-6;
 ew_status regression_new(const ew_host *host, int64_t rows, int64_t capacity, regression *made) {
     *made = (regression){.rows = rows, .capacity = capacity};
     made->columns = EW_NEW(host, double, (capacity + 2) * rows + (2 * capacity + 5) * capacity);
-    if (!made->columns)
+    made->spans = made->columns ? EW_NEW(host, row_span, capacity + 2) : NULL;
+    if (!made->spans)
         return EW_FAILED;
     made->response = regression_column(made, capacity + 1);
+    made->spans[capacity + 1].end = rows;
     made->prior_precisions = made->response + rows;
     made->means = made->prior_precisions + capacity;
     made->projection = made->means + capacity;
@@ -27,14 +29,38 @@ static double *covariance_at(const regression *of, int64_t i, int64_t j) {
     return of->covariance + j * of->capacity + i;
 }
 
+/* The response counts as the column after the last possible candidate. */
+static double product_of(const regression *of, int64_t i, int64_t j) {
+    const row_span a = of->spans[i], b = of->spans[j];
+    const int64_t first = a.first > b.first ? a.first : b.first,
+                  end = a.end < b.end ? a.end : b.end;
+    return first < end ? cblas_ddot(end - first, regression_column(of, i) + first, 1,
+                                    regression_column(of, j) + first, 1)
+                       : 0;
+}
+
+static void copy_column(const regression *of, int64_t from, int64_t to) {
+    const row_span span = of->spans[to] = of->spans[from];
+    memcpy(regression_column(of, to) + span.first, regression_column(of, from) + span.first,
+           (span.end - span.first) * sizeof(double));
+}
+
+void regression_combine(const regression *of, const double *coefficients, double *sums) {
+    memset(sums, 0, of->rows * sizeof *sums);
+    for (int64_t i = 0; i < of->width; i++) {
+        const row_span span = of->spans[i];
+        cblas_daxpy(span.end - span.first, coefficients[i], regression_column(of, i) + span.first,
+                    1, sums + span.first, 1);
+    }
+}
+
 ew_status regression_solve(const ew_host *host, regression *of) {
     const int64_t width = of->width;
     of->spoilt = 0;
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, width, of->rows, 1, of->columns, of->rows, 0,
-                of->scratch, of->capacity);
-    cblas_dgemv(CblasColMajor, CblasTrans, of->rows, width, 1, of->columns, of->rows, of->response,
-                1, 0, of->means, 1);
     for (int64_t i = 0; i < width; i++) {
+        for (int64_t j = i; j < width; j++)
+            of->scratch[i * of->capacity + j] = product_of(of, i, j);
+        of->means[i] = product_of(of, i, of->capacity + 1);
         double *diagonal = of->scratch + i * (of->capacity + 1);
         *diagonal += of->prior_precisions[i] += jitter * *diagonal;
     }
@@ -80,13 +106,12 @@ double regression_worth(const regression *of, int64_t column) {
 
 candidate regression_judge(regression *of, double prior_precision, int64_t replaced) {
     const int64_t width = of->width;
-    const double *column = regression_column(of, width);
-    cblas_dgemv(CblasColMajor, CblasTrans, of->rows, width + 1, 1, of->columns, of->rows, column, 1,
-                0, of->products, 1);
+    for (int64_t i = 0; i <= width; i++)
+        of->products[i] = product_of(of, i, width);
     cblas_dgemv(CblasColMajor, CblasNoTrans, width, width, 1, of->covariance, of->capacity,
                 of->products, 1, 0, of->projection, 1);
-    double pull = cblas_ddot(of->rows, column, 1, of->response, 1) -
-                  cblas_ddot(width, of->products, 1, of->means, 1);
+    double pull =
+        product_of(of, width, of->capacity + 1) - cblas_ddot(width, of->products, 1, of->means, 1);
     if (replaced != NO_COLUMN) {
         const double share = of->projection[replaced] / *covariance_at(of, replaced, replaced);
         cblas_daxpy(width, -share, covariance_at(of, 0, replaced), 1, of->projection, 1);
@@ -118,8 +143,7 @@ void regression_accept(regression *of, candidate judged, int64_t replaced) {
         of->width++;
     } else {
         silence(of, replaced);
-        memcpy(regression_column(of, place), regression_column(of, of->width),
-               of->rows * sizeof(double));
+        copy_column(of, of->width, place);
     }
     for (int64_t i = 0; i < of->width; i++)
         *covariance_at(of, i, place) = *covariance_at(of, place, i) = 0;
@@ -136,7 +160,7 @@ void regression_remove(regression *of, int64_t column) {
     const int64_t last = --of->width;
     if (column == last)
         return;
-    memcpy(regression_column(of, column), regression_column(of, last), of->rows * sizeof(double));
+    copy_column(of, last, column);
     of->means[column] = of->means[last];
     of->prior_precisions[column] = of->prior_precisions[last];
     cblas_dcopy(last + 1, covariance_at(of, 0, last), 1, covariance_at(of, 0, column), 1);

@@ -3,6 +3,8 @@
 #ifndef SPLINES_REGRESSION_H
 #define SPLINES_REGRESSION_H
 
+#include "model.h"
+
 #include <elsewise/host.h>
 #include <elsewise/sdk/random.h>
 
@@ -12,6 +14,7 @@ typedef struct {
     int64_t rows, width, capacity;
     double
         *columns; /* rows x (capacity + 1), column-major; the one after the last is a candidate */
+    row_span *spans;  /* by column: it counts as 0 outside, whatever is stored there */
     double *response; /* rows */
     double *prior_precisions, *means;
     double *covariance; /* capacity x capacity */
@@ -30,6 +33,9 @@ ew_status regression_new(const ew_host *host, int64_t rows, int64_t capacity, re
 static inline double *regression_column(const regression *of, int64_t column) {
     return of->columns + column * of->rows;
 }
+
+/* Fills `rows` sums of the columns, each times its coefficient. */
+void regression_combine(const regression *of, const double *coefficients, double *sums);
 
 /* The posterior afresh, from the columns, the response and the prior precisions. */
 ew_status regression_solve(const ew_host *host, regression *of);

@@ -66,12 +66,13 @@ VECTORISED static void multiply(factor by, const float *restrict column, int64_t
     }
 }
 
-void multiply_factors(const term *of, const input_table *table, float *values) {
-    for (int64_t first = 0; first < table->stride; first += ROW_GROUP)
+void multiply_factors(const term *of, const input_table *table, row_span span, float *values) {
+    for (int64_t first = span.first; first < span.end; first += ROW_GROUP)
         for (int i = 0; i < ROW_GROUP; i++)
             values[first + i] = 1;
     for (const factor *by = of->factors; by < of->factors + of->degree; by++)
-        multiply(*by, table->values + by->input * table->stride, table->stride, values);
+        multiply(*by, table->values + by->input * table->stride + span.first, span.end - span.first,
+                 values + span.first);
 }
 
 /* With two arms, the treated arm's own terms already set it against the control, so this contrast
@@ -92,18 +93,12 @@ VECTORISED static void scale_by_contrast(const float *restrict values, const flo
 }
 
 /* Every contrast sets at most one arm apart. */
-void evaluate_term(const term *of, const input_table *table, const float *arms, int64_t arm_count,
-                   const double *scales, float *scratch, double *column) {
+void evaluate_term(const term *of, const input_table *table, row_span span, const float *arms,
+                   int64_t arm_count, const double *scales, float *scratch, double *column) {
     const int64_t apart = of->contrast > 0 ? of->contrast : 0;
-    multiply_factors(of, table, scratch);
-    scale_by_contrast(
-        scratch, arms, scales, (float)apart, (float)contrast_value(of->contrast, apart, arm_count),
-        (float)contrast_value(of->contrast, apart + 1, arm_count), table->stride, column);
-}
-
-double inverse_link(const spline_model *model, double sum) {
-    const double linear = model->baseline + sum;
-    if (model->link == LINK_IDENTITY)
-        return linear;
-    return model->link == LINK_LOG ? log_link_mean(&model->log, linear) : 1 / (1 + exp(-linear));
+    multiply_factors(of, table, span, scratch);
+    scale_by_contrast(scratch + span.first, arms + span.first, scales + span.first, (float)apart,
+                      (float)contrast_value(of->contrast, apart, arm_count),
+                      (float)contrast_value(of->contrast, apart + 1, arm_count),
+                      span.end - span.first, column + span.first);
 }

@@ -61,20 +61,25 @@ static int64_t lowest_bit(uint64_t bits) {
     return bits ? __builtin_ctzll(bits) : BINS;
 }
 
-/* `filled` has a word for each bin of `down`, and in it a bit for each bin of `across`. */
-static rectangle largest_empty(const uint64_t *filled, const axis *down, const axis *across) {
-    rectangle best = {.share = 0};
+/* `filled` has a word for each bin of `down`, and in it a bit for each bin of `across`. If no
+ * rectangle is larger than `least_share`, the one given has no bins. */
+static rectangle largest_empty(const uint64_t *filled, const axis *down, const axis *across,
+                               double least_share) {
+    rectangle best = {.share = least_share};
     for (int64_t top = 0; top < down->count; top++) {
         uint64_t empty = ~bits_from(across->count);
-        for (int64_t end = top + 1; end <= down->count && (empty &= ~filled[end - 1]); end++)
-            for (int64_t left = lowest_bit(empty), right; left < BINS;
+        for (int64_t end = top + 1; end <= down->count && (empty &= ~filled[end - 1]); end++) {
+            const double height = down->below[end] - down->below[top];
+            for (int64_t left = lowest_bit(empty), right; left < BINS && height > best.share;
                  left = lowest_bit(empty & bits_from(right))) {
                 right = lowest_bit(~empty & bits_from(left));
-                const double share = (down->below[end] - down->below[top]) *
-                                     (across->below[right] - across->below[left]);
-                if (share > best.share)
-                    best = (rectangle){{top, left}, {end, right}, share};
+                const double width = across->below[right] - across->below[left];
+                if (height * width > best.share)
+                    best = (rectangle){{top, left}, {end, right}, height * width};
+                else if ((1 - down->below[top]) * width <= best.share)
+                    empty &= bits_from(right) | ~bits_from(left); /* too narrow at any height */
             }
+        }
     }
     return best;
 }
@@ -131,8 +136,9 @@ static ew_status search_pair(search *job, const axis *down, const axis *across) 
     for (int64_t arm = 0; arm < job->arms; arm++)
         for (int64_t taken = 0; taken < HOLES_A_PAIR; taken++) {
             uint64_t *filled = job->filled + arm * BINS;
-            const rectangle empty = largest_empty(filled, down, across);
-            if (empty.share * job->sizes[arm] < least_expected)
+            const rectangle empty =
+                largest_empty(filled, down, across, least_expected / job->sizes[arm]);
+            if (empty.end[0] == 0)
                 break;
             EW_TRY(
                 add_hole(job, (hole){arm,

@@ -14,6 +14,8 @@
 #include <elsewise/sdk/scaling.h>
 #include <string.h>
 
+enum { FEW_ARMS = 4 };
+
 static const ew_option options[] = {
     {"rounds", EW_INTEGER(growth_settings, rounds), .fallback = "300", .low = 0, .high = 10000,
      .help = "The most rounds of boosting; 0 leaves only the smooth start"},
@@ -106,6 +108,15 @@ static ew_status order_weights(const ew_host *host, const ew_rows *rows, const i
     return EW_OK;
 }
 
+static ew_status order_arms(const ew_host *host, const ew_rows *rows, const int64_t *order,
+                            training *data) {
+    int32_t *arms = EW_NEW(host, int32_t, rows->count);
+    for (int64_t i = 0; arms && i < rows->count; i++)
+        arms[i] = rows->treatments[order[i]];
+    data->arms = arms;
+    return arms ? EW_OK : EW_FAILED;
+}
+
 /* The weight on the first fit, in tenths, with which the two do best on held-out rows. */
 static float best_blend(const training *data, const boosted fits[2], float *scores, double *loss) {
     float best = 1;
@@ -168,12 +179,15 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     EW_TRY(prepare(host, model, rows, order, &bins, outcomes));
     if (rows->weights)
         EW_TRY(order_weights(host, rows, order, &data));
+    if (!data.bundle && rows->schema->treatment_count > FEW_ARMS)
+        EW_TRY(order_arms(host, rows, order, &data));
     host->release(host, order);
 
     EW_TRY(learn(host, &data, settings, scores, model));
     host->release(host, bins.columns);
     host->release(host, outcomes);
     host->release(host, data.weights);
+    host->release(host, data.arms);
     *state = model;
     return EW_OK;
 }

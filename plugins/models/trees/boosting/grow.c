@@ -87,6 +87,14 @@ static void fill_histograms(const grower *work, int64_t first, int64_t leaf_coun
         }
 }
 
+static void consider(const grower *work, candidate split, moments total, candidate *best) {
+    const float fewest = (float)work->settings->leaf_rows;
+    const moments right = total - split.left;
+    split.gain = leaf_score(work, split.left) + leaf_score(work, right);
+    if (split.gain > best->gain && split.left[ROWS] >= fewest && right[ROWS] >= fewest)
+        *best = split;
+}
+
 /* Improves each leaf's best split with those of one column. */
 static void search_column(const grower *work, int32_t column, int64_t leaf_count,
                           const moments *totals, candidate *best) {
@@ -96,19 +104,36 @@ static void search_column(const grower *work, int32_t column, int64_t leaf_count
         work->histogram + column % COLUMNS_AT_ONCE * leaf_count * work->coarse_bins;
     const int shift = shift_of(work, column);
     const int64_t width = (work->data->cuts->counts[column] >> shift) + 1;
-    const float fewest = (float)work->settings->leaf_rows;
     for (int64_t leaf = 0; leaf < leaf_count; leaf++) {
         moments left = {0};
         for (int32_t bin = 0; bin < width - 1; bin++) {
             left += histogram[leaf * work->coarse_bins + bin];
-            const moments right = totals[leaf] - left;
-            if (right[ROWS] < fewest)
-                break;
-            const float gain = leaf_score(work, left) + leaf_score(work, right);
-            if (gain > best[leaf].gain && left[ROWS] >= fewest)
-                best[leaf] = (candidate){gain, column, ((bin + 1) << shift) - 1, left};
+            consider(work, (candidate){0, column, ((bin + 1) << shift) - 1, left}, totals[leaf],
+                     &best[leaf]);
         }
     }
+}
+
+static int64_t arm_count(const training *data) {
+    return data->cuts->width - data->first_dummy + 1;
+}
+
+/* The same for all the arms' dummies, from one histogram. */
+static void search_arms(const grower *work, int64_t leaf_count, const moments *totals,
+                        candidate *best) {
+    const int64_t arms = arm_count(work->data);
+    const int32_t *taken = work->data->arms + work->window.first;
+    memset(work->histogram, 0, leaf_count * arms * sizeof *work->histogram);
+    for (int part = 0; part < 2; part++)
+        for (int64_t i = work->parts[part].first; i < work->parts[part].end; i++)
+            work->histogram[work->leaves[i] * arms + taken[i]] += work->rows[i];
+    for (int64_t leaf = 0; leaf < leaf_count; leaf++)
+        for (int32_t arm = 1; arm < arms; arm++) {
+            const candidate apart = {.column = (int32_t)work->data->first_dummy + arm - 1,
+                                     .left = totals[leaf] - work->histogram[leaf * arms + arm]};
+            if (work->data->cuts->counts[apart.column])
+                consider(work, apart, totals[leaf], &best[leaf]);
+        }
 }
 
 /* Grows a tree level by level, and gives its number of splits. */
@@ -123,8 +148,12 @@ static int32_t grow_tree(const grower *work, const float *scores, ew_tree_split 
         candidate best[EW_MAX_LEAVES];
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
             best[leaf] = (candidate){.gain = leaf_score(work, totals[leaf]), .column = -1};
-        for (int32_t column = 0; column < work->data->cuts->width; column++)
+        const training *data = work->data;
+        for (int32_t column = 0; column < (data->arms ? data->first_dummy : data->cuts->width);
+             column++)
             search_column(work, column, leaf_count, totals, best);
+        if (data->arms)
+            search_arms(work, leaf_count, totals, best);
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
             if (best[leaf].column >= 0) {
                 splits[count] = (ew_tree_split){best[leaf].column, best[leaf].cut, leaf, count + 1};
@@ -234,8 +263,8 @@ static ew_status new_grower(const ew_host *host, const training *data,
                                     : count <= FOLDED_ROWS ? 64
                                                            : 256,
                      .ridge = data->binary ? 2 : 5};
-    work->rows =
-        EW_NEW(host, moments, window + COLUMNS_AT_ONCE * (work->coarse_bins << work->depth));
+    const int64_t cells = COLUMNS_AT_ONCE * work->coarse_bins + arm_count(data);
+    work->rows = EW_NEW(host, moments, window + (cells << work->depth));
     work->leaves = EW_NEW(host, uint8_t, window);
     if (!work->rows || !work->leaves)
         return EW_FAILED;

@@ -18,6 +18,7 @@ typedef struct {
     int64_t first_dummy;
     const float *outcomes; /* standardised, or 0 and 1 */
     const float *weights;  /* they add up to the effective number of rows; NULL if all are 1 */
+    const int32_t *arms;   /* NULL unless they are many */
     int binary, bundle, clustered;
     int64_t fold_starts[FOLDS + 1]; /* of the rows that each fold holds out, and then their end */
 } training;
