@@ -2,6 +2,7 @@
 
 #include "base/journal.h"
 #include "basics/archive.h"
+#include "basics/average.h"
 #include "host/abi.h"
 
 #include <math.h>
@@ -134,6 +135,8 @@ const ew_draws *draws_new(const ew_host *host, const ew_query *query) {
 ew_status draws_check(const ew_host *host, const ew_query *query, const ew_draws *draws) {
     const bool binary = query->rows->schema->outcome_kind == EW_OUTCOME_BINARY;
     const int64_t count = answer_count(query);
+    if (!binary && isfinite(ew_average(draws->mean, count) + ew_average(draws->noise, count)))
+        return EW_OK;
     for (int64_t i = 0; i < count; i++) {
         const double mean = draws->mean[i];
         if (!isfinite(mean) || (!binary && !isfinite(draws->noise[i])))

@@ -5,6 +5,7 @@
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
+#include <string.h>
 
 ew_status regress_on_covariates(const ew_host *host, const ew_question *question,
                                 const double *values, uint32_t outcome_kind,
@@ -98,33 +99,40 @@ static void add_arm(const weighting *by, int64_t arm, int sign, const effect_sco
     }
 }
 
-static ew_status score_contrast(const ew_host *host, const ew_question *question, int64_t arm,
-                                int32_t target, effect_scores *effect) {
+static ew_status score_contrast(const ew_host *host, scope everyone, const arm_mean *control,
+                                int64_t arm, effect_scores *effect) {
+    const population *people = everyone.by->people;
+    arm_mean treated = {0};
+    EW_TRY(estimate_mean(host, everyone, arm, &treated));
+    if (isnan(treated.value - control->value))
+        return EW_OK;
+    EW_TRY(make_room(host, &people->rows, effect));
+    effect->estimate = difference_of(everyone, &treated, control);
+    effect->propensity = people->helpers.propensity;
+    for (int64_t i = 0; i < people->rows.count; i++)
+        effect->residuals[i] = residual_of(everyone.by, i);
+    add_arm(everyone.by, arm, 1, effect);
+    add_arm(everyone.by, 0, -1, effect);
+    host->release(host, treated.shifts);
+    return EW_OK;
+}
+
+ew_status score_effects(const ew_host *host, const ew_question *question, int32_t target,
+                        effect_scores *effects) {
+    const int64_t count = effect_count(question->rows->schema);
+    memset(effects, 0, count * sizeof *effects);
+    if (question->data->train->dose)
+        return score_slope(host, question, effects);
     population people;
     weighting by;
-    arm_mean treated = {0}, control = {0};
+    arm_mean control = {0};
     const scope everyone = {&by, .level = question->level};
     EW_TRY(gather_population(host, question, &people));
     if (people.helpers.fold_count == 0)
         return EW_OK;
     EW_TRY(weigh_for_target(host, &people, target, &by));
-    EW_TRY(estimate_mean(host, everyone, arm, &treated));
     EW_TRY(estimate_mean(host, everyone, 0, &control));
-    if (isnan(treated.value - control.value))
-        return EW_OK;
-    EW_TRY(make_room(host, &people.rows, effect));
-    effect->estimate = difference_of(everyone, &treated, &control);
-    effect->propensity = people.helpers.propensity;
-    for (int64_t i = 0; i < people.rows.count; i++)
-        effect->residuals[i] = residual_of(&by, i);
-    add_arm(&by, arm, 1, effect);
-    add_arm(&by, 0, -1, effect);
+    for (int64_t arm = 1; arm <= count; arm++)
+        EW_TRY(score_contrast(host, everyone, &control, arm, &effects[arm - 1]));
     return EW_OK;
-}
-
-ew_status score_effect(const ew_host *host, const ew_question *question, int64_t arm,
-                       int32_t target, effect_scores *effect) {
-    *effect = (effect_scores){0};
-    return question->data->train->dose ? score_slope(host, question, effect)
-                                       : score_contrast(host, question, arm, target, effect);
 }

@@ -28,9 +28,9 @@ static inline const char *effect_name(const ew_schema *schema, int64_t arm) {
     return schema->treatment_kind == EW_TREATMENT_DOSE ? NULL : schema->treatment_names[arm];
 }
 
-/* A dose has no target. */
-ew_status score_effect(const ew_host *host, const ew_question *question, int64_t arm,
-                       int32_t target, effect_scores *effect);
+/* Fills one for each effect, the first at index 0. A dose has no target. */
+ew_status score_effects(const ew_host *host, const ew_question *question, int32_t target,
+                        effect_scores *effects);
 
 /* The slope of the outcome on `amounts`, once each has lost what the covariates lead one to expect.
  */

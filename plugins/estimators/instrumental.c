@@ -248,8 +248,8 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(restate(host, question,
                    (restatement){.by_instrument = true, .outcome = TREATMENT_AS_OUTCOME},
                    &of_treatment));
-    EW_TRY(score_effect(host, of_outcome, 1, TARGET_ALL, &work.on_outcome));
-    EW_TRY(score_effect(host, of_treatment, 1, TARGET_ALL, &work.on_treatment));
+    EW_TRY(score_effects(host, of_outcome, TARGET_ALL, &work.on_outcome));
+    EW_TRY(score_effects(host, of_treatment, TARGET_ALL, &work.on_treatment));
     if (!work.on_outcome.scores || !work.on_treatment.scores)
         return EW_OK;
     const findings found = invert_test(&work, work.on_outcome.scores, work.on_treatment.scores);

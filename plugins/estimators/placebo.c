@@ -60,13 +60,15 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     if (question->rows->count < asked->rows->count)
         ew_log(host, EW_LOG_NOTE, "the placebo check uses the %ld rows that have '%s'",
                (long)question->rows->count, out.schema->outcome_column);
+    effect_scores *effects = EW_NEW(host, effect_scores, count);
+    if (!effects)
+        return EW_FAILED;
+    EW_TRY(score_effects(host, question, TARGET_ALL, effects));
     const char *failure = "", *success = "";
     for (int64_t arm = 1; arm <= count; arm++) {
-        effect_scores scores;
-        EW_TRY(score_effect(host, question, arm, TARGET_ALL, &scores));
-        if (!scores.scores)
+        if (!effects[arm - 1].scores)
             return EW_OK;
-        ew_estimate effect = scores.estimate;
+        ew_estimate effect = effects[arm - 1].estimate;
         effect.treatment = by_instrument ? NULL : effect_name(out.schema, arm);
         effect.method = words(&out, "On %s, where it should be 0", out.schema->outcome_column);
         EW_TRY(give_quantity(&out, "placebo_effect", effect));

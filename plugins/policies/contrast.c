@@ -1,5 +1,7 @@
 #include "contrast.h"
 
+#include "basics/average.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -10,11 +12,9 @@ int64_t ew_best_treatment_from(const ew_evidence *evidence, int64_t row, int64_t
     double highest = -INFINITY;
     for (int64_t asked = first; asked < query->asked; asked++) {
         const double *means = evidence->draws->mean + ew_draw_index(query, row, asked);
-        double total = 0;
-        for (int64_t j = 0; j < query->draws; j++)
-            total += sign * means[j];
-        if (total > highest) {
-            highest = total;
+        const double mean = sign * ew_average(means, query->draws);
+        if (mean > highest) {
+            highest = mean;
             best = asked;
         }
     }
@@ -26,8 +26,9 @@ double ew_difference_variance(const double *left, const double *right, int64_t c
     double total = 0, squares = 0;
     for (int64_t j = 0; j < count; j++)
         total += left[j] - right[j];
+    const double mean = total / count;
     for (int64_t j = 0; j < count; j++) {
-        const double deviation = left[j] - right[j] - total / count;
+        const double deviation = left[j] - right[j] - mean;
         squares += deviation * deviation;
     }
     return fmin(squares / count, DBL_MAX);

@@ -14,9 +14,12 @@
 static double expected_loss(const double *chosen, const double *other, int64_t draws, double sign) {
     double lead = 0, loss = 0;
     for (int64_t j = 0; j < draws; j++) {
-        lead += sign * (chosen[j] - other[j]) / draws;
-        loss += fmax(0, sign * (other[j] - chosen[j])) / draws;
+        const double gap = sign * (chosen[j] - other[j]);
+        lead += gap;
+        loss += fabs(gap) - gap;
     }
+    lead /= draws;
+    loss /= 2 * draws;
     const double deviation = sqrt(ew_difference_variance(chosen, other, draws));
     if (deviation == 0)
         return loss;

@@ -1,13 +1,8 @@
 #include "advice/summary.h"
 
-#include <elsewise/sdk/statistics.h>
+#include "basics/average.h"
 
-static double average(const double *values, int64_t count) {
-    double sum = 0;
-    for (int64_t j = 0; j < count; j++)
-        sum += values[j];
-    return sum / count;
-}
+#include <elsewise/sdk/statistics.h>
 
 ew_status ew_summarise(const ew_host *host, const ew_draw_block *block, const double *weights,
                        double level, const ew_summary *summary) {
@@ -21,10 +16,10 @@ ew_status ew_summarise(const ew_host *host, const ew_draw_block *block, const do
         const double *control = block->draws->mean + ew_draw_index(query, i, 0);
         for (int64_t a = 0; a < query->asked; a++) {
             const double *mean = block->draws->mean + ew_draw_index(query, i, a);
-            summary->mean[row * query->asked + a] = average(mean, draws);
+            summary->mean[row * query->asked + a] = ew_average(mean, draws);
             if (summary->noise)
                 summary->noise[row * query->asked + a] =
-                    average(block->draws->noise + ew_draw_index(query, i, a), draws);
+                    ew_average(block->draws->noise + ew_draw_index(query, i, a), draws);
             if (a == 0)
                 continue;
             double *sums = block->sums + (a - 1) * draws;

@@ -23,14 +23,10 @@ static int compare_numbers(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* Sorts the `wanted` smallest values to the front. A tail is short, so insertion beats a sort. */
-static void sort_smallest(double *values, int64_t count, int64_t wanted) {
+static void sort_by_insertion(double *values, int64_t count) {
     for (int64_t i = 1; i < count; i++) {
         const double value = values[i];
-        int64_t place = i < wanted ? i : wanted - 1;
-        if (i >= wanted && value >= values[place])
-            continue;
-        values[i] = values[place];
+        int64_t place = i;
         for (; place > 0 && values[place - 1] > value; place--)
             values[place] = values[place - 1];
         values[place] = value;
@@ -65,11 +61,25 @@ static void quicksort(double *values, int64_t count, int depth) { // NOLINT(misc
     if (count > 16)
         qsort(values, count, sizeof *values, compare_numbers);
     else
-        sort_smallest(values, count, count);
+        sort_by_insertion(values, count);
 }
 
 void ew_sort_numbers(double *values, int64_t count) {
     quicksort(values, count, 60);
+}
+
+/* Sorts the `wanted` smallest values to the front. None of them is above the greatest of the minima
+ * of as many parts, and few others are below that. */
+static void sort_smallest(double *values, int64_t count, int64_t wanted) {
+    const int64_t size = count / wanted;
+    double bound = -INFINITY;
+    for (const double *part = values; part < values + wanted * size; part += size) {
+        double least = *part;
+        for (int64_t i = 1; i < size; i++)
+            least = part[i] < least ? part[i] : least;
+        bound = least > bound ? least : bound;
+    }
+    ew_sort_numbers(values, partition(values, count, nextafter(bound, INFINITY)));
 }
 
 /* The k-th of n draws has k / (n + 1) of the distribution below it, on average. */

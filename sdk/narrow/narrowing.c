@@ -69,14 +69,6 @@ static ew_status describe_features(const ew_host *host, ew_narrowing *narrowing)
     return EW_OK;
 }
 
-int64_t ew_level_of(const ew_category *category, const ew_rows *rows, int64_t row) {
-    const float *flags = rows->covariates + row * rows->schema->feature_count + category->first;
-    int64_t level = 0;
-    while (level < category->count && flags[level] == 0)
-        level++;
-    return level;
-}
-
 static ew_status choose_kept(const ew_host *host, const ew_rows *rows, ew_narrowing *narrowing) {
     int64_t next = 0;
     for (int64_t k = 0; k < narrowing->category_count; k++) {

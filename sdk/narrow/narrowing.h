@@ -31,7 +31,13 @@ ew_status ew_narrow_rows(const ew_host *host, const ew_narrowing *narrowing, con
                          ew_rows *narrow);
 
 /* From 0, or the category's `count` if the row has none of its levels. */
-int64_t ew_level_of(const ew_category *category, const ew_rows *rows, int64_t row);
+static inline int64_t ew_level_of(const ew_category *category, const ew_rows *rows, int64_t row) {
+    const float *flags = rows->covariates + row * rows->schema->feature_count + category->first;
+    int64_t level = 0;
+    while (level < category->count && flags[level] == 0)
+        level++;
+    return level;
+}
 
 /* NULL saves nothing, and loads as that. */
 ew_status ew_narrowing_save(const ew_narrowing *narrowing, const ew_archive *archive);

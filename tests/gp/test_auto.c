@@ -121,7 +121,7 @@ Test(automatic, skips_a_default_that_cannot_take_so_many_arms_and_reloads_withou
                      "dataset: {use: csv, with: {path: arms.csv, treatment: t, outcome: y}}\n"
                      "models: {auto: {use: auto, with: {arm_defaults: [gp, linear]}}}\n");
     assert_contains(read_file(text("%s/report.html", results), NULL),
-                    "leaves out gp, which refuses for a reason of its own");
+                    "leaves out gp, which refuses so many arms");
     const outcome predicted = ELSEWISE("predict", results, path);
     cr_assert_eq(predicted.status, 0, "%s", predicted.err);
     cr_assert_lt(metric(results, "auto,*,*,out,none,*,factual_rmse"), 3);

@@ -1,4 +1,4 @@
-/* Files with a category of many levels, or with many arms. */
+/* Files with a category of many levels, with many arms, or with many columns. */
 #include "world.h"
 
 #include <elsewise/sdk/fits.h>
@@ -76,7 +76,7 @@ Test(many_levels, are_known_to_a_saved_model) {
     const int levels[] = {0, 1, 3, 4, 5};
     for (int64_t i = 0; i < EW_COUNT(levels); i++) {
         line = strchr(line, '\n') + 1;
-        const double control = strtod(strchr(line, ',') + 1, NULL);
+        const double control = strtod(strchr(strchr(line, ',') + 1, ',') + 1, NULL);
         cr_expect_float_eq(control, 2 * leaning_of(levels[i]), 0.8, "%s", predicted.out);
     }
 }
@@ -116,4 +116,14 @@ Test(many_arms, each_get_their_own_effect) {
     const double boosting = score(fit_model("boosting", "{}", rows, 1), spec).error;
     cr_expect_lt(splines, 0.3, "%g", splines);
     cr_expect_lt(boosting, 0.5, "%g", boosting);
+}
+
+static double last_of_many(const float *x, int32_t arm) {
+    return x[0] + 2.0 * (x[700] > 0) + arm * 3.0 * (x[1099] > 0);
+}
+
+Test(many_columns, are_all_in_reach_of_the_trees) {
+    const world spec = {last_of_many, 800, 1100, 2, 0.5, 3};
+    const double error = score(fit_model("boosting", "{}", sample(spec), 1), spec).error;
+    cr_expect_lt(error, 0.6, "%g", error);
 }

@@ -188,7 +188,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     const ew_texts at = ((const settings *)given)->at;
     writer out = {host, question->rows->schema, .output = output};
     effect_scores scores;
-    EW_TRY(score_effect(host, question, 1, TARGET_ALL, &scores));
+    EW_TRY(score_effects(host, question, TARGET_ALL, &scores));
     if (!scores.scores)
         return EW_OK;
     const ew_helpers *helpers;

@@ -63,10 +63,13 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
     return validate_columns(host, data->train->rows->schema, "benchmarks", set->benchmarks);
 }
 
-static ew_status score(const analysis *work, const ew_question *question, effect_scores *effect) {
-    return work->set->by_regression
-               ? score_least_squares(work->out.host, question, work->arm, effect)
-               : score_effect(work->out.host, question, work->arm, work->set->target, effect);
+static ew_status score(const ew_host *host, const settings *set, const ew_question *question,
+                       effect_scores *effects) {
+    if (!set->by_regression)
+        return score_effects(host, question, set->target, effects);
+    for (int64_t arm = 1; arm <= effect_count(question->rows->schema); arm++)
+        EW_TRY(score_least_squares(host, question, arm, &effects[arm - 1]));
+    return EW_OK;
 }
 
 static void measure_scale(analysis *work) {
@@ -313,25 +316,22 @@ static ew_status tabulate_bounds(analysis *work) {
                        EW_SERIES(columns)});
 }
 
-/* The named covariates, and the strongest of all if it is not among them. */
-static ew_status measure_covariates(analysis *work, ew_texts names, const ew_question **refits) {
-    const ew_host *host = work->out.host;
-    strength strongest;
-    EW_TRY(find_strongest(host, work->question, work->arm, &work->scores, &strongest));
+/* The named covariates, and the strongest of all if it is not among them. `refits` has every effect
+ * without the first of them, then without the next, and so on. */
+static void measure_covariates(analysis *work, const effect_scores *refits, strength strongest) {
+    const ew_texts names = work->set->benchmarks;
     for (int64_t k = 0; k < names.count; k++) {
-        effect_scores without;
-        EW_TRY(score(work, refits[k], &without));
-        if (!without.scores)
+        const effect_scores *without = refits + k * effect_count(work->out.schema) + work->arm - 1;
+        if (!without->scores)
             continue;
         strength *own = &work->strengths[work->strength_count++];
-        *own = compare_fits(work->question->rows, &work->scores, &without);
+        *own = compare_fits(work->question->rows, &work->scores, without);
         own->column = names.items[k];
         if (strongest.column && strcmp(strongest.column, own->column) == 0)
             strongest.column = NULL;
     }
     if (strongest.column)
         work->strengths[work->strength_count++] = strongest;
-    return EW_OK;
 }
 
 static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
@@ -346,22 +346,28 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
                      .scale_scores = EW_NEW(host, double, count),
                      .room = EW_NEW(host, double, count),
                      .strengths = EW_NEW(host, strength, set->benchmarks.count + 2)};
-    const ew_question **refits = EW_NEW(host, const ew_question *, set->benchmarks.count);
-    if (!work.scale_scores || !work.room || !work.strengths || !refits)
+    const int64_t effects = effect_count(rows->schema);
+    effect_scores *fits = EW_NEW(host, effect_scores, (1 + set->benchmarks.count) * effects);
+    strength *strongest = EW_NEW(host, strength, effects);
+    if (!work.scale_scores || !work.room || !work.strengths || !fits || !strongest)
         return EW_FAILED;
-    for (int64_t k = 0; k < set->benchmarks.count; k++)
-        EW_TRY(restate(host, question, (restatement){.without = set->benchmarks.items[k]},
-                       &refits[k]));
+    EW_TRY(score(host, set, question, fits));
+    if (!fits->scores)
+        return EW_OK;
+    EW_TRY(find_strongest(host, question, fits, strongest));
+    for (int64_t k = 0; k < set->benchmarks.count; k++) {
+        const ew_question *refit;
+        EW_TRY(restate(host, question, (restatement){.without = set->benchmarks.items[k]}, &refit));
+        EW_TRY(score(host, set, refit, fits + (1 + k) * effects));
+    }
     work.strengths[0] =
         (strength){.outcome_share = set->outcome_share, .treatment_share = set->treatment_share};
 
-    for (work.arm = 1; work.arm <= effect_count(rows->schema); work.arm++) {
-        EW_TRY(score(&work, question, &work.scores));
-        if (!work.scores.scores)
-            return EW_OK;
+    for (work.arm = 1; work.arm <= effects && fits[work.arm - 1].scores; work.arm++) {
+        work.scores = fits[work.arm - 1];
         work.strength_count = 1;
         measure_scale(&work);
-        EW_TRY(measure_covariates(&work, set->benchmarks, refits));
+        measure_covariates(&work, fits + effects, strongest[work.arm - 1]);
         EW_TRY(give_estimates(&work));
         if (work.arm > MOST_PLOTTED_ARMS)
             continue;

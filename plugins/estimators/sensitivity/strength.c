@@ -50,7 +50,7 @@ typedef struct {
     term terms[MOST_TERMS];
 
     int64_t arm;
-    const double *targets;
+    double *targets;
 } surrogate;
 
 /* A line for each feature and, for a number, bends at its quartiles if the rows can bear them. */
@@ -116,13 +116,11 @@ static int64_t column_end(const surrogate *model, int64_t first) {
 /* Adds, at each column's first term, how far the sum of squares within an arm would rise without
  * it. With b its coefficients and V their block of the inverse, that is b' V^-1 b, less what as
  * many useless terms would take by chance. */
-static ew_status add_losses(const ew_host *host, surrogate *model, int64_t arm,
-                            const double *targets, double *losses) {
+static ew_status add_losses(const ew_host *host, surrogate *model, int64_t arm, double *losses) {
     double penalties[MOST_TERMS], solved[MOST_TERMS];
     for (int64_t k = 0; k < model->term_count; k++)
         penalties[k] = k < FIRST_COVARIATE ? 1e-6 : 1e-2;
     model->arm = arm;
-    model->targets = targets;
     const ew_regression_problem problem = {.count = model->rows->count,
                                            .width = model->term_count,
                                            .penalties = penalties,
@@ -159,10 +157,25 @@ static void standardise(const ew_rows *rows, const double *values, const double 
         scaled[i] = squares > 0 ? values[i] / sqrt(squares) : 0;
 }
 
-ew_status find_strongest(const ew_host *host, const ew_question *question, int64_t arm,
-                         const effect_scores *effect, strength *strongest) {
+static ew_status find_for_arm(const ew_host *host, surrogate *model, const double *of_outcome,
+                              int64_t arm, const double *weights, strength *strongest) {
+    double of_weights[MOST_TERMS] = {0};
+    standardise(model->rows, weights, weights, model->targets);
+    EW_TRY(add_losses(host, model, 0, of_weights));
+    if (!model->doses)
+        EW_TRY(add_losses(host, model, arm, of_weights));
+    for (int64_t k = FIRST_COVARIATE; k < model->term_count; k = column_end(model, k)) {
+        const strength own = {column_of(model, k), as_share(of_outcome[k], 1 + of_outcome[k]),
+                              .treatment_share = as_share(of_weights[k], 1)};
+        if (!strongest->column || bias_factor(own) > bias_factor(*strongest))
+            *strongest = own;
+    }
+    return EW_OK;
+}
+
+ew_status find_strongest(const ew_host *host, const ew_question *question,
+                         const effect_scores *effects, strength *strongest) {
     const ew_rows *rows = question->rows;
-    *strongest = (strength){0};
     if (rows->schema->feature_count + FIRST_COVARIATE > MOST_TERMS)
         return EW_OK;
     surrogate *model = EW_NEW(host, surrogate, 1);
@@ -171,24 +184,17 @@ ew_status find_strongest(const ew_host *host, const ew_question *question, int64
         return EW_FAILED;
     model->rows = rows;
     model->doses = question->data->train->dose;
+    model->targets = targets;
     EW_TRY(choose_terms(host, model));
 
-    double of_outcome[MOST_TERMS] = {0}, of_weights[MOST_TERMS] = {0};
+    /* The effects share one outcome model, and so their residuals. */
+    double of_outcome[MOST_TERMS] = {0};
     for (int64_t i = 0; i < rows->count; i++)
-        targets[i] = rows->outcomes[i] - effect->residuals[i] - rows->outcomes[0];
-    standardise(rows, targets, effect->residuals, targets);
-    for (int64_t own = 0; own < rows->schema->treatment_count; own++)
-        EW_TRY(add_losses(host, model, own, targets, of_outcome));
-    standardise(rows, effect->weights, effect->weights, targets);
-    EW_TRY(add_losses(host, model, 0, targets, of_weights));
-    if (!model->doses)
-        EW_TRY(add_losses(host, model, arm, targets, of_weights));
-
-    for (int64_t k = FIRST_COVARIATE; k < model->term_count; k = column_end(model, k)) {
-        const strength own = {column_of(model, k), as_share(of_outcome[k], 1 + of_outcome[k]),
-                              .treatment_share = as_share(of_weights[k], 1)};
-        if (!strongest->column || bias_factor(own) > bias_factor(*strongest))
-            *strongest = own;
-    }
+        targets[i] = rows->outcomes[i] - effects->residuals[i] - rows->outcomes[0];
+    standardise(rows, targets, effects->residuals, targets);
+    for (int64_t arm = 0; arm < rows->schema->treatment_count; arm++)
+        EW_TRY(add_losses(host, model, arm, of_outcome));
+    for (int64_t k = 0; k < effect_count(rows->schema) && effects[k].scores; k++)
+        EW_TRY(find_for_arm(host, model, of_outcome, k + 1, effects[k].weights, &strongest[k]));
     return EW_OK;
 }

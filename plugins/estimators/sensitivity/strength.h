@@ -22,9 +22,9 @@ static inline double bias_factor(strength shares) {
 /* From the effect's scores with every covariate, and without one. */
 strength compare_fits(const ew_rows *rows, const effect_scores *with, const effect_scores *without);
 
-/* The covariate that could move the effect most, with no refit: an additive regression stands in
- * for each helper. Its `column` is NULL if there is no covariate, or there are too many. */
-ew_status find_strongest(const ew_host *host, const ew_question *question, int64_t arm,
-                         const effect_scores *effect, strength *strongest);
+/* For each effect, the covariate that could move it most, with no refit: an additive regression
+ * stands in for each helper. It fills none if there is no covariate, or there are too many. */
+ew_status find_strongest(const ew_host *host, const ew_question *question,
+                         const effect_scores *effects, strength *strongest);
 
 #endif

@@ -83,7 +83,9 @@ static const char *reason_to_skip(uint32_t abilities, const ew_schema *schema) {
     for (int64_t i = 0; i < EW_COUNT(needs); i++)
         if (needs[i].applies && !(abilities & needs[i].ability))
             return needs[i].reason;
-    return "refuses for a reason of its own; list it under 'members' to see that reason";
+    return arms > 2
+               ? "refuses so many arms, or else these data; to see why, list it under 'members'"
+               : "refuses these data; to see why, list it under 'members'";
 }
 
 /* A default member that does not suit is left out, with a note once there are rows. */

@@ -1,5 +1,7 @@
 #include "pool.h"
 
+#include "basics/average.h"
+
 #include <elsewise/sdk/random.h>
 #include <math.h>
 #include <string.h>
@@ -19,17 +21,10 @@ static void assign_draws(const member_list *members, int64_t draws, int64_t *own
     }
 }
 
-static double mean_of(const double *values, int64_t count) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / count;
-}
-
 /* A share of a member's draws has more Monte Carlo error than all of them, so the pooled draws are
  * moved to the weighted mean of all. Probabilities are scaled towards 0 or 1, to stay in range. */
 static void recentre(double target, int binary, int64_t count, double *values) {
-    const double mean = mean_of(values, count), bound = target < mean ? 0 : 1;
+    const double mean = ew_average(values, count), bound = target < mean ? 0 : 1;
     for (int64_t i = 0; i < count; i++)
         if (!binary)
             values[i] += target - mean;
@@ -54,7 +49,7 @@ static ew_status mix(const ew_host *host, const ensemble *pool, const ew_query *
             continue;
         EW_TRY(ew_models(host)->predict(host, pool->fits[member], query, &own));
         for (int64_t i = 0; i < questions; i++) {
-            const double mean = mean_of(own.mean + i * count, count);
+            const double mean = ew_average(own.mean + i * count, count);
             targets[i] += pool->members.weights[member] * mean;
             for (int64_t at = i * count; at < (i + 1) * count; at++)
                 if (owners[at - i * count] == member) {
@@ -100,11 +95,11 @@ ew_status mix_every_arm(const ew_host *host, const ensemble *pool, ew_query quer
 static void shrink_variation(const ensemble *pool, int64_t count, double *means) {
     const int64_t arms = pool->schema->treatment_count;
     const int binary = pool->schema->outcome_kind == EW_OUTCOME_BINARY;
-    const double level = mean_of(means, arms * count) - mean_of(pool->average_effects, arms);
+    const double level = ew_average(means, arms * count) - ew_average(pool->average_effects, arms);
     for (int64_t arm = 0; arm < arms; arm++) {
         const double flat = level + pool->average_effects[arm];
         const double target =
-            flat + pool->members.variation * (mean_of(means + arm * count, count) - flat);
+            flat + pool->members.variation * (ew_average(means + arm * count, count) - flat);
         recentre(binary ? fmax(0, fmin(target, 1)) : target, binary, count, means + arm * count);
     }
 }
@@ -140,7 +135,7 @@ static void draw_shift_errors(const ensemble *pool, const ew_query *query, doubl
 static void shift_draws(const ensemble *pool, int32_t arm, const double *errors, int64_t count,
                         double *means) {
     const int binary = pool->schema->outcome_kind == EW_OUTCOME_BINARY;
-    const double mean = mean_of(means, count), unit = shift_unit(pool, mean);
+    const double mean = ew_average(means, count), unit = shift_unit(pool, mean);
     const double least = pool->never_negative ? 0 : -INFINITY, most = binary ? 1 : INFINITY;
     for (int64_t i = 0; i < count; i++) {
         means[i] += unit * errors[i];

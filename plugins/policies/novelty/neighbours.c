@@ -24,7 +24,7 @@ static int64_t wanted_neighbours(const neighbours *arm) {
 static double column_distance(const neighbours *arm, const double *sorted, double value) {
     int64_t above = 0;
     for (int64_t span = arm->count; span > 1; span -= span / 2)
-        above += sorted[above + span / 2 - 1] < value ? span / 2 : 0;
+        above += (sorted[above + span / 2 - 1] < value) * (span / 2);
     above += sorted[above] < value;
     int64_t below = above - 1;
     above += above < arm->count && sorted[above] == value;
@@ -39,24 +39,22 @@ static double column_distance(const neighbours *arm, const double *sorted, doubl
     return distance;
 }
 
-static void whiten(const neighbours *arm, const float *row, double *whitened) {
-    for (int64_t i = 0; i < arm->width; i++)
-        whitened[i] = row[i];
-    if (arm->factor)
+static void whiten(const neighbours *arm, const float *rows, int64_t count, double *whitened) {
+    for (int64_t i = 0; i < count * arm->width; i++)
+        whitened[i] = rows[i];
+    for (int64_t row = 0; arm->factor && row < count; row++)
         cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, arm->width, arm->factor,
-                    arm->width, whitened, 1);
+                    arm->width, whitened + row * arm->width, 1);
 }
 
-static double row_distance(const neighbours *arm, const float *row, double *scratch) {
-    double *whitened = scratch + arm->count, nearest[NEAREST + 1];
-    whiten(arm, row, whitened);
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, arm->count, arm->width, -2, arm->whitened, arm->width,
-                whitened, 1, 0, scratch, 1);
+/* `products` are the whitened row's with each of the arm's. */
+static double row_distance(const neighbours *arm, const double *whitened, const double *products) {
+    double nearest[NEAREST + 1];
     const double own = cblas_ddot(arm->width, whitened, 1, whitened, 1);
     for (int i = 0; i <= NEAREST; i++)
         nearest[i] = INFINITY;
     for (int64_t other = 0; other < arm->count; other++) {
-        const double square = own + scratch[other] + arm->squares[other];
+        const double square = own - 2 * products[other] + arm->squares[other];
         if (square >= nearest[NEAREST])
             continue;
         int place = NEAREST;
@@ -68,13 +66,31 @@ static double row_distance(const neighbours *arm, const float *row, double *scra
     return sqrt(fmax(nearest[place > 0 ? place : 0], 0));
 }
 
-static void log_distances(const neighbours *arm, const float *row, double *scratch,
-                          double distances[DISTANCE_COUNT]) {
-    double farthest = 0;
-    for (int64_t i = 0; i < arm->width; i++)
-        farthest = fmax(farthest, column_distance(arm, arm->sorted + i * arm->count, row[i]));
-    distances[IN_ONE_COLUMN] = log(least_distance + farthest);
-    distances[IN_ALL_COLUMNS] = log(least_distance + row_distance(arm, row, scratch));
+/* Fills DISTANCE_COUNT x count. All the rows meet one column while it is in the cache. */
+static ew_status log_distances(const ew_host *host, const neighbours *arm, const float *rows,
+                               int64_t count, double *distances) {
+    const int64_t width = arm->width;
+    double *whitened = EW_NEW(host, double, (width + arm->count) * count);
+    if (!whitened)
+        return EW_FAILED;
+    double *products = whitened + width * count;
+    double *in_one = distances + IN_ONE_COLUMN * count,
+           *in_all = distances + IN_ALL_COLUMNS * count;
+    for (int64_t i = 0; i < width; i++)
+        for (int64_t row = 0; row < count; row++) {
+            const double distance =
+                column_distance(arm, arm->sorted + i * arm->count, rows[row * width + i]);
+            in_one[row] = i == 0 || distance > in_one[row] ? distance : in_one[row];
+        }
+    whiten(arm, rows, count, whitened);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, arm->count, width, 1, whitened,
+                width, arm->whitened, width, 0, products, arm->count);
+    for (int64_t row = 0; row < count; row++)
+        in_all[row] = row_distance(arm, whitened + row * width, products + row * arm->count);
+    for (int64_t i = 0; i < DISTANCE_COUNT * count; i++)
+        distances[i] = log(least_distance + distances[i]);
+    host->release(host, whitened);
+    return EW_OK;
 }
 
 /* Leaves `whitened` spoilt. */
@@ -99,15 +115,10 @@ static ew_status factor_covariance(const ew_host *host, neighbours *arm) {
 
 static ew_status measure_own_rows(const ew_host *host, neighbours *arm) {
     const int64_t count = arm->count;
-    double *own = EW_NEW(host, double, DISTANCE_COUNT *count + count + arm->width);
+    double *own = EW_NEW(host, double, DISTANCE_COUNT *count);
     if (!own)
         return EW_FAILED;
-    for (int64_t row = 0; row < count; row++) {
-        double distances[DISTANCE_COUNT];
-        log_distances(arm, arm->rows + row * arm->width, own + DISTANCE_COUNT * count, distances);
-        for (int kind = 0; kind < DISTANCE_COUNT; kind++)
-            own[kind * count + row] = distances[kind];
-    }
+    EW_TRY(log_distances(host, arm, arm->rows, count, own));
     for (int kind = 0; kind < DISTANCE_COUNT; kind++) {
         double *sorted = own + kind * count;
         ew_sort_numbers(sorted, count);
@@ -132,18 +143,26 @@ ew_status neighbours_prepare(const ew_host *host, neighbours *arm) {
     }
     if (width <= WIDEST_WHITENED)
         EW_TRY(factor_covariance(host, arm));
+    whiten(arm, arm->rows, count, arm->whitened);
     for (int64_t row = 0; row < count; row++) {
-        double *whitened = arm->whitened + row * width;
-        whiten(arm, arm->rows + row * width, whitened);
+        const double *whitened = arm->whitened + row * width;
         arm->squares[row] = cblas_ddot(width, whitened, 1, whitened, 1);
     }
     return measure_own_rows(host, arm);
 }
 
-double neighbours_score(const neighbours *arm, const float *row, double *scratch) {
-    double distances[DISTANCE_COUNT], score = -INFINITY;
-    log_distances(arm, row, scratch, distances);
-    for (int kind = 0; kind < DISTANCE_COUNT; kind++)
-        score = fmax(score, (distances[kind] - arm->high[kind]) / arm->spread[kind]);
-    return score;
+ew_status neighbours_score(const ew_host *host, const neighbours *arm, const float *rows,
+                           int64_t count, double *scores) {
+    double *distances = EW_NEW(host, double, DISTANCE_COUNT *count);
+    if (!distances)
+        return EW_FAILED;
+    EW_TRY(log_distances(host, arm, rows, count, distances));
+    for (int64_t row = 0; row < count; row++) {
+        scores[row] = -INFINITY;
+        for (int kind = 0; kind < DISTANCE_COUNT; kind++)
+            scores[row] = fmax(scores[row], (distances[kind * count + row] - arm->high[kind]) /
+                                                arm->spread[kind]);
+    }
+    host->release(host, distances);
+    return EW_OK;
 }

@@ -20,8 +20,9 @@ typedef struct {
 /* Fills in what follows from the rows. */
 ew_status neighbours_prepare(const ew_host *host, neighbours *arm);
 
-/* 0 for a distance that a tenth of the arm's own rows exceed, and 1 for a hundredth. `scratch` has
- * room for count + width. */
-double neighbours_score(const neighbours *arm, const float *row, double *scratch);
+/* For each of some scaled rows: 0 for a distance that a tenth of the arm's own rows exceed, and 1
+ * for a hundredth. */
+ew_status neighbours_score(const ew_host *host, const neighbours *arm, const float *rows,
+                           int64_t count, double *scores);
 
 #endif

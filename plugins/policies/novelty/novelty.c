@@ -85,14 +85,29 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_evidenc
     return prepare_arms(host, known);
 }
 
-/* An arm without rows is far from everyone alike, so it says nothing of who is novel. */
-static double score_in_arm(const training_rows *known, int64_t arm, const float *covariates,
-                           const float *scaled, double *scratch) {
-    if (!known->arms[arm].count || !known->arms[arm].width)
-        return 0;
-    const double distance = neighbours_score(&known->arms[arm], scaled, scratch);
-    const double size = hole_size(&known->holes, arm, covariates);
-    return size > 1 ? fmax(distance, 0) + log(size) : distance;
+/* Raises the scores of the rows in `members`. An arm without rows is far from everyone alike, so it
+ * says nothing of who is novel. */
+static ew_status score_in_arm(const ew_host *host, const training_rows *known, int64_t arm,
+                              const ew_rows *rows, const int64_t *members, int64_t count,
+                              double *scores) {
+    const int64_t width = rows->schema->feature_count;
+    float *scaled = EW_NEW(host, float, count *width);
+    double *distances = scaled ? EW_NEW(host, double, count) : NULL;
+    if (!distances)
+        return EW_FAILED;
+    for (int64_t i = 0; i < count; i++)
+        ew_scale_covariates(known->scaling, rows->covariates + members[i] * width, 1,
+                            scaled + i * width);
+    if (known->arms[arm].count && width)
+        EW_TRY(neighbours_score(host, &known->arms[arm], scaled, count, distances));
+    for (int64_t i = 0; i < count; i++) {
+        const double size = hole_size(&known->holes, arm, rows->covariates + members[i] * width);
+        scores[members[i]] =
+            fmax(scores[members[i]], size > 1 ? fmax(distances[i], 0) + log(size) : distances[i]);
+    }
+    host->release(host, scaled);
+    host->release(host, distances);
+    return EW_OK;
 }
 
 static ew_status score(const ew_host *host, const void *settings, const void *state,
@@ -102,20 +117,22 @@ static ew_status score(const ew_host *host, const void *settings, const void *st
     const ew_query *query = evidence->query;
     ew_rows rows;
     EW_TRY(ew_narrow_rows(host, known->narrowing, evidence->rows, &rows));
-    const int64_t width = rows.schema->feature_count;
-    float *scaled = EW_NEW(host, float, width);
-    double *scratch = scaled ? EW_NEW(host, double, KEPT_ROWS + width) : NULL;
-    if (!scratch)
+    int64_t *rivals = EW_NEW(host, int64_t, 2 * rows.count), *members = rivals + rows.count;
+    if (!rivals)
         return EW_FAILED;
     for (int64_t row = 0; row < rows.count; row++) {
-        const float *covariates = rows.covariates + row * width;
-        ew_scale_covariates(known->scaling, covariates, 1, scaled);
-        scores[row] = score_in_arm(known, 0, covariates, scaled, scratch);
-        if (known->arm_count == 1 || query->asked == 1)
-            continue;
-        const int64_t rival =
-            query->treatments[row * query->asked + ew_best_treatment_from(evidence, row, 1)];
-        scores[row] = fmax(scores[row], score_in_arm(known, rival, covariates, scaled, scratch));
+        scores[row] = -INFINITY;
+        if (known->arm_count > 1 && query->asked > 1)
+            rivals[row] =
+                query->treatments[row * query->asked + ew_best_treatment_from(evidence, row, 1)];
+    }
+    for (int64_t arm = 0; arm < known->arm_count; arm++) {
+        int64_t count = 0;
+        for (int64_t row = 0; row < rows.count; row++)
+            if (arm == 0 || rivals[row] == arm)
+                members[count++] = row;
+        if (count)
+            EW_TRY(score_in_arm(host, known, arm, &rows, members, count, scores));
     }
     return EW_OK;
 }

@@ -1,8 +1,19 @@
 #include "grow.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS_AT_ONCE = 4 };
+
+/* Among more than WIDE features, only one round in REVIEW_ROUNDS searches them all. The rounds that
+ * follow it search those that did best. Each fold has its own list, so none sees its held-out rows.
+ */
+enum { WIDE = 256, SHORTLIST = 64, REVIEW_ROUNDS = 8 };
+
+typedef struct {
+    int32_t column;
+    float gain; /* the most that a split on it would have brought to any leaf */
+} prospect;
 
 /* Trees are kept only if they lower the held-out deviance by more than luck would. */
 static const double least_gain = 4;
@@ -26,6 +37,8 @@ typedef struct {
 
     /* One tree's rows: a window, less the held-out rows, as two stretches of that window. */
     row_range window, parts[2];
+    prospect *searched; /* its columns; not the arms' dummies, if those are searched together */
+    int64_t searched_count;
     moments *rows, *histogram;
     uint8_t *leaves;
 } grower;
@@ -71,7 +84,7 @@ static void fill_histograms(const grower *work, int64_t first, int64_t leaf_coun
     const uint8_t *bins[COLUMNS_AT_ONCE];
     int shifts[COLUMNS_AT_ONCE];
     for (int k = 0; k < COLUMNS_AT_ONCE; k++) {
-        const int64_t column = least(first + k, work->data->cuts->width - 1);
+        const int64_t column = work->searched[least(first + k, work->searched_count - 1)].column;
         bins[k] = ew_bins_column(work->data->bins, column) + work->window.first;
         shifts[k] = shift_of(work, column);
     }
@@ -87,30 +100,38 @@ static void fill_histograms(const grower *work, int64_t first, int64_t leaf_coun
         }
 }
 
-static void consider(const grower *work, candidate split, moments total, candidate *best) {
+static inline float consider(const grower *work, candidate split, moments total, candidate *best) {
     const float fewest = (float)work->settings->leaf_rows;
     const moments right = total - split.left;
+    if (split.left[ROWS] < fewest || right[ROWS] < fewest)
+        return 0;
     split.gain = leaf_score(work, split.left) + leaf_score(work, right);
-    if (split.gain > best->gain && split.left[ROWS] >= fewest && right[ROWS] >= fewest)
+    if (split.gain > best->gain)
         *best = split;
+    return split.gain;
 }
 
 /* Improves each leaf's best split with those of one column. */
-static void search_column(const grower *work, int32_t column, int64_t leaf_count,
+static void search_column(const grower *work, int64_t place, int64_t leaf_count,
                           const moments *totals, candidate *best) {
-    if (column % COLUMNS_AT_ONCE == 0)
-        fill_histograms(work, column, leaf_count);
+    const int32_t column = work->searched[place].column;
+    if (place % COLUMNS_AT_ONCE == 0)
+        fill_histograms(work, place, leaf_count);
     const moments *histogram =
-        work->histogram + column % COLUMNS_AT_ONCE * leaf_count * work->coarse_bins;
+        work->histogram + place % COLUMNS_AT_ONCE * leaf_count * work->coarse_bins;
     const int shift = shift_of(work, column);
     const int64_t width = (work->data->cuts->counts[column] >> shift) + 1;
     for (int64_t leaf = 0; leaf < leaf_count; leaf++) {
         moments left = {0};
+        float highest = 0;
         for (int32_t bin = 0; bin < width - 1; bin++) {
             left += histogram[leaf * work->coarse_bins + bin];
-            consider(work, (candidate){0, column, ((bin + 1) << shift) - 1, left}, totals[leaf],
-                     &best[leaf]);
+            const candidate split = {0, column, ((bin + 1) << shift) - 1, left};
+            const float score = consider(work, split, totals[leaf], &best[leaf]);
+            highest = score > highest ? score : highest;
         }
+        work->searched[place].gain =
+            fmaxf(work->searched[place].gain, highest - leaf_score(work, totals[leaf]));
     }
 }
 
@@ -148,11 +169,9 @@ static int32_t grow_tree(const grower *work, const float *scores, ew_tree_split 
         candidate best[EW_MAX_LEAVES];
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
             best[leaf] = (candidate){.gain = leaf_score(work, totals[leaf]), .column = -1};
-        const training *data = work->data;
-        for (int32_t column = 0; column < (data->arms ? data->first_dummy : data->cuts->width);
-             column++)
-            search_column(work, column, leaf_count, totals, best);
-        if (data->arms)
+        for (int64_t place = 0; place < work->searched_count; place++)
+            search_column(work, place, leaf_count, totals, best);
+        if (work->data->arms)
             search_arms(work, leaf_count, totals, best);
         for (int32_t leaf = 0; leaf < leaf_count; leaf++)
             if (best[leaf].column >= 0) {
@@ -182,6 +201,27 @@ static void choose_rows(grower *work, row_range held_out, int64_t round) {
     const int64_t first = least(start + round % windows * length, ew_padded(count) - length);
     work->window = (row_range){first, least(first + length, count)};
     work->parts[0] = (row_range){0, work->window.end - first};
+}
+
+static int64_t column_count(const training *data) {
+    return data->arms ? data->first_dummy : data->cuts->width;
+}
+
+static int by_gain(const void *left, const void *right) {
+    const prospect *a = left, *b = right;
+    return a->gain != b->gain ? (a->gain < b->gain ? 1 : -1) : a->column - b->column;
+}
+
+/* The treatment's dummies are always searched. */
+static void choose_columns(grower *work, prospect *list, int64_t round) {
+    const int64_t count = column_count(work->data), features = work->data->first_dummy;
+    const int reviews = features <= WIDE || round % REVIEW_ROUNDS == 0;
+    work->searched = list;
+    work->searched_count = reviews ? count : SHORTLIST + count - features;
+    for (int32_t column = 0; reviews && column < count; column++)
+        list[column] = (prospect){column, column < features ? 0 : INFINITY};
+    if (!reviews && round % REVIEW_ROUNDS == 1)
+        qsort(list, count, sizeof *list, by_gain);
 }
 
 static void add_tree(grower *work, float *scores, tree_list *list) {
@@ -282,7 +322,8 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
     EW_TRY(tree_list_new(host, settings->rounds * folds, settings->rounds * folds << work.depth,
                          &fit->trees));
     fit->held_out = EW_NEW(host, float, 3 * judged);
-    if (!fit->held_out)
+    prospect *lists = EW_NEW(host, prospect, folds * column_count(data));
+    if (!fit->held_out || !lists)
         return EW_FAILED;
     float *latest = fit->held_out + judged, *best_scores = latest + judged;
     gather_held_out(data, fold_scores, fit->held_out);
@@ -293,6 +334,7 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
     for (int64_t round = 0; round < least(settings->rounds, best + settings->patience); round++) {
         for (int64_t fold = 0; fold < folds; fold++) {
             choose_rows(&work, held_out_by(data, fold), round);
+            choose_columns(&work, lists + fold * column_count(data), round);
             add_tree(&work, fold_scores + fold * data->bins->stride, &fit->trees);
         }
         gather_held_out(data, fold_scores, latest);
@@ -309,6 +351,7 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
         fit->kept = best * folds;
         memcpy(fit->held_out, best_scores, judged * sizeof *best_scores);
     }
+    host->release(host, lists);
     host->release(host, work.rows);
     host->release(host, work.leaves);
     return EW_OK;
