@@ -152,7 +152,7 @@ ew_status data_load(const ew_host *host, const ew_component *dataset, int64_t st
 /* `width` is the bytes of one row. */
 static const void *join(const ew_host *host, const void *first, const void *second, int64_t width,
                         const int64_t counts[2], bool *failed) {
-    if (!first || counts[1] == 0)
+    if (!first || counts[1] == 0 || (const char *)first + counts[0] * width == second)
         return first;
     char *both = scope_allocate(host, counts[0] + counts[1], width);
     *failed |= !both;

@@ -88,7 +88,8 @@ ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *u
     return EW_OK;
 }
 
-enum { TEST, TRAIN, UNOBSERVED, PARTS };
+/* Their covariates lie in this order in one block, so that the core can join them with no copy. */
+enum { TRAIN, TEST, UNOBSERVED, PARTS };
 
 typedef struct {
     ew_rows *rows;
@@ -115,15 +116,15 @@ static void *gather(const ew_host *host, const part *to, const void *source, int
 }
 
 /* Everything but the covariates' values. */
-static ew_status part_new(const ew_host *host, const ew_table_data *from, int which, part *made) {
+static ew_status part_new(const ew_host *host, const ew_table_data *from, int which,
+                          float *covariates, part *made) {
     const ew_schema *schema = from->rows.schema;
     int64_t count = 0;
     for (int64_t i = 0; i < from->rows.count; i++)
         count += part_of(from, i) == which;
     int64_t *numbers = EW_NEW(host, int64_t, count);
-    *made = (part){EW_NEW(host, ew_rows, 1), EW_NEW(host, ew_split, 1),
-                   .covariates = EW_NEW(host, float, count * schema->feature_count)};
-    if (!numbers || !made->rows || !made->split || !made->covariates)
+    *made = (part){EW_NEW(host, ew_rows, 1), EW_NEW(host, ew_split, 1), .covariates = covariates};
+    if (!numbers || !made->rows || !made->split)
         return EW_FAILED;
     for (int64_t i = 0, at = 0; i < from->rows.count; i++)
         if (part_of(from, i) == which)
@@ -153,16 +154,21 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
 ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_data **data) {
     part parts[PARTS];
     ew_encoder *encoder;
-    for (int which = 0; which < PARTS; which++)
-        EW_TRY(part_new(host, from, which, &parts[which]));
+    const int64_t width = from->rows.schema->feature_count;
+    float *next = EW_NEW(host, float, from->rows.count *width);
+    if (!next)
+        return EW_FAILED;
+    for (int which = 0; which < PARTS; which++) {
+        EW_TRY(part_new(host, from, which, next, &parts[which]));
+        next += parts[which].rows->count * width;
+    }
     EW_TRY(ew_encoder_new(host, from->table, from->rows.schema, &encoder));
     for (int64_t i = 0; i < from->rows.count; i++) {
         ew_table_drop_before(host, from->table, i);
         const int which = part_of(from, i);
         if (which == PARTS)
             continue;
-        float *features =
-            parts[which].covariates + parts[which].filled++ * from->rows.schema->feature_count;
+        float *features = parts[which].covariates + parts[which].filled++ * width;
         if (which == UNOBSERVED)
             ew_encode_row_leniently(encoder, i, features);
         else

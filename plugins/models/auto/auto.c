@@ -26,7 +26,7 @@ static const ew_option options[] = {
      .help = "Members when the treatment is a bundle"},
     {"pilot", EW_MODELS(settings, pilot),
      .fallback =
-         "[{use: splines, with: {chains: 2, burn_in: 25, kept: 10, terms: 20, propensity: []}}]",
+         "[{use: splines, with: {chains: 6, burn_in: 30, kept: 15, terms: 20, propensity: []}}]",
      .help =
          "A quick model that finds uneven or long-tailed noise; [] leaves the rows as they are"},
     {"folds", EW_INTEGER(settings, folds), .fallback = "4", .low = 2, .high = 100,
