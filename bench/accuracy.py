@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import ROOT, Bench
-from worlds import design, held_out
+from worlds import design, held_out, later
 from worlds.world import NEW_ROWS, Array, World
 
-GROUPS = {"design": design.WORLDS, "held_out": held_out.WORLDS}
+GROUPS = {"design": design.WORLDS, "later": later.WORLDS, "held_out": held_out.WORLDS}
 PEERS = ["grf", "dbarts"]
 WITHHELD = 0.3
 
