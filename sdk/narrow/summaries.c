@@ -31,7 +31,8 @@ static double weight_of(const ew_rows *rows, int64_t row) {
     return rows->weights ? rows->weights[row] : 1;
 }
 
-/* Of a linear regression on the kept features and the arm. */
+/* Of a linear regression on the kept features, the shares and the arm. Without the shares, the
+ * arm's coefficient would be confounded, and its error would reach the model through the scores. */
 static ew_status find_residuals(const ew_host *host, const ew_rows *narrow, double *residuals) {
     void *regression;
     double *noise = EW_NEW(host, double, narrow->count);
@@ -129,6 +130,19 @@ static ew_status share_arms(const ew_host *host, const summarising *job) {
     return EW_OK;
 }
 
+static summarising begin_category(const ew_rows *rows, const ew_narrowing *narrowing, int64_t k,
+                                  int64_t *levels, float *covariates) {
+    ew_category *category = &narrowing->categories[k];
+    for (int64_t row = 0; row < rows->count; row++)
+        levels[row] = ew_level_of(category, rows, row);
+    return (summarising){rows,
+                         category,
+                         narrowing->summary_count,
+                         levels,
+                         covariates + narrowing->kept_count + k * narrowing->summary_count,
+                         narrowing->schema.feature_count};
+}
+
 ew_status ew_summarise_levels(const ew_host *host, const ew_rows *rows, uint64_t seed,
                               const ew_narrowing *narrowing, float *covariates) {
     int64_t *levels = EW_NEW(host, int64_t, 2 * rows->count);
@@ -140,17 +154,15 @@ ew_status ew_summarise_levels(const ew_host *host, const ew_rows *rows, uint64_t
     narrow.schema = &narrowing->schema;
     narrow.covariates = covariates;
     EW_TRY(ew_rows_stratify(host, &narrow, seed, order));
+    for (int64_t k = 0; k < narrowing->category_count; k++) {
+        const summarising job = begin_category(rows, narrowing, k, levels, covariates);
+        EW_TRY(share_arms(host, &job));
+    }
     if (rows->outcomes)
         EW_TRY(find_residuals(host, &narrow, residuals));
-
     for (int64_t k = 0; k < narrowing->category_count; k++) {
-        const int64_t first = narrowing->kept_count + k * narrowing->summary_count;
-        const summarising job = {&narrow, &narrowing->categories[k], narrowing->summary_count,
-                                 levels,  covariates + first,        narrow.schema->feature_count};
-        for (int64_t row = 0; row < rows->count; row++)
-            levels[row] = ew_level_of(job.category, rows, row);
+        const summarising job = begin_category(rows, narrowing, k, levels, covariates);
         EW_TRY(score_levels(host, &job, residuals, order));
-        EW_TRY(share_arms(host, &job));
     }
     host->release(host, levels);
     host->release(host, residuals);
