@@ -19,6 +19,7 @@ static const struct {
     {EW_KIND_MODEL, EW_MODEL_FACTUAL, "learns from a person's factual observation"},
     {EW_KIND_MODEL, EW_MODEL_NEEDS_FACTUAL, "cannot serve a person without one"},
     {EW_KIND_MODEL, EW_MODEL_WEIGHTS, "honours weights"},
+    {EW_KIND_MODEL, EW_MODEL_CLUSTERS, "allows for clusters"},
     {EW_KIND_POLICY, EW_POLICY_NEEDS_DRAWS, "needs a model that gives draws"},
     {EW_KIND_POLICY, EW_POLICY_NEEDS_PROPENSITY, "needs propensities, and so arms"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_NEEDS_HELPERS,

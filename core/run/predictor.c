@@ -33,6 +33,12 @@ ew_status predictor_fit_model(const ew_host *host, predictor *fitted, const ew_r
     scope_of(call)->reports = true;
     scope_of(call)->seed = seed;
     fitted->draws = sampler_draw_count(sampler, fitted->model);
+    if (rows && rows->clusters && fitted->draws > 1 && !(vtable->abilities & EW_MODEL_CLUSTERS) &&
+        !predictor_can(fitted, EW_MODEL_CLUSTERS))
+        ew_log(host, EW_LOG_WARNING,
+               "the intervals of %s may ignore the clusters, and be too narrow; rely on aipw's, or "
+               "give the model `sampler: {use: bootstrap}`",
+               component_name(fitted->model));
     if (fitted->origin) {
         const ew_schema *schema =
             NEED(schema_for(call, fitted->schema, sampler->plugin->about.abi_version));

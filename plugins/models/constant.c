@@ -48,7 +48,7 @@ static const ew_model model = {
     .size = sizeof model,
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_BUNDLES |
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
-                 EW_MODEL_WEIGHTS,
+                 EW_MODEL_WEIGHTS | EW_MODEL_CLUSTERS,
     .fit = fit,
     .predict = predict,
     .save = ew_linear_save,

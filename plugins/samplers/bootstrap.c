@@ -34,7 +34,7 @@ static const ew_sampler sampler = {
     .predict = ew_pool_predict,
     .save = ew_pool_save,
     .load = load,
-    .abilities = EW_MODEL_WEIGHTS,
+    .abilities = EW_MODEL_WEIGHTS | EW_MODEL_CLUSTERS,
 };
 
 EW_PLUGIN(.kind = EW_KIND_SAMPLER, .name = "bootstrap",

@@ -101,9 +101,14 @@ ew_status ew_linear_fit(const ew_host *host, ew_linear_shape shape, const ew_row
                                            .penalties = penalties,
                                            .row = training_row,
                                            .context = &from};
+    const int32_t *clusters = ew_rows_slice(rows, 0, rows->count).clusters;
     for (from.arm = 0; from.arm < model->count; from.arm++) {
         scale_weights(&from);
         EW_TRY(ew_regression_fit(host, &problem, &model->regressions[from.arm]));
+        /* By the design effect on the effects or, with a regression an arm, on the arm's level. */
+        if (clusters)
+            EW_TRY(ew_regression_widen(host, &problem, clusters, model->dummies > 0,
+                                       1 + model->dummies, &model->regressions[from.arm]));
     }
     return EW_OK;
 }

@@ -30,6 +30,12 @@ double ew_weight_scale(const double *weights, int64_t count);
 ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
                             ew_regression *fitted);
 
+/* Widens the posterior by the largest design effect that the rows' clusters have on the
+ * coefficients from `first` to before `end`. */
+ew_status ew_regression_widen(const ew_host *host, const ew_regression_problem *problem,
+                              const int32_t *clusters, int64_t first, int64_t end,
+                              ew_regression *fitted);
+
 /* Draws x width coefficients, in antithetic pairs, so that their mean is the estimate itself. NULL
  * if there is no memory. */
 double *ew_regression_draw(const ew_host *host, const ew_regression *fitted, int64_t draws,

@@ -173,6 +173,26 @@ Test(clusters, widen_the_interval_of_an_effect_that_whole_clusters_get) {
     const double error = 2 / sqrt(VILLAGES);
     cr_expect_float_eq(score(fit_model("splines", "{}", &rows, 1), spec).width, error,
                        0.35 * error);
-    const ew_fit *pooled = fit_model("auto", "{members: [constant, linear]}", &rows, 1);
+    cr_expect_float_eq(score(fit_model("constant", "{}", &rows, 1), spec).width, error,
+                       0.35 * error);
+    cr_expect_gt(score(fit_model("linear", "{}", &rows, 1), spec).width, 0.8 * error);
+    const ew_fit *pooled = fit_model("auto", "{members: [gp, bart]}", &rows, 1);
     cr_expect_float_eq(score(pooled, spec).width, error, 0.35 * error);
+}
+
+Test(clusters, draw_a_warning_only_for_intervals_that_ignore_them) {
+    const char *table = "g,x,t,y\n";
+    for (int i = 0; i < 120; i++)
+        table = text("%s%d,%d,%d,%d\n", table, i % 30, i % 7, i % 2, i % 7 + i % 5);
+    write_text("groups.csv", table);
+    const char *results = run_pipeline(
+        "version: 1\naipw: off\n"
+        "dataset: {use: csv, with: {path: groups.csv, treatment: t, outcome: y, cluster: g}}\n"
+        "models: {a: {use: gp}, b: {use: linear}, c: {use: boosting},\n"
+        "         d: {use: hinges, sampler: {use: bootstrap}}}\n");
+    const char *report = read_file(text("%s/report.html", results), NULL);
+    assert_contains(report, "intervals of gp may ignore the clusters");
+    const char *const silent[] = {"linear", "boosting", "hinges"};
+    for (int64_t i = 0; i < EW_COUNT(silent); i++)
+        cr_expect_null(strstr(report, text("intervals of %s may", silent[i])), "%s", silent[i]);
 }

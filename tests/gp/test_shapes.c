@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { LEVELS = 200, ROWS = 3000, DRAWS = 50 };
+enum { LEVELS = 300, ROWS = 3000, DRAWS = 50 };
 
 static double leaning_of(int level) {
     return sin(level * 12.9898);
@@ -52,8 +52,8 @@ Test(many_levels, still_remove_their_confounding) {
     for (int64_t i = 0; i < EW_COUNT(models); i++) {
         double averages[2];
         average_effects(models[i], rows, averages);
-        cr_expect_float_eq(averages[0], 1, 0.15, "%s: %g", models[i], averages[0]);
-        cr_expect_float_eq(averages[1], 1, 0.15, "%s: %g", models[i], averages[1]);
+        cr_expect_float_eq(averages[0], 1, 0.1, "%s: %g", models[i], averages[0]);
+        cr_expect_float_eq(averages[1], 1, 0.1, "%s: %g", models[i], averages[1]);
     }
 }
 

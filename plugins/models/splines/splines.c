@@ -106,7 +106,7 @@ static const ew_model model = {
     .size = sizeof(ew_model),
     .abilities = EW_MODEL_TWO_ARMS | EW_MODEL_MANY_ARMS | EW_MODEL_NO_TREATMENT |
                  EW_MODEL_CONTINUOUS_OUTCOME | EW_MODEL_BINARY_OUTCOME | EW_MODEL_DRAWS |
-                 EW_MODEL_WEIGHTS,
+                 EW_MODEL_WEIGHTS | EW_MODEL_CLUSTERS,
     .fit = fit,
     .predict = splines_predict,
     .save = splines_save,
