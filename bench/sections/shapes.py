@@ -36,7 +36,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         raise Skip(f"{bench.rscript} lacks grf; install it or set ELSEWISE_RSCRIPT")
     plain = written(bench, "plain")
     (seconds,) = bench.medians(lambda: analyse(bench, plain).seconds)
-    peer = bench.run(bench.rscript, bench.root / "bench/peers/causal_forest_file.R", plain, 2, cores=2)
+    peer = bench.run(
+        bench.rscript, bench.root / "bench/peers/causal_forest_file.R", plain, 2, cores=2
+    )
     yield Row("init and run, 20,000 x 20", seconds, float(peer.out.split()[0]), "s", "grf", "20x")
 
     for task, path, target in [

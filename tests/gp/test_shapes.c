@@ -23,7 +23,7 @@ static const ew_rows *places(double gap) {
         const int treated = ew_random_uniform(&random) < 0.5 + 0.3 * leaning_of(level);
         const double x = ew_random_normal(&random), effect = level % 2 ? 1 + gap : 1 - gap;
         fprintf(file, "%g,p%d,%d,%g\n", x, level, treated,
-                x + 2 * leaning_of(level) + treated * effect + ew_random_normal(&random));
+                x + 5 * leaning_of(level) + treated * effect + ew_random_normal(&random));
     }
     fclose(file);
     const char *options = "{path: '%s', treatment: t, outcome: y, test_fraction: 0}";
@@ -45,7 +45,7 @@ static void average_effects(const char *model, const ew_rows *rows, double avera
     }
 }
 
-/* Without the places, the effect would seem to be 2.2. */
+/* Without the places, the effect would seem to be 4. */
 Test(many_levels, still_remove_their_confounding) {
     const ew_rows *rows = places(0);
     const char *const models[] = {"auto", "boosting"};
@@ -77,7 +77,7 @@ Test(many_levels, are_known_to_a_saved_model) {
     for (int64_t i = 0; i < EW_COUNT(levels); i++) {
         line = strchr(line, '\n') + 1;
         const double control = strtod(strchr(strchr(line, ',') + 1, ',') + 1, NULL);
-        cr_expect_float_eq(control, 2 * leaning_of(levels[i]), 0.8, "%s", predicted.out);
+        cr_expect_float_eq(control, 5 * leaning_of(levels[i]), 0.8, "%s", predicted.out);
     }
 }
 
