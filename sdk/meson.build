@@ -26,9 +26,9 @@ sdk_sources = public_sources + files(
   'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/leaks.c', 'table/levels.c',
   'table/marks.c', 'table/names.c', 'table/number.c', 'table/observations.c', 'table/pairs.c',
   'table/profile.c', 'table/quantity.c', 'table/read.c', 'table/reading.c', 'table/records.c',
-  'table/roles.c', 'table/sample.c', 'table/screen.c', 'table/source.c', 'table/statistics_file.c',
-  'table/store.c', 'table/strays.c', 'table/study.c', 'table/table.c', 'table/usable.c',
-  'table/variation.c', 'table/words.c',
+  'table/roles.c', 'table/sample.c', 'table/screen.c', 'table/signatures.c', 'table/source.c',
+  'table/statistics_file.c', 'table/store.c', 'table/strays.c', 'table/study.c', 'table/table.c',
+  'table/usable.c', 'table/variation.c', 'table/words.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "basics/gzip.h"
+#include "table/signatures.h"
 
 enum { BLOCK = 1 << 16, WIDEST_CHARACTER = 4 };
 
@@ -58,33 +59,15 @@ static ew_status set_encoding(ew_source *source, const char *encoding) {
     return EW_OK;
 }
 
-static ew_status refuse_other_formats(const ew_source *source) {
-    static const char workbook[] =
-        "a workbook or a zip archive; save it as CSV, or read it with pandas.read_excel(path) in "
-        "Python or readxl::read_excel(path) in R, and give the frame to elsewise's fit";
-    static const char *const signs[][2] = {
-        {"PK\3\4", workbook},
-        {"\xD0\xCF\x11\xE0", workbook},
-        {"PAR1\x15", "a Parquet file; read it with pandas.read_parquet(path) in Python or "
-                     "arrow::read_parquet(path) in R, and give the frame to elsewise's fit"},
-        {"<stata_dta>", "a Stata file; give it unzipped, with a name that ends in .dta"},
-        {"$FL2", "an SPSS file; give it unzipped, with a name that ends in .sav"},
-        {"$FL3", "an SPSS file; give it unzipped, with a name that ends in .sav"},
-        {"HEADER RECORD***", "a SAS file; give it unzipped, with a name that ends in .xpt"},
-    };
-    for (int64_t k = 0; k < EW_COUNT(signs); k++)
-        if (strncmp(source->raw, signs[k][0], strlen(signs[k][0])) == 0)
-            return EW_REFUSE(source->host, "%s is %s", source->path, signs[k][1]);
-    return EW_OK;
-}
-
 /* Acts on the file's first bytes, and removes a byte order mark. */
 static ew_status start(ew_source *source) {
     char *raw = source->raw;
     source->started = 1;
     if (source->held < 2)
         return EW_OK;
-    EW_TRY(refuse_other_formats(source));
+    const char *format = ew_other_format(raw, source->held);
+    if (format)
+        return EW_REFUSE(source->host, "%s is %s", source->path, format);
     const int little = !memcmp(raw, "\xFF\xFE", 2), big = !memcmp(raw, "\xFE\xFF", 2);
     const int mark = little || big ? 2 : !memcmp(raw, "\xEF\xBB\xBF", 3) ? 3 : 0;
     if (little || (raw[0] && !raw[1]))

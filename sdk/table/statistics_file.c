@@ -1,10 +1,12 @@
 #include "table/statistics_file.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <readstat.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <utf8proc.h>
 
 #include "basics/text.h"
 
@@ -68,6 +70,12 @@ typedef struct {
     ew_words set_names;
     set_member *members;
     int64_t member_count, member_room;
+
+    ew_words text_codes;      /* each as "SET CODE" */
+    const char **text_labels; /* by their numbers */
+    char *key, *decoded;
+    int64_t text_label_room, key_room, decoded_room;
+    iconv_t decoder; /* NULL until some text needs it */
 } parsing;
 
 static const file_format *format_of(const char *path) {
@@ -86,6 +94,40 @@ static ew_status refuse(const parsing *in, const char *cause) {
     return EW_REFUSE(in->host,
                      "%s is cut short or damaged, or is no %s file (%s); copy or save it again",
                      in->table->path, in->format->program, cause);
+}
+
+static ew_status refuse_text(const parsing *in) {
+    return EW_REFUSE(in->host,
+                     "%s holds text that is not in the encoding that it states; save it again from "
+                     "%s, in UTF-8",
+                     in->table->path, in->format->program);
+}
+
+static int is_utf8(const char *text) {
+    utf8proc_int32_t letter;
+    for (int64_t step; *text; text += step)
+        if ((step = (signed char)*text > 0
+                        ? 1
+                        : utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &letter)) < 0)
+            return 0;
+    return 1;
+}
+
+/* Transport files and older Stata files state no encoding, so they are read as a CSV file is. The
+ * new text lasts until the next call. */
+static ew_status decode(parsing *in, const char **text) {
+    *text = *text ? *text : "";
+    if (is_utf8(*text))
+        return EW_OK;
+    iconv_t decoder = in->decoder ? in->decoder : iconv_open("UTF-8", "WINDOWS-1252");
+    if ((intptr_t)decoder == -1)
+        return refuse_text(in);
+    in->decoder = decoder;
+    size_t left = strlen(*text) + 1, room = 3 * left;
+    EW_TRY(ew_reserve(in->host, &in->decoded, &in->decoded_room, (int64_t)room, 1));
+    char *from = (char *)*text, *to = in->decoded;
+    *text = in->decoded;
+    return iconv(decoder, &from, &left, &to, &room) == (size_t)-1 ? refuse_text(in) : EW_OK;
 }
 
 static const date_storage *date_storage_of(const date_storage *storage, const char *display) {
@@ -112,8 +154,9 @@ static ew_status take_size(parsing *in, readstat_metadata_t *metadata) {
 
 static ew_status set_text(parsing *in, const char *text) {
     variable *to = &in->variables[in->next];
-    int64_t length = text ? (int64_t)strlen(text) : 0;
-    text = ew_trim(text ? text : "", &length);
+    EW_TRY(decode(in, &text));
+    int64_t length = (int64_t)strlen(text);
+    text = ew_trim(text, &length);
     EW_TRY(ew_reserve(in->host, &to->text, &to->text_room, length + 1, 1));
     in->fields[in->next] = memcpy(to->text, text, length);
     to->text[length] = 0;
@@ -138,10 +181,37 @@ static ew_status take_variable(parsing *in, readstat_variable_t *about, const ch
     made->label_set = -1;
     if (label_set)
         EW_TRY(ew_words_add(in->host, &in->set_names, label_set, &made->label_set));
-    if (label && *label && !(made->label = ew_format(in->host, "%s", label)))
+    EW_TRY(decode(in, &label));
+    if (*label && !(made->label = ew_format(in->host, "%s", label)))
         return EW_FAILED;
     EW_TRY(set_text(in, readstat_variable_get_name(about)));
     return end_field(in, 0);
+}
+
+static ew_status spell_key(parsing *in, int64_t set, const char *code) {
+    code = code ? code : "";
+    EW_TRY(ew_reserve(in->host, &in->key, &in->key_room, (int64_t)strlen(code) + 24, 1));
+    snprintf(in->key, in->key_room, "%ld %s", (long)set, code);
+    return EW_OK;
+}
+
+/* Only SPSS labels text, and its labels come before its rows. */
+static ew_status set_labelled_text(parsing *in, const char *code) {
+    const int64_t set = in->variables[in->next].label_set;
+    if (set < 0)
+        return set_text(in, code);
+    EW_TRY(spell_key(in, set, code));
+    const int64_t found = ew_words_find(&in->text_codes, in->key);
+    return set_text(in, found < 0 ? code : in->text_labels[found]);
+}
+
+static ew_status add_text_label(parsing *in, int64_t set, const char *code, const char *label) {
+    int64_t number;
+    EW_TRY(spell_key(in, set, code));
+    EW_TRY(ew_words_add(in->host, &in->text_codes, in->key, &number));
+    EW_TRY(ew_reserve(in->host, &in->text_labels, &in->text_label_room, number + 1, sizeof label));
+    in->text_labels[number] = label;
+    return EW_OK;
 }
 
 static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_value_t value) {
@@ -155,7 +225,7 @@ static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_va
     if (readstat_value_is_missing(value, about) || !isfinite(number))
         EW_TRY(set_text(in, ""));
     else if (is_text)
-        EW_TRY(set_text(in, readstat_string_value(value)));
+        EW_TRY(set_labelled_text(in, readstat_string_value(value)));
     else if (date) {
         const ew_date_text spelt = ew_spell_date(number / date->ticks_a_day - date->days_to_1970);
         EW_TRY(*spelt.text ? set_text(in, spelt.text) : EW_OK);
@@ -164,17 +234,20 @@ static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_va
 }
 
 static ew_status take_label(parsing *in, const char *set, readstat_value_t code, const char *text) {
-    if (readstat_value_type_class(code) != READSTAT_TYPE_CLASS_NUMERIC || !set || !text)
-        return EW_OK;
+    EW_TRY(decode(in, &text));
     int64_t length = (int64_t)strlen(text);
     text = ew_trim(text, &length);
+    if (!set || length == 0)
+        return EW_OK;
     set_member member = {
         .label = {readstat_double_value(code), ew_format(in->host, "%.*s", (int)length, text)}};
     EW_TRY(member.label.text ? ew_words_add(in->host, &in->set_names, set, &member.set)
                              : EW_FAILED);
+    if (readstat_value_type_class(code) == READSTAT_TYPE_CLASS_STRING)
+        return add_text_label(in, member.set, readstat_string_value(code), member.label.text);
     EW_TRY(
         ew_reserve(in->host, &in->members, &in->member_room, in->member_count + 1, sizeof member));
-    if (length > 0 && !isnan(member.label.code))
+    if (!isnan(member.label.code))
         in->members[in->member_count++] = member;
     return EW_OK;
 }
@@ -250,9 +323,15 @@ ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, ew_recor
     readstat_set_variable_handler(parser, on_variable);
     readstat_set_value_handler(parser, on_value);
     readstat_set_value_label_handler(parser, on_label);
+    if (in.format->parse == readstat_parse_dta) /* it would take older files for Windows-1252 */
+        readstat_set_handler_character_encoding(parser, NULL);
     const readstat_error_t error = in.format->parse(parser, table->path, &in);
     readstat_parser_free(parser);
+    if (in.decoder)
+        iconv_close(in.decoder);
     EW_TRY(in.status);
+    if (error == READSTAT_ERROR_CONVERT_BAD_STRING)
+        return refuse_text(&in);
     if (error != READSTAT_OK)
         return refuse(&in, readstat_error_message(error));
     if (!table->columns || in.next != 0 || in.rows < in.rows_promised)

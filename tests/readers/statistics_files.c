@@ -114,6 +114,74 @@ Test(statistics_files, give_what_the_same_text_gives) {
     }
 }
 
+/* The treatment is the text A or B, and x is `town` or Rome. */
+static const char *save_words(const program *by, int version, const char *town) {
+    const char *path = scratch(text("words.%s", by->ending));
+    FILE *file = fopen(path, "w");
+    readstat_writer_t *writer = readstat_writer_init();
+    cr_assert(file && writer);
+    readstat_set_data_writer(writer, write_out);
+    if (version)
+        readstat_writer_set_file_format_version(writer, version);
+    readstat_variable_t *t = readstat_add_variable(writer, "t", READSTAT_TYPE_STRING, 8),
+                        *y = readstat_add_variable(writer, "y", READSTAT_TYPE_DOUBLE, 8),
+                        *x = readstat_add_variable(writer, "x", READSTAT_TYPE_STRING, 8);
+    readstat_variable_set_label(x, town);
+    if (by->begin == readstat_begin_writing_sav) {
+        readstat_label_set_t *set = readstat_add_label_set(writer, READSTAT_TYPE_STRING, "t");
+        readstat_label_string_value(set, "A", "active");
+        readstat_label_string_value(set, "B", "placebo");
+        readstat_variable_set_label_set(t, set);
+    }
+    cr_assert_eq(by->begin(writer, file, ROWS), READSTAT_OK);
+    for (int i = 0; i < ROWS; i++) {
+        readstat_begin_row(writer);
+        readstat_insert_string_value(writer, t, i % 2 ? "A" : "B");
+        readstat_insert_double_value(writer, y, i % 7);
+        readstat_insert_string_value(writer, x, i % 3 ? town : "Rome");
+        cr_assert_eq(readstat_end_row(writer), READSTAT_OK);
+    }
+    cr_assert_eq(readstat_end_writing(writer), READSTAT_OK);
+    readstat_writer_free(writer);
+    cr_assert_eq(fclose(file), 0);
+    return path;
+}
+
+Test(statistics_files, that_state_no_encoding_may_be_in_utf8_or_windows_1252) {
+    static const char *const spellings[] = {"Ávila", "\xC1vila"};
+    for (int k = 0; k < 4; k++) {
+        const char *path = k < 2 ? save_words(&programs[0], 114, spellings[k % 2])
+                                 : save_words(&programs[3], 5, spellings[k % 2]);
+        const ew_data *data = load_csv(path, "");
+        const ew_schema *schema = data->train->rows->schema;
+        cr_assert_str_eq(data->columns[2]->label, "Ávila");
+        cr_assert_str_eq(schema->features[schema->feature_count - 1].level, "Ávila");
+    }
+    assert_contains(csv_refusal(save_words(&programs[1], 0, spellings[1]), ""),
+                    "not in the encoding that it states");
+}
+
+Test(statistics_files, labels_stand_for_codes_that_are_text) {
+    const ew_rows *rows = all_rows(save_words(&programs[1], 0, "Oslo"), "");
+    cr_assert_str_eq(rows->schema->treatment_names[0], "placebo");
+    cr_assert_str_eq(rows->schema->treatment_names[1], "active");
+    cr_assert(rows->treatments[0] == 0 && rows->treatments[1] == 1);
+}
+
+Test(statistics_files, and_other_formats_are_named_whatever_their_ending) {
+    static const char *const hints[] = {"ends in .dta", "ends in .sav", "ends in .sas7bdat",
+                                        "ends in .xpt"};
+    for (int k = 0; k < EW_COUNT(programs); k++) {
+        size_t size;
+        const char *bytes = read_file(save_words(&programs[k], k == 0 ? 114 : 0, "Oslo"), &size);
+        assert_contains(csv_refusal(write_gzip("study.gz", bytes, size), ""), hints[k]);
+    }
+    assert_contains(csv_refusal(write_gzip("study.rds", "X\n\0\0\0\3\0\4\2\2", 10), ""), "readRDS");
+    assert_contains(csv_refusal(write_text("study.pkl", "\x80\5\x95\1\2"), ""), "read_pickle");
+    assert_contains(csv_refusal(write_text("study.json", "[{\"t\":0,\"y\":1}]"), ""), "read_json");
+    assert_contains(csv_refusal(write_text("study.bz2", "BZh91AY&SY\x81"), ""), "unpack it");
+}
+
 Test(statistics_files, that_are_cut_short_are_refused) {
     for (int64_t k = 0; k < EW_COUNT(programs); k++) {
         const char *csv;
