@@ -46,7 +46,7 @@ def markdown(rows: list[Row]) -> str:
 def hardware() -> str:
     description = Path("/proc/cpuinfo").read_text()
     model = re.search(r"^model name\s*: (.*)", description, re.MULTILINE)
-    vectors = ", AVX2" if " avx2" in description else ""
+    vectors = ", AVX-512" if " avx512f" in description else ", AVX2" * (" avx2" in description)
     cores = len(os.sched_getaffinity(0))
     return f"{model[1] if model else platform.machine()}{vectors}, {cores} cores"
 

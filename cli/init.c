@@ -1,7 +1,8 @@
 /* `elsewise init`: a commented pipeline that suits a user's file and runs as it is. */
-#include "base/scope.h"
 #include "cli/commands.h"
 #include "cli/init/print.h"
+#include "study/program.h"
+#include "study/progress.h"
 
 static ew_texts texts_of(word_list words) {
     return (ew_texts){words.count, words.items};
@@ -19,6 +20,12 @@ static ew_texts split_at_commas(const ew_host *host, word_list words) {
             items[count++] = item + strspn(item, " ");
     }
     return (ew_texts){count, items};
+}
+
+static ew_status study_file(const ew_host *host, void *context) {
+    draft *made = context;
+    EW_TRY(ew_take_in(host, made->intake.request, &made->intake));
+    return ew_draft_advise(host, made);
 }
 
 ew_status command_init(const ew_host *host, const command_line *line) {
@@ -47,8 +54,7 @@ ew_status command_init(const ew_host *host, const command_line *line) {
     request.covariates = split_at_commas(host, covariates);
     request.missing = split_at_commas(host, missing);
 
-    draft made = {0};
-    EW_TRY(ew_take_in(host, &request, &made.intake));
-    EW_TRY(ew_draft_advise(host, &made));
+    draft made = {.intake.request = &request};
+    EW_TRY(with_progress(host, "data", study_file, &made));
     return draft_print(host, &made);
 }

@@ -7,6 +7,7 @@
 #include "run/model_file.h"
 #include "study/csv.h"
 #include "study/folder.h"
+#include "study/progress.h"
 #include "study/results.h"
 
 #include <stdlib.h>
@@ -131,13 +132,24 @@ static void tell_direction(const ew_host *host, const ew_schema *schema) {
            schema->lower_is_better ? "lower" : "higher", aim);
 }
 
-static ew_status predict(const ew_host *host, const request *asked) {
+typedef struct {
+    const request *asked;
     predictor fitted;
-    ew_advice_list predictions;
-    EW_TRY(load_model(host, asked, &fitted));
-    EW_TRY(predict_rows(host, fitted, asked->rows, &asked->options, &predictions));
-    tell_direction(host, fitted.schema);
-    return csv_write_predictions(host, stdout, fitted.schema, predictions);
+    ew_advice_list advice;
+} prediction;
+
+static ew_status compute(const ew_host *host, void *context) {
+    prediction *made = context;
+    EW_TRY(load_model(host, made->asked, &made->fitted));
+    return predict_rows(host, made->fitted, made->asked->rows, &made->asked->options,
+                        &made->advice);
+}
+
+static ew_status predict(const ew_host *host, const request *asked) {
+    prediction made = {.asked = asked};
+    EW_TRY(with_progress(host, "data", compute, &made));
+    tell_direction(host, made.fitted.schema);
+    return csv_write_predictions(host, stdout, made.fitted.schema, made.advice);
 }
 
 /* One of the library's options as a flag, with what was typed for it. */

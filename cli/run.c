@@ -6,20 +6,31 @@
 #include "study/folder.h"
 #include "study/override.h"
 #include "study/program.h"
+#include "study/progress.h"
 #include "study/study.h"
 #include "study/tables.h"
 
 #include <string.h>
 
+typedef struct {
+    const char *out;
+    const manifest *plan;
+    study_results results;
+} presentation;
+
+static ew_status publish(const ew_host *host, void *context) {
+    presentation *made = context;
+    EW_TRY(tables_build(host, made->out, made->plan, &made->results));
+    return folder_publish(host, made->out, REPORT_FILE, report_write, &made->results);
+}
+
 ew_status present_results(const ew_host *parent, const char *out, const manifest *plan,
                           bool all_notes) {
     const ew_host *host = scope_open(parent);
-    study_results results;
-    ew_status status = tables_build(host, out, plan, &results);
+    presentation made = {out, .plan = plan};
+    const ew_status status = with_progress(host, "report", publish, &made);
     if (status == EW_OK)
-        status = folder_publish(host, out, REPORT_FILE, report_write, &results);
-    if (status == EW_OK)
-        summary_print(host, &results, all_notes);
+        summary_print(host, &made.results, all_notes);
     return scope_end(host, status);
 }
 

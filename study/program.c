@@ -3,8 +3,22 @@
 #include "host/runtime.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+bool on_terminal(void) {
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+static const char *eraser(void) {
+    return on_terminal() ? "\r\033[K" : "";
+}
+
+void clear_line(void) {
+    fputs(eraser(), stderr);
+}
 
 void print_message(const char *prefix, const char *text) {
     char line[MESSAGE_SIZE];
@@ -12,7 +26,7 @@ void print_message(const char *prefix, const char *text) {
     for (char *c = line; *c; c++)
         if (((unsigned char)*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7F)
             *c = '?';
-    fprintf(stderr, "%s\n", line);
+    fprintf(stderr, "%s%s\n", eraser(), line);
 }
 
 void print_note(int32_t level, const char *text) {

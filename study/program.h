@@ -10,6 +10,10 @@ const ew_host *program_open(void);
 
 const char *program_path(const ew_host *host);
 
+/* Whether standard error is a terminal, on whose last line the progress may stand. */
+bool on_terminal(void);
+void clear_line(void);
+
 /* Prints a line on standard error, with control characters made harmless. */
 void print_message(const char *prefix, const char *text);
 void print_note(int32_t level, const char *text);

@@ -3,27 +3,30 @@
 #ifndef STUDY_PROGRESS_H
 #define STUDY_PROGRESS_H
 
-#include "study/workers.h"
+#include "study/pace.h"
+
+#include <elsewise/host.h>
 
 typedef struct {
-    int64_t total, done, failed;
+    int64_t total, done, failed; /* runs; work that is not a study has none */
     double started, drawn;
-    bool terminal;
 } progress_meter;
 
 progress_meter progress_begin(int64_t total);
 
-/* The run that has been under way longest. */
-const worker_progress *slowest_of(const worker_progress *running, int64_t count);
+/* Whether it is time for `progress_draw`. */
+bool progress_is_due(const progress_meter *meter);
 
-/* `title` is the slowest run's. */
-void progress_tick(progress_meter *meter, const worker_progress *running, int64_t count,
-                   const char *title);
+/* `title` and `stage` are those of one run. */
+void progress_draw(progress_meter *meter, forecast study, const char *title,
+                   const stage_clock *stage);
 
 /* `cause` is NULL for a run that succeeded. */
 void progress_finish_run(progress_meter *meter, const char *run, double seconds, const char *cause);
 
-/* Takes the line off the terminal. */
-void progress_clear(const progress_meter *meter);
+/* Does `work` in this process, and shows its stages meanwhile. It may not fork, or print results.
+ */
+ew_status with_progress(const ew_host *host, const char *first_stage,
+                        ew_status (*work)(const ew_host *host, void *context), void *context);
 
 #endif

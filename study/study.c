@@ -9,6 +9,8 @@
 #include "study/tables.h"
 #include "study/workers.h"
 
+#include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     study_run checked; /* in a worker: the run whose data it loaded for the check */
     ew_status refusal;
     progress_meter meter;
+    run_kind *kinds; /* one for each entry */
 } study_work;
 
 static study_run run_numbered(const study_work *work, int64_t number) {
@@ -136,13 +139,22 @@ static ew_status check_and_open(const ew_host *host, void *context, int64_t task
     return open_folder(host, work);
 }
 
+static void tick_check(void *context, const worker_progress *running, int64_t count) {
+    study_work *work = context;
+    (void)count;
+    if (progress_is_due(&work->meter))
+        progress_draw(&work->meter, (forecast){0}, "", running->stage);
+}
+
 static ew_status prepare(study_work *work) {
+    work->meter = progress_begin(0);
     const worker_plan checks = {.count = work->pending.count ? work->study->datasets.count : 0,
                                 .cores = work->request->jobs,
                                 .timeout = work->study->timeout,
                                 .context = work,
                                 .check = check_variant,
-                                .finish = finish_check};
+                                .finish = finish_check,
+                                .tick = tick_check};
     EW_TRY(run_workers(work->host, &checks));
     if (work->refusal != EW_OK || work->request->dry_run)
         return work->refusal;
@@ -163,6 +175,10 @@ static ew_status perform(const ew_host *host, void *context, int64_t task) {
     return study_run_perform(host, &run);
 }
 
+static int64_t entry_of(const study_work *work, int64_t task) {
+    return work->pending.items[task] / work->study->replicates.count;
+}
+
 static void finish_run(void *context, const task_outcome *outcome) {
     study_work *work = context;
     if (!outcome->checked)
@@ -177,18 +193,43 @@ static void finish_run(void *context, const task_outcome *outcome) {
     if (cause)
         run_record_failure(host, run.out,
                            run_name(host, run.entry->listed.folder, run.job.replicate), cause);
+    run_kind *kind = &work->kinds[entry_of(work, outcome->index)];
+    kind->unfinished--;
+    kind->timed += !cause;
+    kind->seconds += cause ? 0 : outcome->seconds;
     progress_finish_run(&work->meter, describe(host, &run.job), outcome->seconds, cause);
     scope_close(host);
 }
 
+static run_kind *count_kinds(const study_work *work) {
+    const study_entry *entries = work->plan->entries.items;
+    run_kind *kinds = NEW(work->host, run_kind, work->plan->entries.count);
+    for (int64_t e = 1; e < work->plan->entries.count; e++)
+        kinds[e].model = kinds[e - 1].model +
+                         (strcmp(entries[e].listed.label, entries[e - 1].listed.label) != 0);
+    for (int64_t task = 0; task < work->pending.count; task++)
+        kinds[entry_of(work, task)].unfinished++;
+    return kinds;
+}
+
+/* Shows the run whose stage has longest to go, or else the oldest. */
 static void tick(void *context, const worker_progress *running, int64_t count) {
     study_work *work = context;
-    if (count == 0)
+    if (!progress_is_due(&work->meter))
         return;
     const ew_host *host = scope_open(work->host);
-    const study_run run =
-        run_numbered(work, work->pending.items[slowest_of(running, count)->index]);
-    progress_tick(&work->meter, running, count, entry_title(host, run.job.label, run.job.variant));
+    run_under_way *runs = NEW(host, run_under_way, count);
+    int64_t shown = 0;
+    for (int64_t i = 0; i < count; i++) {
+        runs[i] = (run_under_way){entry_of(work, running[i].index), running[i].seconds,
+                                  fmax(0, stage_time_left(running[i].stage, seconds_now()))};
+        const double lead = runs[i].stage_left - runs[shown].stage_left;
+        shown = lead > 0 || (lead == 0 && runs[i].seconds > runs[shown].seconds) ? i : shown;
+    }
+    const study_run run = run_numbered(work, work->pending.items[running[shown].index]);
+    progress_draw(&work->meter,
+                  study_time_left(work->kinds, work->plan->entries.count, runs, count),
+                  entry_title(host, run.job.label, run.job.variant), running[shown].stage);
     scope_close(host);
 }
 
@@ -231,6 +272,7 @@ ew_status study_perform(const ew_host *host, const pipeline *study, const study_
         return EW_OK;
     }
     work.meter = progress_begin(work.pending.count);
+    work.kinds = count_kinds(&work);
     const worker_plan runs = {.count = work.pending.count,
                               .cores = request->jobs,
                               .timeout = study->timeout,
@@ -240,7 +282,6 @@ ew_status study_perform(const ew_host *host, const pipeline *study, const study_
                               .finish = finish_run,
                               .tick = tick};
     const ew_status status = run_workers(host, &runs);
-    progress_clear(&work.meter);
     outcome->failed = work.meter.failed;
     return status == EW_OK ? work.refusal : status;
 }

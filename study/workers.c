@@ -10,12 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STAGE_SIZE = 48 };
-
 /* Shared with a worker. It needs no disk, so even a full one is reported. */
 typedef struct {
-    _Atomic double progress;
-    char stage[STAGE_SIZE];
+    stage_clock stage;
     atomic_long threads; /* that it may use */
     atomic_bool checked;
     bool finished;
@@ -47,9 +44,7 @@ static void end_own_group(int number) {
 }
 
 static ew_status post_progress(void *context, const char *stage, double done) {
-    mailbox *mail = context;
-    mail->progress = done;
-    strncpy(mail->stage, stage, sizeof mail->stage - 1);
+    stage_advance(&((mailbox *)context)->stage, stage, done, seconds_now());
     return EW_OK;
 }
 
@@ -90,6 +85,7 @@ static ew_status start(const ew_host *host, pool *workers, slot *place) {
     *place = (slot){.task = workers->started, .started = seconds_now(), .mail = place->mail};
     memset(place->mail, 0, sizeof *place->mail);
     place->mail->threads = workers->plan->cores / workers->slot_count;
+    stage_advance(&place->mail->stage, "start", 0, place->started);
     fflush(NULL);
     pool_join(&runtime_of(host)->threads);
     const pid_t pid = fork();
@@ -176,17 +172,14 @@ static ew_status supervise(const ew_host *host, pool *workers) {
         if (received == SIGINT || received == SIGTERM)
             return EW_CANCELLED;
         int64_t count = 0;
-        bool checking = false; /* a check prints notes, which a progress bar would garble */
         for (slot *place = workers->slots; place < end; place++) {
             if (place->pid)
                 look_after(workers, place);
             if (place->pid)
-                workers->reports[count++] =
-                    (worker_progress){place->task, place->mail->stage, place->mail->progress,
-                                      seconds_now() - place->started};
-            checking |= plan->check && place->pid && !place->mail->checked;
+                workers->reports[count++] = (worker_progress){place->task, &place->mail->stage,
+                                                              seconds_now() - place->started};
         }
-        if (plan->tick && !checking)
+        if (plan->tick && count > 0)
             plan->tick(plan->context, workers->reports, count);
     }
     return EW_OK;
@@ -216,6 +209,7 @@ ew_status run_workers(const ew_host *host, const worker_plan *plan) {
     for (int64_t i = 0; i < workers.slot_count; i++)
         if (workers.slots[i].pid)
             reap(&workers, &workers.slots[i]);
+    clear_line();
     pthread_sigmask(SIG_SETMASK, &workers.original, NULL);
     munmap(mail, bytes);
     return status;

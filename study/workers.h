@@ -3,8 +3,9 @@
 #ifndef STUDY_WORKERS_H
 #define STUDY_WORKERS_H
 
+#include "study/pace.h"
+
 #include <elsewise/host.h>
-#include <stdbool.h>
 
 typedef struct {
     int64_t index;
@@ -16,8 +17,7 @@ typedef struct {
 
 typedef struct {
     int64_t index;
-    const char *stage;
-    double done;    /* of the stage */
+    const stage_clock *stage;
     double seconds; /* since the task began */
 } worker_progress;
 

@@ -86,7 +86,7 @@ void journal_record(const ew_host *host, const char *series, const char *label, 
 
 ew_status journal_progress(const ew_host *host, double done) {
     journal *log = journal_of(host);
-    if (scope_of(host)->reports && done >= 0 && done <= 1)
+    if ((scope_of(host)->reports || host == log->measurer) && done >= 0 && done <= 1)
         log->done = done;
     if (log->watch && !log->cancelled && pthread_equal(log->owner, pthread_self()) &&
         seconds_now() - log->watched >= watch_seconds) {
@@ -99,8 +99,14 @@ ew_status journal_progress(const ew_host *host, double done) {
 ew_status journal_stage(const ew_host *host, const char *stage) {
     journal *log = journal_of(host);
     log->stage = stage;
-    log->done = log->watched = 0;
+    log->watched = 0;
+    journal_measure(host);
     return journal_progress(host, 0);
+}
+
+void journal_measure(const ew_host *host) {
+    journal_of(host)->measurer = host;
+    journal_of(host)->done = 0;
 }
 
 ew_status add_context(const ew_host *host, ew_status status, const char *format, ...) {

@@ -12,6 +12,9 @@ ew_status journal_progress(const ew_host *host, double done);
 /* Tells the watcher what the work has come to. Gives EW_CANCELLED if it should stop. */
 ew_status journal_stage(const ew_host *host, const char *stage);
 
+/* The progress that `host` reports is the stage's from now on. A stage begins with its own. */
+void journal_measure(const ew_host *host);
+
 /* A scope that keeps the remarks made under it to itself. Errors are shared all the same. */
 const ew_host *scope_open_apart(const ew_host *parent);
 remarks remarks_of(const ew_host *host);

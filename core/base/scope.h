@@ -28,6 +28,7 @@ typedef struct {
     const char *stage;
     double watched;
     _Atomic double done;
+    const ew_host *_Atomic measurer; /* says what `done` is, as a main fit does */
     atomic_bool cancelled;
 
     atomic_long allocations_left; /* for checks: a plugin's allocation that brings it to 0 fails */

@@ -146,6 +146,7 @@ ew_status data_load(const ew_host *host, const ew_component *dataset, int64_t st
                                   .seed = seed_for(study_seed, replicate, SEED_DATA),
                                   .study_seed = seed_for(study_seed, 0, SEED_DATA)};
     const ew_host *call = NEED(scope_open(host));
+    journal_measure(call);
     return plugin_status(call, component_name(dataset), load(call, dataset, &request, data));
 }
 

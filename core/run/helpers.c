@@ -46,6 +46,7 @@ static ew_status make_helpers(const ew_host *host, const void *context, tensor_f
     const uint64_t seed = seed_for(study->seed, plan->job->replicate, SEED_HELPERS);
     const ew_archive *archive = tensors_archive(file);
     ew_helpers made = {0};
+    journal_measure(host);
     TRY_AT(host,
            ew_cross_fit(host, plan->request, helper_of(plan->request->outcome),
                         helper_of(plan->request->propensity), study->helpers.folds, seed, &made),

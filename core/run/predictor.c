@@ -168,7 +168,8 @@ static ew_status estimate_block(const ew_host *parent, void *context, int64_t in
                                  job->block_sums + index * (query.asked - 1) * query.draws};
     EW_TRY(predictor_ask(host, job->fitted, &query, block.draws));
     EW_TRY(ew_summarise(host, &block, job->weights, job->fitted->level, job->result));
-    return scope_end(host, score(host, job, &block));
+    EW_TRY(scope_end(host, score(host, job, &block)));
+    return parent->progress(parent, (double)(first + rows.count) / job->rows.count);
 }
 
 ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const ew_rows *rows,

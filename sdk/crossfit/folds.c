@@ -16,6 +16,8 @@ typedef struct {
     ew_rows ring;
     int64_t *order, *starts; /* the ring's rows, and where in it each fold starts */
     ew_fold_job outcome, propensity;
+    int64_t part_count;
+    _Atomic int64_t parts_done;
 } fitting;
 
 static bool starts_unit(const ew_rows *rows, const int64_t *order, int64_t place) {
@@ -101,7 +103,7 @@ static ew_status predict_propensities(const ew_host *host, const ew_component *m
 
 /* A task for each fold of each member, so that an odd number of folds keeps two cores busy. */
 static ew_status fit_part(const ew_host *host, void *context, int64_t task) {
-    const fitting *job = context;
+    fitting *job = context;
     const bool of_outcome = task / job->folds >= job->propensity.members.count;
     const ew_fold_job *own = of_outcome ? &job->outcome : &job->propensity;
     const int64_t member = task / job->folds - (of_outcome ? job->propensity.members.count : 0);
@@ -121,7 +123,7 @@ static ew_status fit_part(const ew_host *host, void *context, int64_t task) {
         sums[job->order[first + cell / arms] * arms + cell % arms] +=
             values[cell] / own->members.splits;
     host->release(host, values);
-    return EW_OK;
+    return host->progress(host, (double)++job->parts_done / job->part_count);
 }
 
 ew_status ew_predict_out_of_fold(const ew_host *host, const ew_rows *rows, int64_t folds,
@@ -131,7 +133,9 @@ ew_status ew_predict_out_of_fold(const ew_host *host, const ew_rows *rows, int64
                    .order = EW_NEW(host, int64_t, 2 * rows->count),
                    .starts = EW_NEW(host, int64_t, folds + 1),
                    outcome,
-                   propensity};
+                   propensity,
+                   .part_count = folds * (outcome.members.count * outcome.members.splits +
+                                          propensity.members.count * propensity.members.splits)};
     if (!job.order || !job.starts)
         return EW_FAILED;
     for (int64_t split = 0; split < outcome.members.splits || split < propensity.members.splits;

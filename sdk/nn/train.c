@@ -23,7 +23,8 @@ typedef struct {
     float *momentum, *variance, *gradient, *average, *best;
 
     ew_random random;
-    int64_t epoch, step, steps_an_epoch;
+    int64_t epoch, step, steps_an_epoch, best_epoch;
+    double done;
 } trainer;
 
 static int has_arm(const ew_rows *rows, const int64_t *indices, int64_t count, int32_t arm) {
@@ -202,11 +203,14 @@ static ew_status descend(const trainer *t, ew_objective objective, int64_t batch
     return EW_OK;
 }
 
-static ew_status report_progress(const trainer *t) {
+/* With early stopping `epochs` is only a limit, so the loss is taken to improve for as long again.
+ */
+static ew_status report_progress(trainer *t) {
     const ew_training *plan = t->plan;
-    const double done = t->step / ((double)plan->settings.epochs * t->steps_an_epoch);
+    const double likely = t->best ? 2.0 * t->best_epoch + plan->settings.patience + 1 : INFINITY;
+    t->done = fmax(t->done, t->step / (fmin(plan->settings.epochs, likely) * t->steps_an_epoch));
     const double to = plan->progress_to > 0 ? plan->progress_to : 1;
-    return t->host->progress(t->host, plan->progress_from + done * (to - plan->progress_from));
+    return t->host->progress(t->host, plan->progress_from + t->done * (to - plan->progress_from));
 }
 
 static ew_status train_epoch(trainer *t, double *loss) {
@@ -275,7 +279,7 @@ static ew_status run_epochs(trainer *t, ew_training_result *result) {
             memcpy(t->best, current_weights(t), network->size * sizeof *t->best);
         }
         result->loss = loss;
-        result->best_epoch = result->epochs;
+        result->best_epoch = t->best_epoch = result->epochs;
     }
     memmove(network->values, t->best ? t->best : current_weights(t), network->size * sizeof(float));
     for (int64_t i = 0; i < network->size; i++)

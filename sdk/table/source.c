@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "basics/gzip.h"
 #include "table/signatures.h"
@@ -16,6 +18,7 @@ struct ew_source {
     const char *encoding; /* NULL while the file has been all ASCII */
     iconv_t decoder;
     int64_t line, held; /* `held` bytes of `raw` are the start of a character */
+    double size;        /* of the file; 0 for a pipe */
     int started, after_return;
     char raw[BLOCK + WIDEST_CHARACTER], text[(BLOCK + WIDEST_CHARACTER) * WIDEST_CHARACTER];
 };
@@ -34,6 +37,8 @@ ew_status ew_source_open(const ew_host *host, const char *path, ew_source **sour
     (*source)->host = host;
     (*source)->path = path;
     (*source)->line = 1;
+    struct stat file;
+    (*source)->size = stat(path, &file) == 0 ? (double)file.st_size : 0;
     return ew_gzip_open(host, path, &(*source)->file);
 }
 
@@ -164,5 +169,6 @@ ew_status ew_source_next(ew_source *source, const char **text, int64_t *length) 
                          "text; save it again as CSV",
                          source->path, source->line);
     *text = source->text;
-    return EW_OK;
+    return source->host->progress(
+        source->host, source->size > 0 ? (double)gzoffset(source->file) / source->size : NAN);
 }

@@ -11,6 +11,7 @@
 #include "basics/text.h"
 
 enum { SECONDS_A_DAY = 86400, DAYS_FROM_1960 = 3653, DAYS_FROM_1582 = 141428, XPORT_RECORD = 80 };
+enum { ROWS_BETWEEN_REPORTS = 1024 };
 
 /* How a program stores a date: its display formats start with one of `prefixes`. */
 typedef struct {
@@ -168,6 +169,9 @@ static ew_status end_field(parsing *in, int64_t line) {
         return EW_OK;
     in->next = 0;
     in->rows = line;
+    if (line % ROWS_BETWEEN_REPORTS == 0)
+        EW_TRY(in->host->progress(in->host,
+                                  in->rows_promised > 0 ? (double)line / in->rows_promised : NAN));
     return in->sink(in->context, &(ew_record){line, in->count, in->count, .fields = in->fields,
                                               .numbers = in->numbers});
 }
