@@ -16,6 +16,7 @@ import pandas as pd
 
 from ._errors import CANCELLED, OK, error_for
 from ._frames import Frame, from_frame, to_frame
+from ._progress import ProgressLine
 
 ENGINE = Path(__file__).parent / "engine"
 LOG_WARNING = 1
@@ -60,7 +61,9 @@ _load = _declare("analysis_load", c_int32, c_void_p, c_char_p, c_char_p)
 VERSION: str = _declare("version", c_char_p)().decode()
 
 
-def _interruptibly(work: Callable[[], None], cancelled: threading.Event) -> None:
+def _interruptibly(
+    work: Callable[[], None], cancelled: threading.Event, line: ProgressLine
+) -> None:
     """Python raises KeyboardInterrupt on the main thread, and ctypes would swallow it in a
     callback. So another thread does the work, while this one waits where it can be interrupted."""
     finished = threading.Event()
@@ -72,16 +75,19 @@ def _interruptibly(work: Callable[[], None], cancelled: threading.Event) -> None
             finished.set()
 
     worker = threading.Thread(target=work_and_tell, name="elsewise")
+    line.begin()
     try:
         worker.start()
         while not finished.wait(POLL_SECONDS):
-            pass
+            line.draw()
     except BaseException:
         cancelled.set()
         while worker.is_alive() and not finished.is_set():
             with contextlib.suppress(KeyboardInterrupt):
                 finished.wait(POLL_SECONDS)
         raise
+    finally:
+        line.end()
 
 
 class Analysis:
@@ -91,14 +97,18 @@ class Analysis:
         # The callbacks do not refer to `self`, so that it is freed as soon as it is dropped.
         self._lock = threading.Lock()
         cancelled = self._cancelled = threading.Event()
+        line = self._line = ProgressLine()
         heard: list[Message] = []
         self._heard = heard
 
         def listen(_: object, level: int, text: bytes) -> None:
             heard.append(Message(level == LOG_WARNING, text.decode(errors="replace")))
 
-        progress = Progress(lambda *_: CANCELLED if cancelled.is_set() else OK)
-        self._setup = Setup(ctypes.sizeof(Setup), threads or 0, progress, Listener(listen))
+        def watch(_: object, stage: bytes, done: float) -> int:
+            line.post(stage, done)
+            return CANCELLED if cancelled.is_set() else OK
+
+        self._setup = Setup(ctypes.sizeof(Setup), threads or 0, Progress(watch), Listener(listen))
         self._handle = _new(self._setup)
         if not self._handle:
             raise MemoryError
@@ -113,7 +123,9 @@ class Analysis:
             self._cancelled.clear()
             self._heard.clear()
             _interruptibly(
-                lambda: statuses.append(function(self._handle, *arguments)), self._cancelled
+                lambda: statuses.append(function(self._handle, *arguments)),
+                self._cancelled,
+                self._line,
             )
             said += self._heard
             if statuses[0] != OK:

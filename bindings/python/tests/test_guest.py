@@ -1,3 +1,4 @@
+import io
 import locale
 import os
 import pickle
@@ -14,7 +15,7 @@ import pandas as pd
 import pytest
 from support import quick_fit
 
-ENDLESS = {"use": "tarnet", "with": {"epochs": 100_000, "patience": 100_000}}
+ENDLESS = {"use": "mlp", "with": {"epochs": 1_000_000, "validation": 0}}
 
 
 def test_the_callers_state_is_left_alone(people: pd.DataFrame) -> None:
@@ -50,6 +51,30 @@ def test_python_runs_during_a_fit_and_ctrl_c_stops_it(people: pd.DataFrame) -> N
     assert len(quick_fit(people).predict(people)) == len(people)
     time.sleep(0.1)
     assert threading.active_count() == threads
+
+
+def test_a_long_fit_shows_its_time_left_on_a_terminal(
+    people: pd.DataFrame, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    deadline = time.monotonic() + 60
+
+    class Terminal(io.StringIO):
+        def isatty(self) -> bool:
+            if time.monotonic() > deadline:
+                raise TimeoutError(self.getvalue())
+            return True
+
+        def flush(self) -> None:
+            if self.getvalue().rstrip(" ").endswith("s more"):
+                raise KeyboardInterrupt
+
+    terminal = Terminal()
+    monkeypatch.setattr(sys, "stderr", terminal)
+    with pytest.raises(KeyboardInterrupt):
+        quick_fit(people, model=ENDLESS)
+    *_, shown, blank, rest = terminal.getvalue().split("\r")
+    assert shown.startswith("elsewise: fit, about ")
+    assert blank.isspace() and len(blank) >= len(shown) and not rest
 
 
 def test_threads_may_share_a_fit(people: pd.DataFrame) -> None:

@@ -1,5 +1,7 @@
 /* R's side of <elsewise/elsewise.h>. An analysis lasts for one call, so a fit is plain R data. */
 #define R_NO_REMAP
+#include "progress.h"
+
 #include <elsewise/elsewise.h>
 
 #include <R_ext/Rdynload.h>
@@ -27,6 +29,7 @@ struct call {
     int lost_message;
     SEXP jump; /* where R wanted to go, on an interrupt or at a time limit */
     int jumped;
+    progress_line line;
 };
 
 static const char *text_of(SEXP text) {
@@ -119,8 +122,8 @@ static SEXP messages_of(const call *asked, int32_t level) {
     return texts;
 }
 
-static SEXP check_interrupt(void *unused) {
-    (void)unused;
+static SEXP draw_and_check(void *line) {
+    progress_draw(line);
     R_CheckUserInterrupt();
     return R_NilValue;
 }
@@ -134,12 +137,12 @@ static void stop_jump(void *place, Rboolean jumping) {
 static ew_status watch(void *context, const char *stage, double done) {
     call *asked = context;
     jmp_buf place;
-    (void)stage, (void)done;
+    progress_post(&asked->line, stage, done);
     if (setjmp(place)) {
         asked->jumped = 1;
         return EW_CANCELLED;
     }
-    R_UnwindProtect(check_interrupt, NULL, stop_jump, &place, asked->jump);
+    R_UnwindProtect(draw_and_check, &asked->line, stop_jump, &place, asked->jump);
     return EW_OK;
 }
 
@@ -147,6 +150,7 @@ static SEXP work_and_reply(void *context) {
     call *asked = context;
     const ew_frame *table = NULL;
     const ew_status status = asked->work(asked, &table);
+    progress_end(&asked->line);
     if (asked->jumped)
         R_ContinueUnwind(asked->jump);
     if (asked->lost_message)
@@ -171,6 +175,7 @@ static void clean_up(void *context) {
 static SEXP perform(call asked, SEXP threads) {
     const ew_setup setup = {sizeof setup, Rf_asInteger(threads), watch, keep_message, &asked};
     asked.last = &asked.messages;
+    asked.line = progress_begin();
     asked.jump = PROTECT(R_MakeUnwindCont());
     asked.analysis = ew_analysis_new(&setup);
     if (!asked.analysis)

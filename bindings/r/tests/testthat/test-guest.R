@@ -1,3 +1,5 @@
+endless <- list(use = "mlp", with = list(epochs = 1e6, validation = 0))
+
 test_that("the random state and the locale are left alone", {
   data <- people()
   before <- list(.Random.seed, Sys.getlocale())
@@ -8,7 +10,6 @@ test_that("the random state and the locale are left alone", {
 
 test_that("an interrupt stops a fit, and R goes on", {
   data <- people()
-  endless <- list(use = "tarnet", with = list(epochs = 1e5, patience = 1e5))
   system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
   seconds <- system.time(
     outcome <- tryCatch(fit(data, "course", "wage", model = endless, threads = 2),
@@ -17,6 +18,17 @@ test_that("an interrupt stops a fit, and R goes on", {
   expect_identical(outcome, "stopped")
   expect_lt(seconds, 10)
   expect_s3_class(quick_fit(data), "elsewise_fit")
+})
+
+test_that("a long fit shows its time left, if asked", {
+  data <- people()
+  old <- options(elsewise.progress = TRUE)
+  on.exit(options(old))
+  system(sprintf("(sleep 3; kill -INT %d)", Sys.getpid()), wait = FALSE)
+  shown <- capture.output(type = "message", invisible(
+    tryCatch(fit(data, "course", "wage", model = endless), interrupt = identity)
+  ))
+  expect_match(paste(shown, collapse = ""), "elsewise: fit, about [0-9]+ s more *\r +\r?$")
 })
 
 test_that("a thousand fits do not grow the process", {
