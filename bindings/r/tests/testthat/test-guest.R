@@ -10,10 +10,11 @@ test_that("the random state and the locale are left alone", {
 
 test_that("an interrupt stops a fit, and R goes on", {
   data <- people()
-  system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
   seconds <- system.time(
-    outcome <- tryCatch(fit(data, "course", "wage", model = endless, threads = 2),
-                        interrupt = function(condition) "stopped")
+    outcome <- tryCatch({
+      system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
+      fit(data, "course", "wage", model = endless, threads = 2)
+    }, interrupt = function(condition) "stopped")
   )[["elapsed"]]
   expect_identical(outcome, "stopped")
   expect_lt(seconds, 10)
