@@ -5,6 +5,8 @@
  *     y    = base_slopes.z + returns(lift) + N(0, sigma_y^2)
  *
  * Returns are `constant`, `capped` as 3 tanh(lift / 3), or `diluted` by 1 + 0.12 (flags set - 1).
+ * `rival` flags come in channels of three, and each is divided by the root of the number set in its
+ * channel. `tiring` turns a lift above 0 into 2 log(1 + lift / 2), and leaves a loss whole.
  */
 #include "world.h"
 
@@ -21,12 +23,14 @@ typedef struct {
 static const ew_option options[] = {
     EW_POPULATION_OPTIONS("3000", "3", "10", "4", "1"),
     {"shape", EW_CHOICE(customers_settings, shape), .fallback = "segments",
-     .choices = "normal|skewed|segments|heavy",
-     .help = "Of the confounders: normal, log-normal, in segments, or Student's t"},
+     .choices = "normal|skewed|segments|heavy|dormant|curved",
+     .help = "Of the confounders: normal, log-normal, in segments, Student's t, half at "
+             "their lowest value, or along a parabola"},
     {"segments", EW_INTEGER(customers_settings, segments), .fallback = "4", .low = 2,
      .high = MOST_SEGMENTS, .help = "How many there are, for that shape"},
     {"returns", EW_CHOICE(customers_settings, returns), .fallback = "constant",
-     .choices = "constant|capped|diluted", .help = "How flags add less as they pile up"},
+     .choices = "constant|capped|diluted|rival|tiring",
+     .help = "How flags add less as they pile up"},
     {"selection", EW_REAL(customers_settings, selection), .fallback = "1.3", .high = 10,
      .help = "How strongly the confounders assign the flags; the paper's worlds have 1"},
     {"sigma_y", EW_REAL(customers_settings, sigma_y), .fallback = "1", .low = 0.2, .high = 100,

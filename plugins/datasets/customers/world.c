@@ -4,7 +4,9 @@
 #include <math.h>
 
 static const double correlation = 0.2, log_spread = 0.6, within_segment = 0.4, tail_degrees = 5;
-static const double cap = 3, dilution = 0.12;
+static const double cap = 3, dilution = 0.12, patience = 2;
+
+enum { CHANNEL_FLAGS = 3 };
 
 static int64_t draw_segment(const customer_world *world, ew_random *random) {
     int64_t segment = 0;
@@ -28,22 +30,37 @@ void draw_traits(const void *untyped, ew_random *random, double *traits) {
             [SHAPE_SKEWED] = (exp(log_spread * normal) - sqrt(skew)) / sqrt(skew * (skew - 1)),
             [SHAPE_SEGMENTS] = world->centres[segment][j] + within_segment * normal,
             [SHAPE_HEAVY] = tail * normal,
+            [SHAPE_DORMANT] = (fmax(normal, 0) - 1 / sqrt(2 * M_PI)) / sqrt((1 - 1 / M_PI) / 2),
+            [SHAPE_CURVED] = j ? (traits[0] * traits[0] - 1) / 2 + normal / M_SQRT2 : normal,
         };
         traits[j] = shapes[world->shape];
     }
 }
 
-bundle_lift lift_of(const customer_world *world, const int32_t *flags) {
+static double count_set(const int32_t *flags, int64_t first, int64_t end) {
     double count = 0;
-    for (int64_t k = 0; k < world->people.settings.flags; k++)
+    for (int64_t k = first; k < end; k++)
         count += flags[k];
-    const double share =
-        world->returns == RETURNS_DILUTED ? 1 / (1 + dilution * fmax(count - 1, 0)) : 1;
+    return count;
+}
+
+/* What is left of the lift of flag k, which is set, beside the others. */
+static double share_of(const customer_world *world, const int32_t *flags, int64_t k) {
+    const int64_t width = world->people.settings.flags, channel = k - k % CHANNEL_FLAGS;
+    if (world->returns == RETURNS_RIVAL)
+        return 1 / sqrt(count_set(flags, channel, (int64_t)fmin(channel + CHANNEL_FLAGS, width)));
+    if (world->returns == RETURNS_DILUTED)
+        return 1 / (1 + dilution * (count_set(flags, 0, width) - 1));
+    return 1;
+}
+
+bundle_lift lift_of(const customer_world *world, const int32_t *flags) {
     bundle_lift lift = {0};
     for (int64_t k = 0; k < world->people.settings.flags; k++) {
-        lift.effect += share * flags[k] * world->effects[k];
+        const double share = flags[k] ? share_of(world, flags, k) : 0;
+        lift.effect += share * world->effects[k];
         for (int64_t j = 0; j < MOST_TRAITS; j++)
-            lift.slopes[j] += share * flags[k] * world->slopes[k][j];
+            lift.slopes[j] += share * world->slopes[k][j];
     }
     return lift;
 }
@@ -55,5 +72,7 @@ double expected_outcome(const customer_world *world, const bundle_lift *lift,
         base += world->base_slopes[j] * confounders[j];
         added += lift->slopes[j] * confounders[j];
     }
+    if (world->returns == RETURNS_TIRING && added > 0)
+        return base + patience * log1p(added / patience);
     return base + (world->returns == RETURNS_CAPPED ? cap * tanh(added / cap) : added);
 }

@@ -7,8 +7,8 @@
 /* Beyond this many confounders, the oracle's points would lie too far apart. */
 enum { MOST_TRAITS = 4, MOST_SEGMENTS = 8 };
 
-enum { SHAPE_NORMAL, SHAPE_SKEWED, SHAPE_SEGMENTS, SHAPE_HEAVY };
-enum { RETURNS_CONSTANT, RETURNS_CAPPED, RETURNS_DILUTED };
+enum { SHAPE_NORMAL, SHAPE_SKEWED, SHAPE_SEGMENTS, SHAPE_HEAVY, SHAPE_DORMANT, SHAPE_CURVED };
+enum { RETURNS_CONSTANT, RETURNS_CAPPED, RETURNS_DILUTED, RETURNS_RIVAL, RETURNS_TIRING };
 
 typedef struct {
     ew_population people;
