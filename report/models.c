@@ -64,7 +64,7 @@ void write_ranking(const page *out, const subject *topic) {
         for (const entry_results **entry = topic->entries;
              entry < topic->entries + topic->entry_count; entry++)
             marked_add(&table, (marked_row){(*entry)->label, (*entry)->variant,
-                                            .value = held_out(*entry, "factual_rmse")});
+                                            .value = held_out(*entry, topic->ranked_by.metric)});
         say(out, "<h2>The models, on held-out rows</h2>\n");
         marked_draw(out, &table);
     }

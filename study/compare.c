@@ -108,7 +108,26 @@ ew_status results_compare(const ew_host *host, study_results *results) {
     return compare_models(&work);
 }
 
+/* A model of hidden confounders predicts what a bundle would do to anyone with those covariates.
+ * On people who chose their bundles, `factual_rmse` marks it down for that, and rewards a
+ * confounded regression. Such a model was shown its training outcomes, and so has no error on them.
+ */
+static bool needs_forecasts(const study_results *results) {
+    bool needed = false;
+    for (const entry_results *entry = results->entries;
+         entry < results->entries + results->entry_count; entry++) {
+        if (!find_series(entry, "out", "none", 0, "factual_rmse"))
+            continue;
+        if (!find_series(entry, "out", "none", 0, "forecast_rmse"))
+            return false;
+        needed |= !find_series(entry, "within", "none", 0, "factual_rmse");
+    }
+    return needed;
+}
+
 const char *ranking_metric(const study_results *results) {
+    if (needs_forecasts(results))
+        return "forecast_rmse";
     static const char *const candidates[] = {"dr_loss", "factual_rmse"};
     for (int64_t c = 0; c < EW_COUNT(candidates); c++)
         for (int64_t e = 0; e < results->entry_count; e++)

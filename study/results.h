@@ -96,8 +96,8 @@ bool is_headline(const metric_series *series, const metric_column *columns, int6
 /* A metric in a few plain words, or else its name. */
 const char *metric_title(const char *metric);
 
-/* The metric that ranks the models, on held-out rows and without ground truth: "dr_loss" or
- * "factual_rmse". NULL if there is neither. */
+/* The metric that ranks the models, on held-out rows and without ground truth: "dr_loss",
+ * "forecast_rmse" or "factual_rmse". NULL if there is none. */
 const char *ranking_metric(const study_results *results);
 
 /* Errors on different variants of the data cannot be ranked. */

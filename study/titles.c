@@ -13,6 +13,7 @@ static const struct {
     {"recommendation_error", "share of rows given a wrong recommendation"},
     {"dr_loss", "doubly robust loss"},
     {"factual_rmse", "error in observed outcomes"},
+    {"forecast_rmse", "error in outcomes forecast from covariates and bundle"},
 };
 
 const char *metric_title(const char *metric) {

@@ -1,10 +1,10 @@
 # What estimators share lies beside them. The linker keeps only the part that each one calls.
 estimator_parts = files('groups.c', 'inference.c', 'overlap.c', 'scores.c', 'selections.c',
                         'spread.c', 'wording.c')
-foreach name : ['accuracy', 'drivers', 'flags', 'positivity', 'probe', 'ranking',
-                'self_check', 'subgroups']
+foreach name : ['accuracy', 'drivers', 'flags', 'positivity', 'probe', 'ranking', 'subgroups']
   plugin_sources += {name: [files(name + '.c'), estimator_parts]}
 endforeach
+plugin_sources += {'self_check': [files('pattern.c', 'self_check.c'), estimator_parts]}
 plugin_sources += {'rule': [estimator_parts, files(
   'rule/bins.c', 'rule/learn.c', 'rule/rule.c', 'rule/search.c', 'rule/show.c',
 )]}

@@ -5,6 +5,7 @@
  * follows them with some slope s. The outcome that it would leave unmoved is its forecast from
  * covariates and bundle, with the variance noise^2 / (1 - s). That is exact for a binary outcome
  * and for a normal forecast. */
+#include "pattern.h"
 #include "wording.h"
 
 #include <elsewise/sdk/linear.h>
@@ -12,7 +13,13 @@
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 
-enum { LEAST_ROWS = 100, MOST_ROWS = 1000, BLOCK_ROWS = 128, ROUNDS = 2 };
+enum {
+    LEAST_ROWS = 100,
+    MOST_ROWS = 1000,
+    MOST_TRAINING_ROWS = 3000,
+    BLOCK_ROWS = 128,
+    ROUNDS = 2
+};
 
 /* With less of the variance left to noise, the slope is too near 1 to divide by. */
 static const double least_noise_share = 0.03;
@@ -76,7 +83,23 @@ static ew_status forecast_block(const ew_host *host, void *context, int64_t bloc
     return EW_OK;
 }
 
-static ew_status forecast(const ew_host *host, forecasts *job) {
+static int64_t spaced_row(const ew_rows *rows, int64_t count, int64_t i) {
+    return i * rows->count / count;
+}
+
+/* For up to `most` of the rows, evenly spaced. */
+static ew_status forecast(const ew_host *host, const ew_judged *model, const ew_rows *rows,
+                          int64_t most, forecasts *job) {
+    const int64_t count = rows->count < most ? rows->count : most;
+    int64_t *spaced = EW_NEW(host, int64_t, count);
+    double *room = EW_NEW(host, double, 2 * count);
+    if (!spaced || !room)
+        return EW_FAILED;
+    for (int64_t i = 0; i < count; i++)
+        spaced[i] = spaced_row(rows, count, i);
+    *job = (forecasts){model, .mean = room, .sd = room + count};
+    EW_TRY(ew_rows_select(host, rows, spaced, count, &job->people));
+
     const ew_rows *training = job->model->data->train->rows;
     const ew_sample_mean outcome = ew_mean_of(training->outcomes, training->count);
     for (int64_t i = 0; i < job->people.count; i++) {
@@ -100,6 +123,7 @@ static ew_status regress(const ew_host *host, const forecasts *job, double *mean
 
 typedef struct {
     double error, plain_error, coverage; /* the last is NAN for a binary outcome */
+    double pattern;                      /* the evidence for one */
     const char *faults;                  /* sentences */
 } verdict;
 
@@ -161,11 +185,44 @@ static void find_worst_bias(writer *out, const forecasts *job, double *work, ver
     found->faults = words(out, "%s%s", found->faults, fault);
 }
 
+/* A wrong prior can move the effects far and the forecasts hardly at all, so this needs more rows
+ * than were held out. A fit hides some of the pattern in its own rows, which errs towards passing.
+ */
+static ew_status check_pattern(const ew_host *host, const forecasts *held_out, verdict *found) {
+    const ew_rows *training = held_out->model->data->train->rows;
+    forecasts jobs[2] = {*held_out};
+    EW_TRY(forecast(host, held_out->model, training, MOST_TRAINING_ROWS, &jobs[1]));
+    forecast_error *errors = EW_NEW(host, forecast_error, MOST_ROWS + MOST_TRAINING_ROWS);
+    if (!errors)
+        return EW_FAILED;
+    const int64_t flags = training->schema->treatment_count;
+    int64_t count = 0;
+    for (const forecasts *job = jobs; job < jobs + EW_COUNT(jobs); job++)
+        for (int64_t i = 0; i < job->people.count; i++) {
+            errors[count] = (forecast_error){job->mean[i], .surprise = surprise(job, i)};
+            for (int64_t k = 0; k < flags; k++)
+                errors[count].flags_set += job->people.treatments[i * flags + k];
+            count += !isnan(errors[count].surprise);
+        }
+    return find_pattern(host, errors, count, training->schema->outcome_kind != EW_OUTCOME_BINARY,
+                        &found->pattern);
+}
+
+static ew_status warn(writer *out, const char *headline, const char *text) {
+    EW_TRY(written(out));
+    ew_log(out->host, EW_LOG_WARNING, "%s %s Try another model, or transform the outcome", headline,
+           text);
+    return give_finding(out,
+                        (ew_finding){.topic = EW_TOPIC_LIMITS, .headline = headline, .text = text});
+}
+
 static ew_status give_verdict(writer *out, const forecasts *job, const verdict *found) {
     const ew_metric metrics[] = {
         {sizeof *metrics, EW_OUT, "forecast_rmse", .value = found->error},
-        {sizeof *metrics, EW_OUT, "forecast_coverage", .value = found->coverage}};
-    for (int64_t i = 0; i < EW_COUNT(metrics); i++)
+        {sizeof *metrics, EW_OUT, "forecast_coverage", .value = found->coverage},
+        {sizeof *metrics, EW_OUT, "forecast_pattern", .value = found->pattern}};
+    /* A model that cannot serve new people must not be ranked among those that can. */
+    for (int64_t i = 0; job->model->splits[EW_OUT] && i < EW_COUNT(metrics); i++)
         EW_TRY(out->output->metric(out->output, &metrics[i]));
     const char *figures =
         words(out,
@@ -177,6 +234,14 @@ static ew_status give_verdict(writer *out, const forecasts *job, const verdict *
               isnan(found->coverage) ? ""
                                      : words(out, " Its 90%% ranges held %s of them.",
                                              share_words(out, found->coverage)));
+    if (!*found->faults && found->pattern > least_evidence)
+        return warn(out,
+                    words(out, "Be wary of the effects from '%s': its errors follow a pattern.",
+                          job->model->label),
+                    words(out,
+                          "%s But its errors depend on the forecast or on the number of flags, so "
+                          "its form is wrong. That can move effects far more than forecasts.",
+                          figures));
     if (!*found->faults)
         return give_finding(
             out, (ew_finding){.section = FLAGS_SECTION,
@@ -189,12 +254,22 @@ static ew_status give_verdict(writer *out, const forecasts *job, const verdict *
     const char *headline =
         words(out, "Do not trust the effects from '%s': it failed its check on held-out people.",
               job->model->label);
-    const char *text = words(out, "%s%s", figures, found->faults);
-    EW_TRY(written(out));
-    ew_log(out->host, EW_LOG_WARNING, "%s %s Try another model, or transform the outcome", headline,
-           text);
-    return give_finding(out,
-                        (ew_finding){.topic = EW_TOPIC_LIMITS, .headline = headline, .text = text});
+    return warn(out, headline, words(out, "%s%s", figures, found->faults));
+}
+
+/* Any other model's predictions are its forecasts. They are scored on the same people. */
+static ew_status score_plain_model(const ew_predictions *made, const ew_output *output) {
+    if (!made || !made->factual || made->split->rows->count < LEAST_ROWS)
+        return EW_OK;
+    const ew_rows *rows = made->split->rows;
+    const int64_t count = rows->count < MOST_ROWS ? rows->count : MOST_ROWS;
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = spaced_row(rows, count, i);
+        squares += pow(rows->outcomes[row] - made->factual[row], 2);
+    }
+    const ew_metric error = {sizeof error, EW_OUT, "forecast_rmse", .value = sqrt(squares / count)};
+    return output->metric(output, &error);
 }
 
 static ew_status leave_unchecked(const writer *out, const char *reason) {
@@ -210,23 +285,21 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     const ew_judged *model = question->model;
     const ew_split *test = model->data->test;
     writer out = {host, question->rows->schema, .output = output};
-    if (out.schema->treatment_kind != EW_TREATMENT_BUNDLE || !(model->abilities & EW_MODEL_FACTUAL))
+    if (out.schema->treatment_kind != EW_TREATMENT_BUNDLE)
         return EW_OK;
+    if (!(model->abilities & EW_MODEL_FACTUAL))
+        return score_plain_model(model->splits[EW_OUT], output);
     if (!test || test->rows->count < LEAST_ROWS)
         return leave_unchecked(&out,
                                words(&out, "That takes at least %d held-out rows.", LEAST_ROWS));
 
-    const int64_t count = fmin(test->rows->count, MOST_ROWS);
-    int64_t *spaced = EW_NEW(host, int64_t, count);
-    double *room = EW_NEW(host, double, 4 * count);
-    if (!spaced || !room)
+    forecasts job;
+    EW_TRY(forecast(host, model, test->rows, MOST_ROWS, &job));
+    const int64_t count = job.people.count;
+    double *plain = EW_NEW(host, double, 2 * count);
+    if (!plain)
         return EW_FAILED;
-    for (int64_t i = 0; i < count; i++)
-        spaced[i] = i * test->rows->count / count;
-    forecasts job = {model, .mean = room, .sd = room + count};
-    double *plain = room + 2 * count, *work = room + 3 * count;
-    EW_TRY(ew_rows_select(host, test->rows, spaced, count, &job.people));
-    EW_TRY(forecast(host, &job));
+    double *work = plain + count;
     int64_t usable = 0;
     for (int64_t i = 0; i < count; i++)
         usable += job.sd[i] > 0;
@@ -240,6 +313,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     if (out.schema->outcome_kind != EW_OUTCOME_BINARY)
         check_coverage(&out, &job, work, &found);
     find_worst_bias(&out, &job, work, &found);
+    EW_TRY(check_pattern(host, &job, &found));
     return give_verdict(&out, &job, &found);
 }
 

@@ -1,4 +1,5 @@
 /* What is said of a bundle's model: its flags' effects, its check of itself, and the probes. */
+#include "plugins/estimators/pattern.h"
 #include "support/support.h"
 
 #include <elsewise/sdk/random.h>
@@ -80,6 +81,55 @@ Test(self_check, says_when_forecasts_are_too_sure) {
         "models: {fohl: {use: fohl, with: {decoder: linear, epochs: 10, outcome_variance: "
         "0.2}}}\n");
     assert_contains(page_of(results), "too sure");
+}
+
+/* Of 2,000 errors, whose mean is `bend` times the forecast's square and whose spread grows by `fan`
+ * with each flag. They have long tails. */
+static double pattern_in(uint64_t seed, double bend, double fan) {
+    forecast_error errors[2000];
+    ew_random random = ew_random_from(seed);
+    for (forecast_error *error = errors; error < errors + EW_COUNT(errors); error++) {
+        error->forecast = ew_random_normal(&random);
+        error->flags_set = (double)ew_random_below(&random, 3); /* so its cube is nothing new */
+        const double noise = ew_random_normal(&random) / sqrt(ew_random_gamma(&random, 4) / 3);
+        error->surprise = bend * pow(error->forecast, 2) + (1 + fan * error->flags_set) * noise;
+    }
+    double evidence;
+    cr_assert_eq(find_pattern(test_host(), errors, EW_COUNT(errors), 1, &evidence), EW_OK);
+    return evidence;
+}
+
+Test(pattern, is_about_standard_normal_without_one_and_large_with_one) {
+    double mean = 0, squares = 0;
+    for (uint64_t seed = 0; seed < 50; seed++) {
+        const double evidence = pattern_in(seed, 0, 0);
+        cr_expect_lt(evidence, 3.5);
+        mean += evidence / 50;
+        squares += evidence * evidence / 50;
+    }
+    cr_expect(fabs(mean) < 0.6 && squares > 0.5 && squares < 1.8, "%g, %g", mean, squares);
+    cr_expect_gt(pattern_in(1, 0.2, 0), 3.5);
+    cr_expect_gt(pattern_in(1, 0, 0.3), 3.5);
+}
+
+Test(self_check, is_wary_of_a_normal_prior_on_segments_though_it_forecasts_well) {
+    const char *results =
+        run_pipeline("version: 1\n"
+                     "dataset: {use: customers, with: {world: 21, test_rows: 500}}\n"
+                     "models: {fohl: {use: fohl, with: {decoder: linear, epochs: 15}, sampler: "
+                     "{use: point}}}\n");
+    cr_expect_gt(metric(results, "fohl,*,*,within,none,*,sqrt_pehe"),
+                 3 * metric(results, "fohl,*,*,within,none,*,sqrt_pehe_floor"));
+    assert_contains(page_of(results), "Be wary of the effects");
+}
+
+Test(best, is_not_the_confounded_regression_that_factual_error_favours) {
+    const char *results = study(0, text("linear: {use: linear}, %s", fohl));
+    cr_expect_lt(metric(results, "linear,*,*,out,none,*,factual_rmse"),
+                 metric(results, "fohl,*,*,out,none,*,factual_rmse"));
+    cr_expect_float_eq(metric(results, "linear,*,*,out,none,*,forecast_rmse"),
+                       metric(results, "linear,*,*,out,none,*,factual_rmse"), 1e-6);
+    cr_expect_str_eq(ELSEWISE("best", results).out, "fohl\n");
 }
 
 /* Each of these columns has a variance of 1, and the errors are summed over columns. */

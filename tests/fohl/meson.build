@@ -3,4 +3,5 @@ test_sources += {'fohl': files(
   '../../plugins/models/latent/fohl/mixture/outcome.c',
   '../../plugins/models/latent/fohl/mixture/person.c',
   '../../plugins/models/latent/fohl/mixture/terms.c',
+  '../../plugins/estimators/pattern.c',
 )}
