@@ -144,3 +144,16 @@ Test(probe, finds_in_a_representation_the_confounders_and_not_the_noise) {
     cr_expect(confounders > 0.05 && confounders < 0.6, "%g", confounders);
     cr_expect_float_eq(metric(results, "fohl,*,*,within,none,*,noise_mse"), 3, 0.5);
 }
+
+/* One confounder is a covariate, and the other is nearly unknown. With 41 columns and 100 rows, a
+ * regression's error on the latter is about 0.6 on its own rows, and 1.6 on others. */
+Test(probe, scores_every_column_on_rows_that_it_did_not_train_on) {
+    const char *results = run_pipeline(
+        "version: 1\n"
+        "probe: linear\n"
+        "dataset: {use: synthetic, with: {rows: 200, test_rows: 10, confounders: 2, measured: 1,\n"
+        "                                 sigma_x: 0, noise_columns: 40}}\n"
+        "models: {constant: {use: constant}}\n");
+    const double error = metric(results, "constant,*,*,within,none,*,confounders_mse");
+    cr_expect(1 < error && error < 2.3, "%g", error);
+}
