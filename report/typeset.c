@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* On a line of LaTeX's article, in small type. A wider table is stacked in panels. */
+enum { LINE_CHARACTERS = 78 };
+
 typedef struct {
     void (*text)(FILE *file, const char *text);
     const char *row_start, *between, *row_end;
@@ -94,17 +97,52 @@ static bool is_filled(const paper_table *table, int64_t column) {
     return false;
 }
 
-/* Row -1 is the headings. Columns with nothing in them are left out. */
-static void write_rows(FILE *file, const syntax *style, const paper_table *table, int64_t first,
+/* The columns that are written together. */
+typedef struct {
+    const paper_table *table;
+    bool shown[2 * MOST_COLUMNS];
+    int64_t end; /* where the next panel starts */
+} panel;
+
+/* About how many characters a column takes, with the gap beside it. */
+static int64_t breadth_of(const paper_table *table, int64_t column) {
+    size_t most = strlen(table->headings.items[column]);
+    for (int64_t at = column; at < table->cells.count; at += table->headings.count) {
+        const paper_cell *cell = &table->cells.items[at];
+        const size_t own = cell->text ? strlen(cell->text) : isnan(cell->low) ? 14 : 22;
+        most = own > most ? own : most;
+    }
+    return (int64_t)most + 3;
+}
+
+/* Every column of text, and as many of numbers from `first` as fit, but at least one. Columns with
+ * nothing in them are left out. */
+static panel panel_from(const paper_table *table, int64_t first, int64_t room) {
+    panel made = {table, .end = first};
+    for (int64_t c = 0; c < table->headings.count; c++) {
+        made.shown[c] = table->cells.items[c].text && is_filled(table, c);
+        room -= made.shown[c] ? breadth_of(table, c) : 0;
+    }
+    for (bool any = false; made.end < table->headings.count; made.end++) {
+        if (made.shown[made.end] || !is_filled(table, made.end))
+            continue;
+        room -= breadth_of(table, made.end);
+        if (any && room < 0)
+            break;
+        any = made.shown[made.end] = true;
+    }
+    return made;
+}
+
+/* Row -1 is the headings. */
+static void write_rows(FILE *file, const syntax *style, const panel *part, int64_t first,
                        int64_t end) {
+    const paper_table *table = part->table;
     const int64_t width = table->headings.count;
-    bool filled[2 * MOST_COLUMNS];
-    for (int64_t c = 0; c < width; c++)
-        filled[c] = is_filled(table, c);
     for (int64_t row = first; row < end; row++) {
         const char *before = style->row_start;
         for (int64_t c = 0; c < width; c++) {
-            if (!filled[c])
+            if (!part->shown[c])
                 continue;
             fputs(before, file);
             before = style->between;
@@ -116,11 +154,10 @@ static void write_rows(FILE *file, const syntax *style, const paper_table *table
     }
 }
 
-static void write_alignments(FILE *file, const paper_table *table, const char *left,
-                             const char *right) {
-    for (int64_t c = 0; c < table->headings.count; c++)
-        if (is_filled(table, c))
-            fputs(table->cells.items[c].text ? left : right, file);
+static void write_alignments(FILE *file, const panel *part, const char *left, const char *right) {
+    for (int64_t c = 0; c < part->table->headings.count; c++)
+        if (part->shown[c])
+            fputs(part->table->cells.items[c].text ? left : right, file);
 }
 
 ew_status write_latex(const ew_host *host, FILE *file, const void *context) {
@@ -130,23 +167,29 @@ ew_status write_latex(const ew_host *host, FILE *file, const void *context) {
           "\\usepackage[T1]{fontenc}.\n\\begin{table}\n\\centering\n\\caption{",
           file);
     latex_text(file, table->caption);
-    fprintf(file, "}\n\\label{tab:%s}\n\\begin{tabular}{", table->name);
-    write_alignments(file, table, "l", "r");
-    fputs("}\n\\toprule\n", file);
-    write_rows(file, &latex, table, -1, 0);
-    fputs("\\midrule\n", file);
-    write_rows(file, &latex, table, 0, table->cells.count / table->headings.count);
-    fputs("\\bottomrule\n\\end{tabular}\n\\end{table}\n", file);
+    fprintf(file, "}\n\\label{tab:%s}\n\\small\n", table->name);
+    for (panel part = {0}; part.end < table->headings.count;) {
+        fputs(part.end ? "\\par\\medskip\n\\begin{tabular}{" : "\\begin{tabular}{", file);
+        part = panel_from(table, part.end, LINE_CHARACTERS);
+        write_alignments(file, &part, "l", "r");
+        fputs("}\n\\toprule\n", file);
+        write_rows(file, &latex, &part, -1, 0);
+        fputs("\\midrule\n", file);
+        write_rows(file, &latex, &part, 0, table->cells.count / table->headings.count);
+        fputs("\\bottomrule\n\\end{tabular}\n", file);
+    }
+    fputs("\\end{table}\n", file);
     return EW_OK;
 }
 
 ew_status write_markdown(const ew_host *host, FILE *file, const void *context) {
     (void)host;
     const paper_table *table = context;
-    write_rows(file, &markdown, table, -1, 0);
-    write_alignments(file, table, "|---", "|--:");
+    const panel whole = panel_from(table, 0, INT64_MAX);
+    write_rows(file, &markdown, &whole, -1, 0);
+    write_alignments(file, &whole, "|---", "|--:");
     fputs("|\n", file);
-    write_rows(file, &markdown, table, 0, table->cells.count / table->headings.count);
+    write_rows(file, &markdown, &whole, 0, table->cells.count / table->headings.count);
     fputc('\n', file);
     markdown_text(file, table->caption);
     fputc('\n', file);

@@ -41,6 +41,10 @@ Test(export, results_become_tables_and_figures_in_which_labels_stay_text) {
     assert_contains(
         latex, text("$\\mathbf{%.1f",
                     floor(10 * metric(scratch("out"), "<b>|_b_,*,*,within,none,0,rmse")) / 10));
+    cr_expect_gt(occurrences(latex, "\nmodel & "), 1, "it is too wide for one panel");
+    cr_expect_eq(occurrences(latex, " (within)") + occurrences(latex, " (out)"),
+                 occurrences(read_scratch("paper/summary.md"), " (within)") +
+                     occurrences(read_scratch("paper/summary.md"), " (out)"));
     assert_contains(read_scratch("paper/comparisons.md"), "\n| \\<b\\>\\|\\_b\\_ | ");
     const char *parsed = done(
         SHELL("for file in \"$1\"/*.svg; do python3 -c 'import sys, xml.etree.ElementTree as tree\n"
@@ -72,6 +76,26 @@ Test(export, a_text_outcome_reads_back_as_it_was) {
             ->train->rows;
     for (int i = 0; i < 60; i++)
         cr_assert_eq(again->outcomes[i], i % 3 == 0);
+}
+
+Test(export, a_text_outcome_informs_a_factual_prediction_as_in_the_first_file) {
+    const char *rows = "x,a,b,c,y\n";
+    for (int i = 0; i < 60; i++)
+        rows = text("%s%d,%d,%d,%d,%s\n", rows, i * 37 % 11, i % 2, i / 2 % 2, i / 4 % 2,
+                    i % 3 ? "lost" : "won");
+    const char *original = write_text("games.csv", rows), *out = scratch("out");
+    const char *study = write_text(
+        "study.yaml", "version: 1\nmodels: {a: {use: dscm, with: {epochs: 2}}}\n"
+                      "dataset: {use: csv, with: {path: games.csv, treatment: [a, b, c], "
+                      "outcome: y, positive: won, test_fraction: 0}}");
+    done(ELSEWISE("run", study, "--out", out));
+    done(ELSEWISE("export", study, "--out", scratch("data")));
+    const char *expected = done(ELSEWISE("predict", out, original, "--factual"));
+    cr_assert_str_eq(done(ELSEWISE("predict", out, scratch("data/train.csv"), "--factual")),
+                     expected);
+
+    done(SHELL("sed s/won/lost/ \"$1\" >\"$2\"", original, scratch("lost.csv")));
+    cr_assert_str_neq(done(ELSEWISE("predict", out, scratch("lost.csv"), "--factual")), expected);
 }
 
 Test(export, a_variant_is_found_as_the_pipeline_spelt_it) {

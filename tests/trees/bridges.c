@@ -161,6 +161,14 @@ Test(process, refits_after_an_edit_to_a_module_that_its_script_imports) {
     assert_contains(run_study(model, 50).err, "fitting again");
 }
 
+Test(process, leaves_the_users_thread_count_to_its_program) {
+    setenv("OMP_NUM_THREADS", "3", 1);
+    const char *script =
+        write_text("threads.sh", "echo \"$OMP_NUM_THREADS threads\" >&2; exit 1\n");
+    assert_contains(run_study(text("{use: process, with: {command: [sh, '%s']}}", script), 50).err,
+                    "3 threads");
+}
+
 static void assert_fault_says(const char *fault, double timeout, const char *ours,
                               const char *its) {
     const outcome ran = run_study(faulty(fault, timeout), 20000); /* more than a pipe holds */
