@@ -4,7 +4,8 @@ estimator_parts = files('groups.c', 'inference.c', 'overlap.c', 'scores.c', 'sel
 foreach name : ['accuracy', 'drivers', 'flags', 'positivity', 'probe', 'ranking', 'subgroups']
   plugin_sources += {name: [files(name + '.c'), estimator_parts]}
 endforeach
-plugin_sources += {'self_check': [files('pattern.c', 'self_check.c'), estimator_parts]}
+plugin_sources += {'self_check': [files('forecast.c', 'pattern.c', 'self_check.c'),
+                                  estimator_parts]}
 plugin_sources += {'rule': [estimator_parts, files(
   'rule/bins.c', 'rule/learn.c', 'rule/rule.c', 'rule/search.c', 'rule/show.c',
 )]}

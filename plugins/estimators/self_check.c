@@ -1,125 +1,19 @@
-/* Checks a model that learns from each person's own outcome, on held-out people of a bundle study.
- *
- * Shown an outcome, such a model explains it; shown nothing, it ignores what the bundle says about
- * the person. Neither is a forecast. So it is shown two made-up outcomes, and its expected outcome
- * follows them with some slope s. The outcome that it would leave unmoved is its forecast from
- * covariates and bundle, with the variance noise^2 / (1 - s). That is exact for a binary outcome
- * and for a normal forecast. */
+/* Checks a model that learns from each person's own outcome, by its forecasts for the people of a
+ * bundle study. */
+#include "forecast.h"
 #include "pattern.h"
 #include "wording.h"
 
-#include <elsewise/sdk/linear.h>
-#include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 
-enum {
-    LEAST_ROWS = 100,
-    MOST_ROWS = 1000,
-    MOST_TRAINING_ROWS = 3000,
-    BLOCK_ROWS = 128,
-    ROUNDS = 2
-};
-
-/* With less of the variance left to noise, the slope is too near 1 to divide by. */
-static const double least_noise_share = 0.03;
+enum { LEAST_ROWS = 100, MOST_ROWS = 1000, MOST_TRAINING_ROWS = 3000 };
 
 /* A fault must be this many standard errors from nothing, and also large enough to matter. */
 static const double least_evidence = 3.5;
 static const double worse_than_regression = 1.05, coverage_slack = 0.08, least_bias = 0.2;
 
 static const double coverage_level = 0.9, coverage_half_width = 1.6449;
-
-typedef struct {
-    const ew_judged *model;
-    ew_rows people;
-    double *mean, *sd; /* of each forecast; `sd` is NAN where there is none */
-} forecasts;
-
-/* The expected outcome under each person's own bundle, had they shown `outcomes`. */
-static ew_status explain(const ew_host *host, const ew_judged *model, ew_rows people,
-                         const double *outcomes, double *means, double *noise) {
-    const int64_t cells = people.count * model->draws;
-    double *room = EW_NEW(host, double, 2 * cells);
-    if (!room)
-        return EW_FAILED;
-    const ew_draws draws = {.size = sizeof draws, .mean = room, .noise = room + cells};
-    people.outcomes = outcomes;
-    EW_TRY(model->ask(host, model, &people, 1, people.treatments, &draws));
-    for (int64_t row = 0; row < people.count; row++) {
-        means[row] = ew_mean_of(draws.mean + row * model->draws, model->draws).mean;
-        noise[row] = ew_mean_of(draws.noise + row * model->draws, model->draws).mean;
-    }
-    host->release(host, room);
-    return EW_OK;
-}
-
-/* The made-up outcomes stand a standard deviation either side of the last round's forecast. */
-static ew_status forecast_block(const ew_host *host, void *context, int64_t block) {
-    const forecasts *job = context;
-    const int64_t first = block * BLOCK_ROWS;
-    const ew_rows people =
-        ew_rows_slice(&job->people, first, fmin(BLOCK_ROWS, job->people.count - first));
-    const int binary = people.schema->outcome_kind == EW_OUTCOME_BINARY;
-    double *mean = job->mean + first, *sd = job->sd + first;
-    double shown[2][BLOCK_ROWS], explained[2][BLOCK_ROWS], noise[BLOCK_ROWS];
-    for (int round = binary; round < ROUNDS; round++) {
-        for (int side = 0; side < 2; side++) {
-            for (int64_t i = 0; i < people.count; i++)
-                shown[side][i] = binary ? side : mean[i] + (2 * side - 1) * sd[i];
-            EW_TRY(explain(host, job->model, people, shown[side], explained[side], noise));
-        }
-        for (int64_t i = 0; i < people.count; i++) {
-            const double slope = (explained[1][i] - explained[0][i]) / (shown[1][i] - shown[0][i]);
-            if (!(1 - slope > least_noise_share)) {
-                sd[i] = round + 1 < ROUNDS ? sd[i] : NAN;
-                continue;
-            }
-            mean[i] = shown[0][i] + (explained[0][i] - shown[0][i]) / (1 - slope);
-            sd[i] = binary ? sqrt(fmax(mean[i] * (1 - mean[i]), 1e-3)) : noise[i] / sqrt(1 - slope);
-            sd[i] = sd[i] > 0 || round + 1 == ROUNDS ? sd[i] : (shown[1][i] - shown[0][i]) / 2;
-        }
-    }
-    return EW_OK;
-}
-
-static int64_t spaced_row(const ew_rows *rows, int64_t count, int64_t i) {
-    return i * rows->count / count;
-}
-
-/* For up to `most` of the rows, evenly spaced. */
-static ew_status forecast(const ew_host *host, const ew_judged *model, const ew_rows *rows,
-                          int64_t most, forecasts *job) {
-    const int64_t count = rows->count < most ? rows->count : most;
-    int64_t *spaced = EW_NEW(host, int64_t, count);
-    double *room = EW_NEW(host, double, 2 * count);
-    if (!spaced || !room)
-        return EW_FAILED;
-    for (int64_t i = 0; i < count; i++)
-        spaced[i] = spaced_row(rows, count, i);
-    *job = (forecasts){model, .mean = room, .sd = room + count};
-    EW_TRY(ew_rows_select(host, rows, spaced, count, &job->people));
-
-    const ew_rows *training = job->model->data->train->rows;
-    const ew_sample_mean outcome = ew_mean_of(training->outcomes, training->count);
-    for (int64_t i = 0; i < job->people.count; i++) {
-        job->mean[i] = outcome.mean;
-        job->sd[i] = outcome.standard_error > 0 ? outcome.standard_error * sqrt(outcome.count) : 1;
-    }
-    return host->parallel(host, (job->people.count - 1) / BLOCK_ROWS + 1, forecast_block, job);
-}
-
-/* A regression on covariates and flags is no causal model, but is a fair forecast. */
-static ew_status regress(const ew_host *host, const forecasts *job, double *means, double *noise) {
-    const ew_linear_shape shape = {EW_LINEAR_ADDITIVE,
-                                   job->people.schema->outcome_kind == EW_OUTCOME_BINARY, 1};
-    const ew_rows bare = ew_rows_covariates(&job->people);
-    const ew_query query = {sizeof query, .rows = &bare, .asked = 1,
-                            .treatments = job->people.treatments, .draws = 1};
-    void *state;
-    EW_TRY(ew_linear_fit(host, shape, job->model->data->train->rows, &state));
-    return ew_linear_predict(host, state, &query, &(ew_draws){sizeof(ew_draws), 0, means, noise});
-}
 
 typedef struct {
     double error, plain_error, coverage; /* the last is NAN for a binary outcome */
@@ -131,12 +25,11 @@ static double surprise(const forecasts *job, int64_t i) {
     return job->sd[i] > 0 ? (job->people.outcomes[i] - job->mean[i]) / job->sd[i] : NAN;
 }
 
-static void compare_errors(writer *out, const forecasts *job, const double *plain, double *work,
-                           verdict *found) {
+static void compare_errors(writer *out, const forecasts *job, double *work, verdict *found) {
     double squares = 0;
     for (int64_t i = 0; i < job->people.count; i++) {
         const double own = pow(surprise(job, i) * job->sd[i], 2);
-        work[i] = own - pow(job->people.outcomes[i] - plain[i], 2);
+        work[i] = own - pow(job->people.outcomes[i] - job->plain[i], 2);
         squares += isnan(own) ? 0 : own;
     }
     const ew_sample_mean excess = ew_mean_of(work, job->people.count);
@@ -296,10 +189,9 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
     forecasts job;
     EW_TRY(forecast(host, model, test->rows, MOST_ROWS, &job));
     const int64_t count = job.people.count;
-    double *plain = EW_NEW(host, double, 2 * count);
-    if (!plain)
+    double *work = EW_NEW(host, double, count);
+    if (!work)
         return EW_FAILED;
-    double *work = plain + count;
     int64_t usable = 0;
     for (int64_t i = 0; i < count; i++)
         usable += job.sd[i] > 0;
@@ -308,8 +200,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
                                      "explain any outcome that it is shown.");
 
     verdict found = {.coverage = NAN, .faults = ""};
-    EW_TRY(regress(host, &job, plain, work));
-    compare_errors(&out, &job, plain, work, &found);
+    compare_errors(&out, &job, work, &found);
     if (out.schema->outcome_kind != EW_OUTCOME_BINARY)
         check_coverage(&out, &job, work, &found);
     find_worst_bias(&out, &job, work, &found);

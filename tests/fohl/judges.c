@@ -123,6 +123,19 @@ Test(self_check, is_wary_of_a_normal_prior_on_segments_though_it_forecasts_well)
     assert_contains(page_of(results), "Be wary of the effects");
 }
 
+/* Some people's forecasts have two modes here, between which the model's account jumps. */
+Test(self_check, finds_a_mixtures_forecasts_better_than_a_regressions) {
+    const char *results = run_pipeline(
+        "version: 1\n"
+        "dataset: {use: customers, with: {world: 32, test_rows: 500}}\n"
+        "models:\n"
+        "  fohl: {use: fohl, with: {prior: mixture, latent: 3}, sampler: {use: point}}\n"
+        "  linear: {use: linear}\n");
+    cr_expect_lt(metric(results, "fohl,*,*,out,none,*,forecast_rmse"),
+                 metric(results, "linear,*,*,out,none,*,forecast_rmse"));
+    assert_contains(page_of(results), "passed its check");
+}
+
 Test(best, is_not_the_confounded_regression_that_factual_error_favours) {
     const char *results = study(0, text("linear: {use: linear}, %s", fohl));
     cr_expect_lt(metric(results, "linear,*,*,out,none,*,factual_rmse"),
