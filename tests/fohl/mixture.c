@@ -17,7 +17,6 @@ static mixture *random_mixture(const ew_rows *rows, int32_t binary) {
                        rows->schema->treatment_count,
                        .latent = 2,
                        .segments = 3,
-                       .returns = MIX_CROWDED | MIX_CURVED,
                        .binary = binary};
     model->centres = EW_NEW(host, double, model->features + 1);
     cr_assert_eq(mixture_allocate(host, model), EW_OK);

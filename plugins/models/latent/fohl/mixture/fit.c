@@ -3,9 +3,8 @@
  *
  *     1. One normal segment, with loadings from the principal components of the flags.
  *     2. Several segments, from a clustering of the people's confounders.
- *     3. A free curve for how the flags' lifts add up.
- *     4. Covariates that reach the outcome directly.
- *     5. One more confounder. */
+ *     3. Covariates that reach the outcome directly.
+ *     4. One more confounder. */
 #include "person.h"
 #include "scoring.h"
 
@@ -27,21 +26,18 @@ static const double most_work = 1.5e9, most_rows = 30000;
 
 /* Terms that would bend to make up for a prior that is still wrong, and then stay bent. */
 static const uint32_t held_till_last = 1U << MIX_DIRECT | 1U << MIX_INTERACTIONS;
-static const uint32_t held_at_first = 1U << MIX_CROWDING | 1U << MIX_LOG_NOISE;
+static const uint32_t held_at_first = 1U << MIX_DILUTION | 1U << MIX_CAP | 1U << MIX_LOG_NOISE;
 
-/* Of left-out likelihood, in nats. Spare terms cost the effects far more than they cost that
- * likelihood, and a spare confounder passes noise off as a lasting trait. */
-static const double least_gain_of_a_curve = 5, least_gain_of_direct_terms = 10;
+/* Of left-out likelihood, in nats. A spare confounder passes noise off as a lasting trait. */
 static const double least_gain_of_a_confounder = 25;
 
-static const double first_segment_sd = 0.8, faint_cap = -2;
+static const double first_segment_sd = 0.8;
 
 static mixture shape_for(const ew_schema *schema, int64_t latent, int64_t segments) {
     return (mixture){.features = schema->feature_count,
                      .flags = ew_treatment_width(schema),
                      .latent = latent,
                      .segments = segments,
-                     .returns = MIX_CROWDED,
                      .binary = schema->outcome_kind == EW_OUTCOME_BINARY};
 }
 
@@ -105,13 +101,16 @@ static void start_loadings(const search *self, const mixture *model, int64_t j) 
 }
 
 /* A larger model, with the weights and priors that it shares with the best one. */
-static ew_status enlarge(const ew_host *host, const search *self, const mixture *shape,
+static ew_status enlarge(const ew_host *host, const search *self, int64_t latent, int64_t segments,
                          uint32_t held, mixture_trial *trial) {
     const mixture *old = &self->best.model;
-    EW_TRY(mixture_trial_new(host, shape, held, self->rows->count, trial));
+    mixture shape = *old;
+    shape.latent = latent;
+    shape.segments = segments;
+    EW_TRY(mixture_trial_new(host, &shape, held, self->rows->count, trial));
     for (int term = 0; term < MIX_TERMS; term++) {
         const mixture_term *from = &old->terms[term], *to = &trial->model.terms[term];
-        for (int64_t i = 0; to->rows > 0 && i < from->rows * from->columns; i++) {
+        for (int64_t i = 0; i < from->rows * from->columns; i++) {
             const int64_t at = to->first + i / from->columns * to->columns + i % from->columns;
             trial->model.weights[at] = old->weights[from->first + i];
             if (!(self->best.held >> term & 1))
@@ -225,7 +224,7 @@ static ew_status fit_normal(const ew_host *host, search *self, const mixture *sh
     EW_TRY(mixture_improve(host, self->rows, FIRST_STEPS, self->done, &self->best));
 
     mixture_trial freed;
-    EW_TRY(enlarge(host, self, shape, held_till_last, &freed));
+    EW_TRY(enlarge(host, self, model->latent, 1, held_till_last, &freed));
     mixture_trial_release(host, &self->best);
     self->best = freed;
     return mixture_improve(host, self->rows, TRIAL_STEPS, self->done, &self->best);
@@ -234,29 +233,16 @@ static ew_status fit_normal(const ew_host *host, search *self, const mixture *sh
 static ew_status try_larger_models(const ew_host *host, search *self, int64_t most_latent) {
     const mixture *best = &self->best.model;
     mixture_trial trial;
-    mixture shape = *best;
-    shape.segments = SEGMENTS;
-    EW_TRY(enlarge(host, self, &shape, held_till_last, &trial));
+    EW_TRY(enlarge(host, self, best->latent, SEGMENTS, held_till_last, &trial));
     EW_TRY(start_segments(host, self, &trial.model));
     EW_TRY(keep_if_better(host, self, &trial, SEGMENT_STEPS, 0));
-    /* Or a later trial would win by its further steps alone. */
-    EW_TRY(mixture_improve(host, self->rows, TRIAL_STEPS, self->done, &self->best));
 
-    shape = *best;
-    shape.returns |= MIX_CURVED;
-    EW_TRY(enlarge(host, self, &shape, held_till_last, &trial));
-    for (int m = 0; m < MIX_CAPS; m++) /* faint, so that the trial starts from the best fit */
-        mixture_part(&trial.model, trial.model.weights, MIX_CAP)[m] = faint_cap;
-    EW_TRY(keep_if_better(host, self, &trial, TRIAL_STEPS, least_gain_of_a_curve));
-
-    EW_TRY(enlarge(host, self, best, 0, &trial));
-    EW_TRY(keep_if_better(host, self, &trial, TRIAL_STEPS, least_gain_of_direct_terms));
+    EW_TRY(enlarge(host, self, best->latent, best->segments, 0, &trial));
+    EW_TRY(keep_if_better(host, self, &trial, TRIAL_STEPS, 0));
 
     if (best->latent >= most_latent)
         return EW_OK;
-    shape = *best;
-    shape.latent++;
-    EW_TRY(enlarge(host, self, &shape, self->best.held, &trial));
+    EW_TRY(enlarge(host, self, best->latent + 1, best->segments, self->best.held, &trial));
     start_loadings(self, &trial.model, best->latent);
     return keep_if_better(host, self, &trial, TRIAL_STEPS, least_gain_of_a_confounder);
 }

@@ -9,8 +9,7 @@
  *     f(z, x, t)     = INTERCEPT + x DIRECT + z BASE + dilution(number of flags set) cap(lift)
  *
  * With GATING and SHIFTS at 0, the prior is what any mixture becomes once x has measured it with
- * normal errors. The dilution and the cap, in outcome.c, let flags add less as they pile up:
- * by CROWDING alone, or also by the free curve of DILUTION and CAP. */
+ * normal errors. The dilution and the cap, in outcome.c, let flags add less as they pile up. */
 #ifndef FOHL_MIXTURE_H
 #define FOHL_MIXTURE_H
 
@@ -40,12 +39,8 @@ enum {
     MIX_DILUTION,
     MIX_CAP,
     MIX_LOG_NOISE,
-    MIX_CROWDING,
     MIX_TERMS,
 };
-
-/* The ways in which flags may add less as they pile up, as bits. */
-enum { MIX_CROWDED = 1, MIX_CURVED = 2 };
 
 enum { MIX_FIXED, MIX_LEARNED, MIX_LEARNED_BY_ROW }; /* the variance of a term's prior */
 
@@ -59,7 +54,7 @@ typedef struct {
 
 typedef struct {
     const ew_scaling *scaling;
-    int64_t features, flags, latent, segments, returns;
+    int64_t features, flags, latent, segments;
     int32_t binary;
     double *centres; /* of the scaled covariates; then the mean log size of a set flag's bundle */
 

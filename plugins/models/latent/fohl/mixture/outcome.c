@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double usual_cap_rate = 0.05, usual_crowding = 0.05, crowding_unit = 0.08;
+static const double usual_cap_rate = 0.05;
 
 /* cap(u) = u / (1 + q), where q is a sum of rounded forms of max(u, 0) and |u|, with positive
  * rates. It can only level off: a steeper curve would let the lift's weights shrink, and so escape
@@ -30,36 +30,6 @@ static void add_scaled(double *to, double factor, const double *from, int64_t co
         to[i] += factor * from[i];
 }
 
-/* What is left of a flag's lift beside `others`, and the derivative of its logarithm in the rate.
- * A rate below 0 lets the flags help each other. */
-static double crowded_share(double rate, double others, double *by_rate) {
-    const double crowding = 1 + fabs(rate) * others;
-    *by_rate = -others / crowding;
-    return rate > 0 ? 1 / crowding : crowding;
-}
-
-/* One weight reaches the empty bundle, which few people have, far more steadily than a free curve.
- * A bundle of the usual size keeps its whole lift, so that the two are learned apart. */
-static void crowd(mixture_response *response) {
-    const mixture *model = response->model;
-    const double rate = usual_crowding + crowding_unit * *mixture_weights(model, MIX_CROWDING);
-    double by_own, by_usual;
-    response->dilution *= crowded_share(rate, fmax(response->count - 1, 0), &by_own) /
-                          crowded_share(rate, expm1(model->centres[model->features]), &by_usual);
-    response->by_crowding = crowding_unit * (by_own - by_usual);
-}
-
-/* The free curve: any bend in the bundle's size, and the cap. */
-static void curve(mixture_response *response) {
-    const mixture *model = response->model;
-    const double *bends = mixture_weights(model, MIX_DILUTION);
-    const double size = log(fmax(response->count, 1)) - model->centres[model->features];
-    response->log_size = size;
-    response->dilution *= exp(bends[0] * size + bends[1] * size * size / 4);
-    for (int m = 0; m < MIX_CAPS; m++)
-        response->cap_rates[m] = usual_cap_rate * exp(mixture_weights(model, MIX_CAP)[m]);
-}
-
 mixture_response mixture_response_to(const mixture *model, const double *x, const int32_t *flags) {
     const int64_t features = model->features, latent = model->latent;
     mixture_response response = {model, x, .flags = flags};
@@ -77,11 +47,11 @@ mixture_response mixture_response_to(const mixture *model, const double *x, cons
     response.lift += response.count * *mixture_weights(model, MIX_COMMON_EFFECT);
     add_scaled(response.lift_slopes, response.count, mixture_weights(model, MIX_COMMON_SLOPES),
                latent);
-    response.dilution = 1;
-    if (model->returns & MIX_CROWDED)
-        crowd(&response);
-    if (model->returns & MIX_CURVED)
-        curve(&response);
+    const double *dilution = mixture_weights(model, MIX_DILUTION);
+    const double size = response.log_size = log(fmax(response.count, 1)) - model->centres[features];
+    response.dilution = exp(dilution[0] * size + dilution[1] * size * size / 4);
+    for (int m = 0; m < MIX_CAPS; m++)
+        response.cap_rates[m] = usual_cap_rate * exp(mixture_weights(model, MIX_CAP)[m]);
     return response;
 }
 
@@ -128,12 +98,7 @@ void mixture_spread_gradient(const mixture_response *response, const mixture_out
         add_scaled(PART(MIX_SLOPES) + k * latent, 1, sum->lift_slopes, latent);
         add_scaled(PART(MIX_INTERACTIONS) + k * features, sum->lift, response->x, features);
     }
-    if (model->returns & MIX_CROWDED)
-        *PART(MIX_CROWDING) += sum->dilution * response->by_crowding;
-    if (model->returns & MIX_CURVED) {
-        add_scaled(PART(MIX_DILUTION), sum->dilution, (double[]){size, size * size / 4},
-                   MIX_DILUTIONS);
-        add_scaled(PART(MIX_CAP), 1, sum->cap, MIX_CAPS);
-    }
+    add_scaled(PART(MIX_DILUTION), sum->dilution, (double[]){size, size * size / 4}, MIX_DILUTIONS);
+    add_scaled(PART(MIX_CAP), 1, sum->cap, MIX_CAPS);
 #undef PART
 }

@@ -9,7 +9,7 @@ typedef struct {
     const mixture *model;
     const double *x;
     const int32_t *flags;
-    double count, log_size, dilution, by_crowding, cap_rates[MIX_CAPS];
+    double count, log_size, dilution, cap_rates[MIX_CAPS];
     double base, lift, lift_slopes[MIX_MOST_LATENT];
 } mixture_response;
 
