@@ -9,7 +9,7 @@ models:
   tarnet:
     use: tarnet
     with: &short {epochs: 5, validation: 0, width: 64, depth: 2, dropout: 0.1}
-    sampler: &draws {use: monte_carlo, with: {draws: 100}}
+    sampler: &draws {use: monte_carlo, with: {draws: 30}}
   tlearner: {use: tlearner, with: *short, sampler: *draws}
   cfr: {use: cfr, with: *short, sampler: *draws}
   dragonnet: {use: dragonnet, with: *short, sampler: *draws}

@@ -4,7 +4,7 @@ dataset:
   use: customers
   with: {test_rows: 500}
   sweep:
-    world: [31, 32]
+    world: [21, 22]
     shape: [skewed, segments, heavy]
     returns: [constant, capped, diluted]
 models:
