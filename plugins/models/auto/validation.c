@@ -8,6 +8,7 @@
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <math.h>
+#include <stdatomic.h>
 
 /* An arm that fewer clusters have keeps them all for fitting. Without clusters, each row is one. */
 enum { LEAST_ARM_CLUSTERS = 4 };
@@ -22,6 +23,8 @@ typedef struct {
     int64_t eligible, folds, first_fold;
     int in_use[MEMBER_LIMIT];
     held_out_errors held; /* in the order of `order` */
+    atomic_llong fits_done;
+    int64_t fits_planned; /* with those to all the rows, which follow */
 } validation;
 
 static int64_t fold_start(const validation *plan, int64_t fold) {
@@ -174,7 +177,7 @@ static ew_status measure_errors(const ew_host *host, const validation *plan, int
 }
 
 static ew_status validate_member(const ew_host *host, void *context, int64_t task) {
-    const validation *plan = context;
+    validation *plan = context;
     const int64_t member = task % plan->members->count;
     const int64_t fold = plan->first_fold + task / plan->members->count;
     const int64_t first = fold_start(plan, fold), end = fold_start(plan, fold + 1);
@@ -201,7 +204,7 @@ static ew_status validate_member(const ew_host *host, void *context, int64_t tas
     ew_models(host)->discard(host, fit);
     ew_rows_release(host, &training);
     host->release(host, indices);
-    return EW_OK;
+    return host->progress(host, (double)++plan->fits_done / plan->fits_planned);
 }
 
 /* Runs the folds before `end` that have not run yet, and weighs the members on all so far. */
@@ -211,17 +214,18 @@ static ew_status run_folds(const ew_host *host, validation *plan, int64_t end,
     plan->first_fold = end;
     plan->held.count = fold_start(plan, end);
     stack(&plan->held, plan->in_use, members);
-    return host->progress(host, end > 1 ? 0.7 : 0.4);
+    return EW_OK;
 }
 
 static ew_status compare_members(const ew_host *host, validation *plan, int64_t enough,
                                  member_list *members) {
-    EW_TRY(run_folds(host, plan, 1, members));
     int64_t still_in_use = 0, end = 1;
-    for (int64_t member = 0; member < members->count; member++)
-        still_in_use += plan->in_use[member] = !is_clearly_worse(&plan->held, members, member);
     while (end < plan->folds && fold_start(plan, end) < enough)
         end++;
+    plan->fits_planned = (end + 1) * members->count;
+    EW_TRY(run_folds(host, plan, 1, members));
+    for (int64_t member = 0; member < members->count; member++)
+        still_in_use += plan->in_use[member] = !is_clearly_worse(&plan->held, members, member);
     if (still_in_use > 1 && end > 1)
         EW_TRY(run_folds(host, plan, end, members));
     if (!has_effects(plan->rows->schema))
