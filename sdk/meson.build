@@ -11,7 +11,7 @@ public_sources = files(
   'nn/matrices.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c',
   'nn/processor.c', 'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c',
   'nn/row_kernels.c', 'nn/train.c',
-  'regression/clusters.c', 'regression/linear.c', 'regression/regression.c',
+  'regression/clusters.c', 'regression/linear.c', 'regression/regression.c', 'regression/tweedie.c',
 )
 
 # What only the core and our own plugins use, and so may change.

@@ -154,3 +154,13 @@ Test(automatic, hidden_confounding_does_not_hand_the_weight_to_a_regression) {
     cr_expect_lt(metric(results, "auto,*,*,within,none,*,rmse"),
                  0.7 * metric(results, "linear,*,*,within,none,*,rmse"));
 }
+
+Test(automatic, nor_does_a_hidden_confounder_with_several_modes) {
+    const char *results = run_pipeline(
+        "version: 1\n"
+        "dataset: {use: customers, with: {test_rows: 50, world: 31, shape: segments}}\n"
+        "models: {auto: {use: auto, with: {held_out: 1}}}\n");
+    json_t *weights = recorded_weights(results);
+    cr_expect_gt(json_number_value(json_object_get(weights, "fohl")), 0.6);
+    json_decref(weights);
+}

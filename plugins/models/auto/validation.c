@@ -3,12 +3,14 @@
 #include "validation.h"
 
 #include "pool.h"
+#include "regression/tweedie.h"
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* An arm that fewer clusters have keeps them all for fitting. Without clusters, each row is one. */
 enum { LEAST_ARM_CLUSTERS = 4 };
@@ -84,44 +86,37 @@ static ew_status order_rows(const ew_host *host, validation *plan) {
     return EW_OK;
 }
 
-/* Each row's expected outcome under its own treatment. The query is factual if `outcomes` is set.
- */
-static ew_status expect(const ew_host *host, const validation *plan, const ew_fit *fit,
-                        ew_rows rows, const double *outcomes, double *means) {
-    double noise[QUERY_ROWS];
-    ew_rows asked = ew_rows_covariates(&rows);
-    asked.treatments = outcomes ? rows.treatments : NULL;
-    asked.outcomes = outcomes;
-    const ew_query query = {.size = sizeof query,
-                            .rows = &asked,
-                            .asked = 1,
-                            .treatments = rows.treatments,
-                            .draws = 1,
-                            .seed = plan->seed};
-    return ew_models(host)->predict(
-        host, fit, &query, &(ew_draws){.size = sizeof(ew_draws), .mean = means, .noise = noise});
+typedef struct {
+    const ew_fit *fit;
+    uint64_t seed;
+} candidate;
+
+/* Each row's expected outcome under its own treatment. The query is factual if it has outcomes. */
+static ew_status expect(const ew_host *host, const void *context, const ew_rows *rows,
+                        double *means, double *noise) {
+    const candidate *asked = context;
+    ew_rows shown = ew_rows_covariates(rows);
+    shown.treatments = rows->outcomes ? rows->treatments : NULL;
+    shown.outcomes = rows->outcomes;
+    const ew_query query = {sizeof query, .rows = &shown,
+                            .asked = 1,   .treatments = rows->treatments,
+                            .draws = 1,   .seed = asked->seed};
+    return ew_models(host)->predict(host, asked->fit, &query,
+                                    &(ew_draws){sizeof(ew_draws), 0, means, noise});
 }
 
 /* A model of hidden confounders predicts what assigning a treatment would do, and would lose to any
- * confounded regression on people who chose theirs. So it is told the treatment. It must not see
- * the outcome, and is asked for the one that would not surprise it: the outcome that it would give
- * back unchanged. That is found from two made-up ones, exactly if they are binary or its latents
- * normal. */
-static ew_status expect_given_treatment(const ew_host *host, const validation *plan,
-                                        const ew_fit *fit, ew_rows rows, double *means) {
-    const int binary = rows.schema->outcome_kind == EW_OUTCOME_BINARY;
-    double low[QUERY_ROWS], high[QUERY_ROWS], from_low[QUERY_ROWS], from_high[QUERY_ROWS];
-    for (int64_t row = 0; row < rows.count; row++) {
-        low[row] = binary ? 0 : means[row] - plan->outcome_scale / 2;
-        high[row] = binary ? 1 : means[row] + plan->outcome_scale / 2;
-    }
-    EW_TRY(expect(host, plan, fit, rows, low, from_low));
-    EW_TRY(expect(host, plan, fit, rows, high, from_high));
-    for (int64_t row = 0; row < rows.count; row++) {
-        const double pull = (from_high[row] - from_low[row]) / (high[row] - low[row]);
-        if (pull < 0.99)
-            means[row] = low[row] + (from_low[row] - low[row]) / (1 - pull);
-    }
+ * confounded regression on people who chose theirs. So it is told the treatment, but never the
+ * outcome. */
+static ew_status expect_given_treatment(const ew_host *host, const candidate *asked, double scale,
+                                        ew_rows rows, double *means) {
+    _Static_assert((int)QUERY_ROWS <= (int)EW_FORECAST_ROWS, "a block is forecast at once");
+    double steps[QUERY_ROWS], forecasts[QUERY_ROWS], deviations[QUERY_ROWS];
+    for (int64_t row = 0; row < rows.count; row++)
+        steps[row] = scale;
+    EW_TRY(ew_forecast_outcomes(
+        host, &(ew_forecast){expect, asked, means, steps, forecasts, deviations}, rows));
+    memcpy(means, forecasts, rows.count * sizeof *means);
     return EW_OK;
 }
 
@@ -162,11 +157,14 @@ static void centre_variations(const validation *plan, int64_t member, int64_t fi
 static ew_status measure_errors(const ew_host *host, const validation *plan, int64_t member,
                                 const ew_fit *fit, int64_t first, int64_t count) {
     ew_rows rows;
-    double means[QUERY_ROWS];
+    double means[QUERY_ROWS], noise[QUERY_ROWS];
     EW_TRY(ew_rows_select(host, plan->rows, plan->order + first, count, &rows));
-    EW_TRY(expect(host, plan, fit, rows, NULL, means));
+    const candidate asked = {fit, plan->seed};
+    ew_rows blind = rows;
+    blind.outcomes = NULL;
+    EW_TRY(expect(host, &asked, &blind, means, noise));
     if (ew_models(host)->abilities(plan->members->models[member]) & EW_MODEL_FACTUAL)
-        EW_TRY(expect_given_treatment(host, plan, fit, rows, means));
+        EW_TRY(expect_given_treatment(host, &asked, plan->outcome_scale, blind, means));
     for (int64_t row = 0; row < count; row++)
         plan->held.errors[(first + row) * plan->members->count + member] =
             (means[row] - rows.outcomes[row]) / plan->outcome_scale;
