@@ -22,6 +22,7 @@ enum {
     EW_MODEL_FACTUAL = 1 << 7,       /* it learns from a queried unit's own treatment and outcome */
     EW_MODEL_NEEDS_FACTUAL = 1 << 8, /* and cannot answer without them */
     EW_MODEL_WEIGHTS = 1 << 9,       /* it honours the rows' weights; without this it gets none */
+    EW_MODEL_CLUSTERS = 1 << 10,     /* its draws allow for the rows' clusters */
 };
 
 /* Draw j uses the same weights, dropout masks and latent value for every treatment asked of a unit,

@@ -25,7 +25,8 @@ typedef struct {
     ew_status (*load)(const ew_host *host, const void *settings, const ew_component *model,
                       const ew_schema *schema, const ew_archive *archive, void **state);
 
-    /* Since ABI 2. EW_MODEL_WEIGHTS, if each row's weight reaches the model with that row. */
+    /* Since ABI 2. EW_MODEL_WEIGHTS, if each row's weight reaches the model with that row.
+     * EW_MODEL_CLUSTERS, if the draws allow for clusters whatever the model. */
     uint64_t abilities;
 } ew_sampler;
 
