@@ -95,10 +95,14 @@ static ew_status add_population(gathering *work, const ew_host *scratch, const e
                         ew_format(scratch, "%s/%ld", entry->first->data_hash, (long)r), &position));
     if (position < known)
         return EW_OK;
-    run_record whole;
-    EW_TRY(results_read_run(scratch, work->results, entry, r, &whole));
+    static const char *const members[] = {"version", "estimators"};
+    const char *path = record_path(scratch, work->results, entry, r);
+    run_record run;
+    EW_TRY(read_part(scratch, path, members, EW_COUNT(members), &run));
+    if (run.answers.count == 0) /* release 1 kept them elsewhere */
+        EW_TRY(record_read(scratch, path, &run));
     population_answers added = {entry, .replicate = work->results->replicates[r]};
-    FOR_EACH (answer, given, whole.answers) {
+    FOR_EACH (answer, given, run.answers) {
         given->plots.count = 0;
         if (!given->of_model)
             EW_TRY(fields_from_json(host, answer_fields,

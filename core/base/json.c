@@ -94,7 +94,9 @@ static int64_t token_limit(const char *text, int64_t size) {
  * then shows in errno; only twice counts, since malloc may also set it on the way to success. */
 ew_status json_parse(const ew_host *host, const char *text, int64_t size, json_t **json) {
     const int64_t padding = token_limit(text, size), length = padding + size + 5;
-    char *padded = NEED(ew_format(host, "[\"%*s\",%*s]", (int)padding, "", (int)size, ""));
+    char *padded = memset(NEED(NEW(host, char, length)), ' ', length);
+    padded[0] = '[', padded[1] = padded[padding + 2] = '"';
+    padded[padding + 3] = ',', padded[length - 1] = ']';
     memcpy(padded + padding + 4, text, size);
     for (int attempt = 0; attempt < 2; attempt++) {
         host->release(host, NEED(NEW(host, char, 4 * padding)));
