@@ -94,7 +94,10 @@ Test(skewed, auto_keeps_the_effect_beside_a_stray_outcome) {
     double *outcomes = EW_NEW(test_host(), double, rows.count);
     rows.outcomes = memcpy(outcomes, rows.outcomes, rows.count * sizeof(double));
     outcomes[10] = -9999;
-    cr_expect_lt(score(fit_model("auto", quick_auto, &rows, 1), spec).error, 0.4);
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        const double error = score(fit_model("auto", quick_auto, &rows, seed), spec).error;
+        cr_expect_lt(error, 0.4, "%g", error);
+    }
 }
 
 /* bart's prior is centred on even odds, so alone it overstates a small arm's rare outcome. */

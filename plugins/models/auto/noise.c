@@ -26,6 +26,9 @@ static const double size_offset = 0.15;
  * more than the third are cut, as a share of the outcomes that are not zero. */
 static const double most_kurtosis = 8, cut_deviations = 3.5, most_cut = 0.02;
 
+/* An outcome is stray if it is this many times the central range beyond that range. */
+static const double stray_ranges = 4;
+
 /* Cutting hides at most this much noise from the members; more is the work of a stray value. */
 static const double most_hidden = 0.6;
 
@@ -202,6 +205,16 @@ static double residual_size(const steadying *job) {
     return spread > 0 && size > least_unexplained * spread ? size / job->rows->count : 0;
 }
 
+/* Leaves them in the scratch. A pilot could give a stray one a term of its own, and so hide it. */
+static void clip_outcomes(const steadying *job, const double *outcomes) {
+    const int64_t count = job->rows->count;
+    memcpy(job->scratch, outcomes, count * sizeof(double));
+    const double low = scratch_quantile(job, 0.01), high = job->scratch[count - 1 - count / 100];
+    const double reach = high > low ? stray_ranges * (high - low) : INFINITY;
+    for (int64_t row = 0; row < count; row++)
+        job->scratch[row] = fmax(low - reach, fmin(outcomes[row], high + reach));
+}
+
 /* A pilot without weights would follow the largest of skewed outcomes, and hide their noise. So
  * their first residuals are from the median. */
 static ew_status find_means(const steadying *job, const ew_rows *steadied, int from_median,
@@ -215,7 +228,8 @@ static ew_status find_means(const steadying *job, const ew_rows *steadied, int f
         return EW_OK;
     }
     ew_fit *pilot;
-    EW_TRY(fit_pilot(job, steadied->outcomes, steadied->weights, seed, &pilot, job->means));
+    clip_outcomes(job, steadied->outcomes);
+    EW_TRY(fit_pilot(job, job->scratch, steadied->weights, seed, &pilot, job->means));
     ew_models(job->host)->discard(job->host, pilot);
     return EW_OK;
 }
