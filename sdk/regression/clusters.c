@@ -17,6 +17,8 @@ static double design_effect(const ew_regression_problem *problem, const int32_t 
         double target = 0;
         memset(design, 0, width * sizeof *design);
         const double weight = problem->row(problem->context, row, design, &target);
+        if (weight == 0)
+            continue;
         const double sum = cblas_ddot(width, design, 1, fitted->coefficients, 1);
         const double residual = target - (problem->logistic ? 1 / (1 + exp(-sum)) : sum);
         const double influence = weight * residual * cblas_ddot(width, design, 1, direction, 1);

@@ -1,6 +1,6 @@
-/* Shown an outcome, such a model explains it; shown nothing, it ignores what the bundle says about
- * the person. Neither is a forecast. So it is shown made-up outcomes y, and gives its expected
- * outcome m(y) for each. Those fix the forecast's whole density p, by Tweedie's formula
+/* Shown an outcome, a model of hidden confounders explains it; shown nothing, it ignores what the
+ * bundle says about the person. Neither is a forecast. So it is shown made-up outcomes y, and gives
+ * its expected outcome m(y) for each. Those fix the forecast's density p, by Tweedie's formula
  *
  *     d log p(y) / dy = (m(y) - y) / noise^2
  *
