@@ -103,6 +103,20 @@ def sham(clusters: int) -> World:
     return World(f"sham, {clusters} clusters", lines, 0, {"cluster": "x0"})
 
 
+def families(size: int, role: str) -> World:
+    """What a family shares is unmeasured, and confounds."""
+
+    def lines(draw: random.Random) -> Iterator[Line]:
+        for family in range(1200 // size):
+            shared = draw.gauss(0, 0.7)
+            for _ in range(size):
+                x, noise = normals(draw, 2)
+                treated = int(draw.random() < expit(shared + 0.5 * x))
+                yield [treated, treated + shared + x + noise, f"f{family}", x + shared / 2]
+
+    return World(f"families of {size}, {role}", lines, 1, {role: "x0"})
+
+
 def few_events(draw: random.Random) -> Iterator[Line]:
     for row in range(2000):
         yield [int(row % 40 == 0), int(draw.random() < 0.02), *normals(draw, 3)]
@@ -128,6 +142,7 @@ DESIGN_WORLDS = [
     confounded(transformed, causes=4, seen=disguise),
 ]
 SHAMS = [sham(clusters) for clusters in (20, 40, 200)]
+FAMILIES = [families(2, "categorical"), families(5, "categorical"), families(5, "cluster")]
 HARD_OUTCOMES = [
     World("few events", few_events, 0),
     World("revenue", revenue, 0),

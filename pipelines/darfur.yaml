@@ -10,7 +10,8 @@ dataset:
     covariates: [age, farmer_dar, herder_dar, pastvoted, hhsize_darfur, female, village]
     categorical: [village]
     test_fraction: 0
-# Most villages have one row, so the usual helpers shrink all villages' effects away. These keep them.
+# Most villages have one row, so the usual helpers shrink all villages' effects away. `aipw` allows
+# for that and `sensitivity` does not, so these helpers keep them.
 aipw: {outcome: constant, propensity: linear}
 estimators:
   hidden: {use: sensitivity, with: {benchmarks: [female]}}

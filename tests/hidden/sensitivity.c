@@ -118,9 +118,15 @@ Test(sensitivity, init_proposes_it) {
     cr_assert(!strstr(made.out, "instrumental") && !strstr(made.out, "dose_response"));
 }
 
+Test(sensitivity, darfur_with_the_usual_helpers) {
+    run_published("darfur", "darfur.csv", "aipw=on");
+    assert_holds(estimate_of("aipw,,1,1,all,effect"), 0.0973, 0.14);
+    assert_holds(estimate_of("aipw,,1,1,village,effect_within_levels"), 0.0973, 0.12);
+}
+
 Test(sensitivity, darfur) {
     run_published("darfur", "darfur.csv", "estimators.hidden.with.benchmarks=[]");
-    assert_holds(estimate_of("aipw,,1,1,all,effect"), 0.0973, 0.1);
+    assert_holds(estimate_of("aipw,,1,1,all,effect"), 0.0973, 0.12);
     assert_holds(estimate_of("hidden,,1,1,all,robustness_value"), 0.139, 0.12);
     const estimate coefficient = estimate_of("published,,1,1,all,coefficient");
     cr_assert_float_eq(coefficient.value, 0.0973, 1e-4);

@@ -1,0 +1,69 @@
+/* Small groups that confound: `aipw` compares rows within them. The effect is always 1. */
+#include "study.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Three rows a village. Its level raises the outcome and, if it confounds, x and the chance of
+ * treatment. So x has one slope within villages and another between them. */
+static void write_villager(FILE *file, ew_random *random, int64_t row, double confounding) {
+    const double level = row / 3 % 2 ? 1 : -1, x = confounding * level + ew_random_normal(random);
+    const int treated = ew_random_uniform(random) < 1 / (1 + exp(-confounding * level - x));
+    fprintf(file, "%d,%g,%g,v%ld\n", treated, treated + 2 * level + x + ew_random_normal(random), x,
+            (long)row / 3);
+}
+
+static void write_confounded(FILE *file, ew_random *random, int64_t row) {
+    write_villager(file, random, row, 1);
+}
+
+static void write_unconfounded(FILE *file, ew_random *random, int64_t row) {
+    write_villager(file, random, row, 0);
+}
+
+static const char *run_villages(line_writer *write_line, const char *role) {
+    return run_file(write_study("t,y,x,village", 1200, 1, write_line), role, "aipw: on");
+}
+
+static void assert_corrected(const char *results, ew_estimate within) {
+    const ew_estimate effect = estimate_in(results, "1", "all", "effect");
+    cr_assert_gt(effect.value - 2 * effect.standard_error, 1, "the world is too easy");
+    assert_holds(effect, 1);
+    assert_holds(within, 1);
+    cr_assert_lt(within.high - within.low, 0.5);
+    assert_contains(report_of(results), "may be biased too");
+}
+
+Test(within, levels_too_small_to_learn_are_compared_within) {
+    const char *results = run_villages(write_confounded, "categorical: [village]");
+    assert_corrected(results, estimate_in(results, "1", "village", "effect_within_levels"));
+}
+
+Test(within, clusters_that_confound_are_compared_within) {
+    const char *results = run_villages(write_confounded, "cluster: village");
+    assert_corrected(results, estimate_in(results, "1", "all", "effect_within_clusters"));
+}
+
+Test(within, harmless_levels_raise_no_alarm) {
+    const char *results = run_villages(write_unconfounded, "categorical: [village]");
+    assert_holds(estimate_in(results, "1", "village", "effect_within_levels"), 1);
+    cr_assert_null(strstr(report_of(results), "may be biased too"));
+}
+
+Test(within, harmless_clusters_change_nothing) {
+    const char *results = run_villages(write_unconfounded, "cluster: village");
+    cr_assert(isnan(estimate_in(results, "1", "all", "effect_within_clusters").value));
+    cr_assert_null(strstr(report_of(results), "may be biased too"));
+}
+
+static void write_treated_whole(FILE *file, ew_random *random, int64_t row) {
+    const long village = (long)row / 3;
+    fprintf(file, "%ld,%g,0,v%ld\n", village % 2, (double)(village % 2) + ew_random_normal(random),
+            village);
+}
+
+Test(within, levels_that_were_treated_whole_have_nothing_to_compare) {
+    const char *results = run_villages(write_treated_whole, "categorical: [village]");
+    cr_assert(isnan(estimate_in(results, "1", "village", "effect_within_levels").value));
+    cr_assert(isfinite(estimate_in(results, "1", "all", "effect").high));
+}
