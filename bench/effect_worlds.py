@@ -117,6 +117,15 @@ def families(size: int, role: str) -> World:
     return World(f"families of {size}, {role}", lines, 1, {role: "x0"})
 
 
+def gaps(draw: random.Random) -> Iterator[Line]:
+    """A fifth of the rows lack the confounder."""
+    for _ in range(1200):
+        x = normals(draw, 2)
+        treated = int(draw.random() < expit(x[0]))
+        outcome = treated + x[0] + x[1] + draw.gauss(0, 1)
+        yield [treated, outcome, "" if draw.random() < 0.2 else x[0], x[1]]
+
+
 def few_events(draw: random.Random) -> Iterator[Line]:
     for row in range(2000):
         yield [int(row % 40 == 0), int(draw.random() < 0.02), *normals(draw, 3)]
@@ -142,7 +151,12 @@ DESIGN_WORLDS = [
     confounded(transformed, causes=4, seen=disguise),
 ]
 SHAMS = [sham(clusters) for clusters in (20, 40, 200)]
-FAMILIES = [families(2, "categorical"), families(5, "categorical"), families(5, "cluster")]
+LEFTOVERS = [
+    families(2, "categorical"),
+    families(5, "categorical"),
+    families(5, "cluster"),
+    World("gaps", gaps, 1),
+]
 HARD_OUTCOMES = [
     World("few events", few_events, 0),
     World("revenue", revenue, 0),

@@ -76,6 +76,7 @@ void state_answer(const page *out, const subject *topic) {
     if (topic->lead) {
         say(out, "<p class=\"lead\">%.600s<span class=\"soft\"> %.600s</span></p>\n",
             topic->lead->headline, topic->lead->text);
+        qualify_answer(out, topic);
         return;
     }
     for (int64_t arm = 1; arm <= effect_count(topic) && arm <= MOST_PLOTTED_EFFECTS; arm++)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from effect_worlds import DESIGN_WORLDS, FAMILIES, HARD_OUTCOMES, LATER_WORLDS, SHAMS, World
+from effect_worlds import DESIGN_WORLDS, HARD_OUTCOMES, LATER_WORLDS, LEFTOVERS, SHAMS, World
 from harness import Bench, Row, Skip
 
 STUDIES, SEEDS, ACIC_SETTINGS = 200, 20, 77
@@ -164,7 +164,7 @@ def against_grf(bench: Bench, folder: Path) -> Row:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    confounded, awkward = DESIGN_WORLDS + LATER_WORLDS + FAMILIES, SHAMS + HARD_OUTCOMES
+    confounded, awkward = DESIGN_WORLDS + LATER_WORLDS + LEFTOVERS, SHAMS + HARD_OUTCOMES
     for worlds, target in ((confounded, "10%"), (awkward, "8%")):
         for world in worlds:
             yield simulate(bench, world, target, range(STUDIES))

@@ -10,14 +10,15 @@ plugin_sources += {'rule': [estimator_parts, files(
   'rule/bins.c', 'rule/learn.c', 'rule/rule.c', 'rule/search.c', 'rule/show.c',
 )]}
 
-subdir('aipw')
-
-# Those for hidden confounders and doses.
+# Those for average effects, hidden confounders and doses.
 effect_parts = files('aipw/means.c', 'aipw/population.c', 'aipw/targets.c',
                      'claims.c', 'effect.c', 'restated.c')
+leftovers = files('leftovers/small_groups.c', 'leftovers/stretch.c', 'leftovers/within.c')
 foreach name, sources : {
-  'dose_response': files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
-                         'dose/smoother.c', 'dose/surface.c'),
+  'aipw': [leftovers, files('aipw/aipw.c', 'aipw/by.c', 'aipw/equality.c', 'aipw/evidence.c',
+                            'aipw/reach.c', 'leftovers/gaps.c')],
+  'dose_response': [leftovers, files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
+                                     'dose/smoother.c', 'dose/surface.c')],
   'instrumental': files('instrumental.c'),
   'placebo': files('placebo.c'),
   'sensitivity': files('sensitivity/least_squares.c', 'sensitivity/sensitivity.c',

@@ -30,9 +30,6 @@ ew_status ew_narrowing_fit(const ew_host *host, const ew_rows *rows, uint64_t se
 ew_status ew_narrow_rows(const ew_host *host, const ew_narrowing *narrowing, const ew_rows *rows,
                          ew_rows *narrow);
 
-/* How many features from `first` are levels of one column, or 1 if it is no level. */
-int64_t ew_level_count(const ew_schema *schema, int64_t first);
-
 /* From 0, or the category's `count` if the row has none of its levels. */
 static inline int64_t ew_level_of(const ew_category *category, const ew_rows *rows, int64_t row) {
     const float *flags = rows->covariates + row * rows->schema->feature_count + category->first;

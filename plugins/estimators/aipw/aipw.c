@@ -1,9 +1,9 @@
 /* Augmented inverse propensity weighting (Robins, Rotnitzky and Zhao 1994): each arm's mean outcome
  * in a target population, and the comparisons between arms that a paper prints. */
 #include "../groups.h"
+#include "../leftovers/leftovers.h"
 #include "by.h"
 #include "evidence.h"
-#include "leftovers.h"
 #include "reach.h"
 
 #include <math.h>
@@ -46,22 +46,27 @@ static bool has_negative_outcome(const ew_rows *rows) {
     return false;
 }
 
+static ew_status find_effects(const averages *found, scope whole, const arm_mean *means) {
+    for (int64_t arm = 1; arm < found->out->schema->treatment_count; arm++)
+        found->effects[arm - 1] = difference_of(whole, means + arm, means);
+    if (whole.by->people->known)
+        return EW_OK;
+    EW_TRY(allow_for_groups(found, whole.by->target));
+    return allow_for_gaps(found, whole);
+}
+
 static ew_status give_comparisons(writer *out, const ew_question *question, scope whole,
                                   const arm_mean *means, const arm_mean *plain, scope unadjusted) {
     const int64_t arms = out->schema->treatment_count;
-    ew_estimate *effects = EW_NEW(out->host, ew_estimate, arms);
-    if (!effects)
-        return EW_FAILED;
-    for (int64_t arm = 1; arm < arms; arm++)
-        effects[arm] = difference_of(whole, means + arm, means);
-    EW_TRY(allow_for_leftovers(out, question, whole.by, means, effects));
+    ew_estimate *effects = EW_NEW(out->host, ew_estimate, arms - 1);
+    EW_TRY(effects ? find_effects(&(averages){out, question, effects}, whole, means) : EW_FAILED);
     const char *const *names = out->schema->treatment_names;
     const char *method =
         whole.by->target == TARGET_ALL
             ? "Doubly robust (AIPW)"
             : words(out, "Doubly robust (AIPW), on %s", target_words(out, whole.by->target));
     for (int64_t arm = 1; arm < arms; arm++) {
-        EW_TRY(give(out, "effect", names[arm], method, effects[arm]));
+        EW_TRY(give(out, "effect", names[arm], method, effects[arm - 1]));
         EW_TRY(give(out, "difference_in_means", names[arm], "Difference in means (not adjusted)",
                     difference_of(unadjusted, plain + arm, plain)));
     }

@@ -1,6 +1,7 @@
 /* The curve of the mean outcome against a dose, and its average slope. The method is in curve.h. */
 #include "../claims.h"
 #include "../effect.h"
+#include "../leftovers/leftovers.h"
 #include "curve.h"
 
 #include <stdlib.h>
@@ -198,6 +199,9 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(fit_curve(host, question, helpers, &curve));
     ew_estimate slope = scores.estimate;
     slope.method = "Per unit of the dose, on average";
+    const bool leads = !question->data->train->instrument; /* whose own answer comes first */
+    if (leads)
+        EW_TRY(allow_for_groups(&(averages){&out, question, &slope}, TARGET_ALL));
     EW_TRY(give_quantity(&out, "slope", slope));
 
     curve_point *room = EW_NEW(host, curve_point, GRID + at.count);
@@ -208,7 +212,6 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     for (int64_t k = 0; k < at.count; k++)
         chosen.items[k] = curve_at(&curve, strtod(at.items[k], NULL));
     EW_TRY(give_means(&out, chosen));
-    const bool leads = !question->data->train->instrument; /* whose own answer comes first */
     EW_TRY(tell_answer(&out, question->level, leads, grid, slope));
     EW_TRY(tell_of_support(&out, chosen, leads));
     return plot_curve(&out, grid, question->level);

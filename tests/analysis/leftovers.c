@@ -1,4 +1,5 @@
-/* Small groups that confound: `aipw` compares rows within them. The effect is always 1. */
+/* Confounding that the helper models leave behind: small groups, and gaps. The effect is always 1.
+ */
 #include "study.h"
 
 #include <math.h>
@@ -34,23 +35,23 @@ static void assert_corrected(const char *results, ew_estimate within) {
     assert_contains(report_of(results), "may be biased too");
 }
 
-Test(within, levels_too_small_to_learn_are_compared_within) {
+Test(leftovers, levels_too_small_to_learn_are_compared_within) {
     const char *results = run_villages(write_confounded, "categorical: [village]");
     assert_corrected(results, estimate_in(results, "1", "village", "effect_within_levels"));
 }
 
-Test(within, clusters_that_confound_are_compared_within) {
+Test(leftovers, clusters_that_confound_are_compared_within) {
     const char *results = run_villages(write_confounded, "cluster: village");
     assert_corrected(results, estimate_in(results, "1", "all", "effect_within_clusters"));
 }
 
-Test(within, harmless_levels_raise_no_alarm) {
+Test(leftovers, harmless_levels_raise_no_alarm) {
     const char *results = run_villages(write_unconfounded, "categorical: [village]");
     assert_holds(estimate_in(results, "1", "village", "effect_within_levels"), 1);
     cr_assert_null(strstr(report_of(results), "may be biased too"));
 }
 
-Test(within, harmless_clusters_change_nothing) {
+Test(leftovers, harmless_clusters_change_nothing) {
     const char *results = run_villages(write_unconfounded, "cluster: village");
     cr_assert(isnan(estimate_in(results, "1", "all", "effect_within_clusters").value));
     cr_assert_null(strstr(report_of(results), "may be biased too"));
@@ -62,8 +63,56 @@ static void write_treated_whole(FILE *file, ew_random *random, int64_t row) {
             village);
 }
 
-Test(within, levels_that_were_treated_whole_have_nothing_to_compare) {
+Test(leftovers, levels_that_were_treated_whole_have_nothing_to_compare) {
     const char *results = run_villages(write_treated_whole, "categorical: [village]");
     cr_assert(isnan(estimate_in(results, "1", "village", "effect_within_levels").value));
     cr_assert(isfinite(estimate_in(results, "1", "all", "effect").high));
+}
+
+/* The firms that do best adopt the treatment, in various years, and all grow. Between firms, the
+ * effect seems to change with the year. */
+static void write_firm_year(FILE *file, ew_random *random, int64_t row) {
+    const long firm = (long)row / 10, year = (long)row % 10;
+    const int adopts = firm % 2 == 1, treated = adopts && year >= 3 + firm / 2 % 5;
+    fprintf(file, "%d,%g,%ld,f%ld\n", treated,
+            treated + 3 * adopts + 0.3 * (double)year + ew_random_normal(random), year, firm);
+}
+
+Test(leftovers, a_confounded_pattern_of_effects_is_not_carried_into_the_groups) {
+    const char *path = write_study("t,y,year,firm", 3000, 1, write_firm_year);
+    const char *results = run_file(path, "cluster: firm", "aipw: on");
+    assert_corrected(results, estimate_in(results, "1", "all", "effect_within_clusters"));
+}
+
+static void write_gappy(FILE *file, ew_random *random, double sway) {
+    const double x = ew_random_normal(random);
+    const int treated = ew_random_uniform(random) < 1 / (1 + exp(-x));
+    fprintf(file, "%d,%g,", treated, treated + sway * x + ew_random_normal(random));
+    if (ew_random_uniform(random) < 0.7)
+        fprintf(file, "%g", x);
+    fputc('\n', file);
+}
+
+static void write_gappy_confounder(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    write_gappy(file, random, 1);
+}
+
+static void write_gappy_bystander(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    write_gappy(file, random, 0);
+}
+
+Test(leftovers, a_confounder_with_gaps_is_checked_on_complete_rows) {
+    const char *results =
+        run_file(write_study("t,y,x", 2000, 1, write_gappy_confounder), "", "aipw: on");
+    assert_corrected(results, estimate_in(results, "1", "all", "effect_on_complete_rows"));
+    assert_contains(report_of(results), "Rows that lack &#39;x&#39;");
+}
+
+Test(leftovers, harmless_gaps_change_nothing) {
+    const char *results =
+        run_file(write_study("t,y,x", 2000, 1, write_gappy_bystander), "", "aipw: on");
+    cr_assert(isnan(estimate_in(results, "1", "all", "effect_on_complete_rows").value));
+    cr_assert_null(strstr(report_of(results), "may be biased too"));
 }

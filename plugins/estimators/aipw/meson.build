@@ -1,4 +1,0 @@
-plugin_sources += {'aipw': [estimator_parts, files(
-  'aipw.c', 'by.c', 'equality.c', 'evidence.c', 'leftovers.c', 'means.c', 'population.c',
-  'reach.c', 'targets.c', 'within.c', '../restated.c',
-)]}
