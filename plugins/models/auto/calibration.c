@@ -11,7 +11,7 @@ enum { AVERAGED_ROWS = 8192, CORRECTED_ROWS = 32768, COMPARED_ROWS = 4096, SPREA
 static const double most_widening = 2;
 
 /* However much the members disagree, each keeps this share of its own variance. */
-static const double least_own_variance = 0.5;
+static const double least_own_variance = 0.75;
 
 /* The variance of an effect's pooled draws, summed over the rows and arms. */
 static ew_status pooled_variance(const ew_host *host, const ensemble *pool, const ew_rows *rows,
@@ -60,9 +60,9 @@ static ew_status favour_precision(const ew_host *host, const ew_rows *rows, uint
     return EW_OK;
 }
 
-/* Members that are as wrong as they admit will disagree, and the squared error of their average is
- * then their own less that disagreement, whereas pooling adds it. So twice the usual disagreement
- * is taken out of their own variance, and any more than usual widens the pool. */
+/* Members that are as wrong as they admit will disagree, so pooling counts that error twice. The
+ * usual disagreement is taken out of their own variance, and any more than usual widens the pool.
+ * An average would err less still, but no member admits to what none of them can form. */
 static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64_t seed,
                                 ensemble *pool) {
     double total, between;
@@ -70,7 +70,7 @@ static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64
     pool->own_spread = 0;
     EW_TRY(pooled_variance(host, pool, rows, seed, &between));
     const double within = total - between;
-    pool->own_spread = within > 0 ? sqrt(fmax(1 - 2 * between / within, least_own_variance)) : 1;
+    pool->own_spread = within > 0 ? sqrt(fmax(1 - between / within, least_own_variance)) : 1;
     /* Members that saw the tails cut take the rows for surer than they are. */
     double misled = 0;
     for (int64_t member = 0; member < pool->members.count; member++)
