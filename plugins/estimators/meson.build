@@ -13,10 +13,11 @@ plugin_sources += {'rule': [estimator_parts, files(
 # Those for average effects, hidden confounders and doses.
 effect_parts = files('aipw/means.c', 'aipw/population.c', 'aipw/targets.c',
                      'claims.c', 'effect.c', 'restated.c')
-leftovers = files('leftovers/small_groups.c', 'leftovers/stretch.c', 'leftovers/within.c')
+leftovers = files('leftovers/gaps.c', 'leftovers/small_groups.c', 'leftovers/stretch.c',
+                  'leftovers/within.c')
 foreach name, sources : {
   'aipw': [leftovers, files('aipw/aipw.c', 'aipw/by.c', 'aipw/equality.c', 'aipw/evidence.c',
-                            'aipw/reach.c', 'leftovers/gaps.c')],
+                            'aipw/reach.c')],
   'dose_response': [leftovers, files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
                                      'dose/smoother.c', 'dose/surface.c')],
   'instrumental': files('instrumental.c'),

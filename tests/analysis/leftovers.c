@@ -110,9 +110,11 @@ Test(leftovers, a_confounder_with_gaps_is_checked_on_complete_rows) {
     assert_contains(report_of(results), "Rows that lack &#39;x&#39;");
 }
 
-Test(leftovers, harmless_gaps_change_nothing) {
+Test(leftovers, harmless_gaps_raise_no_alarm) {
     const char *results =
         run_file(write_study("t,y,x", 2000, 1, write_gappy_bystander), "", "aipw: on");
-    cr_assert(isnan(estimate_in(results, "1", "all", "effect_on_complete_rows").value));
+    const ew_estimate effect = estimate_in(results, "1", "all", "effect");
+    assert_holds(effect, 1);
+    cr_assert_lt(effect.high - effect.low, 6 * effect.standard_error);
     cr_assert_null(strstr(report_of(results), "may be biased too"));
 }

@@ -58,6 +58,22 @@ Test(dose, sites_that_confound_the_slope_are_compared_within) {
     assert_contains(run.out, "Comparisons within and between clusters disagree");
 }
 
+static void confounder_with_gaps(ew_random *random, person *row) {
+    row->t = row->x + ew_random_normal(random);
+    row->y = row->t + 2 * row->x + ew_random_normal(random);
+    row->x = ew_random_uniform(random) < 0.3 ? NAN : row->x;
+}
+
+Test(dose, a_confounder_with_gaps_is_checked_on_complete_rows) {
+    const outcome run = analyse(write_study(confounder_with_gaps, 1500), "dose: t", "");
+    const estimate slope = estimate_of("dose_response,,1,,all,slope");
+    const estimate complete = estimate_of("dose_response,,1,,all,effect_on_complete_rows");
+    cr_assert_gt(slope.value, 1.3);
+    cr_assert_float_eq(complete.value, 1, 0.1); /* three standard errors */
+    cr_assert_eq(slope.low, complete.low);
+    assert_contains(run.out, "Rows that lack 'x' cannot be adjusted for it");
+}
+
 /* The rich get from 6 to 8, and the rest from 0 to 2. */
 static void divided(ew_random *random, person *row) {
     row->t = 6 * row->rich + 2 * ew_random_uniform(random);

@@ -52,7 +52,7 @@ static ew_status find_effects(const averages *found, scope whole, const arm_mean
     if (whole.by->people->known)
         return EW_OK;
     EW_TRY(allow_for_groups(found, whole.by->target));
-    return allow_for_gaps(found, whole);
+    return allow_for_gaps(found, whole.by);
 }
 
 static ew_status give_comparisons(writer *out, const ew_question *question, scope whole,

@@ -200,8 +200,11 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     ew_estimate slope = scores.estimate;
     slope.method = "Per unit of the dose, on average";
     const bool leads = !question->data->train->instrument; /* whose own answer comes first */
-    if (leads)
-        EW_TRY(allow_for_groups(&(averages){&out, question, &slope}, TARGET_ALL));
+    const averages found = {&out, question, &slope};
+    if (leads) {
+        EW_TRY(allow_for_groups(&found, TARGET_ALL));
+        EW_TRY(allow_for_gaps(&found, NULL));
+    }
     EW_TRY(give_quantity(&out, "slope", slope));
 
     curve_point *room = EW_NEW(host, curve_point, GRID + at.count);

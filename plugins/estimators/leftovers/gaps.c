@@ -1,109 +1,167 @@
 /* A gap is filled in and flagged, which adjusts for having a gap and not for the value that it
  * hides. So the effect on complete rows is set beside that on the others. */
+#include "../effect.h"
 #include "leftovers.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { COMPLETE, LACKING, FEWEST_IN_ARM = 10, MOST_NAMED = 3 };
+enum { COMPLETE, LACKING, FEWEST_ROWS = 10, MOST_NAMED = 3 };
 
-/* A column goes with the arm if its means differ by this many standard errors. */
-static const double LEAST_IMBALANCE = 2.5;
+/* A column goes with the treatment if their correlation is this many standard errors. */
+static const double LEAST_CORRELATION = 2.5;
 
-/* A gap between the effects is no cause for alarm if it moves the average by less of its standard
- * error than this. */
+/* The level of the test for stretching an interval. Such gaps are likely to bias, so it is lax. */
+static const double SUSPICION = 0.8;
+
+/* Nothing is done if the average would move by less of its standard error than this. */
 static const double LEAST_SHIFT = 0.5;
 
-/* Between an arm and the control, among the rows that `flag` does not mark as filled in. */
-static bool is_unbalanced(const ew_rows *rows, int64_t arm, int64_t feature, int64_t flag) {
-    double counts[2] = {0}, means[2] = {0}, squares = 0;
-    for (int64_t row = 0; row < rows->count; row++) {
-        const float *values = rows->covariates + row * rows->schema->feature_count;
-        const int side = rows->treatments[row] == arm;
-        if (values[flag] != 0 || !(side || rows->treatments[row] == 0))
-            continue;
-        const double step = values[feature] - means[side];
-        means[side] += step / ++counts[side];
-        squares += step * (values[feature] - means[side]);
-    }
-    return fmin(counts[0], counts[1]) >= FEWEST_IN_ARM &&
-           fabs(means[1] - means[0]) > LEAST_IMBALANCE * sqrt(squares / counts[0] / counts[1]);
+/* Of one arm against the control, or of the dose. */
+typedef struct {
+    const averages *given;
+    const weighting *by; /* NULL for a dose */
+    const ew_rows *rows;
+    int64_t arm;
+    int32_t *groups; /* by row: COMPLETE or LACKING */
+} contrast;
+
+/* NAN for a row of another arm. */
+static double treatment_of(const contrast *of, int64_t row) {
+    if (!of->by)
+        return of->given->question->data->train->dose[row];
+    const int32_t arm = of->rows->treatments[row];
+    return arm == of->arm ? 1 : arm == 0 ? 0 : NAN;
 }
 
-static bool goes_with_arm(const ew_rows *rows, int64_t arm, int64_t flag) {
-    const char *column = ew_feature_at(rows->schema, flag)->column;
-    for (int64_t j = 0; j < rows->schema->feature_count; j++)
-        if (j != flag && strcmp(ew_feature_at(rows->schema, j)->column, column) == 0 &&
-            is_unbalanced(rows, arm, j, flag))
+/* Among the rows that `flag` does not mark as filled in. */
+static bool is_correlated(const contrast *of, int64_t feature, int64_t flag) {
+    double count = 0, means[2] = {0}, squares[2] = {0}, products = 0;
+    for (int64_t row = 0; row < of->rows->count; row++) {
+        const float *values = of->rows->covariates + row * of->rows->schema->feature_count;
+        const double steps[] = {values[feature] - means[0], treatment_of(of, row) - means[1]};
+        if (values[flag] != 0 || isnan(steps[1]))
+            continue;
+        const double share = 1 / ++count;
+        for (int k = 0; k < 2; k++) {
+            means[k] += share * steps[k];
+            squares[k] += (1 - share) * steps[k] * steps[k];
+        }
+        products += (1 - share) * steps[0] * steps[1];
+    }
+    return fabs(products) * sqrt(count) > LEAST_CORRELATION * sqrt(squares[0] * squares[1]);
+}
+
+static bool goes_with_treatment(const contrast *of, int64_t flag) {
+    const ew_schema *schema = of->rows->schema;
+    const char *column = ew_feature_at(schema, flag)->column;
+    for (int64_t j = 0; j < schema->feature_count; j++)
+        if (j != flag && strcmp(ew_feature_at(schema, j)->column, column) == 0 &&
+            is_correlated(of, j, flag))
             return true;
     return false;
 }
 
-/* Marks the rows that lack a column which goes with the arm, and names the first few such. */
-static const char *mark_gaps(writer *out, const ew_rows *rows, int64_t arm, int32_t *groups) {
+/* Marks the rows that lack a column which goes with the treatment, and names the first few such. */
+static const char *mark_gaps(const contrast *of) {
+    const ew_rows *rows = of->rows;
     const int64_t width = rows->schema->feature_count;
     const char *names = "";
-    memset(groups, COMPLETE, rows->count * sizeof *groups);
+    memset(of->groups, COMPLETE, rows->count * sizeof *of->groups);
     for (int64_t flag = 0, named = 0; flag < width; flag++) {
         const ew_feature *feature = ew_feature_at(rows->schema, flag);
-        if (feature->kind != EW_FEATURE_MISSING || !goes_with_arm(rows, arm, flag))
+        if (feature->kind != EW_FEATURE_MISSING || !goes_with_treatment(of, flag))
             continue;
         for (int64_t row = 0; row < rows->count; row++)
-            groups[row] |= rows->covariates[row * width + flag] != 0;
+            of->groups[row] |= rows->covariates[row * width + flag] != 0;
         if (named++ < MOST_NAMED)
-            names = words(out, "%s%s'%.200s'", names, *names ? " or " : "", feature->column);
+            names =
+                words(of->given->out, "%s%s'%.200s'", names, *names ? " or " : "", feature->column);
         else if (named == MOST_NAMED + 1)
-            names = words(out, "%s or others", names);
+            names = words(of->given->out, "%s or others", names);
     }
     return names;
 }
 
-/* The standard error is NAN if the group has too few rows of either arm. */
-static ew_status effect_on(const ew_host *host, scope group, int64_t arm, ew_estimate *effect,
-                           double *degrees) {
+typedef struct {
+    ew_estimate estimate;
+    double degrees;
+    int64_t rows; /* for arms, those of the smaller */
+} group_effect;
+
+static ew_status effect_on(const contrast *of, int32_t group, group_effect *effect) {
+    const ew_host *host = of->given->out->host;
+    const scope within = {of->by, of->given->question->level, of->groups, group};
     arm_mean own = {0}, base = {0};
-    EW_TRY(estimate_mean(host, group, arm, &own));
-    EW_TRY(estimate_mean(host, group, 0, &base));
-    *effect = difference_of(group, &own, &base);
-    *degrees = fmin(*degrees, degrees_of_difference(&own, &base));
-    if (own.rows < FEWEST_IN_ARM || base.rows < FEWEST_IN_ARM)
-        effect->standard_error = NAN;
+    EW_TRY(estimate_mean(host, within, of->arm, &own));
+    EW_TRY(estimate_mean(host, within, 0, &base));
+    *effect = (group_effect){difference_of(within, &own, &base), degrees_of_difference(&own, &base),
+                             own.rows < base.rows ? own.rows : base.rows};
     host->release(host, own.shifts);
     host->release(host, base.shifts);
     return EW_OK;
 }
 
-static ew_status check_arm(const averages *given, scope whole, int64_t arm, int32_t *groups) {
-    writer *out = given->out;
-    const char *names = mark_gaps(out, &whole.by->people->rows, arm, groups);
-    if (!*names)
-        return written(out);
-    ew_estimate on[2];
-    double degrees = INFINITY;
-    for (int32_t group = COMPLETE; group <= LACKING; group++)
-        EW_TRY(effect_on(out->host, (scope){whole.by, whole.level, groups, group}, arm, on + group,
-                         &degrees));
-    const ew_estimate *average = &given->effects[arm - 1];
-    const double error = hypot(on[COMPLETE].standard_error, on[LACKING].standard_error);
-    const bool differ =
-        fabs(on[COMPLETE].value - on[LACKING].value) >
-            critical_value(alarm_level(out->schema), degrees) * error &&
-        fabs(on[COMPLETE].value - average->value) > LEAST_SHIFT * average->standard_error;
-    if (!differ)
-        return EW_OK;
-    on[COMPLETE].quantity = "effect_on_complete_rows";
-    const char *alarm =
-        words(out, "Rows that lack %s cannot be adjusted for it, and show another effect.", names);
-    return stretch(given, arm, (second_opinion){on[COMPLETE], "the other rows", alarm});
+static ew_status slope_on(const contrast *of, int32_t group, group_effect *effect) {
+    const ew_host *host = of->given->out->host;
+    const ew_rows *rows = of->rows;
+    const double *of_dose, *of_outcome;
+    sampling sample;
+    EW_TRY(expect_dose_and_outcome(host, of->given->question, &of_dose, &of_outcome));
+    EW_TRY(sampling_of(host, rows, &sample));
+    double *products = EW_NEW(host, double, 2 * rows->count), *squares = products + rows->count;
+    if (!products)
+        return EW_FAILED;
+    for (int64_t row = 0; row < rows->count; row++) {
+        const double excess = of->groups[row] == group ? treatment_of(of, row) - of_dose[row] : NAN;
+        products[row] = excess * (rows->outcomes[row] - of_outcome[row]);
+        squares[row] = excess * excess;
+    }
+    const measured slope = weighted_ratio(&sample, products, squares);
+    *effect =
+        (group_effect){interval_of(slope, of->given->question->level), slope.degrees, slope.rows};
+    host->release(host, products);
+    host->release(host, sample.totals);
+    return EW_OK;
 }
 
-ew_status allow_for_gaps(const averages *given, scope whole) {
+static bool differ(const group_effect on[2], double level) {
+    const ew_estimate complete = on[COMPLETE].estimate, lacking = on[LACKING].estimate;
+    return on[COMPLETE].rows >= FEWEST_ROWS && on[LACKING].rows >= FEWEST_ROWS &&
+           fabs(complete.value - lacking.value) >
+               critical_value(level, fmin(on[COMPLETE].degrees, on[LACKING].degrees)) *
+                   hypot(complete.standard_error, lacking.standard_error);
+}
+
+static ew_status check_contrast(const contrast *of) {
+    writer *out = of->given->out;
+    const char *names = mark_gaps(of);
+    if (!*names)
+        return written(out);
+    group_effect on[2];
+    for (int32_t group = COMPLETE; group <= LACKING; group++)
+        EW_TRY((of->by ? effect_on : slope_on)(of, group, &on[group]));
+    const ew_estimate *average = &of->given->effects[of->arm - 1];
+    if (!differ(on, SUSPICION) ||
+        fabs(on[COMPLETE].estimate.value - average->value) < LEAST_SHIFT * average->standard_error)
+        return EW_OK;
+    second_opinion opinion = {on[COMPLETE].estimate,
+                              .comparison = words(out, "the rows with no gap in %s", names)};
+    opinion.estimate.quantity = "effect_on_complete_rows";
+    if (differ(on, alarm_level(out->schema)))
+        opinion.alarm = words(
+            out, "Rows that lack %s cannot be adjusted for it, and show another effect.", names);
+    return stretch(of->given, of->arm, opinion);
+}
+
+ew_status allow_for_gaps(const averages *given, const weighting *by) {
     const ew_host *host = given->out->host;
-    int32_t *groups = EW_NEW(host, int32_t, whole.by->people->rows.count);
+    const ew_rows *rows = by ? &by->people->rows : given->question->rows;
+    int32_t *groups = EW_NEW(host, int32_t, rows->count);
     if (!groups)
         return EW_FAILED;
-    for (int64_t arm = 1; arm < given->out->schema->treatment_count; arm++)
-        EW_TRY(check_arm(given, whole, arm, groups));
+    for (int64_t arm = 1; arm <= effect_count(rows->schema); arm++)
+        EW_TRY(check_contrast(&(contrast){given, by, rows, arm, groups}));
     host->release(host, groups);
     return EW_OK;
 }

@@ -16,8 +16,8 @@ typedef struct {
 /* small_groups.c. Helpers shrink a category's small levels away, and never see the clusters. */
 ew_status allow_for_groups(const averages *given, int32_t target);
 
-/* gaps.c. Rows that lack a covariate cannot be adjusted for it. */
-ew_status allow_for_gaps(const averages *given, scope whole);
+/* gaps.c. Rows that lack a covariate cannot be adjusted for it. A dose has no weighting. */
+ew_status allow_for_gaps(const averages *given, const weighting *by);
 
 /* stretch.c */
 

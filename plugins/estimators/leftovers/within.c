@@ -252,11 +252,9 @@ static ew_status score_dose(const ew_host *host, const ew_question *question, gr
                             effect_scores *slope) {
     const ew_rows *rows = question->rows;
     const double *doses = question->data->train->dose;
-    const ew_helpers *of_dose, *of_outcome;
-    EW_TRY(regress_on_covariates(host, question, doses, EW_OUTCOME_CONTINUOUS, &of_dose));
-    EW_TRY(regress_on_covariates(host, question, rows->outcomes, rows->schema->outcome_kind,
-                                 &of_outcome));
-    if (of_dose->fold_count == 0 || of_outcome->fold_count == 0)
+    const double *of_dose, *of_outcome;
+    EW_TRY(expect_dose_and_outcome(host, question, &of_dose, &of_outcome));
+    if (!of_dose)
         return EW_OK;
     sampling sample;
     EW_TRY(sampling_of(host, rows, &sample));
@@ -265,9 +263,9 @@ static ew_status score_dose(const ew_host *host, const ew_question *question, gr
     for (int64_t row = 0; row < rows->count; row++) {
         double *cells = of.cells + row * FIRST_FEATURE;
         cells[TREATMENT] = doses[row];
-        cells[RESIDUAL] = rows->outcomes[row] - of_outcome->outcome[row];
-        cells[EXPECTED_TREATMENT] = of_dose->outcome[row];
-        cells[EXPECTED_OUTCOME] = of_outcome->outcome[row];
+        cells[RESIDUAL] = rows->outcomes[row] - of_outcome[row];
+        cells[EXPECTED_TREATMENT] = of_dose[row];
+        cells[EXPECTED_OUTCOME] = of_outcome[row];
     }
     double *scores = EW_NEW(host, double, rows->count);
     EW_TRY(scores ? compare(host, &of, question->level, scores, slope) : EW_FAILED);
