@@ -11,8 +11,9 @@ enum { COMPLETE, LACKING, FEWEST_ROWS = 10, MOST_NAMED = 3 };
 /* A column goes with the treatment if their correlation is this many standard errors. */
 static const double LEAST_CORRELATION = 2.5;
 
-/* The level of the test for stretching an interval. Such gaps are likely to bias, so it is lax. */
-static const double SUSPICION = 0.8;
+/* The level of the test for stretching an interval. Such gaps are likely to bias, so it is lax,
+ * unless so small a share of the rows is complete that their noise would swamp the answer. */
+static const double SUSPICION = 0.8, LEAST_COMPLETE = 0.25;
 
 /* Nothing is done if the average would move by less of its standard error than this. */
 static const double LEAST_SHIFT = 0.5;
@@ -83,6 +84,13 @@ static const char *mark_gaps(const contrast *of) {
     return names;
 }
 
+static double share_complete(const contrast *of) {
+    double count = 0;
+    for (int64_t row = 0; row < of->rows->count; row++)
+        count += of->groups[row] == COMPLETE;
+    return count / of->rows->count;
+}
+
 typedef struct {
     ew_estimate estimate;
     double degrees;
@@ -142,13 +150,15 @@ static ew_status check_contrast(const contrast *of) {
     for (int32_t group = COMPLETE; group <= LACKING; group++)
         EW_TRY((of->by ? effect_on : slope_on)(of, group, &on[group]));
     const ew_estimate *average = &of->given->effects[of->arm - 1];
-    if (!differ(on, SUSPICION) ||
+    const bool alarming = differ(on, alarm_level(out->schema));
+    const bool suspect = differ(on, SUSPICION) && share_complete(of) >= LEAST_COMPLETE;
+    if (!(alarming || suspect) ||
         fabs(on[COMPLETE].estimate.value - average->value) < LEAST_SHIFT * average->standard_error)
         return EW_OK;
     second_opinion opinion = {on[COMPLETE].estimate,
                               .comparison = words(out, "the rows with no gap in %s", names)};
     opinion.estimate.quantity = "effect_on_complete_rows";
-    if (differ(on, alarm_level(out->schema)))
+    if (alarming)
         opinion.alarm = words(
             out, "Rows that lack %s cannot be adjusted for it, and show another effect.", names);
     return stretch(of->given, of->arm, opinion);
