@@ -1,5 +1,6 @@
 /* Augmented inverse propensity weighting (Robins, Rotnitzky and Zhao 1994): each arm's mean outcome
  * in a target population, and the comparisons between arms that a paper prints. */
+#include "../claims.h"
 #include "../groups.h"
 #include "../leftovers/leftovers.h"
 #include "by.h"
@@ -24,11 +25,9 @@ enum { MOST_PAIRED_ARMS = 10 }; /* with more, each is compared with the control 
 /* An estimate without a value does not apply, and is left out. */
 static ew_status give(const writer *out, const char *quantity, const char *treatment,
                       const char *method, ew_estimate given) {
-    given.quantity = quantity;
     given.treatment = treatment;
     given.method = method;
-    EW_TRY(written(out));
-    return isnan(given.value) ? EW_OK : out->output->estimate(out->output, &given);
+    return isnan(given.value) ? written(out) : give_quantity(out, quantity, given);
 }
 
 static ew_status estimate_means(const ew_host *host, scope whole, arm_mean **means) {

@@ -155,9 +155,8 @@ static ew_status check_contrast(const contrast *of) {
     if (!(alarming || suspect) ||
         fabs(on[COMPLETE].estimate.value - average->value) < LEAST_SHIFT * average->standard_error)
         return EW_OK;
-    second_opinion opinion = {on[COMPLETE].estimate,
+    second_opinion opinion = {"effect_on_complete_rows", on[COMPLETE].estimate,
                               .comparison = words(out, "the rows with no gap in %s", names)};
-    opinion.estimate.quantity = "effect_on_complete_rows";
     if (alarming)
         opinion.alarm = words(
             out, "Rows that lack %s cannot be adjusted for it, and show another effect.", names);

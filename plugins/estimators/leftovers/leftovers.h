@@ -22,7 +22,8 @@ ew_status allow_for_gaps(const averages *given, const weighting *by);
 /* stretch.c */
 
 typedef struct {
-    ew_estimate estimate;   /* with its quantity and group */
+    const char *quantity;
+    ew_estimate estimate;
     const char *comparison; /* as in "rows within clusters" */
     const char *alarm;      /* a headline, which makes it a warning; or NULL */
 } second_opinion;

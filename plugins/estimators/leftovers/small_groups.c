@@ -30,13 +30,12 @@ static ew_status check_clusters(const averages *given, int32_t target) {
         return EW_OK;
     const grouping clusters = {usual->rows.clusters, usual->sample.cluster_limit};
     EW_TRY(score_within(host, given->question, target, clusters, within));
-    for (int64_t k = 0; k < count; k++) {
-        within[k].estimate.quantity = "effect_within_clusters";
+    for (int64_t k = 0; k < count; k++)
         if (usual[k].scores && within[k].scores && disagree(&usual[k], &within[k]))
             EW_TRY(stretch(given, k + 1,
-                           (second_opinion){within[k].estimate, "rows within a cluster",
+                           (second_opinion){"effect_within_clusters", within[k].estimate,
+                                            "rows within a cluster",
                                             "Comparisons within and between clusters disagree."}));
-    }
     return EW_OK;
 }
 
@@ -83,13 +82,13 @@ static ew_status check_column(const averages *given, int32_t target, const char 
     const char *alarm = words(out, "'%.200s' still confounds this.", column);
     for (int64_t k = 0; k < effect_count(out->schema); k++) {
         ew_estimate found = within[k].estimate;
-        found.quantity = "effect_within_levels";
         found.group = column;
         const bool outside =
             given->effects[k].value < found.low || given->effects[k].value > found.high;
         if (within[k].scores)
-            EW_TRY(
-                stretch(given, k + 1, (second_opinion){found, comparison, outside ? alarm : NULL}));
+            EW_TRY(stretch(given, k + 1,
+                           (second_opinion){"effect_within_levels", found, comparison,
+                                            outside ? alarm : NULL}));
     }
     return EW_OK;
 }

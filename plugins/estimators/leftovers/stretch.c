@@ -1,5 +1,6 @@
 #include "leftovers.h"
 
+#include "../claims.h"
 #include "../effect.h"
 
 #include <math.h>
@@ -39,6 +40,6 @@ ew_status stretch(const averages *given, int64_t arm, second_opinion opinion) {
         effect->low = fmin(effect->low, other->low);
         effect->high = fmax(effect->high, other->high);
     }
-    EW_TRY(out->output->estimate(out->output, other));
+    EW_TRY(give_quantity(out, opinion.quantity, *other));
     return opinion.alarm || arm <= MOST_PLOTTED_ARMS ? tell(given, arm, opinion) : EW_OK;
 }
