@@ -27,11 +27,13 @@ static ew_status blank_strays(const ew_host *host, const ew_study *study, ew_col
         if (study->with_arm[i] && ew_is_stray(&strays, ew_cell_number(column, i)))
             ew_set_cell(column, i, ew_word_cell(-1));
     covariate->profile = ew_profile_column(column, study->usable);
-    return ew_remark(host, column, EW_LOG_WARNING,
-                     ew_format(host,
-                               "%s; %s read as missing. Correct the file, list a code under "
-                               "`missing`, or set `strays: keep` if the value is true",
-                               strays.story, strays.count > 1 ? "they are" : "it is"));
+    return ew_remark(
+        host, column, EW_LOG_WARNING,
+        ew_format(
+            host,
+            "%s; %s read as missing. Correct the file, list a code that no other column uses under "
+            "`missing`, or set `strays: keep` if the value is true",
+            strays.story, strays.count > 1 ? "they are" : "it is"));
 }
 
 static ew_status inspect(const ew_host *host, const ew_study_plan *plan, const ew_study *study,

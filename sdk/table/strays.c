@@ -6,6 +6,7 @@
 #include "table/reading.h"
 
 enum { FEWEST_NUMBERS = 20, PROBES = 101, MOST_STRAYS = 70, TAIL = 25, ROWS_NAMED = 5 };
+enum { FEWEST_IN_A_PILE = 5, FEWEST_AT_AN_EDGE = 20 };
 
 /* A stray is this many times as far from the middle as any other number. The ratio grows with the
  * length of the tail below it, and is larger among a few values, whose tail shows nothing. */
@@ -46,6 +47,80 @@ static void find_codes(const ew_column *column, const uint8_t *chosen, const ew_
         profile->low < 2 * low - high || profile->high >= 997; /* a lone 99 is not */
     if (count > !glaring && 2 * count < profile->numbers)
         *strays = (ew_strays){count, 2 * low - high, 2 * high - low, .are_codes = count > 1};
+}
+
+/* One end of a column, turned so that it is the upper one. */
+typedef struct {
+    double edge, below; /* the two highest numbers that are no codes */
+    double nearest;     /* the lowest code above them */
+    int64_t codes;      /* the cells above them */
+} column_end;
+
+/* Surveys also use -1 to -9, and 7 to 9 where the answers take one digit. */
+static int may_be_code(const ew_column *column, const ew_profile *profile, double number) {
+    const int digit = number == trunc(number) && fabs(number) <= 9;
+    return looks_like_code(column, number) ||
+           (digit && (number < 0 || (number >= 7 && profile->high == 9)));
+}
+
+static column_end end_of(const ew_column *column, const uint8_t *chosen, const ew_profile *profile,
+                         double sign) {
+    column_end end = {-INFINITY, -INFINITY, INFINITY, 0};
+    for (int64_t i = 0; i < column->table->row_count; i++) {
+        const double number = chosen[i] ? sign * ew_cell_number(column, i) : NAN;
+        if (!isfinite(number) || number <= end.below || number == end.edge ||
+            may_be_code(column, profile, sign * number))
+            continue;
+        end.below = fmin(number, end.edge);
+        end.edge = fmax(number, end.edge);
+    }
+    for (int64_t i = 0; i < column->table->row_count; i++) {
+        const double number = chosen[i] ? sign * ew_cell_number(column, i) : NAN;
+        if (isfinite(number) && number > end.edge)
+            end.nearest = fmin(end.nearest, number), end.codes++;
+    }
+    return end;
+}
+
+/* A thin tail below a cap of 99 has empty stretches by chance. */
+static int ends_abruptly(const ew_column *column, const uint8_t *chosen, column_end top) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < column->table->row_count; i++) {
+        const double number = chosen[i] ? ew_cell_number(column, i) : NAN;
+        count += number <= top.edge && number > 2 * top.edge - top.nearest;
+    }
+    return count >= FEWEST_AT_AN_EDGE;
+}
+
+static int is_pile(column_end end, const ew_profile *profile) {
+    return isfinite(end.below) && end.codes >= FEWEST_IN_A_PILE && 2 * end.codes < profile->numbers;
+}
+
+/* Codes that lie close by show as a pile beyond an empty stretch: 99 among ages, 9 on a scale of 1
+ * to 5, or -9 where no other number is negative. A scale such as -7, 0, 7, 14 has no such stretch.
+ */
+static void find_piles(const ew_column *column, const uint8_t *chosen, const ew_profile *profile,
+                       ew_strays *strays) {
+    ew_strays found = {0, -INFINITY, INFINITY, .are_codes = 1};
+    if (profile->high == 9 || profile->high == 99 || profile->high == 999) {
+        const column_end top = end_of(column, chosen, profile, 1);
+        const double step = top.edge - top.below;
+        if (is_pile(top, profile) && step <= 2 && top.nearest - top.edge > 3 * fmax(step, 1) &&
+            ends_abruptly(column, chosen, top))
+            found.count += top.codes, found.high = top.edge;
+    }
+    if (profile->low < 0 && profile->low != -profile->high &&
+        may_be_code(column, profile, profile->low)) {
+        const column_end bottom = end_of(column, chosen, profile, -1);
+        const double gap = bottom.nearest - bottom.edge;
+        if (is_pile(bottom, profile) && bottom.edge <= 0 && gap >= 2 &&
+            gap != bottom.edge - bottom.below)
+            found.count += bottom.codes, found.low = -bottom.edge;
+    }
+    /* An outcome such as a profit may really pile up at a small loss. */
+    found.may_be_true = column->role && isfinite(found.low);
+    if (found.count > strays->count && !(found.may_be_true && strays->count > 0))
+        *strays = found;
 }
 
 /* The median of some of the numbers, and the distance from it within which most of them lie. */
@@ -122,10 +197,13 @@ ew_status ew_find_strays(const ew_host *host, const ew_column *column, const uin
     if (profile->numbers < FEWEST_NUMBERS || profile->words > 0 || column->keeping == EW_LABELS)
         return EW_OK;
     find_codes(column, chosen, profile, strays);
+    if (column->reading.kind == EW_PLAIN)
+        find_piles(column, chosen, profile, strays);
     find_slips(column, chosen, profile, strays);
     if (strays->count == 0)
         return EW_OK;
-    ew_strays found = {0, INFINITY, -INFINITY, .are_codes = strays->are_codes};
+    ew_strays found = {0, INFINITY, -INFINITY, strays->are_codes,
+                       .may_be_true = strays->may_be_true};
     char cells[ROWS_NAMED * (2 * sizeof(ew_excerpt) + 8)] = "";
     for (int64_t i = 0, length = 0; i < column->table->row_count; i++) {
         const double number = chosen[i] ? ew_cell_number(column, i) : NAN;

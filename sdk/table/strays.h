@@ -8,6 +8,7 @@ typedef struct {
     int64_t count;
     double low, high;  /* of the other numbers */
     int are_codes;     /* for a missing value, by their look and because they recur */
+    int may_be_true;   /* so that leaving their rows out could do more harm than they do */
     const char *story; /* as in "holds 9999 in row 18 (line 19), far from ..." */
 } ew_strays;
 

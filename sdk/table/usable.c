@@ -205,6 +205,13 @@ static ew_status leave_out_strays(const ew_host *host, const ew_column *column, 
     EW_TRY(ew_find_strays(host, column, study->usable, &profile, &strays));
     if (strays.count == 0)
         return EW_OK;
+    if (strays.may_be_true) {
+        ew_log(host, EW_LOG_WARNING,
+               "%s: the %s '%s' %s; they are taken as true. List a code under `missing`, or set "
+               "`strays: keep` if it is none",
+               study->table->name, column->role, ew_excerpt_of(column->name).text, strays.story);
+        return EW_OK;
+    }
     for (int64_t i = 0; i < study->table->row_count; i++) {
         if (!study->usable[i] || !ew_is_stray(&strays, ew_cell_number(column, i)))
             continue;
@@ -212,15 +219,15 @@ static ew_status leave_out_strays(const ew_host *host, const ew_column *column, 
         study->usable_count--;
         study->unobserved[i] = strays.are_codes && column == study->outcome_column;
     }
-    return tell(
-        host, study, EW_LOG_WARNING,
-        ew_format(host,
-                  "the %s '%s' %s; %s left out, and every effect is given without "
-                  "%s. Correct the file, list a code under `missing`, or set `strays: keep` "
-                  "if the value is true",
-                  column->role, ew_excerpt_of(column->name).text, strays.story,
-                  strays.count > 1 ? "those rows are" : "that row is",
-                  strays.count > 1 ? "them" : "it"));
+    return tell(host, study, EW_LOG_WARNING,
+                ew_format(host,
+                          "the %s '%s' %s; %s left out, and every effect is given without "
+                          "%s. Correct the file, list a code that no other column uses under "
+                          "`missing`, or set `strays: keep` "
+                          "if the value is true",
+                          column->role, ew_excerpt_of(column->name).text, strays.story,
+                          strays.count > 1 ? "those rows are" : "that row is",
+                          strays.count > 1 ? "them" : "it"));
 }
 
 ew_status ew_find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew_study *study) {

@@ -50,6 +50,51 @@ Test(strays, a_code_stands_out_from_a_long_tail) {
                     "holds 9999 in row 18 (line 19), far");
 }
 
+/* Each of the values in turn, beside the plain study. */
+static const int *cycle_of_values;
+
+static const char *with_value(person *who) {
+    return text("%d,%s", cycle_of_values[who->row % 6], plain(who));
+}
+
+static trial try_values(const int values[6]) {
+    cycle_of_values = values;
+    return try_file(write_study("answer,a,b,t,y", PLAIN_ROWS, 0, with_value));
+}
+
+Test(strays, a_code_just_beyond_the_other_values_is_named) {
+    assert_contains(try_values((int[]){1, 2, 3, 4, 5, 9}).warnings, "holds 9 in row 6 (line 7)");
+    assert_contains(try_values((int[]){-9, -8, 0, 1, 2, 3}).warnings, "other values (0 to 3)");
+    assert_contains(try_values((int[]){18, 40, 84, 85, 99, 60}).warnings, "holds 99 in row 5");
+}
+
+static const char *capped(person *who) {
+    const int score = who->row % 150 == 0 ? 99 : who->row < 3 ? 87 + who->row : who->row % 50;
+    return text("%d,%s", score, plain(who));
+}
+
+Test(strays, a_scale_or_a_cap_is_no_code) {
+    static const int scales[][6] = {{-7, 0, 7, 14, 21, 28}, {-3, -2, -1, 1, 2, 3},
+                                    {-1, 0, 1, 2, 3, 4},    {1, 3, 9, 1, 3, 9},
+                                    {4, 5, 6, 7, 8, 9},     {10, 25, 60, 99, 10, 25}};
+    for (int64_t k = 0; k < EW_COUNT(scales); k++)
+        assert_no_warning(try_values(scales[k]));
+    assert_no_warning(try_file(write_study("score,a,b,t,y", PLAIN_ROWS, 0, capped)));
+}
+
+static const char *small_loss(person *who) {
+    who->y = who->row % 10 == 3 ? -9 : who->y + 12;
+    return plain(who);
+}
+
+Test(strays, an_outcome_that_may_be_a_loss_is_named_and_kept) {
+    const char *path = write_study("a,b,t,y", PLAIN_ROWS, 0, small_loss);
+    const trial tried = try_file(path), kept = try_options(path, "strays: keep");
+    assert_contains(tried.warnings, "the outcome 'y' holds -9 in row 4 (line 5)");
+    assert_no_warning(kept);
+    cr_assert_eq(tried.effect, kept.effect);
+}
+
 Test(strays, the_user_has_the_last_word) {
     const char *path = write_study("a,b,t,y", PLAIN_ROWS, 0, stray_outcome);
     const trial kept = try_options(path, "strays: keep, test_fraction: 0");
