@@ -126,6 +126,16 @@ def gaps(draw: random.Random) -> Iterator[Line]:
         yield [treated, outcome, "" if draw.random() < 0.2 else x[0], x[1]]
 
 
+def shifts(draw: random.Random) -> Iterator[Line]:
+    """The hour and the weekend confound, and are given only as seconds since 1970."""
+    for _ in range(1200):
+        day, second = draw.randrange(18000, 19500), draw.randrange(86400)
+        shift = math.cos(math.tau * second / 86400) + 1.5 * (day % 7 in (2, 3)) - 0.4
+        x, noise = normals(draw, 2)
+        treated = int(draw.random() < expit(shift + 0.7 * x))
+        yield [treated, treated + shift + x + noise, day * 86400 + second, x]
+
+
 def few_events(draw: random.Random) -> Iterator[Line]:
     for row in range(2000):
         yield [int(row % 40 == 0), int(draw.random() < 0.02), *normals(draw, 3)]
@@ -156,6 +166,7 @@ LEFTOVERS = [
     families(5, "categorical"),
     families(5, "cluster"),
     World("gaps", gaps, 1),
+    World("shifts", shifts, 1),
 ]
 HARD_OUTCOMES = [
     World("few events", few_events, 0),

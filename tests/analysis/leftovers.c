@@ -1,9 +1,10 @@
-/* Confounding that the helper models leave behind: small groups, and gaps. The effect is always 1.
- */
+/* Confounding that the helper models leave behind: small groups, cycles and gaps. The effect is
+ * always 1. */
 #include "study.h"
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 /* Three rows a village. Its level raises the outcome and, if it confounds, x and the chance of
  * treatment. So x has one slope within villages and another between them. */
@@ -116,5 +117,75 @@ Test(leftovers, harmless_gaps_raise_no_alarm) {
     const ew_estimate effect = estimate_in(results, "1", "all", "effect");
     assert_holds(effect, 1);
     cr_assert_lt(effect.high - effect.low, 6 * effect.standard_error);
+    cr_assert_null(strstr(report_of(results), "may be biased too"));
+}
+
+static void write_graded(FILE *file, ew_random *random, const char *const spellings[4]) {
+    const int grade = (int)(3 * ew_random_uniform(random));
+    const int treated = ew_random_uniform(random) < 1 / (1 + exp(1.2 * (1 - grade)));
+    const double y = treated + 1.5 * grade + ew_random_normal(random);
+    fprintf(file, "%d,%g,%s\n", treated, y, spellings[ew_random_uniform(random) < 0.3 ? 3 : grade]);
+}
+
+static void write_unknown_grade(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    write_graded(file, random, (const char *[]){"mild", "moderate", "severe", "Not recorded"});
+}
+
+static void write_zero_for_gap(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    write_graded(file, random, (const char *[]){"70", "80", "95", "0"});
+}
+
+Test(leftovers, a_word_or_a_zero_that_hides_a_value_is_a_gap) {
+    line_writer *const writers[] = {write_unknown_grade, write_zero_for_gap};
+    for (int64_t k = 0; k < EW_COUNT(writers); k++) {
+        const char *results = run_file(write_study("t,y,x", 2000, 1, writers[k]), "", "aipw: on");
+        assert_corrected(results, estimate_in(results, "1", "all", "effect_on_complete_rows"));
+    }
+}
+
+/* More are treated by night and at weekends, when the outcome is higher by `sway`. */
+static time_t write_admission(FILE *file, ew_random *random, double sway) {
+    const time_t when = 1550000000 + (time_t)(1e8 * ew_random_uniform(random));
+    struct tm parts;
+    gmtime_r(&when, &parts);
+    const double quiet = 1.2 * (parts.tm_hour < 8) + 1.2 * (parts.tm_wday % 6 == 0);
+    const int treated = ew_random_uniform(random) < 1 / (1 + exp(0.8 - quiet));
+    fprintf(file, "%d,%g,", treated, treated + sway * quiet + ew_random_normal(random));
+    return when;
+}
+
+static void write_dated(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    const time_t when = write_admission(file, random, 1);
+    char date[32];
+    strftime(date, sizeof date, "%F %T", gmtime_r(&when, &(struct tm){0}));
+    fprintf(file, "%s\n", date);
+}
+
+static void write_in_milliseconds(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    fprintf(file, "%ld000\n", (long)write_admission(file, random, 1));
+}
+
+static void write_harmless_time(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    fprintf(file, "%ld\n", (long)write_admission(file, random, 0));
+}
+
+Test(leftovers, the_cycles_of_a_date_that_confound_are_compared_within) {
+    line_writer *const writers[] = {write_dated, write_in_milliseconds};
+    for (int64_t k = 0; k < EW_COUNT(writers); k++) {
+        const char *results = run_file(write_study("t,y,at", 3000, 1, writers[k]), "", "aipw: on");
+        assert_corrected(results, estimate_in(results, "1", "at", "effect_within_cycles"));
+        assert_contains(report_of(results), "by the hour and weekday of &#39;at&#39;");
+    }
+}
+
+Test(leftovers, cycles_of_the_treatment_alone_raise_no_alarm) {
+    const char *results =
+        run_file(write_study("t,y,at", 3000, 1, write_harmless_time), "", "aipw: on");
+    assert_holds(estimate_in(results, "1", "all", "effect"), 1);
     cr_assert_null(strstr(report_of(results), "may be biased too"));
 }

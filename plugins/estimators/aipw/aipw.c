@@ -51,6 +51,7 @@ static ew_status find_effects(const averages *found, scope whole, const arm_mean
     if (whole.by->people->known)
         return EW_OK;
     EW_TRY(allow_for_groups(found, whole.by->target));
+    EW_TRY(allow_for_cycles(found, whole.by->target));
     return allow_for_gaps(found, whole.by);
 }
 

@@ -203,6 +203,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     const averages found = {&out, question, &slope};
     if (leads) {
         EW_TRY(allow_for_groups(&found, TARGET_ALL));
+        EW_TRY(allow_for_cycles(&found, TARGET_ALL));
         EW_TRY(allow_for_gaps(&found, NULL));
     }
     EW_TRY(give_quantity(&out, "slope", slope));

@@ -1,6 +1,7 @@
 /* A gap is filled in and flagged, which adjusts for having a gap and not for the value that it
  * hides. So the effect on complete rows is set beside that on the others. */
 #include "../effect.h"
+#include "gap_marks.h"
 #include "leftovers.h"
 
 #include <math.h>
@@ -23,6 +24,7 @@ typedef struct {
     const averages *given;
     const weighting *by; /* NULL for a dose */
     const ew_rows *rows;
+    const bool *marks; /* by feature: whether it marks gaps */
     int64_t arm;
     int32_t *groups; /* by row: COMPLETE or LACKING */
 } contrast;
@@ -35,13 +37,13 @@ static double treatment_of(const contrast *of, int64_t row) {
     return arm == of->arm ? 1 : arm == 0 ? 0 : NAN;
 }
 
-/* Among the rows that `flag` does not mark as filled in. */
-static bool is_correlated(const contrast *of, int64_t feature, int64_t flag) {
+/* Among the rows in which `mark` shows no gap. */
+static bool is_correlated(const contrast *of, int64_t feature, int64_t mark) {
     double count = 0, means[2] = {0}, squares[2] = {0}, products = 0;
     for (int64_t row = 0; row < of->rows->count; row++) {
         const float *values = of->rows->covariates + row * of->rows->schema->feature_count;
         const double steps[] = {values[feature] - means[0], treatment_of(of, row) - means[1]};
-        if (values[flag] != 0 || isnan(steps[1]))
+        if (is_gap(of->rows, row, mark) || isnan(steps[1]))
             continue;
         const double share = 1 / ++count;
         for (int k = 0; k < 2; k++) {
@@ -53,31 +55,35 @@ static bool is_correlated(const contrast *of, int64_t feature, int64_t flag) {
     return fabs(products) * sqrt(count) > LEAST_CORRELATION * sqrt(squares[0] * squares[1]);
 }
 
-static bool goes_with_treatment(const contrast *of, int64_t flag) {
+static bool goes_with_treatment(const contrast *of, int64_t mark) {
     const ew_schema *schema = of->rows->schema;
-    const char *column = ew_feature_at(schema, flag)->column;
-    for (int64_t j = 0; j < schema->feature_count; j++)
-        if (j != flag && strcmp(ew_feature_at(schema, j)->column, column) == 0 &&
-            is_correlated(of, j, flag))
+    const char *column = ew_feature_at(schema, mark)->column;
+    for (int64_t j = 0; j < schema->feature_count; j++) {
+        const ew_feature *feature = ew_feature_at(schema, j);
+        const bool holds_values = !of->marks[j] || feature->kind == EW_FEATURE_NUMBER;
+        if (holds_values && strcmp(feature->column, column) == 0 && is_correlated(of, j, mark))
             return true;
+    }
     return false;
 }
 
 /* Marks the rows that lack a column which goes with the treatment, and names the first few such. */
 static const char *mark_gaps(const contrast *of) {
     const ew_rows *rows = of->rows;
-    const int64_t width = rows->schema->feature_count;
-    const char *names = "";
+    const char *names = "", *last = NULL;
     memset(of->groups, COMPLETE, rows->count * sizeof *of->groups);
-    for (int64_t flag = 0, named = 0; flag < width; flag++) {
-        const ew_feature *feature = ew_feature_at(rows->schema, flag);
-        if (feature->kind != EW_FEATURE_MISSING || !goes_with_treatment(of, flag))
+    for (int64_t mark = 0, named = 0; mark < rows->schema->feature_count; mark++) {
+        const ew_feature *feature = ew_feature_at(rows->schema, mark);
+        if (!of->marks[mark] || !goes_with_treatment(of, mark))
             continue;
         for (int64_t row = 0; row < rows->count; row++)
-            of->groups[row] |= rows->covariates[row * width + flag] != 0;
+            of->groups[row] |= is_gap(rows, row, mark);
+        if (last && strcmp(feature->column, last) == 0)
+            continue;
+        last = feature->column;
         if (named++ < MOST_NAMED)
-            names =
-                words(of->given->out, "%s%s'%.200s'", names, *names ? " or " : "", feature->column);
+            names = words(of->given->out, "%s%s'%.200s'%s", names, *names ? " or " : "", last,
+                          feature->kind == EW_FEATURE_NUMBER ? " (if 0 stands for no value)" : "");
         else if (named == MOST_NAMED + 1)
             names = words(of->given->out, "%s or others", names);
     }
@@ -167,10 +173,14 @@ ew_status allow_for_gaps(const averages *given, const weighting *by) {
     const ew_host *host = given->out->host;
     const ew_rows *rows = by ? &by->people->rows : given->question->rows;
     int32_t *groups = EW_NEW(host, int32_t, rows->count);
-    if (!groups)
+    bool *marks = EW_NEW(host, bool, rows->schema->feature_count);
+    if (!groups || !marks)
         return EW_FAILED;
+    for (int64_t j = 0; j < rows->schema->feature_count; j++)
+        marks[j] = marks_gaps(rows, j);
     for (int64_t arm = 1; arm <= effect_count(rows->schema); arm++)
-        EW_TRY(check_contrast(&(contrast){given, by, rows, arm, groups}));
+        EW_TRY(check_contrast(&(contrast){given, by, rows, marks, arm, groups}));
     host->release(host, groups);
+    host->release(host, marks);
     return EW_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "../aipw/means.h"
 #include "../wording.h"
+#include "within.h"
 
 typedef struct {
     writer *out;
@@ -15,6 +16,9 @@ typedef struct {
 
 /* small_groups.c. Helpers shrink a category's small levels away, and never see the clusters. */
 ew_status allow_for_groups(const averages *given, int32_t target);
+
+/* cycles.c. Helpers cannot find the hour, the weekday or the month in a date. */
+ew_status allow_for_cycles(const averages *given, int32_t target);
 
 /* gaps.c. Rows that lack a covariate cannot be adjusted for it. A dose has no weighting. */
 ew_status allow_for_gaps(const averages *given, const weighting *by);
@@ -33,5 +37,11 @@ double alarm_level(const ew_schema *schema);
 
 /* Gives the opinion, tells of it, and stretches the arm's interval. */
 ew_status stretch(const averages *given, int64_t arm, second_opinion opinion);
+
+/* The same for each effect that differs within the groups from its `usual` one. Of the opinion's
+ * estimate, only the group is read. */
+ew_status stretch_if_groups_disagree(const averages *given, int32_t target,
+                                     const effect_scores *usual, grouping groups,
+                                     second_opinion opinion);
 
 #endif

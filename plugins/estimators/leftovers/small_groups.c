@@ -1,42 +1,23 @@
 #include "../groups.h"
 #include "../restated.h"
 #include "leftovers.h"
-#include "within.h"
 
-#include <math.h>
 #include <string.h>
 
 /* A column is checked if it has this many levels, and a tenth of the rows are in small ones. */
 enum { FEWEST_LEVELS = 30, SMALL_LEVEL = 50 };
 
-/* Hausman's (1978) test. A gap of under a standard error is no cause for alarm. It spoils the
- * scores from within. */
-static bool disagree(const effect_scores *usual, const effect_scores *within) {
-    for (int64_t row = 0; row < usual->rows.count; row++)
-        within->scores[row] -= usual->scores[row];
-    const measured gap = weighted_mean(&usual->sample, within->scores);
-    const double level = alarm_level(usual->rows.schema);
-    return fabs(gap.value) > usual->estimate.standard_error &&
-           fabs(gap.value) > critical_value(level, gap.degrees) * gap.standard_error;
-}
-
 /* Nobody has said that clusters confound, so they count only if the two effects disagree. */
 static ew_status check_clusters(const averages *given, int32_t target) {
     const ew_host *host = given->out->host;
-    const int64_t count = effect_count(given->out->schema);
-    effect_scores *usual = EW_NEW(host, effect_scores, 2 * count), *within = usual + count;
+    effect_scores *usual = EW_NEW(host, effect_scores, effect_count(given->out->schema));
     EW_TRY(usual ? score_effects(host, given->question, target, usual) : EW_FAILED);
     if (!usual->scores)
         return EW_OK;
-    const grouping clusters = {usual->rows.clusters, usual->sample.cluster_limit};
-    EW_TRY(score_within(host, given->question, target, clusters, within));
-    for (int64_t k = 0; k < count; k++)
-        if (usual[k].scores && within[k].scores && disagree(&usual[k], &within[k]))
-            EW_TRY(stretch(given, k + 1,
-                           (second_opinion){"effect_within_clusters", within[k].estimate,
-                                            "rows within a cluster",
-                                            "Comparisons within and between clusters disagree."}));
-    return EW_OK;
+    return stretch_if_groups_disagree(
+        given, target, usual, (grouping){usual->rows.clusters, usual->sample.cluster_limit},
+        (second_opinion){"effect_within_clusters", .comparison = "rows within a cluster",
+                         .alarm = "Comparisons within and between clusters disagree."});
 }
 
 /* Gives no groups if the levels are large enough. Rows that lack an outcome come last, in none. */

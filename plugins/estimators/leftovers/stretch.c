@@ -43,3 +43,32 @@ ew_status stretch(const averages *given, int64_t arm, second_opinion opinion) {
     EW_TRY(give_quantity(out, opinion.quantity, *other));
     return opinion.alarm || arm <= MOST_PLOTTED_ARMS ? tell(given, arm, opinion) : EW_OK;
 }
+
+/* Hausman's (1978) test. A gap of under a standard error is no cause for alarm. It spoils the
+ * scores from within. */
+static bool disagree(const effect_scores *usual, const effect_scores *within) {
+    for (int64_t row = 0; row < usual->rows.count; row++)
+        within->scores[row] -= usual->scores[row];
+    const measured gap = weighted_mean(&usual->sample, within->scores);
+    const double level = alarm_level(usual->rows.schema);
+    return fabs(gap.value) > usual->estimate.standard_error &&
+           fabs(gap.value) > critical_value(level, gap.degrees) * gap.standard_error;
+}
+
+ew_status stretch_if_groups_disagree(const averages *given, int32_t target,
+                                     const effect_scores *usual, grouping groups,
+                                     second_opinion opinion) {
+    const ew_host *host = given->out->host;
+    const int64_t count = effect_count(given->out->schema);
+    const char *group = opinion.estimate.group;
+    effect_scores *within = EW_NEW(host, effect_scores, count);
+    EW_TRY(within ? score_within(host, given->question, target, groups, within) : EW_FAILED);
+    for (int64_t k = 0; k < count; k++) {
+        if (!usual[k].scores || !within[k].scores || !disagree(&usual[k], &within[k]))
+            continue;
+        opinion.estimate = within[k].estimate;
+        opinion.estimate.group = group;
+        EW_TRY(stretch(given, k + 1, opinion));
+    }
+    return EW_OK;
+}
