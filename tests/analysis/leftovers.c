@@ -169,13 +169,18 @@ static void write_in_milliseconds(FILE *file, ew_random *random, int64_t row) {
     fprintf(file, "%ld000\n", (long)write_admission(file, random, 1));
 }
 
+static void write_as_a_spreadsheet(FILE *file, ew_random *random, int64_t row) {
+    (void)row;
+    fprintf(file, "%.5f\n", 25569 + (double)write_admission(file, random, 1) / 86400);
+}
+
 static void write_harmless_time(FILE *file, ew_random *random, int64_t row) {
     (void)row;
     fprintf(file, "%ld\n", (long)write_admission(file, random, 0));
 }
 
 Test(leftovers, the_cycles_of_a_date_that_confound_are_compared_within) {
-    line_writer *const writers[] = {write_dated, write_in_milliseconds};
+    line_writer *const writers[] = {write_dated, write_in_milliseconds, write_as_a_spreadsheet};
     for (int64_t k = 0; k < EW_COUNT(writers); k++) {
         const char *results = run_file(write_study("t,y,at", 3000, 1, writers[k]), "", "aipw: on");
         assert_corrected(results, estimate_in(results, "1", "at", "effect_within_cycles"));

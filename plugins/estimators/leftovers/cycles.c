@@ -17,8 +17,14 @@ static const cycle cycles[] = {{"hour", 1, 24}, {"weekday", 7, 7}, {"month", 365
 /* Groups are the clusters of the comparison, so a few phases are dealt into about this many. */
 enum { ENOUGH_GROUPS = 48 };
 
-/* The years 1989 to 2049, in seconds since 1970. */
-static const double EARLIEST_SECOND = 6e8, LATEST_SECOND = 2.5e9, SECONDS_A_DAY = 86400;
+/* Plain numbers may be dates too, of about 1990 to 2045. */
+static const struct {
+    double low, high, units_a_day;
+} clocks[] = {
+    {33000, 53000, 1},       /* a spreadsheet's days */
+    {6e8, 2.4e9, 86400},     /* seconds since 1970 */
+    {6e11, 2.4e12, 86400e3}, /* milliseconds */
+};
 
 typedef struct {
     const ew_rows *rows;
@@ -34,9 +40,9 @@ static ew_status find_units(const ew_host *host, const ew_feature *feature, doub
     EW_TRY(ew_load_reading(host, feature->reading, &reading));
     if (reading.kind == EW_DATES)
         *units_a_day = 1;
-    for (int ticks = 1; ticks <= 1000; ticks *= 1000)
-        if (feature->low >= EARLIEST_SECOND * ticks && feature->high <= LATEST_SECOND * ticks)
-            *units_a_day = SECONDS_A_DAY * ticks;
+    for (int64_t k = 0; k < EW_COUNT(clocks); k++)
+        if (feature->low >= clocks[k].low && feature->high <= clocks[k].high)
+            *units_a_day = clocks[k].units_a_day;
     return EW_OK;
 }
 
