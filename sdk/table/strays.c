@@ -49,6 +49,16 @@ static void find_codes(const ew_column *column, const uint8_t *chosen, const ew_
         *strays = (ew_strays){count, 2 * low - high, 2 * high - low, .are_codes = count > 1};
 }
 
+/* What is only in doubt gives way to what is sure. */
+static void add_strays(ew_strays *known, ew_strays more) {
+    if (known->count == 0 || known->may_be_true)
+        *known = more;
+    else if (!more.may_be_true)
+        *known = (ew_strays){known->count + more.count, fmax(known->low, more.low),
+                             fmin(known->high, more.high),
+                             .are_codes = known->are_codes || more.are_codes};
+}
+
 /* One end of a column, turned so that it is the upper one. */
 typedef struct {
     double edge, below; /* the two highest numbers that are no codes */
@@ -101,26 +111,23 @@ static int is_pile(column_end end, const ew_profile *profile) {
  */
 static void find_piles(const ew_column *column, const uint8_t *chosen, const ew_profile *profile,
                        ew_strays *strays) {
-    ew_strays found = {0, -INFINITY, INFINITY, .are_codes = 1};
     if (profile->high == 9 || profile->high == 99 || profile->high == 999) {
         const column_end top = end_of(column, chosen, profile, 1);
         const double step = top.edge - top.below;
         if (is_pile(top, profile) && step <= 2 && top.nearest - top.edge > 3 * fmax(step, 1) &&
             ends_abruptly(column, chosen, top))
-            found.count += top.codes, found.high = top.edge;
+            add_strays(strays, (ew_strays){top.codes, -INFINITY, top.edge, .are_codes = 1});
     }
     if (profile->low < 0 && profile->low != -profile->high &&
         may_be_code(column, profile, profile->low)) {
         const column_end bottom = end_of(column, chosen, profile, -1);
         const double gap = bottom.nearest - bottom.edge;
+        const int may_be_loss = column->role != NULL; /* as of an outcome that is a profit */
         if (is_pile(bottom, profile) && bottom.edge <= 0 && gap >= 2 &&
             gap != bottom.edge - bottom.below)
-            found.count += bottom.codes, found.low = -bottom.edge;
+            add_strays(strays, (ew_strays){bottom.codes, -bottom.edge, INFINITY, .are_codes = 1,
+                                           .may_be_true = may_be_loss});
     }
-    /* An outcome such as a profit may really pile up at a small loss. */
-    found.may_be_true = column->role && isfinite(found.low);
-    if (found.count > strays->count && !(found.may_be_true && strays->count > 0))
-        *strays = found;
 }
 
 /* The median of some of the numbers, and the distance from it within which most of them lie. */
@@ -185,8 +192,8 @@ static void find_slips(const ew_column *column, const uint8_t *chosen, const ew_
         if (distances[k - 1] <=
             distances[k] * ratio_needed(distances + k, (int)fmin(tail, count - k)))
             continue;
-        *strays = (ew_strays){k, middle - 2 * distances[k], middle + 2 * distances[k],
-                              .are_codes = strays->are_codes};
+        add_strays(strays,
+                   (ew_strays){k, middle - 2 * distances[k], .high = middle + 2 * distances[k]});
         return;
     }
 }

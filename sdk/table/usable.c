@@ -223,8 +223,7 @@ static ew_status leave_out_strays(const ew_host *host, const ew_column *column, 
                 ew_format(host,
                           "the %s '%s' %s; %s left out, and every effect is given without "
                           "%s. Correct the file, list a code that no other column uses under "
-                          "`missing`, or set `strays: keep` "
-                          "if the value is true",
+                          "`missing`, or set `strays: keep` if the value is true",
                           column->role, ew_excerpt_of(column->name).text, strays.story,
                           strays.count > 1 ? "those rows are" : "that row is",
                           strays.count > 1 ? "them" : "it"));

@@ -68,6 +68,16 @@ Test(strays, a_code_just_beyond_the_other_values_is_named) {
     assert_contains(try_values((int[]){18, 40, 84, 85, 99, 60}).warnings, "holds 99 in row 5");
 }
 
+static const char *codes_and_a_slip(person *who) {
+    const int age = who->row == 1 ? 50000 : who->row % 10 == 0 ? -9 : 20 + who->row % 59;
+    return text("%d,%s", age, plain(who));
+}
+
+Test(strays, a_slip_does_not_hide_the_codes) {
+    assert_contains(try_file(write_study("age,a,b,t,y", PLAIN_ROWS, 0, codes_and_a_slip)).warnings,
+                    "146 more, far from its other values (20 to 78)");
+}
+
 static const char *capped(person *who) {
     const int score = who->row % 150 == 0 ? 99 : who->row < 3 ? 87 + who->row : who->row % 50;
     return text("%d,%s", score, plain(who));
