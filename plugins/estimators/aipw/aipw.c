@@ -45,21 +45,19 @@ static bool has_negative_outcome(const ew_rows *rows) {
     return false;
 }
 
-static ew_status find_effects(const averages *found, scope whole, const arm_mean *means) {
-    for (int64_t arm = 1; arm < found->out->schema->treatment_count; arm++)
-        found->effects[arm - 1] = difference_of(whole, means + arm, means);
-    if (whole.by->people->known)
-        return EW_OK;
-    EW_TRY(allow_for_groups(found, whole.by->target));
-    EW_TRY(allow_for_cycles(found, whole.by->target));
-    return allow_for_gaps(found, whole.by);
+static ew_status find_effects(writer *out, const ew_question *question, scope whole,
+                              const arm_mean *means, ew_estimate *effects) {
+    for (int64_t arm = 1; arm < out->schema->treatment_count; arm++)
+        effects[arm - 1] = difference_of(whole, means + arm, means);
+    return whole.by->people->known ? EW_OK
+                                   : allow_for_leftovers_of_arms(out, question, whole.by, effects);
 }
 
 static ew_status give_comparisons(writer *out, const ew_question *question, scope whole,
                                   const arm_mean *means, const arm_mean *plain, scope unadjusted) {
     const int64_t arms = out->schema->treatment_count;
     ew_estimate *effects = EW_NEW(out->host, ew_estimate, arms - 1);
-    EW_TRY(effects ? find_effects(&(averages){out, question, effects}, whole, means) : EW_FAILED);
+    EW_TRY(effects ? find_effects(out, question, whole, means, effects) : EW_FAILED);
     const char *const *names = out->schema->treatment_names;
     const char *method =
         whole.by->target == TARGET_ALL

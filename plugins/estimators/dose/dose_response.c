@@ -200,12 +200,8 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     ew_estimate slope = scores.estimate;
     slope.method = "Per unit of the dose, on average";
     const bool leads = !question->data->train->instrument; /* whose own answer comes first */
-    const averages found = {&out, question, &slope};
-    if (leads) {
-        EW_TRY(allow_for_groups(&found, TARGET_ALL));
-        EW_TRY(allow_for_cycles(&found, TARGET_ALL));
-        EW_TRY(allow_for_gaps(&found, NULL));
-    }
+    if (leads)
+        EW_TRY(allow_for_leftovers_of_dose(&out, question, &scores, &slope));
     EW_TRY(give_quantity(&out, "slope", slope));
 
     curve_point *room = EW_NEW(host, curve_point, GRID + at.count);

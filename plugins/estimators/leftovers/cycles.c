@@ -1,6 +1,6 @@
 /* The helpers see a date as one rising number, from which they cannot learn that nights or weekends
  * differ. Where the treatment follows such a cycle, rows are compared within its phases. */
-#include "leftovers.h"
+#include "checks.h"
 #include "table/reading.h"
 
 #include <math.h>
@@ -29,7 +29,7 @@ static const struct {
 typedef struct {
     const ew_rows *rows;
     int64_t feature;
-    double units_a_day; /* 0 if the feature is no time */
+    double units_a_day;
 } timeline;
 
 static ew_status find_units(const ew_host *host, const ew_feature *feature, double *units_a_day) {
@@ -73,15 +73,14 @@ static bool treatment_follows(const timeline *time, cycle of, const effect_score
     return false;
 }
 
-static ew_status check_time(const averages *given, int32_t target, const effect_scores *usual,
-                            const timeline *time) {
+static ew_status check_time(const averages *given, const timeline *time) {
     writer *out = given->out;
     int32_t *of_row = EW_NEW(out->host, int32_t, time->rows->count), count = 1;
     if (!of_row)
         return EW_FAILED;
     const char *names = "";
     for (const cycle *of = cycles; of < cycles + EW_COUNT(cycles); of++) {
-        if (!treatment_follows(time, *of, usual))
+        if (!treatment_follows(time, *of, given->usual))
             continue;
         for (int64_t row = 0; row < time->rows->count; row++)
             of_row[row] += count * phase_of(time, *of, row);
@@ -100,28 +99,24 @@ static ew_status check_time(const averages *given, int32_t target, const effect_
                                               "This is confounded by the %s of '%.200s', which no "
                                               "covariate holds; add the %s to the file.",
                                               names, column, names)};
-        EW_TRY(stretch_if_groups_disagree(given, target, usual,
-                                          (grouping){of_row, (int64_t)count * hands}, opinion));
+        EW_TRY(
+            stretch_if_groups_disagree(given, (grouping){of_row, (int64_t)count * hands}, opinion));
     }
     out->host->release(out->host, of_row);
     return EW_OK;
 }
 
-ew_status allow_for_cycles(const averages *given, int32_t target) {
+ew_status allow_for_cycles(averages *given) {
     const ew_host *host = given->out->host;
     const ew_schema *schema = given->out->schema;
-    effect_scores *usual = NULL;
     for (int64_t j = 0; j < schema->feature_count; j++) {
         double units_a_day;
         EW_TRY(find_units(host, ew_feature_at(schema, j), &units_a_day));
         if (units_a_day == 0)
             continue;
-        if (!usual) {
-            usual = EW_NEW(host, effect_scores, effect_count(schema));
-            EW_TRY(usual ? score_effects(host, given->question, target, usual) : EW_FAILED);
-        }
-        if (usual->scores)
-            EW_TRY(check_time(given, target, usual, &(timeline){&usual->rows, j, units_a_day}));
+        EW_TRY(score_usual(given));
+        if (given->usual->scores)
+            EW_TRY(check_time(given, &(timeline){&given->usual->rows, j, units_a_day}));
     }
     return EW_OK;
 }

@@ -1,8 +1,8 @@
 /* A gap is filled in and flagged, which adjusts for having a gap and not for the value that it
  * hides. So the effect on complete rows is set beside that on the others. */
 #include "../effect.h"
+#include "checks.h"
 #include "gap_marks.h"
-#include "leftovers.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +22,6 @@ static const double LEAST_SHIFT = 0.5;
 /* Of one arm against the control, or of the dose. */
 typedef struct {
     const averages *given;
-    const weighting *by; /* NULL for a dose */
     const ew_rows *rows;
     const bool *marks; /* by feature: whether it marks gaps */
     int64_t arm;
@@ -31,7 +30,7 @@ typedef struct {
 
 /* NAN for a row of another arm. */
 static double treatment_of(const contrast *of, int64_t row) {
-    if (!of->by)
+    if (!of->given->by)
         return of->given->question->data->train->dose[row];
     const int32_t arm = of->rows->treatments[row];
     return arm == of->arm ? 1 : arm == 0 ? 0 : NAN;
@@ -105,7 +104,7 @@ typedef struct {
 
 static ew_status effect_on(const contrast *of, int32_t group, group_effect *effect) {
     const ew_host *host = of->given->out->host;
-    const scope within = {of->by, of->given->question->level, of->groups, group};
+    const scope within = {of->given->by, of->given->question->level, of->groups, group};
     arm_mean own = {0}, base = {0};
     EW_TRY(estimate_mean(host, within, of->arm, &own));
     EW_TRY(estimate_mean(host, within, 0, &base));
@@ -154,7 +153,7 @@ static ew_status check_contrast(const contrast *of) {
         return written(out);
     group_effect on[2];
     for (int32_t group = COMPLETE; group <= LACKING; group++)
-        EW_TRY((of->by ? effect_on : slope_on)(of, group, &on[group]));
+        EW_TRY((of->given->by ? effect_on : slope_on)(of, group, &on[group]));
     const ew_estimate *average = &of->given->effects[of->arm - 1];
     const bool alarming = differ(on, alarm_level(out->schema));
     const bool suspect = differ(on, SUSPICION) && share_complete(of) >= LEAST_COMPLETE;
@@ -169,9 +168,9 @@ static ew_status check_contrast(const contrast *of) {
     return stretch(of->given, of->arm, opinion);
 }
 
-ew_status allow_for_gaps(const averages *given, const weighting *by) {
+ew_status allow_for_gaps(const averages *given) {
     const ew_host *host = given->out->host;
-    const ew_rows *rows = by ? &by->people->rows : given->question->rows;
+    const ew_rows *rows = given->by ? &given->by->people->rows : given->question->rows;
     int32_t *groups = EW_NEW(host, int32_t, rows->count);
     bool *marks = EW_NEW(host, bool, rows->schema->feature_count);
     if (!groups || !marks)
@@ -179,7 +178,7 @@ ew_status allow_for_gaps(const averages *given, const weighting *by) {
     for (int64_t j = 0; j < rows->schema->feature_count; j++)
         marks[j] = marks_gaps(rows, j);
     for (int64_t arm = 1; arm <= effect_count(rows->schema); arm++)
-        EW_TRY(check_contrast(&(contrast){given, by, rows, marks, arm, groups}));
+        EW_TRY(check_contrast(&(contrast){given, rows, marks, arm, groups}));
     host->release(host, groups);
     host->release(host, marks);
     return EW_OK;

@@ -1,6 +1,6 @@
 #include "../groups.h"
 #include "../restated.h"
-#include "leftovers.h"
+#include "checks.h"
 
 #include <string.h>
 
@@ -8,14 +8,13 @@
 enum { FEWEST_LEVELS = 30, SMALL_LEVEL = 50 };
 
 /* Nobody has said that clusters confound, so they count only if the two effects disagree. */
-static ew_status check_clusters(const averages *given, int32_t target) {
-    const ew_host *host = given->out->host;
-    effect_scores *usual = EW_NEW(host, effect_scores, effect_count(given->out->schema));
-    EW_TRY(usual ? score_effects(host, given->question, target, usual) : EW_FAILED);
+static ew_status check_clusters(averages *given) {
+    EW_TRY(score_usual(given));
+    const effect_scores *usual = given->usual;
     if (!usual->scores)
         return EW_OK;
     return stretch_if_groups_disagree(
-        given, target, usual, (grouping){usual->rows.clusters, usual->sample.cluster_limit},
+        given, (grouping){usual->rows.clusters, usual->sample.cluster_limit},
         (second_opinion){"effect_within_clusters", .comparison = "rows within a cluster",
                          .alarm = "Comparisons within and between clusters disagree."});
 }
@@ -46,7 +45,7 @@ static ew_status find_levels(const averages *given, const char *column, grouping
 
 /* A covariate was to be adjusted for. Too slight a confounding to detect could still make the
  * interval miss, so it is stretched without a test. */
-static ew_status check_column(const averages *given, int32_t target, const char *column) {
+static ew_status check_column(const averages *given, const char *column) {
     writer *out = given->out;
     grouping levels;
     EW_TRY(find_levels(given, column, &levels));
@@ -55,7 +54,7 @@ static ew_status check_column(const averages *given, int32_t target, const char 
     const ew_question *without;
     EW_TRY(restate(out->host, given->question, (restatement){.without = column}, &without));
     effect_scores *within = EW_NEW(out->host, effect_scores, effect_count(out->schema));
-    EW_TRY(within ? score_within(out->host, without, target, levels, within) : EW_FAILED);
+    EW_TRY(within ? score_within(out->host, without, target_of(given), levels, within) : EW_FAILED);
     const char *comparison = words(out,
                                    "rows within a level of '%.200s', whose levels are too small "
                                    "for the helper models to learn,",
@@ -74,17 +73,17 @@ static ew_status check_column(const averages *given, int32_t target, const char 
     return EW_OK;
 }
 
-ew_status allow_for_groups(const averages *given, int32_t target) {
+ew_status allow_for_groups(averages *given) {
     const ew_schema *schema = given->out->schema;
     if (given->question->rows->clusters)
-        EW_TRY(check_clusters(given, target));
+        EW_TRY(check_clusters(given));
     for (int64_t j = 0; j < schema->feature_count;) {
         const char *column = ew_feature_at(schema, j)->column;
         int64_t levels = 0;
         for (; j < schema->feature_count && !strcmp(ew_feature_at(schema, j)->column, column); j++)
             levels += ew_feature_at(schema, j)->kind == EW_FEATURE_LEVEL;
         if (levels >= FEWEST_LEVELS)
-            EW_TRY(check_column(given, target, column));
+            EW_TRY(check_column(given, column));
     }
     return EW_OK;
 }

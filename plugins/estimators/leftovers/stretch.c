@@ -1,4 +1,4 @@
-#include "leftovers.h"
+#include "checks.h"
 
 #include "../claims.h"
 #include "../effect.h"
@@ -55,14 +55,15 @@ static bool disagree(const effect_scores *usual, const effect_scores *within) {
            fabs(gap.value) > critical_value(level, gap.degrees) * gap.standard_error;
 }
 
-ew_status stretch_if_groups_disagree(const averages *given, int32_t target,
-                                     const effect_scores *usual, grouping groups,
+ew_status stretch_if_groups_disagree(const averages *given, grouping groups,
                                      second_opinion opinion) {
     const ew_host *host = given->out->host;
     const int64_t count = effect_count(given->out->schema);
+    const effect_scores *usual = given->usual;
     const char *group = opinion.estimate.group;
     effect_scores *within = EW_NEW(host, effect_scores, count);
-    EW_TRY(within ? score_within(host, given->question, target, groups, within) : EW_FAILED);
+    EW_TRY(within ? score_within(host, given->question, target_of(given), groups, within)
+                  : EW_FAILED);
     for (int64_t k = 0; k < count; k++) {
         if (!usual[k].scores || !within[k].scores || !disagree(&usual[k], &within[k]))
             continue;
