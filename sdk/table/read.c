@@ -1,11 +1,10 @@
 /* Reads a file in one pass, so that it may be a pipe: title, header, rows and notes below them. */
 #include "basics/text.h"
+#include "table/frame.h"
 #include "table/layout.h"
 #include "table/source.h"
 #include "table/statistics_file.h"
 #include "table/store.h"
-
-#include <elsewise/frame.h>
 
 enum { LONGEST_HEAD = 4 << 20 };
 
@@ -159,45 +158,6 @@ static ew_status read_records(reader *in) {
     return EW_OK;
 }
 
-static const char *trimmed(const ew_host *host, const char *text) {
-    int64_t length = (int64_t)strlen(text);
-    text = ew_trim(text, &length);
-    return text[length] ? ew_format(host, "%.*s", (int)length, text) : text;
-}
-
-static ew_status take_frame_row(reader *in, const ew_frame *frame, int64_t row, const char **fields,
-                                double *numbers) {
-    for (int64_t j = 0; j < frame->column_count; j++) {
-        const ew_frame_column *column = ew_frame_column_at(frame, j);
-        numbers[j] = column->numbers ? column->numbers[row] : NAN;
-        if (column->numbers)
-            fields[j] = isnan(numbers[j]) ? "" : isinf(numbers[j]) ? "inf" : NULL;
-        else if (!(fields[j] = trimmed(in->host, column->texts[row] ? column->texts[row] : "")))
-            return EW_FAILED;
-    }
-    return ew_store_row(
-        in->store,
-        &(ew_record){.line = row + 1, .fields = (char *const *)fields, .numbers = numbers});
-}
-
-/* Messages give a frame's row where they would give a file's line. */
-static ew_status read_frame(reader *in) {
-    const ew_host *host = in->host;
-    const ew_frame *frame = host->extension(host, EW_HOST_FRAME);
-    if (!frame)
-        return EW_REFUSE(host, "there are no rows to read; give a file or a frame");
-    const char **fields = EW_NEW(host, const char *, frame->column_count);
-    double *numbers = EW_NEW(host, double, frame->column_count);
-    if (!fields || !numbers)
-        return EW_FAILED;
-    for (int64_t j = 0; j < frame->column_count; j++)
-        fields[j] = ew_frame_column_at(frame, j)->name;
-    EW_TRY(name_columns(in, fields, frame->column_count));
-    for (int64_t i = 0; i < frame->row_count; i++)
-        EW_TRY(take_frame_row(in, frame, i, fields, numbers));
-    return EW_OK;
-}
-
 static ew_status take_typed_record(void *context, const ew_record *record) {
     reader *in = context;
     return in->store ? ew_store_row(in->store, record)
@@ -210,7 +170,7 @@ static ew_status read_any(reader *in) {
     if (!in->table->lines_are_rows)
         return read_records(in);
     return path ? ew_read_statistics_file(in->host, in->table, take_typed_record, in)
-                : read_frame(in);
+                : ew_read_frame(in->host, in->table, take_typed_record, in);
 }
 
 static void tell_of_skipped_lines(const reader *in) {
