@@ -1,6 +1,6 @@
 core_sources = files(
   'api/analysis.c', 'api/state.c', 'base/journal.c', 'base/json.c',
-  'base/scope.c', 'base/threads.c', 'host/abi.c', 'host/data.c', 'host/fits.c',
+  'base/scope.c', 'base/threads.c', 'host/abi.c', 'host/blas.c', 'host/data.c', 'host/fits.c',
   'host/loader.c', 'host/runtime.c', 'pipeline/component.c', 'pipeline/pipeline.c',
   'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/values.c', 'pipeline/yaml.c', 'run/estimators.c',
   'run/evaluate.c', 'run/helpers.c', 'run/job.c', 'run/model_file.c', 'run/output.c',

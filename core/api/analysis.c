@@ -3,6 +3,7 @@
 #include "base/journal.h"
 #include "base/json.h"
 #include "host/abi.h"
+#include "host/blas.h"
 #include "host/runtime.h"
 #include "run/predictions.h"
 
@@ -20,20 +21,9 @@ struct ew_analysis {
     const analysis_state *state;
     locale_t plain_locale, their_locale;
     fenv_t their_mode;
-    int their_blas_threads; /* 0 unless they were changed */
 };
 
 static const char version[] = ELSEWISE_VERSION;
-
-/* Gives the number that OpenBLAS had before, or 0 if no plugin has loaded it. */
-static int set_blas_threads(const ew_host *host, int threads) {
-    int (*get)(void) = (int (*)(void))blas_function(host, "openblas_get_num_threads");
-    void (*set)(int) = (void (*)(int))blas_function(host, "openblas_set_num_threads");
-    const int before = get && set ? get() : 0;
-    if (before > 0 && before != threads)
-        set(threads);
-    return before;
-}
 
 static void borrow_thread(ew_analysis *analysis) {
     analysis->their_locale = uselocale(analysis->plain_locale);
@@ -46,13 +36,9 @@ static void return_thread(const ew_analysis *analysis) {
     fesetenv(&analysis->their_mode);
 }
 
-/* OpenBLAS's own threads would make the numbers depend on the machine. It is looked at again and
- * again, since a plugin may just have loaded it, or another analysis have given its threads back.
- */
 static ew_status watch(void *context, const char *stage, double done) {
     ew_analysis *analysis = context;
-    const int before = set_blas_threads(analysis->root, 1);
-    analysis->their_blas_threads = before > 1 ? before : analysis->their_blas_threads;
+    blas_hold(analysis->root); /* another analysis may have given its threads back */
     if (!analysis->setup.progress)
         return EW_OK;
     fenv_t ours;
@@ -68,6 +54,7 @@ static ew_status watch(void *context, const char *stage, double done) {
 static const ew_host *enter(ew_analysis *analysis, const ew_frame *rows) {
     runtime *shared = runtime_of(analysis->root);
     borrow_thread(analysis);
+    blas_hold(analysis->root);
     shared->log.owner = pthread_self();
     shared->log.cancelled = shared->log.incomplete = shared->frame_read = false;
     shared->frame = rows;
@@ -84,9 +71,7 @@ static ew_status leave(ew_analysis *analysis, const ew_host *call, ew_status sta
         status = EW_CANCELLED;
     if (status == EW_OK || status == EW_CANCELLED)
         snprintf(log->error, sizeof log->error, "%s", status == EW_OK ? "" : "cancelled");
-    if (analysis->their_blas_threads)
-        set_blas_threads(analysis->root, analysis->their_blas_threads);
-    analysis->their_blas_threads = 0;
+    blas_release(analysis->root);
     pool_join(&runtime_of(analysis->root)->threads);
     return_thread(analysis);
     for (int64_t i = 0; analysis->setup.message && i < said.notes.count; i++)

@@ -34,10 +34,18 @@ typedef struct {
     atomic_long allocations_left; /* for checks: a plugin's allocation that brings it to 0 fails */
 } journal;
 
+/* How many threads OpenBLAS uses. The functions are NULL until a plugin brings it. */
+typedef struct {
+    int (*get)(void);
+    void (*set)(int);
+    int before; /* 0 unless it was changed */
+} blas_threads;
+
 /* All that would otherwise be global. Each tree of scopes has its own. */
 typedef struct {
     journal log;
     thread_pool threads;
+    blas_threads blas;
     const ew_host *root;
     const char *plugin_folder;
     struct loaded_plugin *plugins;

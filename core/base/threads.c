@@ -156,8 +156,14 @@ static void run_task(batch *work, int64_t index) {
     atomic_compare_exchange_strong(&work->status, &none, status);
 }
 
+static void hold_openmp(const thread_pool *pool) {
+    if (pool->set_openmp_threads)
+        pool->set_openmp_threads(1);
+}
+
 static void run_one(void *argument) {
     batch *work = argument;
+    hold_openmp(work->pool);
     run_task(work, work->next++);
 }
 
@@ -186,6 +192,7 @@ static bool run_next(batch *work) {
 
 static void help(void *argument) {
     batch *work = argument;
+    hold_openmp(work->pool);
     while (run_next(work))
         continue;
     work->pool->helping--;

@@ -23,6 +23,7 @@ typedef struct {
     atomic_long own_limit, helping;
     int64_t cores;
     bool forbidden; /* a plugin's library is not safe to call from several threads */
+    void (*set_openmp_threads)(int); /* if a library has them: each thread here is given one */
     atomic_int slots_used;
     thread_slot slots[MOST_THREADS];
 } thread_pool;

@@ -5,6 +5,7 @@
 #include "basics/files.h"
 #include "basics/text.h"
 #include "host/abi.h"
+#include "host/blas.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -169,16 +170,7 @@ static ew_status open_plugin(const ew_host *host, const char *path) {
     TRY_AT(host, describe(host, &plugin), "%s", path);
     plugin.path = NEED(ew_format(shared->root, "%s", path));
     shared->plugins = NEED(scope_copy(shared->root, &plugin, sizeof plugin));
-
-    /* A serial build of OpenBLAS gives wrong numbers when two threads call it at once. */
-    int (*is_parallel)(void);
-    *(void **)&is_parallel = dlsym(plugin.library, "openblas_get_parallel");
-    if (is_parallel && !is_parallel()) {
-        shared->threads.forbidden = true;
-        ew_log(host, EW_LOG_NOTE,
-               "this OpenBLAS is a serial build, which is not safe in threads, so each run uses "
-               "one core; install a threaded one (Debian: libopenblas0-pthread) for more speed");
-    }
+    blas_adopt(host, plugin.library);
     return EW_OK;
 }
 

@@ -2,8 +2,10 @@
 #include "fixtures.h"
 
 #include "base/scope.h"
+#include "host/blas.h"
 #include "study/workers.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 typedef struct {
@@ -56,6 +58,27 @@ Test(threads, a_serial_openblas_is_never_called_from_two) {
     cr_assert_eq(test_host()->parallel(test_host(), 30, count_in, &seen), EW_OK);
     cr_assert_eq(seen.most, 1);
     assert_contains(all_messages(), "libopenblas0-pthread");
+}
+
+static int openmp_threads(void) {
+    int (*get)(void);
+    *(void **)&get =
+        dlsym(dlopen(build_path("tests/core/openmp_blas.so"), RTLD_NOW), "omp_get_max_threads");
+    return get();
+}
+
+static ew_status count_in_with_one_thread(const ew_host *host, void *context, int64_t index) {
+    return openmp_threads() == 1 ? count_in(host, context, index) : EW_FAILED;
+}
+
+Test(threads, an_openmp_openblas_is_held_to_one_in_every_thread) {
+    pool_set_limit(&runtime_of(test_host())->threads, 3);
+    component(build_path("tests/core/openmp_blas.so"), NULL);
+    census seen = {.company = 3};
+    cr_assert_eq(test_host()->parallel(test_host(), 3, count_in_with_one_thread, &seen), EW_OK);
+    cr_assert_eq(seen.most, 3);
+    blas_release(test_host());
+    cr_assert_eq(openmp_threads(), 8);
 }
 
 Test(threads, the_program_holds_openblas_to_one_and_leaves_the_users_variables) {
