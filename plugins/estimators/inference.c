@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { MANY_DEGREES = 50 };
-
 /* `totals` has room for this many arrays, of a value for each cluster. */
 enum { FIRST_SHIFTS, SECOND_SHIFTS, SHARES, SIZES, TOTAL_COUNT };
 
@@ -98,26 +96,8 @@ double covariance_of_means(const sampling *sample, const double *first, const do
     return covariance;
 }
 
-/* Abramowitz and Stegun 26.7.5: Student's value as a series about the normal's. */
-static double nearly_normal(double level, double degrees) {
-    double low = 0, high = 10;
-    for (int step = 0; step < 50; step++)
-        *(erf((low + high) / 2 * M_SQRT1_2) < level ? &low : &high) = (low + high) / 2;
-    const double square = low * low;
-    const double terms[] = {(square + 1) / 4, ((5 * square + 16) * square + 3) / 96,
-                            (((3 * square + 19) * square + 17) * square - 15) / 384};
-    return low * (1 + (terms[0] + (terms[1] + terms[2] / degrees) / degrees) / degrees);
-}
-
-/* Between whole degrees, the value's reciprocal is close to a line in their reciprocal. */
 double critical_value(double level, double degrees) {
-    degrees = fmax(degrees, 1);
-    if (degrees >= MANY_DEGREES)
-        return nearly_normal(level, degrees);
-    const int64_t below = (int64_t)degrees;
-    const double share = (degrees - below) * (below + 1) / degrees;
-    return 1 / ((1 - share) / ew_student_half_width(level, below) +
-                share / ew_student_half_width(level, below + 1));
+    return ew_student_quantile((1 + level) / 2, fmax(degrees, 1));
 }
 
 ew_estimate interval_of(measured mean, double level) {

@@ -6,22 +6,11 @@
  * and its extremes put the most weight on one tail, which holds 1 / (gamma + 1) of them. */
 #include <elsewise/sdk/decision.h>
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 static double normal_density(double z) {
     return exp(-z * z / 2) / sqrt(2 * M_PI);
-}
-
-/* The z that has `tail`, at most a half, above it. The tail's logarithm is concave, so Newton's
- * steps fall to the root from a start beyond it. */
-static double normal_tail_start(double tail) {
-    double z = sqrt(-2 * log(2 * tail)), step = INFINITY;
-    while (step > 1e-9) {
-        const double above = erfc(z * M_SQRT1_2) / 2;
-        step = log(tail / above) * above / normal_density(z);
-        z -= step;
-    }
-    return z;
 }
 
 void ew_outcome_bounds(const ew_schema *schema, ew_arm_outcome seen, double gamma, double *low,
@@ -32,7 +21,7 @@ void ew_outcome_bounds(const ew_schema *schema, ew_arm_outcome seen, double gamm
         down = fmin(p * (1 - 1 / gamma), (1 - p) * (gamma - 1));
         up = fmin(p * (gamma - 1), (1 - p) * (1 - 1 / gamma));
     } else {
-        const double z = normal_tail_start(1 / (gamma + 1));
+        const double z = -ew_normal_quantile(1 / (gamma + 1));
         down = up = (gamma - 1 / gamma) * seen.noise * normal_density(z);
     }
     *low = seen.mean - (1 - seen.propensity) * down;

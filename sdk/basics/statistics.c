@@ -98,24 +98,3 @@ void ew_central_interval(double *draws, int64_t count, double level, double *low
         draws[i] = -draws[i];
     *high = -lower_quantile(draws, count, (1 - level) / 2);
 }
-
-/* Abramowitz and Stegun 26.7.3 and 26.7.4, where t = sqrt(degrees) tan(angle). */
-static double student_central(double angle, int64_t degrees) {
-    const int odd = degrees % 2 == 1;
-    const double cosine = cos(angle);
-    double term = odd ? cosine : 1, sum = 0;
-    for (int64_t power = odd; power <= degrees - 2; power += 2) {
-        sum += term;
-        term *= cosine * cosine * (power + 1) / (power + 2);
-    }
-    return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
-}
-
-double ew_student_half_width(double level, int64_t degrees) {
-    double low = 0, high = M_PI_2;
-    for (int step = 0; step < 50; step++) {
-        const double middle = (low + high) / 2;
-        *(student_central(middle, degrees) < level ? &low : &high) = middle;
-    }
-    return sqrt((double)degrees) * tan(low);
-}

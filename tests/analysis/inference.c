@@ -31,6 +31,7 @@ Test(inference, clusters_are_left_out_in_turn) {
     cr_assert(mean.value == 5.5 && mean.clusters == 3);
     cr_assert_float_eq(mean.standard_error, sqrt(variance), 1e-12);
     cr_assert_float_eq(mean.degrees, 64 / 24.0 - 1, 1e-12);
+    cr_assert_float_eq(interval_of(mean, 0.95).high, 5.5 + 5.2422651 * sqrt(variance), 1e-5);
     cr_assert_float_eq(covariance_of_means(&sample, scores, (double[]){-2, -6, -8, -16}),
                        -2 * variance, 1e-12);
     cr_assert(isnan(weighted_mean(&sample, (double[]){1, 3, NAN, NAN}).standard_error));

@@ -1,7 +1,7 @@
 test_sources += {'core': files(
-  'export.c', 'fixtures.c', 'pipeline.c', 'predict.c', 'progress.c', 'reuse.c', 'scoring.c',
-  'study.c', 'submit.c', 'threads.c',
+  'distributions.c', 'export.c', 'fixtures.c', 'pipeline.c', 'predict.c', 'progress.c', 'reuse.c',
+  'scoring.c', 'study.c', 'submit.c', 'threads.c',
 )}
-foreach name : ['faulty', 'no_plugin', 'serial_blas']
+foreach name : ['faulty', 'no_plugin', 'openmp_blas', 'serial_blas']
   plugins += shared_module(name, 'plugins' / name + '.c', name_prefix: '', dependencies: sdk)
 endforeach

@@ -32,13 +32,6 @@ Test(scoring, intervals_take_the_right_order_statistics) {
     cr_assert(low == 1 && high == 3);
 }
 
-Test(scoring, students_quantiles_match_the_tables) {
-    cr_assert_float_eq(ew_student_half_width(0.95, 1), 12.7062, 1e-4);
-    cr_assert_float_eq(ew_student_half_width(0.95, 2), 4.3027, 1e-4);
-    cr_assert_float_eq(ew_student_half_width(0.90, 9), 1.8331, 1e-4);
-    cr_assert_float_eq(ew_student_half_width(0.99, 30), 2.7500, 1e-4);
-}
-
 static const char *run_study(const char *rest, const char *out) {
     const outcome run = ELSEWISE("run", write_study(rest), "--out", scratch(out));
     cr_assert_eq(run.status, 0, "%s", run.err);

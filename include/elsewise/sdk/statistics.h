@@ -1,4 +1,4 @@
-/* Means and intervals. */
+/* Means, intervals and distribution functions. */
 #ifndef ELSEWISE_SDK_STATISTICS_H
 #define ELSEWISE_SDK_STATISTICS_H
 
@@ -22,6 +22,15 @@ void ew_sort_numbers(double *values, int64_t count);
 
 /* The central interval that holds a further draw with probability `level`. Spoils the draws. */
 void ew_central_interval(double *draws, int64_t count, double level, double *low, double *high);
+
+/* The value that has `probability` below it. Degrees of freedom may be fractional, and Student's
+ * infinite. */
+double ew_normal_quantile(double probability);
+double ew_student_quantile(double probability, double degrees);
+double ew_chi_squared_quantile(double probability, double degrees);
+
+/* The probability above `f`. The denominator's degrees of freedom may be infinite. */
+double ew_f_tail(double f, double numerator_degrees, double denominator_degrees);
 
 /* The t for which Student's distribution has `level` between -t and t. */
 double ew_student_half_width(double level, int64_t degrees);

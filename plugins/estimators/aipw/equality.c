@@ -2,32 +2,9 @@
  * does for those that share clusters. The larger p-value stands. */
 #include "equality.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <lapacke.h>
 #include <math.h>
-
-/* The regularised incomplete beta function, by the continued fraction of Abramowitz and Stegun
- * 26.5.8, summed from its far end. */
-static double incomplete_beta(double x, double a, double b) {
-    enum { DEPTH = 400 };
-    const int mirrored = x > (a + 1) / (a + b + 2);
-    const double p = mirrored ? b : a, q = mirrored ? a : b, at = mirrored ? 1 - x : x;
-    double tail = 1;
-    for (int m = DEPTH; m >= 0; m--) {
-        const double even = (m + 1) * (q - m - 1) * at / ((p + 2 * m + 1) * (p + 2 * m + 2));
-        const double odd = -(p + m) * (p + q + m) * at / ((p + 2 * m) * (p + 2 * m + 1));
-        tail = 1 + odd / (1 + even / tail);
-    }
-    int sign;
-    const double log_beta = lgamma_r(p, &sign) + lgamma_r(q, &sign) - lgamma_r(p + q, &sign);
-    const double value = exp(p * log(at) + q * log1p(-at) - log_beta) / (p * tail);
-    return mirrored ? 1 - value : value;
-}
-
-static double f_tail(double f, double above, double below) {
-    enum { AS_GOOD_AS_ENDLESS = 10000 };
-    below = fmin(below, AS_GOOD_AS_ENDLESS);
-    return incomplete_beta(below / (below + above * f), below / 2, above / 2);
-}
 
 static double welch_tail(const estimate_set *set, const double *variances, double wald) {
     const double k = (double)set->count;
@@ -36,8 +13,8 @@ static double welch_tail(const estimate_set *set, const double *variances, doubl
         precision += 1 / variances[j];
     for (int64_t j = 0; j < set->count; j++)
         doubt += pow(1 - 1 / (variances[j] * precision), 2) / set->degrees[j];
-    return f_tail(wald / (k - 1) / (1 + 2 * (k - 2) * doubt / (k * k - 1)), k - 1,
-                  (k * k - 1) / (3 * doubt));
+    return ew_f_tail(wald / (k - 1) / (1 + 2 * (k - 2) * doubt / (k * k - 1)), k - 1,
+                     (k * k - 1) / (3 * doubt));
 }
 
 ew_status test_equality(const ew_host *host, const estimate_set *set, double *p_value) {
@@ -65,7 +42,8 @@ ew_status test_equality(const ew_host *host, const estimate_set *set, double *p_
     const double wald = fmax(squares - sum * sum / precision, 0);
     *p_value = welch_tail(set, variances, wald);
     if (isfinite(spare_degrees))
-        *p_value = fmax(*p_value, f_tail(wald * spare_degrees / (set->shared_degrees * (count - 1)),
-                                         count - 1, spare_degrees));
+        *p_value =
+            fmax(*p_value, ew_f_tail(wald * spare_degrees / (set->shared_degrees * (count - 1)),
+                                     count - 1, spare_degrees));
     return EW_OK;
 }

@@ -10,16 +10,6 @@ enum { ROWS_OF_A_STRATUM = 200, MOST_STRATA = 10 };
 static const double HALF_STRETCH = 0.25; /* of scores, on either side of a dose's own */
 static const double LEAST_SPREAD = 0.3;  /* as a share of the mean one */
 
-/* Newton's method, which from 0 never overshoots. */
-static double normal_score(double share) {
-    double score = 0, step;
-    do {
-        step = (erfc(-score * M_SQRT1_2) / 2 - share) * sqrt(2 * M_PI) * exp(score * score / 2);
-        score -= step;
-    } while (fabs(step) > 1e-4);
-    return score;
-}
-
 static places places_in(const dose_density *density, int64_t stratum) {
     const int64_t count = density->scale->count;
     return (places){count * stratum / density->stratum_count,
@@ -58,7 +48,7 @@ ew_status fit_density(const ew_host *host, const ew_question *question, const do
     *density = (dose_density){scale, room, .spreads = room + count, .errors = room + 2 * count};
     double *by_row = room + 3 * count, usual = 0;
     for (int64_t k = 0; k < count; k++)
-        by_row[scale->rows[k]] = density->scores[k] = normal_score((k + 0.5) / count);
+        by_row[scale->rows[k]] = density->scores[k] = ew_normal_quantile((k + 0.5) / count);
 
     const ew_helpers *centres, *spreads;
     EW_TRY(regress_on_covariates(host, question, by_row, EW_OUTCOME_CONTINUOUS, &centres));

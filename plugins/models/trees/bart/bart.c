@@ -12,6 +12,7 @@
 
 #include <elsewise/model.h>
 #include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -169,7 +170,7 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
         EW_TRY(linear_noise(host, rows, column, &plan.noise_guess));
         plan.noise_df = chosen->bart.noise_df;
         plan.noise_scale = plan.noise_guess * plan.noise_guess / plan.noise_df *
-                           chi_squared_quantile(plan.noise_df, 1 - chosen->bart.noise_quantile);
+                           ew_chi_squared_quantile(1 - chosen->bart.noise_quantile, plan.noise_df);
     }
     EW_TRY(sample_forest(host, &plan, &model->outcome));
     host->release(host, bins.columns);

@@ -59,23 +59,3 @@ ew_status linear_noise(const ew_host *host, const ew_rows *rows, const float *ou
     host->release(host, products);
     return EW_OK;
 }
-
-/* By the power series of the incomplete gamma function. */
-static double chi_squared_below(double df, double value) {
-    const double shape = df / 2, half = value / 2;
-    double term = exp(shape * log(half) - half) / tgamma(shape + 1), sum = term;
-    for (int k = 1; term > 1e-16 * sum; k++) {
-        term *= half / (shape + k);
-        sum += term;
-    }
-    return sum;
-}
-
-double chi_squared_quantile(double df, double probability) {
-    double low = 0, high = 3 * df + 50;
-    for (int step = 0; step < 80; step++) {
-        const double middle = (low + high) / 2;
-        *(chi_squared_below(df, middle) < probability ? &low : &high) = middle;
-    }
-    return high;
-}

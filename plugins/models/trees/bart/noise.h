@@ -10,6 +10,4 @@
 ew_status linear_noise(const ew_host *host, const ew_rows *rows, const float *outcomes,
                        double *deviation);
 
-double chi_squared_quantile(double df, double probability);
-
 #endif
