@@ -41,6 +41,7 @@ ew_status command_init(const ew_host *host, const command_line *line) {
                           {"--exclude", .values = &exclude},
                           {"--covariates", .values = &covariates},
                           {"--missing", .values = &missing},
+                          {"--encoding", .value = &request.encoding},
                           {"--weights", .value = &request.plan.weights},
                           {"--cluster", .values = &cluster},
                           {"--instrument", .value = &request.plan.instrument},

@@ -20,14 +20,14 @@ static const struct command {
     {"predict", command_predict,
      "DIR ROWS.csv [--model LABEL] [--variant TEXT] [--replicate N] [--treatments FILE] "
      "[--factual] [--policy LABEL --reject-rate R] [--gamma G] [--cost [ARM=]C]... [--budget B] "
-     "[--jobs N]",
+     "[--encoding NAME] [--jobs N]",
      "Print a saved model's predictions as CSV"},
     {"best", command_best, "DIR [--model LABEL]", "Name the model that `predict` would use"},
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,
      "DATA.csv {--treatment COL... | --dose COL} --outcome COL [--control ARM] [--positive "
      "VALUE] [--exclude COL]... [--covariates A,B] [--missing WORD]... [--weights COL] "
-     "[--cluster COL]... [--instrument COL] [--placebo COL]",
+     "[--cluster COL]... [--instrument COL] [--placebo COL] [--encoding NAME]",
      "Print a commented pipeline that suits your file"},
     {"export", command_export, "PIPELINE|RESULTS --out DIR [--replicate N] [--set KEY=VALUE]...",
      "Write a pipeline's data as CSV, or results as LaTeX, Markdown and SVG"},

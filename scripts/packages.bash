@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     gcc libc6-dev meson ninja-build pkg-config libyaml-dev libopenblas-dev liblapacke-dev
     libjansson-dev libcsv-dev libzip-dev zlib1g-dev libxxhash-dev librandom123-dev
-    libutf8proc-dev libreadstat-dev
+    libutf8proc-dev libreadstat-dev libicu-dev
 )
 TEST_PACKAGES=(libcriterion-dev python3 locales strace)
 PYTHON_PACKAGES=(python3-pandas python3-pytest python3-threadpoolctl)

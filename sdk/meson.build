@@ -21,7 +21,7 @@ sdk_sources = public_sources + files(
   'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
   'narrow/model.c', 'narrow/narrowing.c', 'narrow/offsets.c', 'narrow/summaries.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
-  'table/dose.c', 'table/draft.c',
+  'table/decoder.c', 'table/dose.c', 'table/draft.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/frame.c', 'table/groups.c',
   'table/holdout.c',
   'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/leaks.c', 'table/levels.c',
@@ -34,6 +34,7 @@ sdk_sources = public_sources + files(
 
 sdk_headers = [public_headers, include_directories('.')]
 sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc'),
+                 dependency('icu-i18n'), dependency('icu-uc'),
                  cc.find_library('csv', has_headers: 'csv.h'),
                  cc.find_library('readstat', has_headers: 'readstat.h')]
 

@@ -124,6 +124,8 @@ static void print_roles(const ew_host *host, const draft *made) {
     const ew_study_plan *plan = &made->intake.request->plan;
     if (plan->weights)
         printf("    weights: %s  # sampling weights\n", yaml_text(host, plan->weights));
+    else if (made->intake.table->weights)
+        puts("    weights: \"\"  # none, though the file names some");
     print_list(host, "cluster", made->cluster,
                plan->cluster.count > 0 || !made->cluster.count
                    ? ew_format(host, "%ld clusters", made->cluster_count)
@@ -177,6 +179,8 @@ static void print_dataset(const ew_host *host, const draft *made, const char *re
     const ew_study *study = &made->intake.study;
     printf("dataset:\n  use: %s\n  with:\n    path: %s\n", reader,
            yaml_text(host, path_absolute(host, study->table->path)));
+    if (made->intake.request->encoding)
+        printf("    encoding: %s\n", yaml_text(host, made->intake.request->encoding));
     print_treatment(host, study);
     print_outcome(host, study);
     print_roles(host, made);

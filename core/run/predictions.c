@@ -21,14 +21,16 @@ static ew_status choose_policy(const ew_host *host, const char *label, predictor
     return EW_OK;
 }
 
-static ew_status read_bundles(const ew_host *host, const char *path, const char *treatments,
+static ew_status read_bundles(const ew_host *host, const char *path, const ew_request *asked,
                               const ew_rows *rows, const int32_t **bundles) {
     const ew_schema *schema = rows->schema;
+    const char *treatments = asked->treatments;
     ew_encoded read;
     if (treatments)
-        EW_TRY(ew_encode_file(host, treatments, schema, EW_READ_TREATMENTS, &read));
+        EW_TRY(
+            ew_encode_file(host, treatments, asked->encoding, schema, EW_READ_TREATMENTS, &read));
     else
-        TRY_AT(host, ew_encode_file(host, path, schema, EW_READ_TREATMENTS, &read),
+        TRY_AT(host, ew_encode_file(host, path, asked->encoding, schema, EW_READ_TREATMENTS, &read),
                "without --treatments FILE, each row's own bundle is used");
     if (read.rows.count != rows->count && read.rows.count != 1)
         return EW_REFUSE(
@@ -59,9 +61,9 @@ ew_status predict_rows(const ew_host *host, predictor fitted, const char *path,
     ew_summary *answers = NEED(NEW(host, ew_summary, 1));
     const unsigned parts =
         EW_READ_COVARIATES | (factual ? EW_READ_TREATMENTS | EW_READ_OUTCOMES : 0);
-    EW_TRY(ew_encode_file(host, path, fitted.schema, parts, &read));
+    EW_TRY(ew_encode_file(host, path, asked->encoding, fitted.schema, parts, &read));
     if (is_bundle(fitted.schema))
-        EW_TRY(read_bundles(host, path, asked->treatments, &read.rows, &bundles));
+        EW_TRY(read_bundles(host, path, asked, &read.rows, &bundles));
     EW_TRY(journal_stage(host, "predict"));
     fitted.keeps_noise = !isnan(asked->gamma);
     EW_TRY(predictor_estimate(host, &fitted, &read.rows, bundles, factual, answers));

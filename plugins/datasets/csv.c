@@ -48,6 +48,8 @@ static const ew_option options[] = {
      .help = "Columns with each arm's true mean, the control's first; for scoring only"},
     {"test_fraction", EW_REAL(settings, test_fraction), .fallback = "0.2", .low = 0, .high = 0.95,
      .help = "The share of each arm that is held out; 0 trains on all rows"},
+    {"encoding", EW_TEXT(settings, table.encoding),
+     .help = "The text's encoding, such as windows-1250, if it is not Unicode or windows-1252"},
     {"decimal", EW_CHOICE(settings, table.decimal), .fallback = "auto",
      .choices = "auto|point|comma", .help = "The decimal mark, if the file leaves it in doubt"},
     {"dates", EW_CHOICE(settings, table.dates), .fallback = "auto",

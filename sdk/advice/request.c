@@ -12,6 +12,7 @@ const ew_option ew_request_options[] = {
     {"gamma", EW_REAL(ew_request, gamma), .low = 1, .high = 1e6},
     {"cost", EW_TEXTS(ew_request, cost)},
     {"budget", EW_REAL(ew_request, budget), .low = 0, .high = 1},
+    {"encoding", EW_TEXT(ew_request, encoding)},
 };
 
 ew_request ew_request_new(bool typed_as_flags) {

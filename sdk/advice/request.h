@@ -17,9 +17,10 @@ typedef struct {
     double gamma;
     ew_texts cost;
     double budget;
+    const char *encoding; /* of the files; NULL unless the user names one */
 } ew_request;
 
-enum { EW_REQUEST_OPTIONS = 7 };
+enum { EW_REQUEST_OPTIONS = 8 };
 
 extern const ew_option ew_request_options[EW_REQUEST_OPTIONS];
 

@@ -109,12 +109,13 @@ static ew_status read_covariates(const ew_host *host, ew_table *table, ew_rows *
     return EW_OK;
 }
 
-ew_status ew_encode_file(const ew_host *host, const char *path, const ew_schema *schema,
-                         unsigned parts, ew_encoded *encoded) {
+ew_status ew_encode_file(const ew_host *host, const char *path, const char *encoding,
+                         const ew_schema *schema, unsigned parts, ew_encoded *encoded) {
     wants wanted;
     EW_TRY(list_wants(host, schema, parts, &wanted));
     const ew_table_request request = {path, .needed = {wanted.count, wanted.names},
-                                      .choose = keep_wanted, .context = &wanted};
+                                      .encoding = encoding, .choose = keep_wanted,
+                                      .context = &wanted};
     ew_table *table;
     EW_TRY(ew_table_read(host, &request, &table));
     for (int64_t k = 0; k < wanted.count; k++)

@@ -20,8 +20,8 @@ typedef struct {
     const char *const *doubts;
 } ew_encoded;
 
-/* `parts` says which columns the file must have. */
-ew_status ew_encode_file(const ew_host *host, const char *path, const ew_schema *schema,
-                         unsigned parts, ew_encoded *encoded);
+/* `parts` says which columns the file must have. `encoding` is that of its text, or NULL. */
+ew_status ew_encode_file(const ew_host *host, const char *path, const char *encoding,
+                         const ew_schema *schema, unsigned parts, ew_encoded *encoded);
 
 #endif

@@ -91,8 +91,26 @@ static ew_status choose_others(const ew_host *host, ew_table *table, ew_intake *
     return EW_OK;
 }
 
+/* SPSS's WEIGHT BY is the file's own word, and no guess. An empty `weights` declines it. */
+static ew_status settle_weights(const ew_host *host, const ew_table *table, ew_intake *intake) {
+    ew_intake_request *settled = EW_NEW(host, ew_intake_request, 1);
+    if (!settled)
+        return EW_FAILED;
+    *settled = *intake->request;
+    const char *asked = settled->plan.weights;
+    settled->plan.weights = !asked ? table->weights : *asked ? asked : NULL;
+    if (!asked && table->weights)
+        ew_log(host, EW_LOG_NOTE,
+               "%s was saved under WEIGHT BY, so column '%s' is the `weights`; for none, set "
+               "`weights: \"\"`",
+               table->name, ew_excerpt_of(table->weights).text);
+    intake->request = settled;
+    return EW_OK;
+}
+
 static ew_status choose_columns(const ew_host *host, ew_table *table, void *context) {
     ew_intake *intake = context;
+    EW_TRY(settle_weights(host, table, intake));
     const ew_intake_request *request = intake->request;
     intake->found.columns = EW_NEW(host, ew_column *, table->column_count);
     intake->truth = EW_NEW(host, ew_column *, request->truth.count);
@@ -120,10 +138,12 @@ ew_status ew_take_in(const ew_host *host, const ew_intake_request *request, ew_i
                                 .decimal = request->decimal,
                                 .date_order = request->dates,
                                 .missing = request->missing,
+                                .encoding = request->encoding,
                                 .choose = choose_columns,
                                 .context = intake};
     EW_TRY(ew_study_names(host, &request->plan, &reading.needed));
     EW_TRY(ew_table_read(host, &reading, &intake->table));
+    request = intake->request;
     EW_TRY(ew_study_read(host, intake->table, &request->plan, &intake->study));
     EW_TRY(ew_roles_read(host, &request->plan, &intake->study, &intake->roles));
     return ew_screen(host, &request->plan, &intake->study, &intake->roles.clusters, &intake->found);

@@ -8,14 +8,14 @@
 
 /* The options of csv. A list that the user did not write has no `items`. */
 typedef struct {
-    const char *path;
+    const char *path, *encoding;
     ew_study_plan plan;
     ew_texts covariates, exclude, categorical, unconfirmed, truth, columns, missing;
     int32_t decimal, dates, guess;
 } ew_intake_request;
 
 typedef struct {
-    const ew_intake_request *request;
+    const ew_intake_request *request; /* with the weights that the file declares */
     ew_table *table;
     ew_study study;
     ew_roles roles;

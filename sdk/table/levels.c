@@ -162,11 +162,16 @@ static double value_of(const char *text, int as_truth) {
     return as_truth && ew_truth_of(text) >= 0 ? (double)ew_truth_of(text) : NAN;
 }
 
+/* Either side may have passed through single precision, but an equal number comes first. */
 static int64_t match_number(const ew_matcher *matcher, double number) {
-    const int64_t at = place_of(matcher->numbers, matcher->number_count, number);
-    return at < matcher->number_count && matcher->numbers[at].number == number
-               ? matcher->numbers[at].first_row
-               : -1;
+    const ew_level *levels = matcher->numbers;
+    const int64_t at = place_of(levels, matcher->number_count, number);
+    for (int64_t k = at; k >= 0 && k >= at - 1; k--)
+        if (k < matcher->number_count &&
+            (levels[k].number == number || ew_is_rounding_of(levels[k].number, number) ||
+             ew_is_rounding_of(number, levels[k].number)))
+            return levels[k].first_row;
+    return -1;
 }
 
 ew_status ew_match_text(const ew_host *host, const ew_matcher *matcher, const char *text,

@@ -209,6 +209,19 @@ const char *ew_currency_in(const char *text) {
     return NULL;
 }
 
+double ew_widen(float value) {
+    if (value == truncf(value) || !(fabsf(value) > 1e-15F))
+        return value;
+    const int magnitude = (int)floorf(log10f(fabsf(value)));
+    for (int decimals = FLT_DIG - 1 - magnitude; decimals <= FLT_DIG - magnitude; decimals++) {
+        const double scale = powers[decimals > 0 ? decimals : 0];
+        const double decimal = round(value * scale) / scale;
+        if ((float)decimal == value)
+            return decimal;
+    }
+    return value;
+}
+
 ew_number_text ew_round_number(double value, int digits) {
     ew_number_text number;
     snprintf(number.text, sizeof number.text, "%.*g", digits, value);

@@ -2,6 +2,8 @@
 #ifndef SDK_TABLE_NUMBER_H
 #define SDK_TABLE_NUMBER_H
 
+#include <math.h>
+
 /* What a number's spelling shows about the decimal mark. */
 typedef enum {
     EW_NOT_A_NUMBER,
@@ -21,6 +23,15 @@ ew_spelling ew_parse_number(const char *text, double *value);
 
 /* The currency's symbol in such a number, as a constant, or NULL. */
 const char *ew_currency_in(const char *text);
+
+/* The short decimal that a float was made from, such as 0.1, or else its own value. */
+double ew_widen(float value);
+
+/* Whether `cell` is what single precision makes of the fraction `typed`, as in a file that has
+ * passed through Stata. */
+static inline int ew_is_rounding_of(double cell, double typed) {
+    return cell == (float)typed && cell != trunc(cell);
+}
 
 typedef struct {
     char text[32];

@@ -141,7 +141,7 @@ static ew_status read_records(reader *in) {
     char *head = NULL;
     int64_t length = 0;
     int whole = 0;
-    EW_TRY(ew_source_open(in->host, in->request->path, &in->source));
+    EW_TRY(ew_source_open(in->host, in->request->path, in->request->encoding, &in->source));
     EW_TRY(read_head(in, &head, &length, &whole));
     EW_TRY(ew_find_layout(in->host, in->request, head, length, whole, &in->layout));
     in->splitter =
@@ -169,7 +169,8 @@ static ew_status read_any(reader *in) {
     in->table->lines_are_rows = !path || ew_is_statistics_file(path);
     if (!in->table->lines_are_rows)
         return read_records(in);
-    return path ? ew_read_statistics_file(in->host, in->table, take_typed_record, in)
+    return path ? ew_read_statistics_file(in->host, in->table, in->request->encoding,
+                                          take_typed_record, in)
                 : ew_read_frame(in->host, in->table, take_typed_record, in);
 }
 

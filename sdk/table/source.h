@@ -6,8 +6,9 @@
 
 typedef struct ew_source ew_source;
 
-/* Close the source whenever this sets it, even on failure. */
-ew_status ew_source_open(const ew_host *host, const char *path, ew_source **source);
+/* `encoding` is the user's, or NULL. Close the source whenever this sets it, even on failure. */
+ew_status ew_source_open(const ew_host *host, const char *path, const char *encoding,
+                         ew_source **source);
 void ew_source_close(ew_source *source);
 
 /* The next block, valid until the next call. Its length is 0 at the end of the file. */

@@ -1,14 +1,13 @@
 #include "table/statistics_file.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <readstat.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <utf8proc.h>
 
 #include "basics/text.h"
+#include "table/decoder.h"
 
 enum { SECONDS_A_DAY = 86400, DAYS_FROM_1960 = 3653, DAYS_FROM_1582 = 141428, XPORT_RECORD = 80 };
 enum { ROWS_BETWEEN_REPORTS = 1024 };
@@ -47,6 +46,7 @@ typedef struct {
     const char *label;
     int64_t label_set; /* -1 for none */
     const date_storage *date;
+    int is_single, is_weight;
     char *text; /* of its cell in the row so far */
     int64_t text_room;
 } variable;
@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     const ew_host *host;
-    const ew_table *table;
+    ew_table *table;
     const file_format *format;
     ew_record_sink *sink;
     void *context;
@@ -74,9 +74,9 @@ typedef struct {
 
     ew_words text_codes;      /* each as "SET CODE" */
     const char **text_labels; /* by their numbers */
-    char *key, *decoded;
-    int64_t text_label_room, key_room, decoded_room;
-    iconv_t decoder; /* NULL until some text needs it */
+    char *key;
+    int64_t text_label_room, key_room;
+    ew_decoder *decoder;
 } parsing;
 
 static const file_format *format_of(const char *path) {
@@ -97,38 +97,20 @@ static ew_status refuse(const parsing *in, const char *cause) {
                      in->table->path, in->format->program, cause);
 }
 
-static ew_status refuse_text(const parsing *in) {
+static ew_status refuse_text(const parsing *in, const char *encoding) {
     return EW_REFUSE(in->host,
-                     "%s holds text that is not in the encoding that it states; save it again from "
-                     "%s, in UTF-8",
-                     in->table->path, in->format->program);
+                     "%s holds text that is not in %s; set `encoding`, or save it again from %s "
+                     "in UTF-8",
+                     in->table->path, encoding, in->format->program);
 }
 
-static int is_utf8(const char *text) {
-    utf8proc_int32_t letter;
-    for (int64_t step; *text; text += step)
-        if ((step = (signed char)*text > 0
-                        ? 1
-                        : utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &letter)) < 0)
-            return 0;
-    return 1;
-}
-
-/* Transport files and older Stata files state no encoding, so they are read as a CSV file is. The
- * new text lasts until the next call. */
+/* The new text lasts until the next call. */
 static ew_status decode(parsing *in, const char **text) {
+    ew_decoded decoded;
     *text = *text ? *text : "";
-    if (is_utf8(*text))
-        return EW_OK;
-    iconv_t decoder = in->decoder ? in->decoder : iconv_open("UTF-8", "WINDOWS-1252");
-    if ((intptr_t)decoder == -1)
-        return refuse_text(in);
-    in->decoder = decoder;
-    size_t left = strlen(*text) + 1, room = 3 * left;
-    EW_TRY(ew_reserve(in->host, &in->decoded, &in->decoded_room, (int64_t)room, 1));
-    char *from = (char *)*text, *to = in->decoded;
-    *text = in->decoded;
-    return iconv(decoder, &from, &left, &to, &room) == (size_t)-1 ? refuse_text(in) : EW_OK;
+    EW_TRY(ew_decode(in->decoder, *text, (int64_t)strlen(*text), 1, &decoded));
+    *text = decoded.text;
+    return decoded.broken ? refuse_text(in, decoded.broken) : EW_OK;
 }
 
 static const date_storage *date_storage_of(const date_storage *storage, const char *display) {
@@ -155,7 +137,6 @@ static ew_status take_size(parsing *in, readstat_metadata_t *metadata) {
 
 static ew_status set_text(parsing *in, const char *text) {
     variable *to = &in->variables[in->next];
-    EW_TRY(decode(in, &text));
     int64_t length = (int64_t)strlen(text);
     text = ew_trim(text, &length);
     EW_TRY(ew_reserve(in->host, &to->text, &to->text_room, length + 1, 1));
@@ -164,23 +145,32 @@ static ew_status set_text(parsing *in, const char *text) {
     return EW_OK;
 }
 
-static ew_status end_field(parsing *in, int64_t line) {
-    if (++in->next < in->count)
-        return EW_OK;
+static ew_status end_record(parsing *in) {
     in->next = 0;
-    in->rows = line;
-    if (line % ROWS_BETWEEN_REPORTS == 0)
-        EW_TRY(in->host->progress(in->host,
-                                  in->rows_promised > 0 ? (double)line / in->rows_promised : NAN));
-    return in->sink(in->context, &(ew_record){line, in->count, in->count, .fields = in->fields,
+    if (in->rows % ROWS_BETWEEN_REPORTS == 0)
+        EW_TRY(in->host->progress(
+            in->host, in->rows_promised > 0 ? (double)in->rows / in->rows_promised : NAN));
+    return in->sink(in->context, &(ew_record){in->rows, in->count, in->count, .fields = in->fields,
                                               .numbers = in->numbers});
+}
+
+/* The names wait for the first row, since the file names its weight after them. */
+static ew_status end_names(parsing *in) {
+    if (in->next < in->count || in->count == 0)
+        return refuse(in, "it has fewer variables than it says");
+    EW_TRY(end_record(in));
+    for (int64_t j = 0; j < in->count; j++)
+        in->table->columns[j].is_single = in->variables[j].is_single;
+    return EW_OK;
 }
 
 static ew_status take_variable(parsing *in, readstat_variable_t *about, const char *label_set) {
     if (in->next >= in->count || in->table->columns)
         return refuse(in, "it has more variables than it says");
     variable *made = &in->variables[in->next];
-    const char *label = readstat_variable_get_label(about);
+    const char *name = readstat_variable_get_name(about),
+               *label = readstat_variable_get_label(about);
+    made->is_single = readstat_variable_get_type(about) == READSTAT_TYPE_FLOAT;
     made->date = date_storage_of(in->format->dates, readstat_variable_get_format(about));
     made->label_set = -1;
     if (label_set)
@@ -188,12 +178,22 @@ static ew_status take_variable(parsing *in, readstat_variable_t *about, const ch
     EW_TRY(decode(in, &label));
     if (*label && !(made->label = ew_format(in->host, "%s", label)))
         return EW_FAILED;
-    EW_TRY(set_text(in, readstat_variable_get_name(about)));
-    return end_field(in, 0);
+    EW_TRY(decode(in, &name));
+    EW_TRY(set_text(in, name));
+    in->next++;
+    return EW_OK;
+}
+
+static ew_status take_weight(parsing *in, const readstat_variable_t *about) {
+    const int64_t j = readstat_variable_get_index(about);
+    if (j < 0 || j >= in->next || in->table->columns)
+        return refuse(in, "its weight is none of its variables");
+    in->variables[j].is_weight = 1;
+    in->table->weights = ew_format(in->host, "%s", in->fields[j]);
+    return in->table->weights ? EW_OK : EW_FAILED;
 }
 
 static ew_status spell_key(parsing *in, int64_t set, const char *code) {
-    code = code ? code : "";
     EW_TRY(ew_reserve(in->host, &in->key, &in->key_room, (int64_t)strlen(code) + 24, 1));
     snprintf(in->key, in->key_room, "%ld %s", (long)set, code);
     return EW_OK;
@@ -202,6 +202,7 @@ static ew_status spell_key(parsing *in, int64_t set, const char *code) {
 /* Only SPSS labels text, and its labels come before its rows. */
 static ew_status set_labelled_text(parsing *in, const char *code) {
     const int64_t set = in->variables[in->next].label_set;
+    EW_TRY(decode(in, &code));
     if (set < 0)
         return set_text(in, code);
     EW_TRY(spell_key(in, set, code));
@@ -211,6 +212,7 @@ static ew_status set_labelled_text(parsing *in, const char *code) {
 
 static ew_status add_text_label(parsing *in, int64_t set, const char *code, const char *label) {
     int64_t number;
+    EW_TRY(decode(in, &code));
     EW_TRY(spell_key(in, set, code));
     EW_TRY(ew_words_add(in->host, &in->text_codes, in->key, &number));
     EW_TRY(ew_reserve(in->host, &in->text_labels, &in->text_label_room, number + 1, sizeof label));
@@ -219,14 +221,22 @@ static ew_status add_text_label(parsing *in, int64_t set, const char *code, cons
 }
 
 static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_value_t value) {
-    if (!in->table->columns || readstat_variable_get_index(about) != in->next)
+    if (!in->table->columns)
+        EW_TRY(end_names(in));
+    if (readstat_variable_get_index(about) != in->next)
         return refuse(in, "a row lacks a value");
-    const date_storage *date = in->variables[in->next].date;
+    const variable *of = &in->variables[in->next];
+    const date_storage *date = of->date;
     const int is_text = readstat_value_type_class(value) == READSTAT_TYPE_CLASS_STRING;
-    const double number = is_text ? 0 : readstat_double_value(value);
+    const double number = is_text         ? 0
+                          : of->is_single ? ew_widen(readstat_float_value(value))
+                                          : readstat_double_value(value);
+    const int missing = readstat_value_is_missing(value, about) || !isfinite(number);
     in->fields[in->next] = NULL;
     in->numbers[in->next] = number;
-    if (readstat_value_is_missing(value, about) || !isfinite(number))
+    if (of->is_weight && (missing || number < 0))
+        in->numbers[in->next] = 0; /* SPSS leaves such a row out */
+    else if (missing)
         EW_TRY(set_text(in, ""));
     else if (is_text)
         EW_TRY(set_labelled_text(in, readstat_string_value(value)));
@@ -234,7 +244,10 @@ static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_va
         const ew_date_text spelt = ew_spell_date(number / date->ticks_a_day - date->days_to_1970);
         EW_TRY(*spelt.text ? set_text(in, spelt.text) : EW_OK);
     }
-    return end_field(in, in->rows + 1);
+    if (++in->next < in->count)
+        return EW_OK;
+    in->rows++;
+    return end_record(in);
 }
 
 static ew_status take_label(parsing *in, const char *set, readstat_value_t code, const char *text) {
@@ -268,6 +281,10 @@ static int on_metadata(readstat_metadata_t *metadata, void *context) {
 static int on_variable(int index, readstat_variable_t *about, const char *labels, void *context) {
     (void)index;
     return proceed(context, take_variable(context, about, labels));
+}
+
+static int on_weight(readstat_variable_t *about, void *context) {
+    return proceed(context, take_weight(context, about));
 }
 
 static int on_value(int row, readstat_variable_t *about, readstat_value_t value, void *context) {
@@ -308,8 +325,36 @@ static ew_status attach_labels(const parsing *in, ew_table *table) {
     return EW_OK;
 }
 
-ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, ew_record_sink *sink,
-                                  void *context) {
+static ew_status parse(parsing *in, const char *encoding) {
+    readstat_parser_t *parser = readstat_parser_init();
+    if (!parser)
+        return EW_FAIL(in->host, "out of memory while opening %s", in->table->path);
+    readstat_set_metadata_handler(parser, on_metadata);
+    readstat_set_variable_handler(parser, on_variable);
+    readstat_set_fweight_handler(parser, on_weight);
+    readstat_set_value_handler(parser, on_value);
+    readstat_set_value_label_handler(parser, on_label);
+
+    /* ReadStat converts only from an encoding that the file states, and Stata's files state none.
+     */
+    if (encoding || in->format->parse == readstat_parse_dta)
+        readstat_set_handler_character_encoding(parser, NULL);
+    const readstat_error_t error = in->format->parse(parser, in->table->path, in);
+    readstat_parser_free(parser);
+    EW_TRY(in->status);
+    if (error == READSTAT_ERROR_CONVERT_BAD_STRING)
+        return refuse_text(in, "the encoding that it states");
+    if (error != READSTAT_OK)
+        return refuse(in, readstat_error_message(error));
+    if (!in->table->columns)
+        EW_TRY(end_names(in));
+    if (in->next != 0 || in->rows < in->rows_promised)
+        return refuse(in, "it has fewer rows than it says");
+    return attach_labels(in, in->table);
+}
+
+ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, const char *encoding,
+                                  ew_record_sink *sink, void *context) {
     parsing in = {host, table, format_of(table->path), sink, .context = context};
     struct stat file;
     if (!in.format)
@@ -320,25 +365,9 @@ ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, ew_recor
     /* A transport file does not say how many rows it has, so only its size can show a cut. */
     if (in.format->parse == readstat_parse_xport && file.st_size % XPORT_RECORD != 0)
         return refuse(&in, "it ends within a record");
-    readstat_parser_t *parser = readstat_parser_init();
-    if (!parser)
-        return EW_FAIL(host, "out of memory while opening %s", table->path);
-    readstat_set_metadata_handler(parser, on_metadata);
-    readstat_set_variable_handler(parser, on_variable);
-    readstat_set_value_handler(parser, on_value);
-    readstat_set_value_label_handler(parser, on_label);
-    if (in.format->parse == readstat_parse_dta) /* it would take older files for Windows-1252 */
-        readstat_set_handler_character_encoding(parser, NULL);
-    const readstat_error_t error = in.format->parse(parser, table->path, &in);
-    readstat_parser_free(parser);
-    if (in.decoder)
-        iconv_close(in.decoder);
-    EW_TRY(in.status);
-    if (error == READSTAT_ERROR_CONVERT_BAD_STRING)
-        return refuse_text(&in);
-    if (error != READSTAT_OK)
-        return refuse(&in, readstat_error_message(error));
-    if (!table->columns || in.next != 0 || in.rows < in.rows_promised)
-        return refuse(&in, "it has fewer rows than it says");
-    return attach_labels(&in, table);
+    ew_status status = ew_decoder_open(host, table->path, encoding, &in.decoder);
+    if (status == EW_OK)
+        status = parse(&in, encoding);
+    ew_decoder_close(in.decoder);
+    return status;
 }

@@ -178,10 +178,12 @@ static ew_spelling parse_amount(ew_column *column, const char *field, double *va
     return spelling;
 }
 
-static int is_among(double number, const double *codes) {
-    while (!isnan(*codes) && *codes != number)
-        codes++;
-    return *codes == number;
+static int is_among(const ew_column *column, double number, const double *codes) {
+    for (; !isnan(*codes); codes++)
+        if (number == *codes || ew_is_rounding_of(number, *codes) ||
+            (column->is_single && (float)number == (float)*codes))
+            return 1;
+    return 0;
 }
 
 /* As "Total", "Grand total" and "North subtotal" do. */
@@ -228,7 +230,7 @@ ew_status ew_store_row(ew_store *store, const ew_record *record) {
                                                     : parse_amount(column, field, cell);
         if (spelling == EW_NOT_A_NUMBER)
             EW_TRY(ew_cell_of_word(store->host, column, field, cell));
-        else if (store->missing_codes[k] && is_among(*cell, store->missing_codes[k]))
+        else if (store->missing_codes[k] && is_among(column, *cell, store->missing_codes[k]))
             *cell = ew_word_cell(-1);
         else if (spelling != EW_NO_MARK && spelling != store->marks[k].shown)
             EW_TRY(ew_marks_note(store->host, &store->marks[k], spelling, table->row_count, field,

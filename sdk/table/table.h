@@ -63,9 +63,10 @@ typedef struct {
     double largest_percentage;      /* as a share; 0 if no cell has the sign */
     const char *remarks;            /* on how it was read, or NULL */
 
-    const char *description;      /* these three are from a statistics file */
+    const char *description;      /* these four are from a statistics file */
     const ew_value_label *labels; /* by rising code */
     int64_t label_count;
+    int is_single; /* its numbers were kept in single precision */
 
     ew_chunk *chunks; /* one for each block of the table */
     int block_shift;
@@ -83,7 +84,8 @@ struct ew_table {
     ew_column *columns;
     const char **names;
     ew_index index;
-    int lines_are_rows; /* it is not from text */
+    int lines_are_rows;  /* it is not from text */
+    const char *weights; /* the column that the file itself names for them, or NULL */
     char delimiter;
     ew_spelling mark;         /* the decimal one, if the user or all the columns agree on it */
     ew_date_order date_order; /* if the user gave one */
@@ -105,7 +107,8 @@ typedef struct {
     ew_texts names;   /* of every column, if the file has no header */
     int32_t decimal;
     ew_date_order date_order;
-    ew_texts missing; /* for each column's reading */
+    ew_texts missing;     /* for each column's reading */
+    const char *encoding; /* NULL unless the user names one */
 
     /* Called once the header is known, to set each column's keeping, which starts as EW_SKIPPED.
      * Without it, every column is EW_EXACT. */

@@ -26,6 +26,6 @@ ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {
     if (component_parse(host, yaml, EW_KIND_DATASET, &dataset) != EW_OK)
         return EW_FAILED;
     EW_TRY(data_load(host, dataset, 1, 1, &data));
-    return ew_encode_file(host, path, data->train->rows->schema,
+    return ew_encode_file(host, path, NULL, data->train->rows->schema,
                           EW_READ_COVARIATES | EW_READ_TREATMENTS | EW_READ_OUTCOMES, &encoded);
 }

@@ -150,7 +150,7 @@ Test(dialects, all_give_the_values_that_were_saved) {
         const int asked = seed % 2 ? 1 : count;
         ew_encoded again;
         cr_assert_eq(ew_encode_file(test_host(), save(&predicting, people + count - asked, asked),
-                                    rows->schema,
+                                    NULL, rows->schema,
                                     EW_READ_COVARIATES | EW_READ_TREATMENTS | EW_READ_OUTCOMES,
                                     &again),
                      EW_OK, "seed %d: %s", seed, last_error());
@@ -218,7 +218,6 @@ Test(dialects, damage_is_refused_at_its_line) {
         {"oops\n1,2,3\n", ":14: this row has 1 field,"},
         {"1,2,\"3\n0,1,2\n", ":14: column 3 opens a quote that never closes"},
         {"1,2,\"3\n0,1,2\n0,1,2\"\n", ":14: column 3 opens a quote that takes in the rows below"},
-        {"1,2,\xE9\x81\n", ":14: this is not WINDOWS-1252 text"},
     };
     for (int64_t k = 0; k < EW_COUNT(cases); k++)
         assert_contains(csv_refusal(file_with_x("1|2|3", 12, cases[k][0]), ""), cases[k][1]);

@@ -15,15 +15,15 @@ static const ew_schema *trained(void) {
 static ew_encoded encode(const ew_schema *schema, const char *content, unsigned parts) {
     ew_encoded encoded;
     cr_assert_eq(
-        ew_encode_file(test_host(), write_text("new.csv", content), schema, parts, &encoded), EW_OK,
-        "%s", last_error());
+        ew_encode_file(test_host(), write_text("new.csv", content), NULL, schema, parts, &encoded),
+        EW_OK, "%s", last_error());
     return encoded;
 }
 
 static const char *refused(const ew_schema *schema, const char *content, unsigned parts) {
     ew_encoded encoded;
     cr_assert_eq(
-        ew_encode_file(test_host(), write_text("new.csv", content), schema, parts, &encoded),
+        ew_encode_file(test_host(), write_text("new.csv", content), NULL, schema, parts, &encoded),
         EW_BAD_INPUT);
     return text("%s", last_error());
 }

@@ -106,7 +106,7 @@ Test(statistics_files, give_what_the_same_text_gives) {
         assert_same_rows(all_rows(path, ", control: 1"), expected);
         cr_assert_str_eq(load_csv(path, "")->columns[3]->label, "Own health");
         ew_encoded again;
-        cr_assert_eq(ew_encode_file(test_host(), path, expected->schema,
+        cr_assert_eq(ew_encode_file(test_host(), path, NULL, expected->schema,
                                     EW_READ_COVARIATES | EW_READ_TREATMENTS | EW_READ_OUTCOMES,
                                     &again),
                      EW_OK, "%s", last_error());
