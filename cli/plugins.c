@@ -27,6 +27,7 @@ static const struct {
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_NEEDS_MODEL, "judges each model"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_WEIGHTS, "honours weights"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_CLUSTERS, "honours clusters"},
+    {EW_KIND_ESTIMATOR, EW_ESTIMATOR_CROSSED_CLUSTERS, "honours crossed clusters"},
 };
 
 static const char *summary_of(const loaded_plugin *plugin) {

@@ -2,7 +2,7 @@
 public_sources = files(
   'advice/bounds.c', 'advice/costs.c',
   'basics/builder.c', 'basics/dichotomies.c', 'basics/distributions.c', 'basics/fits.c',
-  'basics/propensity.c', 'basics/random.c', 'basics/rows.c', 'basics/rows_abi1.c',
+  'basics/propensity.c', 'basics/random.c', 'basics/rows.c',
   'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
   'effect/branches.c', 'effect/fit.c', 'effect/hidden.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',

@@ -23,8 +23,8 @@ static ew_status check_abilities(const ew_host *host, uint32_t abilities) {
 
 ew_status check_description(const trial *test) {
     const ew_plugin *about = &test->plugin->about;
-    if (is_empty(about->name) || is_empty(about->summary) || about->abi_version < 1)
-        return FAULT(test->host, "it needs a name, a summary and an ABI version; see EW_PLUGIN");
+    if (is_empty(about->name) || is_empty(about->summary))
+        return FAULT(test->host, "it needs a name and a summary; see EW_PLUGIN");
     if (plugin_extension(test->plugin, "elsewise.no.such.extension/1"))
         return FAULT(test->host, "`extension` must give NULL for a name that it does not know");
     if (about->kind == EW_KIND_POLICY && is_empty(test->plugin->policy.reason))

@@ -1,8 +1,8 @@
 #include "cli/check/sample.h"
 
 #include "base/journal.h"
+#include "base/scope.h"
 #include "basics/digest.h"
-#include "host/abi.h"
 #include "host/data.h"
 
 #include <elsewise/sdk/random.h>
@@ -68,9 +68,8 @@ static void draw_covariates(sample_quirk quirk, double trait, ew_random *random,
     row[5] = !north;
 }
 
-const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed,
-                         uint32_t abi_version) {
-    const ew_schema *schema = schema_for(host, schema_of(host, shape), abi_version);
+const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed) {
+    const ew_schema *schema = schema_of(host, shape);
     const int64_t count = TRAINING_ROWS + QUERIED_ROWS, width = ew_treatment_width(schema);
     float *covariates = NEW(host, float, (count * schema->feature_count));
     int32_t *treatments = NEW(host, int32_t, (count * width));
@@ -94,8 +93,6 @@ const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed,
     *made = (sample){.training = ew_rows_slice(&all, 0, TRAINING_ROWS),
                      .queried = ew_rows_slice(&all, TRAINING_ROWS, QUERIED_ROWS),
                      .all = all};
-    made->training.size = made->queried.size = made->all.size =
-        rows_for(host, &all, abi_version)->size;
     return made;
 }
 

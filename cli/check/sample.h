@@ -24,9 +24,7 @@ typedef struct {
     ew_rows training, queried, all;
 } sample;
 
-/* Its structs have the sizes that a plugin of that version knows. */
-const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed,
-                         uint32_t abi_version);
+const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed);
 
 /* "two arms and a binary outcome" */
 const char *shape_name(const ew_host *host, sample_shape shape);

@@ -79,8 +79,7 @@ ew_status shrink(const ew_host *host, const loaded_plugin *plugin, const node *g
 
 recipe recipe_for(const trial *test, uint64_t seed) {
     return (recipe){.component = test->component,
-                    .data =
-                        sample_new(test->host, test->shape, seed, test->plugin->about.abi_version),
+                    .data = sample_new(test->host, test->shape, seed),
                     .seed = seed};
 }
 

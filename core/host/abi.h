@@ -1,6 +1,4 @@
-/* Crossing to and from a plugin of any ABI version. What a plugin gives is read only as far as its
- * size. What it gets has the size that it was built with, since it may copy a struct and give the
- * copy back. */
+/* Reading the structs that a plugin or a caller gives, each only as far as its size. */
 #ifndef CORE_HOST_ABI_H
 #define CORE_HOST_ABI_H
 
@@ -17,8 +15,8 @@ void copy_known(void *copy, size_t room, const void *original, size_t size);
                        offsetof(type, last) + sizeof(((type *)0)->last)))
 void *abi_read(void *copy, size_t room, const void *given, size_t first_size);
 
-/* As a plugin of that version knows them. Copies are made only where something differs. */
-const ew_schema *schema_for(const ew_host *host, const ew_schema *given, uint32_t abi_version);
-ew_rows *rows_for(const ew_host *host, const ew_rows *given, uint32_t abi_version);
+/* Likewise, with the features at this host's stride. A schema is copied only if it differs. */
+const ew_schema *schema_read(const ew_host *host, const ew_schema *given);
+ew_rows *rows_read(const ew_host *host, const ew_rows *given);
 
 #endif

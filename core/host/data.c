@@ -76,7 +76,11 @@ static const char *fault_in_row(const ew_data *data, const ew_split *split, int6
         return "a group that has no name";
     if (rows->weights && !(rows->weights[i] > 0 && isfinite(rows->weights[i])))
         return "a weight that is not above 0";
+    const int32_t *crossed = rows->crossed_clusters;
+    if (rows->clusters && crossed)
+        return "both a cluster and crossed clusters";
     if ((rows->clusters && rows->clusters[i] < 0) ||
+        (crossed && (crossed[2 * i] < 0 || crossed[2 * i + 1] < 0)) ||
         (split->instrument && split->instrument[i] & ~1))
         return "a negative cluster, or an instrument that is neither 0 nor 1";
     if ((split->dose && !isfinite(split->dose[i])) || (split->placebo && isinf(split->placebo[i])))
@@ -104,6 +108,7 @@ static ew_status adopt_split(const ew_host *host, const loaded_data *loaded,
     *place = split;
     const ew_split *train = data->train;
     if (!rows->weights != !train->rows->weights || !rows->clusters != !train->rows->clusters ||
+        !rows->crossed_clusters != !train->rows->crossed_clusters ||
         !split->propensity != !train->propensity || !split->instrument != !train->instrument ||
         !split->placebo != !train->placebo ||
         !split->dose != (schema->treatment_kind != EW_TREATMENT_DOSE))
@@ -128,7 +133,7 @@ static ew_status load(const ew_host *host, const ew_component *dataset,
     *data = ABI_READ(ew_data, loaded->given, state);
     *result = data;
     EW_TRY(check_schema(host, data->train->rows->schema));
-    const ew_schema *schema = NEED(schema_for(host, data->train->rows->schema, EW_ABI_VERSION));
+    const ew_schema *schema = NEED(schema_read(host, data->train->rows->schema));
     const ew_split **splits[] = {&data->train, &data->test, &data->unobserved};
     for (int s = 0; s < EW_COUNT(splits); s++) {
         if (s > 0 && *splits[s] && (*splits[s])->rows && (*splits[s])->rows->count == 0)
@@ -179,7 +184,8 @@ ew_status data_join(const ew_host *host, const ew_data *data, const ew_data **jo
                           JOIN(rows->treatments, ew_treatment_width(schema)),
                           JOIN(rows->outcomes, 1),
                           JOIN(rows->weights, 1),
-                          JOIN(rows->clusters, 1)};
+                          JOIN(rows->clusters, 1),
+                          JOIN(rows->crossed_clusters, 2)};
     int64_t *numbers = NEED(NEW(host, int64_t, rows.count));
     for (int64_t i = 0; i < rows.count; i++)
         numbers[i] = i < counts[0] ? row_number(data, a, i) : row_number(data, b, i - counts[0]);

@@ -52,15 +52,15 @@ static ew_status validate(const ew_host *host, const ew_component *model, const 
     if (!vtable->validate)
         return EW_OK;
     const ew_host *call = NEED(scope_open(host));
-    schema = NEED(schema_for(call, schema, model->plugin->about.abi_version));
+    schema = NEED(schema_read(call, schema));
     return scope_end(call, plugin_status(call, component_name(model),
                                          vtable->validate(call, model->settings, schema)));
 }
 
 const ew_rows *training_rows_for(const ew_host *host, const ew_component *component,
                                  uint64_t abilities, const ew_rows *given) {
-    ew_rows *rows = rows_for(host, given, component->plugin->about.abi_version);
-    if (rows && ABI_READ(ew_rows, given, outcomes).weights && !(abilities & EW_MODEL_WEIGHTS)) {
+    ew_rows *rows = rows_read(host, given);
+    if (rows && rows->weights && !(abilities & EW_MODEL_WEIGHTS)) {
         rows->weights = NULL;
         ew_log(host, EW_LOG_WARNING,
                "%s cannot use weights, so it is fitted as if all rows counted the same",
@@ -104,7 +104,7 @@ static ew_status load(const ew_host *host, const ew_component *model, const ew_s
     if (what_it_cannot_serve(abilities_of(model), schema))
         return validate(host, model, schema);
     ew_fit *fit = NEED(begin_fit(host, model));
-    schema = NEED(schema_for(fit->scope, schema, model->plugin->about.abi_version));
+    schema = NEED(schema_read(fit->scope, schema));
     archive = NEED(archive_part(fit->scope, archive, name));
     const ew_status status =
         model->plugin->model.load(fit->scope, model->settings, schema, archive, &fit->state);
@@ -152,9 +152,9 @@ ew_status draws_check(const ew_host *host, const ew_query *query, const ew_draws
 static ew_status ask(const ew_host *call, const ew_fit *fit, const ew_query *given,
                      const ew_draws *buffers) {
     const ew_model *model = &fit->plugin->model;
-    ew_rows *rows = NEED(rows_for(call, given->rows, fit->plugin->about.abi_version));
+    ew_rows *rows = NEED(rows_read(call, given->rows));
     rows->weights = NULL;
-    rows->clusters = NULL;
+    rows->clusters = rows->crossed_clusters = NULL;
     if (!(model->abilities & EW_MODEL_FACTUAL) || !rows->treatments || !rows->outcomes) {
         rows->treatments = NULL;
         rows->outcomes = NULL;
@@ -204,7 +204,6 @@ ew_status fit_represent(const ew_host *host, const ew_fit *fit, const ew_rows *r
     float *filled = NEED(NEW(host, float, (rows->count * *width)));
     *values = filled;
     const ew_host *call = NEED(scope_open(host));
-    rows = NEED(rows_for(call, rows, fit->plugin->about.abi_version));
     return scope_end(call, plugin_status(call, fit->plugin->about.name,
                                          extension->represent(call, fit->state, rows, filled)));
 }

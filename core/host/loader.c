@@ -120,7 +120,12 @@ static ew_status describe(const ew_host *host, loaded_plugin *plugin) {
                                "define one with EW_PLUGIN");
     ew_plugin *about = &plugin->about;
     copy_known(about, sizeof *about, given, given->size);
-    about->abi_version += about->abi_version == 0; /* release 1 let it be left out */
+    if (about->abi_version < EW_ABI_VERSION)
+        return EW_REFUSE(host,
+                         "the plugin was built for ABI version %u, and Elsewise " ELSEWISE_VERSION
+                         " has ABI version %d; rebuild it against these headers, with "
+                         "`.abi_version = EW_ABI_VERSION` if it does not use EW_PLUGIN",
+                         about->abi_version, EW_ABI_VERSION);
     if (about->abi_version > EW_ABI_VERSION)
         return EW_REFUSE(host,
                          "the plugin needs ABI version %u, and Elsewise " ELSEWISE_VERSION

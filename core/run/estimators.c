@@ -123,9 +123,12 @@ static ew_status make_answer(const ew_host *host, const void *asked, tensor_file
 static ew_status ask_about_population(const ew_host *host, const inquiry *asked, collector *to) {
     const pipeline *study = asked->job->pipeline;
     const char *label = asked->estimator->label;
-    if (asked->question.rows->weights && !(traits_of(asked->estimator) & EW_ESTIMATOR_WEIGHTS))
+    const ew_rows *rows = asked->question.rows;
+    const uint32_t traits = traits_of(asked->estimator);
+    if (rows->weights && !(traits & EW_ESTIMATOR_WEIGHTS))
         ew_log(host, EW_LOG_WARNING, "the estimator '%s' takes no account of the weights", label);
-    if (asked->question.rows->clusters && !(traits_of(asked->estimator) & EW_ESTIMATOR_CLUSTERS))
+    if ((rows->clusters && !(traits & EW_ESTIMATOR_CLUSTERS)) ||
+        (rows->crossed_clusters && !(traits & EW_ESTIMATOR_CROSSED_CLUSTERS)))
         ew_log(host, EW_LOG_WARNING, "the estimator '%s' takes no account of the clusters", label);
     const double key[] = {study->level, study->helpers.clip, (double)study->helpers.folds,
                           asked->helped};

@@ -66,6 +66,8 @@ static uint64_t digest_rows(uint64_t digest, const ew_rows *rows) {
     digest = digest_bytes(digest, rows->treatments, count * sizeof(int32_t));
     digest = digest_bytes(digest, rows->outcomes, count * sizeof(double));
     digest = digest_bytes(digest, rows->weights, count * sizeof(double));
+    if (rows->crossed_clusters)
+        return digest_bytes(digest, rows->crossed_clusters, 2 * count * sizeof(int32_t));
     return digest_bytes(digest, rows->clusters, count * sizeof(int32_t));
 }
 
@@ -76,7 +78,7 @@ ew_status helpers_fetch(const ew_host *host, const run_job *job, const ew_rows *
     if (!request.helpers ||
         !(request.rows || request.outcome || request.propensity || request.repeat))
         request.helpers = EW_HELPER_OUTCOME | EW_HELPER_PROPENSITY;
-    request.rows = rows = NEED(rows_for(host, request.rows ? request.rows : rows, EW_ABI_VERSION));
+    request.rows = rows = NEED(rows_read(host, request.rows ? request.rows : rows));
     request.outcome = request.outcome ? request.outcome : settings->outcome;
     request.propensity = request.propensity ? request.propensity : settings->propensity;
 

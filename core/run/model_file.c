@@ -4,7 +4,6 @@
 #include "basics/archive.h"
 #include "basics/digest.h"
 #include "basics/files.h"
-#include "host/abi.h"
 #include "pipeline/component.h"
 #include "store/record.h"
 #include "store/schema.h"
@@ -116,11 +115,10 @@ static ew_status load_policy(const ew_host *host, const saved_policy *saved, pre
     }
     if (!plugin->policy.load)
         return EW_OK;
-    const ew_schema *schema = NEED(schema_for(host, fitted->schema, plugin->about.abi_version));
     part = NEED(archive_part(host, part, "state"));
-    return plugin_status(
-        host, plugin->about.name,
-        plugin->policy.load(host, policy->component->settings, schema, part, &policy->state));
+    return plugin_status(host, plugin->about.name,
+                         plugin->policy.load(host, policy->component->settings, fitted->schema,
+                                             part, &policy->state));
 }
 
 ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor *fitted) {

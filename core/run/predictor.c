@@ -39,14 +39,17 @@ ew_status predictor_fit_model(const ew_host *host, predictor *fitted, const ew_r
                "the intervals of %s may ignore the clusters, and be too narrow; rely on aipw's, or "
                "give the model `sampler: {use: bootstrap}`",
                component_name(fitted->model));
+    if (rows && rows->crossed_clusters && fitted->draws > 1)
+        ew_log(host, EW_LOG_WARNING,
+               "the intervals of %s ignore the crossed clusters, and may be too narrow; rely on "
+               "aipw's",
+               component_name(fitted->model));
     if (fitted->origin) {
-        const ew_schema *schema =
-            NEED(schema_for(call, fitted->schema, sampler->plugin->about.abi_version));
         const ew_archive *part =
             NEED(archive_part(call, tensors_archive(fitted->origin), "sampler"));
-        EW_TRY(plugin_status(
-            call, NULL,
-            vtable->load(call, sampler->settings, fitted->model, schema, part, &fitted->state)));
+        EW_TRY(plugin_status(call, NULL,
+                             vtable->load(call, sampler->settings, fitted->model, fitted->schema,
+                                          part, &fitted->state)));
         EW_TRY(fields_from_json(call, remarks_fields, tensors_description(fitted->origin),
                                 &fitted->said));
         repeat_notes(host, remarks_of(call));
@@ -85,7 +88,7 @@ ew_status predictor_fit_policies(const ew_host *host, predictor *fitted, const e
         if (!plugin->policy.fit)
             continue;
         const ew_host *call = NEED(scope_open(host));
-        training.rows = NEED(rows_for(call, &blind, plugin->about.abi_version));
+        training.rows = &blind;
         EW_TRY(plugin_status(
             call, plugin->about.name,
             plugin->policy.fit(call, policy->component->settings, &training, &policy->state)));
@@ -116,13 +119,13 @@ static ew_status score(const ew_host *host, const estimation *job, const ew_draw
     ew_query query = *block->query;
     ew_evidence evidence;
     EW_TRY(begin_evidence(host, fitted, &rows, &evidence));
+    evidence.rows = query.rows = &rows;
     evidence.query = &query;
     evidence.draws = block->draws;
     for (int64_t p = 0; p < fitted->policies.count; p++) {
         const fitted_policy *policy = &fitted->policies.items[p];
         const loaded_plugin *plugin = policy->component->plugin;
         double *scores = job->result->scores + p * job->rows.count + block->first;
-        evidence.rows = query.rows = NEED(rows_for(host, &rows, plugin->about.abi_version));
         EW_TRY(plugin_status(host, plugin->about.name,
                              plugin->policy.score(host, policy->component->settings, policy->state,
                                                   &evidence, scores)));
@@ -153,7 +156,7 @@ static const int32_t *treatments_to_ask(const ew_host *host, const estimation *j
 ew_status predictor_ask(const ew_host *host, const predictor *fitted, ew_query *query,
                         const ew_draws *draws) {
     const loaded_plugin *sampler = fitted->sampler->plugin;
-    query->rows = NEED(rows_for(host, query->rows, sampler->about.abi_version));
+    query->rows = NEED(rows_read(host, query->rows));
     query->draws = fitted->draws;
     query->seed = fitted->seed;
     EW_TRY(plugin_status(host, NULL, sampler->sampler.predict(host, fitted->state, query, draws)));

@@ -78,6 +78,10 @@ typedef struct {
     /* Since ABI 2. Each has one value a row or is NULL, as it always is in a query. */
     const double *weights;   /* above 0, with a mean near 1; see EW_MODEL_WEIGHTS */
     const int32_t *clusters; /* from 0, with gaps; rows that share one are not independent */
+
+    /* Since ABI 3, and NULL in a query. Count x 2, numbered likewise: rows that share either value
+     * are not independent. NULL if there are none, and where it is set `clusters` is NULL. */
+    const int32_t *crossed_clusters;
 } ew_rows;
 
 static inline const ew_feature *ew_feature_at(const ew_schema *schema, int64_t index) {

@@ -233,6 +233,8 @@ enum {
     EW_ESTIMATOR_NEEDS_DOSE = 1 << 5,
     EW_ESTIMATOR_NEEDS_INSTRUMENT = 1 << 6,
     EW_ESTIMATOR_NEEDS_PLACEBO = 1 << 7,
+
+    EW_ESTIMATOR_CROSSED_CLUSTERS = 1 << 8, /* as for clusters */
 };
 
 typedef struct {

@@ -14,9 +14,9 @@
 extern "C" {
 #endif
 
-/* Rises when a struct grows or an extension is added. A host loads every plugin built against its
- * own number or a lower one. */
-#define EW_ABI_VERSION 2
+/* Rises when a struct grows. A host loads only the plugins that were built against its own number.
+ */
+#define EW_ABI_VERSION 3
 
 typedef int32_t ew_status;
 enum {

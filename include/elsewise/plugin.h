@@ -79,7 +79,7 @@ typedef struct {
 
 typedef struct {
     uint32_t size;
-    uint32_t abi_version; /* the oldest host that can run this plugin */
+    uint32_t abi_version; /* of the headers that it was built against */
     uint32_t kind;
     uint32_t settings_size;
     const char *name;

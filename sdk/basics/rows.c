@@ -3,15 +3,6 @@
 #include <elsewise/sdk/random.h>
 #include <string.h>
 
-/* Rows from a plugin or a host of ABI 1 end before these members. */
-static const double *weights_of(const ew_rows *rows) {
-    return rows->size > offsetof(ew_rows, weights) ? rows->weights : NULL;
-}
-
-static const int32_t *clusters_of(const ew_rows *rows) {
-    return rows->size > offsetof(ew_rows, clusters) ? rows->clusters : NULL;
-}
-
 ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count) {
     const ew_schema *schema = rows->schema;
     return (ew_rows){
@@ -22,8 +13,9 @@ ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count) {
         .treatments =
             rows->treatments ? rows->treatments + first * ew_treatment_width(schema) : NULL,
         .outcomes = rows->outcomes ? rows->outcomes + first : NULL,
-        .weights = weights_of(rows) ? rows->weights + first : NULL,
-        .clusters = clusters_of(rows) ? rows->clusters + first : NULL,
+        .weights = rows->weights ? rows->weights + first : NULL,
+        .clusters = rows->clusters ? rows->clusters + first : NULL,
+        .crossed_clusters = rows->crossed_clusters ? rows->crossed_clusters + 2 * first : NULL,
     };
 }
 
@@ -53,12 +45,15 @@ ew_status ew_rows_select(const ew_host *host, const ew_rows *rows, const int64_t
         .covariates = gather(host, rows->covariates, covariate_bytes, indices, count),
         .treatments = gather(host, rows->treatments, treatment_bytes, indices, count),
         .outcomes = gather(host, rows->outcomes, sizeof(double), indices, count),
-        .weights = gather(host, weights_of(rows), sizeof(double), indices, count),
-        .clusters = gather(host, clusters_of(rows), sizeof(int32_t), indices, count),
+        .weights = gather(host, rows->weights, sizeof(double), indices, count),
+        .clusters = gather(host, rows->clusters, sizeof(int32_t), indices, count),
+        .crossed_clusters =
+            gather(host, rows->crossed_clusters, 2 * sizeof(int32_t), indices, count),
     };
     if ((rows->covariates && !selection->covariates) ||
         (rows->treatments && !selection->treatments) || (rows->outcomes && !selection->outcomes) ||
-        (weights_of(rows) && !selection->weights) || (clusters_of(rows) && !selection->clusters))
+        (rows->weights && !selection->weights) || (rows->clusters && !selection->clusters) ||
+        (rows->crossed_clusters && !selection->crossed_clusters))
         return EW_FAILED;
     return EW_OK;
 }
@@ -67,8 +62,9 @@ void ew_rows_release(const ew_host *host, const ew_rows *selection) {
     host->release(host, selection->covariates);
     host->release(host, selection->treatments);
     host->release(host, selection->outcomes);
-    host->release(host, weights_of(selection));
-    host->release(host, clusters_of(selection));
+    host->release(host, selection->weights);
+    host->release(host, selection->clusters);
+    host->release(host, selection->crossed_clusters);
 }
 
 /* Systematic resampling, in a shuffled order so that no pattern in the file can bias it. */
@@ -93,6 +89,7 @@ ew_status ew_rows_resample_by_weight(const ew_host *host, const ew_rows *rows, u
     }
     ew_rows source = ew_rows_slice(rows, 0, rows->count);
     source.weights = NULL;
+    source.crossed_clusters = NULL;
     source.clusters = source.clusters ? source.clusters : sources;
     EW_TRY(ew_rows_select(host, &source, picked, rows->count, resampled));
     host->release(host, sources);
@@ -177,11 +174,11 @@ static ew_status interleave_clusters(const ew_host *host, const ew_rows *rows, u
 
 ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t seed,
                            int64_t *order) {
-    return (clusters_of(rows) ? interleave_clusters : interleave_arms)(host, rows, seed, order);
+    return (rows->clusters ? interleave_clusters : interleave_arms)(host, rows, seed, order);
 }
 
 int64_t ew_rows_cut(const ew_rows *rows, const int64_t *order, int64_t place) {
-    const int32_t *clusters = clusters_of(rows);
+    const int32_t *clusters = rows->clusters;
     if (!clusters || place <= 0 || place >= rows->count)
         return place;
     int64_t before = place, after = place;

@@ -101,7 +101,7 @@ ew_status ew_linear_fit(const ew_host *host, ew_linear_shape shape, const ew_row
                                            .penalties = penalties,
                                            .row = training_row,
                                            .context = &from};
-    const int32_t *clusters = ew_rows_slice(rows, 0, rows->count).clusters;
+    const int32_t *clusters = rows->clusters;
     for (from.arm = 0; from.arm < model->count; from.arm++) {
         scale_weights(&from);
         EW_TRY(ew_regression_fit(host, &problem, &model->regressions[from.arm]));

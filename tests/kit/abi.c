@@ -3,6 +3,8 @@
 
 #include "host/abi.h"
 
+#include <elsewise/sdk/rows.h>
+
 Test(abi, extensions_keep_their_names) {
     cr_assert_str_eq(EW_HOST_MODELS, "elsewise.host.models/1");
     cr_assert_str_eq(EW_MODEL_REPRESENTATION, "elsewise.model.representation/1");
@@ -16,13 +18,13 @@ Test(abi, every_plugin_exports_one_symbol_and_the_program_lends_none) {
     cr_assert_str_eq(run.out, "elsewise_plugin\n", "%s%s", run.out, run.err);
 }
 
-Test(abi, plugins_built_against_the_first_headers_conform) {
+Test(abi, plugins_written_for_release_1_conform) {
     const char *const names[] = {"dataset", "model", "network", "policy", "sampler"};
     for (int64_t i = 0; i < EW_COUNT(names); i++)
         assert_conforms(ELSEWISE("check", build_path(text("tests/v1/%s.so", names[i]))));
 }
 
-Test(abi, plugins_built_against_the_first_headers_run_together) {
+Test(abi, plugins_written_for_release_1_run_together) {
     const char *folder = build_path("tests/v1");
     const char *results =
         run_pipeline(text("version: 1\naipw: off\n"
@@ -49,7 +51,7 @@ Test(abi, nothing_outside_the_core_includes_it) {
 
 /* They meet rows and features that have grown, from a dataset and to a model that use the growth.
  */
-Test(abi, plugins_built_against_the_first_headers_mix_with_todays) {
+Test(abi, plugins_written_for_release_1_mix_with_todays) {
     const char *rows = "x,t,y,w,c\n", *folder = build_path("tests/v1");
     for (int i = 0; i < 200; i++)
         rows = text("%s%.2f,%d,%.2f,%d,%d\n", rows, i * 37 % 101 / 50.0, i % 2,
@@ -78,18 +80,26 @@ Test(abi, plugins_built_against_the_first_headers_mix_with_todays) {
                  0);
 }
 
-Test(abi, a_plugin_of_the_first_abi_gets_the_sizes_that_it_knows) {
+/* Release 1 let a plugin leave a size at 0. What lies past its own members is then not read. */
+Test(abi, structs_without_a_size_are_read_as_release_1_had_them) {
     const ew_rows *whole = load_data("overlap", "{rows: 50}", 1)->train->rows;
-    const ew_rows *old = rows_for(test_host(), whole, 1);
-    cr_assert(old->size == 48 && old->schema->feature_stride == 40 && sizeof *whole > 48);
-    cr_assert_str_eq(ew_feature_at(old->schema, 0)->column,
-                     ew_feature_at(whole->schema, 0)->column);
-
-    /* What lies past the size is not the plugin's, and is not read. */
-    ew_rows given = *old;
+    ew_schema schema = *whole->schema;
+    ew_rows given = *whole;
+    given.size = schema.size = 0;
+    given.schema = &schema;
     given.weights = whole->outcomes;
-    const ew_rows *adopted = rows_for(test_host(), &given, EW_ABI_VERSION);
-    cr_assert(!adopted->weights && adopted->schema->feature_stride == sizeof(ew_feature));
+    const ew_rows *read = rows_read(test_host(), &given);
+    cr_assert(read->size == sizeof *read && read->outcomes == whole->outcomes && !read->weights);
+    cr_assert_eq(read->schema->size, sizeof schema);
+    cr_assert_str_eq(ew_feature_at(read->schema, 0)->column, ew_feature_at(&schema, 0)->column);
+}
+
+Test(abi, crossed_clusters_follow_their_rows) {
+    ew_rows rows = ew_rows_slice(load_data("overlap", "{rows: 50}", 1)->train->rows, 0, 3), picked;
+    rows.crossed_clusters = (const int32_t[]){0, 1, 2, 3, 4, 5};
+    cr_assert_eq(ew_rows_slice(&rows, 1, 2).crossed_clusters[1], 3);
+    cr_assert_eq(ew_rows_select(test_host(), &rows, (const int64_t[]){2, 0}, 2, &picked), EW_OK);
+    cr_assert_arr_eq(picked.crossed_clusters, ((const int32_t[]){4, 5, 0, 1}), 4 * sizeof(int32_t));
 }
 
 Test(abi, each_public_header_stands_alone_in_plain_c11) {

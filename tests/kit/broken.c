@@ -140,3 +140,10 @@ Test(broken, a_plugin_that_needs_a_newer_host_is_refused_with_both_versions) {
         assert_contains(runs[i].err, text("has ABI version %d", EW_ABI_VERSION));
     }
 }
+
+Test(broken, a_binary_of_an_older_abi_is_refused_with_the_advice_to_rebuild_it) {
+    const outcome run = ELSEWISE("check", broken("model", "past"));
+    cr_assert_eq(run.status, 2);
+    assert_contains(run.err, "was built for ABI version 2");
+    assert_contains(run.err, "rebuild it");
+}

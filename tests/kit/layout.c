@@ -1,10 +1,10 @@
-/* The ABI's layout on 64-bit machines, asserted against the current headers and the frozen ones.
+/* The ABI's layout on 64-bit machines. Sources that initialise a struct in order rely on it.
  * Add lines for a new member or constant, and change none. */
 #include <elsewise/dataset.h>
 #include <elsewise/policy.h>
 #include <elsewise/sampler.h>
 
-#define KEPT(fact) _Static_assert(fact, "plugins that are already built rely on this")
+#define KEPT(fact) _Static_assert(fact, "plugins that are already written rely on this")
 #define AT(type, member, offset) KEPT(offsetof(type, member) == (offset))
 
 /* A struct may grow only with a new ABI version. */

@@ -1,5 +1,4 @@
-/* What ABI version 2 added to the layout in tests/kit/layout.c, asserted against the current
- * headers and the frozen ones. */
+/* What ABI version 2 added to the layout in tests/kit/layout.c. */
 #include <elsewise/elsewise.h>
 #include <elsewise/estimator.h>
 #include <elsewise/sampler.h>

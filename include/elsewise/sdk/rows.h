@@ -9,10 +9,6 @@
 extern "C" {
 #endif
 
-/* These two fill an ew_rows of the caller's size, so each ABI that grows it has its own symbols. */
-#define ew_rows_slice ew_rows_slice_abi2
-#define ew_rows_select ew_rows_select_abi2
-
 /* A view of `count` rows from `first`. Nothing is copied. */
 ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count);
 

@@ -56,6 +56,8 @@ static ew_status add_unobserved(const ew_host *host, const ew_question *question
     rows->treatments = join(&work, a->treatments, b->treatments, sizeof(int32_t));
     rows->weights = join(&work, a->weights, b->weights, sizeof(double));
     rows->clusters = join(&work, a->clusters, b->clusters, sizeof(int32_t));
+    rows->crossed_clusters =
+        join(&work, a->crossed_clusters, b->crossed_clusters, 2 * sizeof(int32_t));
     double *outcomes = join(&work, a->outcomes, NULL, sizeof(double));
     const double *known = join(&work, seen->propensity, unseen->propensity,
                                a->schema->treatment_count * sizeof(double));

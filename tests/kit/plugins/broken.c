@@ -224,7 +224,7 @@ const ew_plugin *elsewise_plugin(void) {
     if (has("crash on load"))
         abort();
     break_options(options);
-    plugin.abi_version = has("future") ? EW_ABI_VERSION + 6 : EW_ABI_VERSION;
+    plugin.abi_version = has("future") ? EW_ABI_VERSION + 6 : has("past") ? 2 : EW_ABI_VERSION;
     plugin.summary = has("no summary") ? NULL : "Broken on demand";
     plugin.kind = is_set("BROKEN_KIND", "dataset")   ? EW_KIND_DATASET
                   : is_set("BROKEN_KIND", "sampler") ? EW_KIND_SAMPLER
