@@ -160,10 +160,11 @@ static ew_status export_split(const ew_host *host, const char *out, const char *
     for (int64_t i = 0; i < EW_COUNT(files); i++) {
         const char *file = ew_format(host, "%s%s.csv", name, files[i].suffix);
         if (!files[i].wanted) {
-            folder_retract(host, out, file); /* an earlier export's would pass for this one's */
+            /* An earlier export's would pass for this one's. */
+            EW_TRY(folder_retract(host, out, file));
             continue;
         }
-        EW_TRY(folder_publish(host, out, file, files[i].writer, split));
+        EW_TRY(folder_publish_private(host, out, file, files[i].writer, split));
         puts(path_join(host, out, file));
     }
     return EW_OK;

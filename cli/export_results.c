@@ -17,7 +17,9 @@ ew_status export_results(const ew_host *host, const char *folder, const char *ou
     study_results results;
     named_texts figures;
     text_list written = {0};
+    EW_TRY(folder_lock_to_read(host, folder));
     EW_TRY(results_gather(host, folder, NULL, &results));
+    EW_TRY(results_check_parts(host, &results));
     if (results.finished == 0)
         return EW_REFUSE(host, "%s has no finished run; run the pipeline first", folder);
     if (results.failed + results.missing > 0)

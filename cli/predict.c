@@ -99,6 +99,7 @@ ew_status command_best(const ew_host *host, const command_line *line) {
     study_results results;
     const entry_results *entry;
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &asked.out, 1, 1));
+    EW_TRY(folder_lock_to_read(host, asked.out));
     EW_TRY(results_gather(host, asked.out, NULL, &results));
     EW_TRY(choose_entry(host, &asked, &results, &entry));
     puts(entry_title(host, entry->label, entry->variant));
@@ -117,6 +118,7 @@ static ew_status load_model(const ew_host *host, const request *asked, predictor
     if (r == results.replicate_count)
         return EW_REFUSE(host, "%s has no finished replicate %ld of '%s'; leave out --replicate",
                          asked->out, (long)asked->replicate, entry->label);
+    EW_TRY(results_check_run(host, &results, entry, r));
     const char *path = ew_format(host, "%s/%s/" MODEL_FILE, asked->out,
                                  run_name(host, entry->folder, results.replicates[r]));
     return predictor_read(host, path, fitted);
@@ -140,7 +142,9 @@ typedef struct {
 
 static ew_status compute(const ew_host *host, void *context) {
     prediction *made = context;
-    EW_TRY(load_model(host, made->asked, &made->fitted));
+    const ew_host *locked = scope_open(host);
+    EW_TRY(folder_lock_to_read(locked, made->asked->out));
+    EW_TRY(scope_end(locked, load_model(host, made->asked, &made->fitted)));
     return predict_rows(host, made->fitted, made->asked->rows, &made->asked->options,
                         &made->advice);
 }

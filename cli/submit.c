@@ -49,8 +49,14 @@ static const char *log_argument(const ew_host *host, const char *out, const char
                      pattern);
 }
 
+static void close_descriptor(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
 static ew_status memory_file(const ew_host *host, const char *content, int *descriptor) {
-    *descriptor = close_with_scope(host, memfd_create("sbatch", MFD_CLOEXEC));
+    *descriptor = memfd_create("sbatch", MFD_CLOEXEC);
+    if (*descriptor >= 0)
+        scope_defer(host, close_descriptor, scope_copy(host, descriptor, sizeof *descriptor));
     if (*descriptor < 0 ||
         pwrite(*descriptor, content, strlen(content), 0) != (ssize_t)strlen(content))
         return EW_FAIL(host, "cannot prepare a job for sbatch: %s", strerror(errno));

@@ -32,8 +32,7 @@ static const char *first_line(const ew_host *host, const char *path) {
 }
 
 /* A part whose columns differ from the first of its name goes into a file of its own. */
-static void add_part(const ew_host *host, joined_tables *all, text_list taken, const char *name,
-                     table_part part) {
+static void add_part(const ew_host *host, joined_tables *all, const char *name, table_part part) {
     const char *header = first_line(host, part.path);
     if (!header) {
         ew_log(host, EW_LOG_WARNING,
@@ -44,7 +43,7 @@ static void add_part(const ew_host *host, joined_tables *all, text_list taken, c
         const char *file = number == 1 ? ew_format(host, "%s.csv", name)
                                        : ew_format(host, "%s-%d.csv", name, number);
         joined_table *table = FIND(*all, file);
-        if (FIND(taken, file) || (table && strcmp(table->header, header) != 0))
+        if (FIND(derived_files, file) || (table && strcmp(table->header, header) != 0))
             continue;
         table = table ? table : ADD(host, *all, (joined_table){file, .header = header});
         ADD(host, table->parts, part);
@@ -83,8 +82,12 @@ static ew_status write_joined(const ew_host *host, FILE *file, const void *conte
     return EW_OK;
 }
 
-ew_status estimator_tables_publish(const ew_host *host, const study_results *results,
-                                   text_list taken) {
+static bool is_row_level(const ew_host *host, const joined_table *table) {
+    const int length = (int)strcspn(table->header, "\n");
+    return strstr(ew_format(host, ",%.*s,", length, table->header), "," ROW_COLUMN ",");
+}
+
+ew_status estimator_tables_publish(const ew_host *host, const study_results *results) {
     joined_tables all = {0};
     FOR_EACH (const population_answers, replicate, results->population) {
         const char *data = sweep_print(host, replicate->entry->data_swept);
@@ -93,7 +96,7 @@ ew_status estimator_tables_publish(const ew_host *host, const study_results *res
                                             *data && *given->variant ? ";" : "", given->variant);
             FOR_EACH (const named_text, table, given->tables)
                 if (!strchr(table->name, '/') && !strstr(table->text, "..") && *table->text != '/')
-                    add_part(host, &all, taken, table->name,
+                    add_part(host, &all, table->name,
                              (table_part){path_join(host, results->out, table->text), given->label,
                                           variant, replicate->replicate});
         }
@@ -101,8 +104,9 @@ ew_status estimator_tables_publish(const ew_host *host, const study_results *res
     text_list names = {0};
     FOR_EACH (const joined_table, table, all)
         ADD(host, names, table->name);
-    EW_TRY(folder_retract_others(host, results->out, "tables", names));
+    EW_TRY(folder_retract_others(host, results->out, ESTIMATOR_TABLES, names));
     FOR_EACH (const joined_table, table, all)
-        EW_TRY(folder_publish(host, results->out, table->name, write_joined, table));
+        EW_TRY((is_row_level(host, table) ? folder_publish_private : folder_publish)(
+            host, results->out, table->name, write_joined, table));
     return EW_OK;
 }

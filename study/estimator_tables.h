@@ -4,9 +4,10 @@
 
 #include "study/results.h"
 
-/* Also removes those that an earlier pipeline gave and this one does not. `taken` are the names of
- * the study's own files. */
-ew_status estimator_tables_publish(const ew_host *host, const study_results *results,
-                                   text_list taken);
+/* A table with this column has a line for each person, so it is closed to other users. */
+#define ROW_COLUMN "row"
+
+/* Also removes those that an earlier pipeline gave and this one does not. */
+ew_status estimator_tables_publish(const ew_host *host, const study_results *results);
 
 #endif

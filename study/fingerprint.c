@@ -2,26 +2,12 @@
 
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/files.h"
+#include "store/folder.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 /* The depth bounds a loop of links. */
-enum { CHUNK = 1 << 18, DEEPEST = 8 };
-
-static ew_status digest_file(const ew_host *host, const char *path, uint64_t *digest) {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return EW_REFUSE(host, "%s: cannot read it: %s", path, strerror(errno));
-    char *chunk = NEW(host, char, CHUNK);
-    for (size_t count; (count = fread(chunk, 1, CHUNK, file)) > 0;)
-        *digest = digest_bytes(*digest, chunk, (int64_t)count);
-    const bool failed = ferror(file);
-    fclose(file);
-    host->release(host, chunk);
-    return failed ? EW_REFUSE(host, "%s: cannot read it to the end", path) : EW_OK;
-}
+enum { DEEPEST = 8 };
 
 static ew_status digest_tree(const ew_host *host, const char *path, digest_depth depth, int level,
                              uint64_t *digest) {

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/scope.h"
+#include "store/parts.h"
 #include "study/folder.h"
 #include "study/records.h"
 
@@ -56,6 +57,24 @@ static const char *record_path(const ew_host *host, const study_results *results
 ew_status results_read_run(const ew_host *host, const study_results *results,
                            const entry_results *entry, int64_t r, run_record *run) {
     return record_read(host, record_path(host, results, entry, r), run);
+}
+
+ew_status results_check_run(const ew_host *parent, const study_results *results,
+                            const entry_results *entry, int64_t r) {
+    const ew_host *host = scope_open(parent);
+    const char *run = path_folder(host, record_path(host, results, entry, r));
+    const manifest study = {.seed = results->seed, .level = results->level};
+    json_t *record;
+    EW_TRY(record_read_identity(host, run, &record));
+    return scope_end(host, check_parts(host, &study, run, record));
+}
+
+ew_status results_check_parts(const ew_host *host, const study_results *results) {
+    for (int64_t e = 0; e < results->entry_count; e++)
+        for (int64_t r = 0; r < results->replicate_count; r++)
+            if (results->entries[e].runs[r])
+                EW_TRY(results_check_run(host, results, &results->entries[e], r));
+    return EW_OK;
 }
 
 /* Reads some members of a record, with "version" first, into `host`. */
@@ -169,6 +188,7 @@ ew_status results_gather(const ew_host *host, const char *out, const manifest *p
     plan = plan ? plan : &saved;
     *results = (study_results){.out = out,
                                .pipeline = plan->pipeline,
+                               .seed = plan->seed,
                                .level = plan->level,
                                .replicate_count = plan->replicates.count,
                                .entry_count = plan->entries.count,

@@ -5,7 +5,9 @@
 #include "run/model_file.h"
 #include "run/predictions.h"
 #include "run/run.h"
+#include "store/parts.h"
 #include "study/csv.h"
+#include "study/estimator_tables.h"
 #include "study/fingerprint.h"
 #include "study/folder.h"
 #include "study/program.h"
@@ -27,7 +29,7 @@ static ew_status make_shared(const ew_host *host, const shared_work *work, const
     const tensor_file *file;
     const char *partial = ew_format(host, "%s.partial", path);
     EW_TRY(shared_make(host, work, &file));
-    EW_TRY(file_write(host, partial, tensors_write, file));
+    EW_TRY(file_write_private(host, partial, tensors_write, file));
     return file_move(host, partial, path);
 }
 
@@ -65,7 +67,10 @@ static ew_status keep_table(const ew_host *host, const run_job *job, const ew_fr
         ew_format(host, "table-%s", run_name(host, run->entry->listed.folder, job->replicate));
     const char *partial = private_path(host, run->out, "partial", own);
     uint64_t digest = 0;
-    EW_TRY(file_write(host, partial, csv_write_frame, lines));
+    bool row_level = false;
+    for (int64_t j = 0; j < lines->column_count; j++)
+        row_level |= strcmp(ew_frame_column_at(lines, j)->name, ROW_COLUMN) == 0;
+    EW_TRY((row_level ? file_write_private : file_write)(host, partial, csv_write_frame, lines));
     EW_TRY(digest_path(host, partial, BY_CONTENT, &digest));
     *place = ew_format(host, "tables/%s.csv", digest_print(host, digest));
     EW_TRY(folder_make(host, path_join(host, run->out, "tables")));
@@ -90,12 +95,20 @@ ew_status study_run_load(const ew_host *host, study_run *run) {
                : EW_FAIL(host, "the data changed while the study was running; run it again");
 }
 
+bool holds_foreign_model(const ew_host *host, const char *run) {
+    json_t *record;
+    return record_read_identity(host, run, &record) == EW_OK &&
+           check_model_belongs(host, run, record) != EW_OK;
+}
+
 static const tensor_file *find_earlier_fit(const ew_host *host, const study_run *run) {
     tensor_file *file;
     FOR_EACH (const char *, folder, run->entry->fit_folders) {
-        const char *path = ew_format(host, "%s/%s/" MODEL_FILE, run->out,
-                                     run_name(host, *folder, run->job.replicate));
-        if (is_usable(run, path) && tensors_read(host, path, &file) == EW_OK)
+        const char *earlier =
+            path_join(host, run->out, run_name(host, *folder, run->job.replicate));
+        const char *path = path_join(host, earlier, MODEL_FILE);
+        if (is_usable(run, path) && !holds_foreign_model(host, earlier) &&
+            tensors_read(host, path, &file) == EW_OK)
             return file;
     }
     return NULL;
@@ -120,11 +133,12 @@ static ew_status write_predictions(const ew_host *host, FILE *file, const void *
     return csv_write_predictions(host, file, model->fitted.schema, all);
 }
 
-static ew_status write_model(const ew_host *parent, FILE *stream, const void *fitted) {
-    const ew_host *host = scope_open(parent);
+static ew_status write_model(const ew_host *host, const char *path, run_result *result) {
+    const ew_host *scratch = scope_open(host);
     const tensor_file *file;
-    EW_TRY(predictor_save(host, fitted, &file));
-    return scope_end(host, tensors_write(host, stream, file));
+    EW_TRY(predictor_save(scratch, &result->model.fitted, &file));
+    result->record.model_hash = tensors_checksum(host, file);
+    return scope_end(scratch, file_write(scratch, path, tensors_write, file));
 }
 
 static int64_t size_of(const char *path) {
@@ -135,21 +149,17 @@ static int64_t size_of(const char *path) {
 static ew_status write_files(const ew_host *host, const study_run *run, run_result *result,
                              const char *staging) {
     const pipeline *study = run->job.pipeline;
-    const struct {
-        const char *name;
-        bool wanted;
-        file_writer *writer;
-        const void *context;
-    } files[] = {{MODEL_FILE, study->keep_models, write_model, &result->model.fitted},
-                 {PREDICTIONS_FILE, study->keep_predictions, write_predictions, &result->model}};
+    const char *model = path_join(host, staging, MODEL_FILE),
+               *predictions = path_join(host, staging, PREDICTIONS_FILE);
     json_t *sizes = json_object();
     EW_TRY(json_put(host, result->record.annotations, "bytes", sizes));
-    for (int64_t i = 0; run->job.model && i < EW_COUNT(files); i++) {
-        const char *path = path_join(host, staging, files[i].name);
-        if (!files[i].wanted)
-            continue;
-        EW_TRY(file_write(host, path, files[i].writer, files[i].context));
-        EW_TRY(json_put(host, sizes, files[i].name, json_integer(size_of(path))));
+    if (run->job.model && study->keep_models) {
+        EW_TRY(write_model(host, model, result));
+        EW_TRY(json_put(host, sizes, MODEL_FILE, json_integer(size_of(model))));
+    }
+    if (run->job.model && study->keep_predictions) {
+        EW_TRY(file_write_private(host, predictions, write_predictions, &result->model));
+        EW_TRY(json_put(host, sizes, PREDICTIONS_FILE, json_integer(size_of(predictions))));
     }
     return EW_OK;
 }

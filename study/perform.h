@@ -27,4 +27,7 @@ ew_status study_run_perform(const ew_host *parent, study_run *run);
 /* The path of a file of a finished run that is shorter than it was written, or NULL. */
 const char *find_cut_file(const ew_host *host, const char *out, const char *run);
 
+/* Whether the model in a run's folder is not the one that its record was written with. */
+bool holds_foreign_model(const ew_host *host, const char *run);
+
 #endif

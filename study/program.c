@@ -63,13 +63,3 @@ const ew_host *program_open(void) {
     journal_of(host)->out_of_memory = give_up;
     return host;
 }
-
-static void close_descriptor(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
-int close_with_scope(const ew_host *host, int descriptor) {
-    if (descriptor >= 0)
-        scope_defer(host, close_descriptor, scope_copy(host, &descriptor, sizeof descriptor));
-    return descriptor;
-}

@@ -18,7 +18,4 @@ void clear_line(void);
 void print_message(const char *prefix, const char *text);
 void print_note(int32_t level, const char *text);
 
-/* Gives the descriptor back. -1 passes through. */
-int close_with_scope(const ew_host *host, int descriptor);
-
 #endif

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/scope.h"
 #include "basics/files.h"
+#include "store/parts.h"
 #include "study/release1.h"
 
 #include <string.h>
@@ -36,4 +37,10 @@ ew_status record_read(const ew_host *host, const char *path, run_record *record)
     if (!json_object_get(json, "estimators"))
         answers_from_release1(host, json, record);
     return EW_OK;
+}
+
+ew_status record_read_identity(const ew_host *host, const char *run, json_t **record) {
+    static const char *const members[] = {PARTS_MEMBERS};
+    return json_read_members(host, path_join(host, run, RECORD_FILE), members, EW_COUNT(members),
+                             record);
 }

@@ -54,6 +54,7 @@ typedef LIST_OF(paired_difference) paired_differences;
 
 typedef struct {
     const char *out, *pipeline;
+    int64_t seed;
     double level;
     int64_t replicate_count, entry_count;
     int64_t finished, failed, missing; /* runs */
@@ -70,6 +71,11 @@ ew_status results_gather(const ew_host *host, const char *out, const manifest *p
 /* The whole of the run.json of an entry's `r`th replicate, which must have finished. */
 ew_status results_read_run(const ew_host *host, const study_results *results,
                            const entry_results *entry, int64_t r, run_record *run);
+
+/* These refuse a run whose files are of different fits: that one, or any that has finished. */
+ew_status results_check_run(const ew_host *parent, const study_results *results,
+                            const entry_results *entry, int64_t r);
+ew_status results_check_parts(const ew_host *host, const study_results *results);
 
 ew_status results_compare(const ew_host *host, study_results *results);
 

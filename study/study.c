@@ -46,13 +46,21 @@ static bool needs_doing(const ew_host *host, const study_request *request, const
     const char *name = run_name(host, run->entry->listed.folder, run->job.replicate);
     if (request->force || !run_is_finished(host, request->out, name))
         return true;
+    const char *folder = path_join(host, request->out, name),
+               *model = path_join(host, folder, MODEL_FILE);
     const char *cut = find_cut_file(host, request->out, name);
-    if (cut)
-        print_message("warning: ",
-                      ew_format(host, "%s is cut short or damaged, so its run is done again", cut));
-    if (cut && !request->dry_run)
-        unlink(ew_format(host, "%s/%s/" RECORD_FILE, request->out, name));
-    return cut;
+    const bool foreign = holds_foreign_model(host, folder);
+    if (!cut && !foreign)
+        return false;
+    print_message("warning: ",
+                  ew_format(host, "%s is %s, so its run is done again", foreign ? model : cut,
+                            foreign ? "of another fit" : "cut short or damaged"));
+    if (request->dry_run)
+        return true;
+    if (foreign)
+        unlink(model);
+    unlink(path_join(host, folder, RECORD_FILE));
+    return true;
 }
 
 static study_work find_pending(const ew_host *host, const pipeline *study, const study_plan *plan,

@@ -6,10 +6,10 @@
 #include "pipeline/sweep.h"
 #include "study/csv.h"
 #include "study/estimator_tables.h"
-#include "study/fingerprint.h"
 #include "study/folder.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ESTIMATES_FILE "estimates.csv"
@@ -148,54 +148,43 @@ static ew_status write_estimates(const ew_host *host, FILE *file, const void *co
     return EW_OK;
 }
 
-static text_list own_files(const ew_host *host) {
-    static const char *const others[] = {ESTIMATES_FILE, REPORT_FILE, MANIFEST_FILE};
-    text_list names = {0};
-    for (int64_t i = 0; i < EW_COUNT(tables); i++)
-        ADD(host, names, tables[i].name);
-    for (int64_t i = 0; i < EW_COUNT(others); i++)
-        ADD(host, names, others[i]);
-    return names;
+ew_status tables_check_folder(const ew_host *host, const char *out) {
+    FOR_EACH (const char *, name, derived_files)
+        EW_TRY(folder_check_ours(host, out, *name));
+    return folder_check_ours(host, out, MANIFEST_FILE);
 }
 
-ew_status tables_check_folder(const ew_host *host, const char *out) {
-    const text_list names = own_files(host);
-    FOR_EACH (const char *, name, names)
-        EW_TRY(folder_check_ours(host, out, *name));
-    return EW_OK;
+/* Another pipeline's tables go first, lest they pass for this one's. */
+static ew_status publish_manifest(const ew_host *host, const char *out, const manifest *plan) {
+    const char *before;
+    char *after = NULL;
+    FILE *draft = open_memstream(&after, &(size_t){0});
+    if (!draft || manifest_write(host, draft, plan) != EW_OK || fclose(draft) != 0)
+        return fail_for_memory(host);
+    EW_TRY(scope_defer(host, free, after));
+    EW_TRY(note_read(host, path_join(host, out, MANIFEST_FILE), &before));
+    if (!before || strcmp(before, after) != 0)
+        EW_TRY(folder_retract_derived(host, out));
+    return folder_publish(host, out, MANIFEST_FILE, manifest_write, plan);
 }
 
 ew_status tables_begin(const ew_host *parent, const char *out, const manifest *plan) {
     const ew_host *host = scope_open(parent);
-    const char *path = path_join(host, out, MANIFEST_FILE);
-    uint64_t before = 0, after = 0;
-    EW_TRY(folder_lock(host, out, "tables"));
-    ew_status status = digest_path(host, path, BY_CONTENT, &before);
-    if (status == EW_OK)
-        status = folder_publish(host, out, MANIFEST_FILE, manifest_write, plan);
-    if (status == EW_OK)
-        status = digest_path(host, path, BY_CONTENT, &after);
-    if (status != EW_OK || before == after)
-        return scope_end(host, status);
-    const text_list names = own_files(host);
-    FOR_EACH (const char *, name, names)
-        if (strcmp(*name, MANIFEST_FILE) != 0)
-            folder_retract(host, out, *name);
-    return scope_end(host, estimator_tables_publish(host, &(study_results){.out = out}, names));
+    EW_TRY(folder_lock(host, out, MANIFEST_LOCK));
+    return scope_end(host, publish_manifest(host, out, plan));
 }
 
 ew_status tables_build(const ew_host *host, const char *out, const manifest *plan,
                        study_results *results) {
-    EW_TRY(folder_lock(host, out, "tables"));
+    EW_TRY(folder_lock(host, out, MANIFEST_LOCK));
     EW_TRY(results_gather(host, out, plan, results));
     EW_TRY(results_compare(host, results));
-    if (plan)
-        EW_TRY(folder_publish(host, out, MANIFEST_FILE, manifest_write, plan));
+    EW_TRY(plan ? publish_manifest(host, out, plan) : results_check_parts(host, results));
     for (int64_t i = 0; i < EW_COUNT(tables); i++) {
         table written = tables[i];
         written.results = results;
         EW_TRY(folder_publish(host, out, written.name, write_table, &written));
     }
     EW_TRY(folder_publish(host, out, ESTIMATES_FILE, write_estimates, results));
-    return estimator_tables_publish(host, results, own_files(host));
+    return estimator_tables_publish(host, results);
 }

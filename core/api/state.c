@@ -2,13 +2,11 @@
 
 #include "base/journal.h"
 #include "base/json.h"
-#include "basics/files.h"
 #include "run/model_file.h"
+#include "store/folder.h"
+#include "store/parts.h"
 
 #include <string.h>
-#include <unistd.h>
-
-static const char saved_run[] = "runs/model"; /* no study gives a folder this name */
 
 typedef struct {
     shared_work work;
@@ -51,8 +49,7 @@ static ew_status describe_one_run(analysis_state *state, const pipeline *study, 
                      .fetch = fetch};
     state->study = (manifest){RESULTS_VERSION, study->seed, study->path, .level = study->level};
     NEED(ADD(state->host, state->study.replicates, job->replicate));
-    NEED(ADD(state->host, state->study.entries,
-             (manifest_entry){job->label, "", .folder = saved_run}));
+    NEED(ADD(state->host, state->study.entries, (manifest_entry){job->label, "", .folder = ""}));
     return EW_OK;
 }
 
@@ -121,7 +118,7 @@ static ew_status answer_from_effects(const ew_host *host, run_record *record) {
     return EW_OK;
 }
 
-ew_status state_load(analysis_state *state, const char *folder, const char *model) {
+static ew_status load(analysis_state *state, const char *folder, const char *model) {
     const ew_host *host = state->host;
     manifest *study = &state->study;
     EW_TRY(manifest_read(host, folder, study));
@@ -136,6 +133,7 @@ ew_status state_load(analysis_state *state, const char *folder, const char *mode
     const char *path = NEED(run_path(host, folder, study, RECORD_FILE));
     EW_TRY(json_read(host, path, &state->saved_record));
     EW_TRY(record_from_json(host, path, state->saved_record, &state->run.record));
+    EW_TRY(check_parts(host, study, NEED(path_folder(host, path)), state->saved_record));
     if (state->run.record.answers.count == 0)
         EW_TRY(answer_from_effects(host, &state->run.record));
     repeat_notes(host, state->run.record.said);
@@ -147,35 +145,8 @@ ew_status state_load(analysis_state *state, const char *folder, const char *mode
     return EW_OK;
 }
 
-static ew_status replace_file(const ew_host *host, const char *path, file_writer *writer,
-                              const void *content) {
-    const char *partial = NEED(ew_format(host, "%s.partial", NEED(path)));
-    EW_TRY(file_write(host, partial, writer, content));
-    return file_move(host, partial, path);
-}
-
-ew_status state_save(const ew_host *host, const analysis_state *state, const char *folder) {
-    manifest study = state->study, old = {0};
-    manifest_entry entry = *study.entries.items;
-    const tensor_file *model = state->saved_model;
-    int64_t count;
-    entry.folder = saved_run;
-    study.entries.items = &entry;
-    NEED(folder_list(host, folder, &count));
-    if (count > 0 && (manifest_read(host, folder, &old) != EW_OK || old.entries.count != 1 ||
-                      strcmp(old.entries.items->folder, saved_run) != 0))
-        return EW_REFUSE(host, "%s is not empty, nor a saved fit; give a new folder", folder);
-    if (!model && state->run.model.fitted.model)
-        EW_TRY(predictor_save(host, &state->run.model.fitted, &model));
-    const char *run = NEED(run_path(host, folder, &study, ""));
-    EW_TRY(folder_make(host, run));
-    if (model)
-        EW_TRY(replace_file(host, path_join(host, run, MODEL_FILE), tensors_write, model));
-    else
-        unlink(NEED(path_join(host, run, MODEL_FILE)));
-    const char *record = path_join(host, run, RECORD_FILE);
-    EW_TRY(state->saved_record ? replace_file(host, record, json_write, state->saved_record)
-                               : replace_file(host, record, record_write, &state->run.record));
-    /* This goes last, so that a folder which has it is whole. */
-    return replace_file(host, path_join(host, folder, MANIFEST_FILE), manifest_write, &study);
+ew_status state_load(analysis_state *state, const char *folder, const char *model) {
+    const ew_host *locked = NEED(scope_open(state->host));
+    const ew_status status = folder_lock_to_read(locked, folder);
+    return scope_end(locked, status == EW_OK ? load(state, folder, model) : status);
 }

@@ -16,6 +16,7 @@ typedef struct {
 ew_status state_fit(analysis_state *state, const char *yaml);
 ew_status state_load(analysis_state *state, const char *folder, const char *model);
 
-ew_status state_save(const ew_host *host, const analysis_state *state, const char *folder);
+/* Whatever befalls it, the folder holds the earlier fit or this one, whole. */
+ew_status state_save(const ew_host *parent, const analysis_state *state, const char *folder);
 
 #endif

@@ -77,6 +77,7 @@ static const json_field seed_fields[] = {{"study", FIELD(run_record, study_seed,
 static const json_field hash_fields[] = {{"run", FIELD(run_record, run_hash, AS_TEXT)},
                                          {"data", FIELD(run_record, data_hash, AS_TEXT)},
                                          {"plugin", FIELD(run_record, plugin_hash, AS_TEXT)},
+                                         {"model", FIELD(run_record, model_hash, AS_TEXT)},
                                          {0}};
 
 static const json_field record_fields[] = {

@@ -47,7 +47,7 @@ typedef struct {
     const char *elsewise, *model, *variant, *blas_core; /* `model` is "" in a study without one */
     int64_t study_seed;
     const char *data_seed, *fit_seed, *draw_seed;
-    const char *run_hash, *data_hash, *plugin_hash;
+    const char *run_hash, *data_hash, *plugin_hash, *model_hash;
     json_t *options, *annotations; /* for scripts alone */
     data_summary data;
     named_numbers seconds;

@@ -8,11 +8,14 @@
 #include "basics/list.h"
 #include "table/words.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors is little-endian");
+
+enum { LONGEST_HEADER = INT32_MAX / 4 };
 
 static const struct {
     const char *name;
@@ -137,6 +140,11 @@ static const char *checksum(const ew_host *host, const tensor_file *file, const 
     return digest_print(host, sum);
 }
 
+const char *tensors_checksum(const ew_host *host, const tensor_file *file) {
+    const char *description = json_print(host, file->description, JSON_COMPACT);
+    return description ? checksum(host, file, description) : NULL;
+}
+
 ew_status tensors_write(const ew_host *host, FILE *stream, const void *context) {
     const tensor_file *file = context;
     const char *description = NEED(json_print(host, file->description, JSON_COMPACT));
@@ -198,7 +206,7 @@ ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes
     if (size >= (int64_t)sizeof length)
         memcpy(&length, bytes, sizeof length);
     if (size < (int64_t)sizeof length || length > (uint64_t)size - sizeof length ||
-        length > INT32_MAX / 4)
+        length > LONGEST_HEADER)
         return refuse_damage(host, name, "the file is truncated, or is no model file");
     json_t *header, *entry;
     EW_TRY(json_parse(host, bytes + sizeof length, (int64_t)length, &header));
@@ -236,4 +244,26 @@ ew_status tensors_read(const ew_host *host, const char *path, tensor_file **file
     int64_t size;
     EW_TRY(file_read(host, path, INT64_MAX / 4, &bytes, &size));
     return tensors_parse(host, path, bytes, size, file);
+}
+
+static ew_status read_header(const ew_host *host, FILE *stream, json_t **header) {
+    uint64_t length;
+    if (fread(&length, sizeof length, 1, stream) != 1 || length > LONGEST_HEADER)
+        return EW_OK;
+    char *text = NEED(NEW(host, char, length));
+    return fread(text, 1, length, stream) == length
+               ? json_parse(host, text, (int64_t)length, header)
+               : EW_OK;
+}
+
+ew_status tensors_read_metadata(const ew_host *host, const char *path, const json_t **metadata) {
+    json_t *header = NULL;
+    FILE *stream = fopen(path, "rbe");
+    if (!stream && errno == ENOMEM)
+        return fail_for_memory(host);
+    const ew_status status = stream ? read_header(host, stream, &header) : EW_OK;
+    if (stream)
+        fclose(stream);
+    *metadata = json_object_get(header, "__metadata__");
+    return status;
 }

@@ -16,6 +16,12 @@ ew_status tensors_read(const ew_host *host, const char *path, tensor_file **file
 ew_status tensors_parse(const ew_host *host, const char *name, const char *bytes, int64_t size,
                         tensor_file **result);
 
+/* The strings in a file's header, read without its arrays. NULL if it is missing or damaged. */
+ew_status tensors_read_metadata(const ew_host *host, const char *path, const json_t **metadata);
+
+/* The one among them that tells this file from any other. NULL without memory. */
+const char *tensors_checksum(const ew_host *host, const tensor_file *file);
+
 /* A file_writer whose context is a tensor_file. */
 ew_status tensors_write(const ew_host *host, FILE *stream, const void *context);
 

@@ -57,7 +57,8 @@ EW_API ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows
 EW_API ew_status ew_analysis_estimate(ew_analysis *analysis, const ew_frame **estimates);
 
 /* Writes a results folder, which `elsewise predict` and `report` read. `folder` must be new or
- * empty, or hold an earlier save, which is replaced; other files in it are left alone. */
+ * empty, or hold an earlier save, which is replaced in one step, and loses its tables and report;
+ * other files in it are left alone. */
 EW_API ew_status ew_analysis_save(ew_analysis *analysis, const char *folder);
 
 /* Opens a model's first finished run. `model` is its label, or as in "vae (latent=10)"; NULL will

@@ -122,7 +122,8 @@ struct ew_output {
     /* For scripts: a JSON object whose members are merged into run.json. */
     ew_status (*annotate)(const ew_output *output, const char *json);
 
-    /* Not for a judge: lines of NAME.csv in a study's folder. `name` has small letters and '_'. */
+    /* Not for a judge: lines of NAME.csv in a study's folder. `name` has small letters and '_'. If
+     * they are about single people, give them a column "row", which closes the file to others. */
     ew_status (*table)(const ew_output *output, const char *name, const ew_frame *lines);
 };
 

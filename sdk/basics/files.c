@@ -61,6 +61,10 @@ static int is_visible(const struct dirent *entry) {
 const char **folder_list(const ew_host *host, const char *folder, int64_t *count) {
     struct dirent **entries = NULL;
     const int found = scandir(folder, &entries, is_visible, alphasort);
+    if (found < 0 && errno == ENOMEM) {
+        ew_log(host, EW_LOG_ERROR, "%s: there is no memory to list it", folder);
+        return NULL;
+    }
     *count = found > 0 ? found : 0;
     const char **names = EW_NEW(host, const char *, *count);
     for (int64_t i = 0; i < *count; i++) {
@@ -135,11 +139,18 @@ ew_status file_read(const ew_host *host, const char *path, int64_t limit, char *
     return EW_OK;
 }
 
-ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
-                     const void *context) {
-    FILE *file = fopen(path, "wbe");
-    if (!file)
-        return fail_to_write(host, path);
+/* A file that is there already is removed first, or it would keep its mode and its readers. */
+static ew_status write_new(const ew_host *host, const char *path, mode_t mode, file_writer *writer,
+                           const void *context) {
+    unlink(path);
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
+    if (!file) {
+        const ew_status status = fail_to_write(host, path);
+        if (descriptor >= 0)
+            close(descriptor);
+        return status;
+    }
     ew_status status = writer(host, file, context);
     if (status == EW_OK && (fflush(file) != 0 || ferror(file) || fdatasync(fileno(file)) != 0))
         status = fail_to_write(host, path);
@@ -148,6 +159,16 @@ ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
     if (status != EW_OK)
         unlink(path);
     return status;
+}
+
+ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
+                     const void *context) {
+    return write_new(host, path, 0666, writer, context);
+}
+
+ew_status file_write_private(const ew_host *host, const char *path, file_writer *writer,
+                             const void *context) {
+    return write_new(host, path, 0600, writer, context);
 }
 
 ew_status write_string(const ew_host *host, FILE *file, const void *text) {

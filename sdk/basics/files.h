@@ -33,6 +33,11 @@ typedef ew_status file_writer(const ew_host *host, FILE *file, const void *conte
 ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
                      const void *context);
 
+/* The same for a file with a line for each person, which is closed to other users from the start.
+ */
+ew_status file_write_private(const ew_host *host, const char *path, file_writer *writer,
+                             const void *context);
+
 /* A file_writer whose context is a string. */
 ew_status write_string(const ew_host *host, FILE *file, const void *text);
 

@@ -1,7 +1,8 @@
-test_sources += {'library': files('api.c', 'guest.c', 'people.c')}
+test_sources += {'library': files('api.c', 'guest.c', 'people.c', 'saving.c')}
 
-# These two link the shared library, as a caller does.
+# These link the shared library, as a caller does.
 foreach name, sources : {
+  'copy': files('copy.c'),
   'embed': files('../../examples/embed/embed.c'),
   'starve': files('people.c', 'starve.c'),
 }

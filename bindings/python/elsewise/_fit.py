@@ -106,8 +106,8 @@ class Fit:
         self._analysis.save(path_of(folder))
         try:
             command("report", path_of(folder))
-        except InputError as error:
-            warn(f"the model is saved, but the tables and the report may be out of date: {error}")
+        except ElsewiseError as error:
+            warn(f"the fit is saved, but not all of its tables and report: {error}")
 
     def summary(self) -> str:
         """Give the answer in words, with the tables that `elsewise run` prints."""

@@ -83,8 +83,8 @@ save_fit <- function(fit, folder) {
   reply <- with_saved(fit, function(source) .Call(c_copy, source, NULL, path, 1L))
   reply$warnings <- NULL
   table_of(reply)
-  tryCatch(command(c("report", path)), elsewise_input_error = function(error) {
-    give_warnings(paste("the model is saved, but the tables and the report may be out of date:",
+  tryCatch(command(c("report", path)), elsewise_error = function(error) {
+    give_warnings(paste("the fit is saved, but not all of its tables and report:",
                         conditionMessage(error)))
   })
   invisible(folder)
