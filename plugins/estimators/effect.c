@@ -58,27 +58,17 @@ ew_status score_residuals(const ew_host *host, const ew_question *question, cons
     return EW_OK;
 }
 
-ew_status expect_dose_and_outcome(const ew_host *host, const ew_question *question,
-                                  const double **doses, const double **outcomes) {
-    const ew_rows *rows = question->rows;
-    const ew_helpers *of_dose, *of_outcome;
-    EW_TRY(regress_on_covariates(host, question, question->data->train->dose, EW_OUTCOME_CONTINUOUS,
-                                 &of_dose));
-    EW_TRY(regress_on_covariates(host, question, rows->outcomes, rows->schema->outcome_kind,
-                                 &of_outcome));
-    const bool fitted = of_dose->fold_count > 0 && of_outcome->fold_count > 0;
-    *doses = fitted ? of_dose->outcome : NULL;
-    *outcomes = fitted ? of_outcome->outcome : NULL;
-    return EW_OK;
-}
-
 static ew_status score_slope(const ew_host *host, const ew_question *question,
                              effect_scores *slope) {
-    const double *of_dose, *of_outcome;
-    EW_TRY(expect_dose_and_outcome(host, question, &of_dose, &of_outcome));
-    return of_dose ? score_residuals(host, question, question->data->train->dose, of_dose,
-                                     of_outcome, slope)
-                   : EW_OK;
+    const ew_rows *rows = question->rows;
+    const double *doses = question->data->train->dose;
+    const ew_helpers *of_dose, *of_outcome;
+    EW_TRY(regress_on_covariates(host, question, doses, EW_OUTCOME_CONTINUOUS, &of_dose));
+    EW_TRY(regress_on_covariates(host, question, rows->outcomes, rows->schema->outcome_kind,
+                                 &of_outcome));
+    if (of_dose->fold_count == 0 || of_outcome->fold_count == 0)
+        return EW_OK;
+    return score_residuals(host, question, doses, of_dose->outcome, of_outcome->outcome, slope);
 }
 
 /* Adds `sign` times an arm's mean, and each row's influence on it. */

@@ -42,8 +42,4 @@ ew_status regress_on_covariates(const ew_host *host, const ew_question *question
                                 const double *values, uint32_t outcome_kind,
                                 const ew_helpers **helpers);
 
-/* Those of the dose and of the outcome. Both are NULL without helpers. */
-ew_status expect_dose_and_outcome(const ew_host *host, const ew_question *question,
-                                  const double **doses, const double **outcomes);
-
 #endif

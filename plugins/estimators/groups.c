@@ -98,7 +98,6 @@ static int64_t divide_levels(const dividing *work, ranked *levels, int64_t count
     for (int64_t k = 0; k < named; k++)
         add_group(work, ew_feature_at(work->rows->schema, levels[k].index)->level, levels[k].index,
                   1, 1);
-    work->by->level_count = named;
     return count - named;
 }
 

@@ -13,7 +13,6 @@ typedef struct {
     int64_t count;
     const char **labels; /* as in "female" or "18 to 34" */
     int32_t *of_row;     /* from 0 */
-    int64_t level_count; /* the first groups, which are each one level of a category */
 } division;
 
 /* Refuses a column that is no covariate. `option` is the one that named it. */

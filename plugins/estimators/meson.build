@@ -3,8 +3,6 @@ estimators_library = static_library('estimators',
   'groups.c', 'inference.c', 'overlap.c', 'scores.c', 'selections.c', 'spread.c', 'wording.c',
   # For average effects, hidden confounders and doses.
   'aipw/means.c', 'aipw/population.c', 'aipw/targets.c', 'claims.c', 'effect.c', 'restated.c',
-  'leftovers/cycles.c', 'leftovers/gap_marks.c', 'leftovers/gaps.c', 'leftovers/leftovers.c',
-  'leftovers/small_groups.c', 'leftovers/stretch.c', 'leftovers/within.c',
   dependencies: sdk,
   pic: true,
 )

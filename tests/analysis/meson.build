@@ -1,6 +1,6 @@
 test_sources += {'analysis': files(
   'accuracy.c', 'aipw.c', 'conformance.c', 'estimators.c', 'held_out.c', 'report.c', 'study.c',
-  'design.c', 'helpers.c', 'inference.c', 'targets.c', 'leftovers.c',
+  'design.c', 'helpers.c', 'inference.c', 'targets.c',
   '../../plugins/estimators/inference.c', '../../plugins/estimators/aipw/equality.c',
 )}
 plugins += shared_module('faulty', 'plugins/faulty.c', name_prefix: '', dependencies: sdk)

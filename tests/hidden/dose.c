@@ -39,41 +39,6 @@ Test(dose, the_weights_rescue_a_wrong_outcome_model) {
     assert_holds(estimate_of("curve,,1,,all,slope"), 2, 0.1);
 }
 
-/* Five rows a site, whose level raises both the dose and the outcome. */
-static void confounded_sites(ew_random *random, person *row) {
-    row->site = floor((double)row->number / 5);
-    const double level = sin(row->site * row->site);
-    row->t = level + ew_random_normal(random);
-    row->y = row->t + 2 * level + row->x + ew_random_normal(random);
-}
-
-Test(dose, sites_that_confound_the_slope_are_compared_within) {
-    const outcome run = analyse(write_study(confounded_sites, 1500), "dose: t, cluster: site", "");
-    const estimate slope = estimate_of("dose_response,,1,,all,slope");
-    cr_assert_gt(slope.value, 1.4);
-    const estimate within = estimate_of("dose_response,,1,,all,effect_within_clusters");
-    cr_assert_float_eq(within.value, 1, 0.09); /* three standard errors */
-    cr_assert_eq(slope.low, within.low);
-    assert_holds(slope, 1, 1);
-    assert_contains(run.out, "Comparisons within and between clusters disagree");
-}
-
-static void confounder_with_gaps(ew_random *random, person *row) {
-    row->t = row->x + ew_random_normal(random);
-    row->y = row->t + 2 * row->x + ew_random_normal(random);
-    row->x = ew_random_uniform(random) < 0.3 ? NAN : row->x;
-}
-
-Test(dose, a_confounder_with_gaps_is_checked_on_complete_rows) {
-    const outcome run = analyse(write_study(confounder_with_gaps, 1500), "dose: t", "");
-    const estimate slope = estimate_of("dose_response,,1,,all,slope");
-    const estimate complete = estimate_of("dose_response,,1,,all,effect_on_complete_rows");
-    cr_assert_gt(slope.value, 1.3);
-    cr_assert_float_eq(complete.value, 1, 0.1); /* three standard errors */
-    cr_assert_eq(slope.low, complete.low);
-    assert_contains(run.out, "Rows that lack 'x' cannot be adjusted for it");
-}
-
 /* The rich get from 6 to 8, and the rest from 0 to 2. */
 static void divided(ew_random *random, person *row) {
     row->t = 6 * row->rich + 2 * ew_random_uniform(random);

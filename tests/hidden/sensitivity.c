@@ -118,12 +118,6 @@ Test(sensitivity, init_proposes_it) {
     cr_assert(!strstr(made.out, "instrumental") && !strstr(made.out, "dose_response"));
 }
 
-Test(sensitivity, darfur_with_the_usual_helpers) {
-    run_published("darfur", "darfur.csv", "aipw=on");
-    assert_holds(estimate_of("aipw,,1,1,all,effect"), 0.0973, 0.14);
-    assert_holds(estimate_of("aipw,,1,1,village,effect_within_levels"), 0.0973, 0.12);
-}
-
 Test(sensitivity, darfur) {
     run_published("darfur", "darfur.csv", "estimators.hidden.with.benchmarks=[]");
     assert_holds(estimate_of("aipw,,1,1,all,effect"), 0.0973, 0.12);

@@ -2,7 +2,6 @@
  * in a target population, and the comparisons between arms that a paper prints. */
 #include "../claims.h"
 #include "../groups.h"
-#include "../leftovers/leftovers.h"
 #include "by.h"
 #include "evidence.h"
 #include "reach.h"
@@ -45,26 +44,16 @@ static bool has_negative_outcome(const ew_rows *rows) {
     return false;
 }
 
-static ew_status find_effects(writer *out, const ew_question *question, scope whole,
-                              const arm_mean *means, ew_estimate *effects) {
-    for (int64_t arm = 1; arm < out->schema->treatment_count; arm++)
-        effects[arm - 1] = difference_of(whole, means + arm, means);
-    return whole.by->people->known ? EW_OK
-                                   : allow_for_leftovers_of_arms(out, question, whole.by, effects);
-}
-
-static ew_status give_comparisons(writer *out, const ew_question *question, scope whole,
-                                  const arm_mean *means, const arm_mean *plain, scope unadjusted) {
+static ew_status give_comparisons(writer *out, scope whole, const arm_mean *means,
+                                  const arm_mean *plain, scope unadjusted) {
     const int64_t arms = out->schema->treatment_count;
-    ew_estimate *effects = EW_NEW(out->host, ew_estimate, arms - 1);
-    EW_TRY(effects ? find_effects(out, question, whole, means, effects) : EW_FAILED);
     const char *const *names = out->schema->treatment_names;
     const char *method =
         whole.by->target == TARGET_ALL
             ? "Doubly robust (AIPW)"
             : words(out, "Doubly robust (AIPW), on %s", target_words(out, whole.by->target));
     for (int64_t arm = 1; arm < arms; arm++) {
-        EW_TRY(give(out, "effect", names[arm], method, effects[arm - 1]));
+        EW_TRY(give(out, "effect", names[arm], method, difference_of(whole, means + arm, means)));
         EW_TRY(give(out, "difference_in_means", names[arm], "Difference in means (not adjusted)",
                     difference_of(unadjusted, plain + arm, plain)));
     }
@@ -145,7 +134,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(estimate_means(host, whole, &means));
     EW_TRY(estimate_means(host, unadjusted, &plain_means));
 
-    EW_TRY(give_comparisons(&out, question, whole, means, plain_means, unadjusted));
+    EW_TRY(give_comparisons(&out, whole, means, plain_means, unadjusted));
     bool poor_overlap;
     EW_TRY(check_reach(&out, whole, &poor_overlap));
     EW_TRY(state_method(&out, &adjusted));

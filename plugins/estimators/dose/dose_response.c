@@ -1,7 +1,6 @@
 /* The curve of the mean outcome against a dose, and its average slope. The method is in curve.h. */
 #include "../claims.h"
 #include "../effect.h"
-#include "../leftovers/leftovers.h"
 #include "curve.h"
 
 #include <stdlib.h>
@@ -200,8 +199,6 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     ew_estimate slope = scores.estimate;
     slope.method = "Per unit of the dose, on average";
     const bool leads = !question->data->train->instrument; /* whose own answer comes first */
-    if (leads)
-        EW_TRY(allow_for_leftovers_of_dose(&out, question, &scores, &slope));
     EW_TRY(give_quantity(&out, "slope", slope));
 
     curve_point *room = EW_NEW(host, curve_point, GRID + at.count);
