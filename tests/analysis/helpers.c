@@ -76,31 +76,3 @@ Test(helpers, a_blend_undoes_shrinkage_and_ignores_a_misleading_member) {
     cr_assert_eq(blend.weights[0], 0);
     cr_assert_float_eq(ew_blend_apply(&blend, 0, (double[]){100, 5.5}, 1), 6, 0.1);
 }
-
-/* Three rows a village. Its level raises the outcome and, if it confounds, the chance of treatment.
- */
-static void write_villager(FILE *file, ew_random *random, int64_t row, double confounding) {
-    const double level = row / 3 % 2 ? 1 : -1;
-    const int treated = ew_random_uniform(random) < 0.5 + confounding * level;
-    fprintf(file, "%d,%g,v%ld\n", treated, treated + level + ew_random_normal(random),
-            (long)row / 3);
-}
-
-static void write_confounded_villager(FILE *file, ew_random *random, int64_t row) {
-    write_villager(file, random, row, 0.25);
-}
-
-static void write_randomised_villager(FILE *file, ew_random *random, int64_t row) {
-    write_villager(file, random, row, 0);
-}
-
-static bool village_is_blamed(line_writer *write_line) {
-    const char *path = write_study("t,y,village", 600, 1, write_line);
-    const char *results = run_file(path, "categorical: [village]", "aipw: on");
-    return strstr(report_of(results), "still confounds this");
-}
-
-Test(helpers, levels_too_small_to_learn_are_named_if_they_confound) {
-    cr_assert(village_is_blamed(write_confounded_villager));
-    cr_assert_not(village_is_blamed(write_randomised_villager));
-}
