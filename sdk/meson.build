@@ -21,7 +21,7 @@ sdk_sources = public_sources + files(
   'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
   'narrow/model.c', 'narrow/narrowing.c', 'narrow/offsets.c', 'narrow/summaries.c',
   'table/audit.c', 'table/calendar.c', 'table/copies.c', 'table/dates.c', 'table/design.c',
-  'table/decoder.c', 'table/dose.c', 'table/draft.c',
+  'table/decoder.c', 'table/dose.c', 'table/extent.c', 'table/draft.c',
   'table/encoder.c', 'table/encoding.c', 'table/features.c', 'table/frame.c', 'table/groups.c',
   'table/holdout.c',
   'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/leaks.c', 'table/levels.c',

@@ -8,7 +8,8 @@
 typedef struct {
     ew_keeping keeping;
     const char *reading;
-    const char *level; /* one of those that the model knows, if it is a category */
+    ew_texts levels; /* that the model knows, if it is a category */
+    int is_flag;
     ew_column *column;
 } need;
 
@@ -17,36 +18,57 @@ typedef struct {
     int64_t count;
     const char **names;
     need *needs;
+    const char **levels; /* of each feature, and then of the outcome */
 } wants;
 
+/* A column's features lie together, and its levels come first. */
 static void want(wants *wanted, const char *name, need needed) {
-    if (!name || (wanted->count > 0 && strcmp(wanted->names[wanted->count - 1], name) == 0))
+    if (!name)
         return;
+    if (wanted->count > 0 && strcmp(wanted->names[wanted->count - 1], name) == 0) {
+        wanted->needs[wanted->count - 1].levels.count += needed.levels.count;
+        return;
+    }
     wanted->names[wanted->count] = name;
     wanted->needs[wanted->count++] = needed;
+}
+
+static void want_feature(wants *wanted, const ew_schema *schema, int64_t j) {
+    const ew_feature feature = ew_whole_feature(schema, j);
+    const int is_level = feature.kind == EW_FEATURE_LEVEL;
+    const ew_keeping as_numbers = feature.origin != 0 ? EW_EXACT : EW_COMPACT;
+    wanted->levels[j] = feature.level;
+    want(wanted, feature.column,
+         (need){is_level ? EW_LABELS : as_numbers, feature.reading,
+                .levels = {is_level, &wanted->levels[j]},
+                .is_flag = feature.kind == EW_FEATURE_FLAG});
+}
+
+static void want_outcome(wants *wanted, const ew_schema *schema) {
+    const char **levels = wanted->levels + schema->feature_count;
+    levels[0] = schema->outcome_positive;
+    levels[1] = schema->outcome_negative;
+    want(wanted, schema->outcome_column,
+         levels[0] ? (need){EW_LABELS, .levels = {levels[1] ? 2 : 1, levels}}
+                   : (need){EW_EXACT, .is_flag = schema->outcome_kind == EW_OUTCOME_BINARY});
 }
 
 static ew_status list_wants(const ew_host *host, const ew_schema *schema, unsigned parts,
                             wants *wanted) {
     const int64_t most = schema->feature_count + schema->treatment_count + 2;
-    *wanted = (wants){0, EW_NEW(host, const char *, most), EW_NEW(host, need, most)};
-    if (!wanted->names || !wanted->needs)
+    *wanted = (wants){0, EW_NEW(host, const char *, most), EW_NEW(host, need, most),
+                      .levels = EW_NEW(host, const char *, most)};
+    if (!wanted->names || !wanted->needs || !wanted->levels)
         return EW_FAILED;
-    for (int64_t j = 0; parts & EW_READ_COVARIATES && j < schema->feature_count; j++) {
-        const ew_feature feature = ew_whole_feature(schema, j);
-        const ew_keeping as_numbers = feature.origin != 0 ? EW_EXACT : EW_COMPACT;
-        want(wanted, feature.column,
-             (need){feature.kind == EW_FEATURE_LEVEL ? EW_LABELS : as_numbers, feature.reading,
-                    .level = feature.level});
-    }
+    for (int64_t j = 0; parts & EW_READ_COVARIATES && j < schema->feature_count; j++)
+        want_feature(wanted, schema, j);
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
+    const ew_texts arms = {bundle ? 0 : schema->treatment_count, schema->treatment_names};
     for (int64_t k = 0; parts & EW_READ_TREATMENTS && k < ew_treatment_width(schema); k++)
         want(wanted, bundle ? schema->treatment_names[k] : schema->treatment_column,
-             (need){EW_LABELS, .level = bundle ? NULL : schema->treatment_names[0]});
+             (need){EW_LABELS, .levels = arms, .is_flag = bundle});
     if (parts & EW_READ_OUTCOMES)
-        want(wanted, schema->outcome_column,
-             (need){schema->outcome_positive ? EW_LABELS : EW_EXACT,
-                    .level = schema->outcome_positive});
+        want_outcome(wanted, schema);
     return EW_OK;
 }
 
@@ -72,13 +94,13 @@ static ew_status keep_wanted(const ew_host *host, ew_table *table, void *context
     return EW_OK;
 }
 
-/* A model knows a labelled column by its labels or by its codes, whichever it was trained on. */
 static ew_status read_as_in_training(const ew_host *host, const need *needed) {
-    double code;
-    if (!needed->level)
-        EW_TRY(ew_replace_codes(host, needed->column, 1));
-    else if (!ew_parse_plain_number(needed->level, &code))
-        EW_TRY(ew_replace_codes(host, needed->column, 0));
+    if (needed->levels.count > 0)
+        EW_TRY(ew_follow_labels(host, needed->column, needed->levels));
+    else if (needed->is_flag)
+        EW_TRY(ew_apply_flag_labels(host, needed->column));
+    else
+        EW_TRY(ew_apply_labels(host, needed->column, 0));
     return needed->keeping == EW_LABELS ? EW_OK : ew_follow_reading(host, needed->column);
 }
 

@@ -118,8 +118,7 @@ ew_level_list ew_list_levels(const ew_levels *levels) {
     return list;
 }
 
-/* 2 if the name means "no treatment", 1 if it starts or ends as if it did, and otherwise 0. */
-static int likeness_to_control(const char *name) {
+int ew_likeness_to_control(const char *name) {
     static const char *const controls =
         "false|no|n|none|control|controls|ctrl|ctl|placebo|sham|untreated|unexposed|baseline|"
         "holdout|usual|standard|off|not|non|without";
@@ -140,8 +139,8 @@ int64_t ew_usual_control(const ew_column *column, const ew_levels *arms) {
         for (int64_t k = 0; k < arms->count; k++)
             control = strcmp(arms->items[k].name, column->labels[code].text) == 0 ? k : control;
     for (int64_t k = 0; k < arms->count && arms->items[0].number != 0; k++)
-        if (likeness_to_control(arms->items[k].name) >
-            likeness_to_control(arms->items[control].name))
+        if (ew_likeness_to_control(arms->items[k].name) >
+            ew_likeness_to_control(arms->items[control].name))
             control = k;
     return control;
 }

@@ -31,6 +31,9 @@ typedef struct {
 
 ew_level_list ew_list_levels(const ew_levels *levels);
 
+/* 2 if the name means "no treatment", 1 if it starts or ends as if it did, and otherwise 0. */
+int ew_likeness_to_control(const char *name);
+
 /* The level that the others are compared with, unless the user says otherwise. */
 int64_t ew_usual_control(const ew_column *column, const ew_levels *arms);
 

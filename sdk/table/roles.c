@@ -1,5 +1,6 @@
 #include "table/roles.h"
 
+#include "table/labels.h"
 #include "table/names.h"
 #include "table/observations.h"
 #include "table/reading.h"
@@ -199,6 +200,7 @@ static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
     ew_column *column;
     ew_levels values;
     EW_TRY(ew_table_column(host, table, plan->instrument, "for `instrument`", &column));
+    EW_TRY(ew_apply_labels(host, column, 2));
     EW_TRY(ew_count_levels(host, column, study->usable, 0, &values));
     if (values.count != 2)
         return EW_REFUSE(host, "%s: the instrument '%s' needs two values, but %s %s; %s",
@@ -237,6 +239,7 @@ static ew_status read_placebo(const ew_host *host, const ew_study_plan *plan, co
     EW_TRY(values && known && choices
                ? ew_table_column(host, table, plan->placebo, "for `placebo`", &column)
                : EW_FAILED);
+    EW_TRY(ew_apply_labels(host, column, 2));
     EW_TRY(ew_learn_reading(host, column, study->with_arm));
     for (int64_t i = 0; i < table->row_count; i++)
         known[i] = study->with_arm[i] && !isnan(ew_cell_number(column, i));

@@ -1,15 +1,14 @@
 #include "table/statistics_file.h"
 
-#include <errno.h>
 #include <readstat.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "basics/text.h"
 #include "table/decoder.h"
+#include "table/extent.h"
 
-enum { SECONDS_A_DAY = 86400, DAYS_FROM_1960 = 3653, DAYS_FROM_1582 = 141428, XPORT_RECORD = 80 };
+enum { SECONDS_A_DAY = 86400, DAYS_FROM_1960 = 3653, DAYS_FROM_1582 = 141428 };
 enum { ROWS_BETWEEN_REPORTS = 1024 };
 
 /* How a program stores a date: its display formats start with one of `prefixes`. */
@@ -32,14 +31,15 @@ typedef struct {
     const char *ending, *program;
     readstat_error_t (*parse)(readstat_parser_t *parser, const char *path, void *context);
     const date_storage *dates;
+    ew_extent_finder *find_extent; /* NULL where ReadStat needs no help */
 } file_format;
 
 static const file_format formats[] = {
-    {".dta", "Stata", readstat_parse_dta, stata_dates},
-    {".sav", "SPSS", readstat_parse_sav, spss_dates},
-    {".zsav", "SPSS", readstat_parse_sav, spss_dates},
-    {".sas7bdat", "SAS", readstat_parse_sas7bdat, sas_dates},
-    {".xpt", "SAS transport", readstat_parse_xport, sas_dates},
+    {".dta", "Stata", readstat_parse_dta, stata_dates, NULL},
+    {".sav", "SPSS", readstat_parse_sav, spss_dates, ew_spss_extent},
+    {".zsav", "SPSS", readstat_parse_sav, spss_dates, ew_spss_extent},
+    {".sas7bdat", "SAS", readstat_parse_sas7bdat, sas_dates, ew_sas_extent},
+    {".xpt", "SAS transport", readstat_parse_xport, sas_dates, ew_transport_extent},
 };
 
 typedef struct {
@@ -47,7 +47,8 @@ typedef struct {
     int64_t label_set; /* -1 for none */
     const date_storage *date;
     int is_single, is_weight;
-    char *text; /* of its cell in the row so far */
+    ew_words codes_seen, labels_seen; /* in a treatment whose codes are text */
+    char *text;                       /* of its cell in the row so far */
     int64_t text_room;
 } variable;
 
@@ -64,7 +65,9 @@ typedef struct {
     void *context;
     ew_status status;
 
-    int64_t count, rows_promised, rows, next; /* `next` is the variable whose value is due */
+    ew_extent extent;
+    int64_t count, next;         /* of the variables; `next` is the one whose value is due */
+    int64_t rows, rows_promised; /* with any that were deleted */
     variable *variables;
     char **fields;
     double *numbers;
@@ -127,6 +130,10 @@ static const date_storage *date_storage_of(const date_storage *storage, const ch
 static ew_status take_size(parsing *in, readstat_metadata_t *metadata) {
     in->count = readstat_get_var_count(metadata);
     in->rows_promised = readstat_get_row_count(metadata);
+    if (in->rows_promised < 0)
+        in->rows_promised = in->extent.rows;
+    if (in->rows_promised != in->extent.rows) /* a later ReadStat leaves them out itself */
+        in->extent.deleted = NULL;
     if (in->count < 1 || in->count > EW_MOST_FIELDS)
         return refuse(in, "it has no variables, or over 100,000");
     in->variables = EW_NEW(in->host, variable, in->count);
@@ -145,20 +152,27 @@ static ew_status set_text(parsing *in, const char *text) {
     return EW_OK;
 }
 
-static ew_status end_record(parsing *in) {
+static ew_status give_record(const parsing *in, int64_t line) {
+    return in->sink(in->context, &(ew_record){line, in->count, in->count, .fields = in->fields,
+                                              .numbers = in->numbers});
+}
+
+static ew_status end_row(parsing *in) {
+    const int64_t row = in->rows++;
     in->next = 0;
     if (in->rows % ROWS_BETWEEN_REPORTS == 0)
         EW_TRY(in->host->progress(
             in->host, in->rows_promised > 0 ? (double)in->rows / in->rows_promised : NAN));
-    return in->sink(in->context, &(ew_record){in->rows, in->count, in->count, .fields = in->fields,
-                                              .numbers = in->numbers});
+    const int deleted = in->extent.deleted && row < in->extent.rows && in->extent.deleted[row];
+    return deleted ? EW_OK : give_record(in, in->table->row_count + 1);
 }
 
 /* The names wait for the first row, since the file names its weight after them. */
 static ew_status end_names(parsing *in) {
     if (in->next < in->count || in->count == 0)
         return refuse(in, "it has fewer variables than it says");
-    EW_TRY(end_record(in));
+    in->next = 0;
+    EW_TRY(give_record(in, 0));
     for (int64_t j = 0; j < in->count; j++)
         in->table->columns[j].is_single = in->variables[j].is_single;
     return EW_OK;
@@ -199,6 +213,25 @@ static ew_status spell_key(parsing *in, int64_t set, const char *code) {
     return EW_OK;
 }
 
+/* The cell keeps only the label, so two codes that share one would become one arm. */
+static ew_status check_arm(parsing *in, int64_t code) {
+    const ew_column *column = &in->table->columns[in->next];
+    variable *of = &in->variables[in->next];
+    const char *label = in->text_labels[code];
+    if (!column->role || strcmp(column->role, "treatment") != 0 || ew_means_missing(label) ||
+        ew_means_no_answer(label))
+        return EW_OK;
+    int64_t ignored;
+    EW_TRY(ew_words_add(in->host, &of->codes_seen, in->key, &ignored));
+    EW_TRY(ew_words_add(in->host, &of->labels_seen, label, &ignored));
+    if (of->codes_seen.count == of->labels_seen.count)
+        return EW_OK;
+    return EW_REFUSE(in->host,
+                     "%s: the treatment '%s' has two codes with the label '%s'; give each its own "
+                     "label, or recode them as one",
+                     in->table->path, ew_excerpt_of(column->name).text, ew_excerpt_of(label).text);
+}
+
 /* Only SPSS labels text, and its labels come before its rows. */
 static ew_status set_labelled_text(parsing *in, const char *code) {
     const int64_t set = in->variables[in->next].label_set;
@@ -207,7 +240,10 @@ static ew_status set_labelled_text(parsing *in, const char *code) {
         return set_text(in, code);
     EW_TRY(spell_key(in, set, code));
     const int64_t found = ew_words_find(&in->text_codes, in->key);
-    return set_text(in, found < 0 ? code : in->text_labels[found]);
+    if (found < 0)
+        return set_text(in, code);
+    EW_TRY(check_arm(in, found));
+    return set_text(in, in->text_labels[found]);
 }
 
 static ew_status add_text_label(parsing *in, int64_t set, const char *code, const char *label) {
@@ -244,10 +280,7 @@ static ew_status take_value(parsing *in, readstat_variable_t *about, readstat_va
         const ew_date_text spelt = ew_spell_date(number / date->ticks_a_day - date->days_to_1970);
         EW_TRY(*spelt.text ? set_text(in, spelt.text) : EW_OK);
     }
-    if (++in->next < in->count)
-        return EW_OK;
-    in->rows++;
-    return end_record(in);
+    return ++in->next < in->count ? EW_OK : end_row(in);
 }
 
 static ew_status take_label(parsing *in, const char *set, readstat_value_t code, const char *text) {
@@ -326,6 +359,7 @@ static ew_status attach_labels(const parsing *in, ew_table *table) {
 }
 
 static ew_status parse(parsing *in, const char *encoding) {
+    EW_TRY(ew_decoder_open(in->host, in->table->path, encoding, &in->decoder));
     readstat_parser_t *parser = readstat_parser_init();
     if (!parser)
         return EW_FAIL(in->host, "out of memory while opening %s", in->table->path);
@@ -334,6 +368,8 @@ static ew_status parse(parsing *in, const char *encoding) {
     readstat_set_fweight_handler(parser, on_weight);
     readstat_set_value_handler(parser, on_value);
     readstat_set_value_label_handler(parser, on_label);
+    if (in->extent.is_unstated) /* else it reads none */
+        readstat_set_row_limit(parser, in->extent.rows);
 
     /* ReadStat converts only from an encoding that the file states, and Stata's files state none.
      */
@@ -356,18 +392,10 @@ static ew_status parse(parsing *in, const char *encoding) {
 ew_status ew_read_statistics_file(const ew_host *host, ew_table *table, const char *encoding,
                                   ew_record_sink *sink, void *context) {
     parsing in = {host, table, format_of(table->path), sink, .context = context};
-    struct stat file;
     if (!in.format)
         return EW_FAIL(host, "%s is not named as a Stata, SPSS or SAS file", table->path);
-    if (stat(table->path, &file) != 0)
-        return EW_REFUSE(host, "cannot read %s: %s; check the path", table->path, strerror(errno));
-
-    /* A transport file does not say how many rows it has, so only its size can show a cut. */
-    if (in.format->parse == readstat_parse_xport && file.st_size % XPORT_RECORD != 0)
-        return refuse(&in, "it ends within a record");
-    ew_status status = ew_decoder_open(host, table->path, encoding, &in.decoder);
-    if (status == EW_OK)
-        status = parse(&in, encoding);
+    EW_TRY(ew_find_extent(host, table->path, in.format->find_extent, &in.extent));
+    const ew_status status = in.extent.flaw ? refuse(&in, in.extent.flaw) : parse(&in, encoding);
     ew_decoder_close(in.decoder);
     return status;
 }

@@ -265,8 +265,9 @@ static ew_status find_columns(const ew_host *host, const ew_study_plan *plan, ew
     const int64_t count = ew_treatment_columns(plan).count;
     for (int64_t k = 0; k < count; k++) {
         EW_TRY(plan_column(host, study->table, plan, k, &study->treatment_columns[k]));
-        EW_TRY(ew_apply_labels(host, study->treatment_columns[k],
-                               plan->treatment.count == 1 ? MOST_ARMS : 0));
+        ew_column *column = study->treatment_columns[k];
+        EW_TRY(count > 1 ? ew_apply_flag_labels(host, column)
+                         : ew_apply_labels(host, column, plan->dose ? 0 : MOST_ARMS));
     }
     EW_TRY(plan_column(host, study->table, plan, count, &study->outcome_column));
     return ew_apply_labels(host, study->outcome_column, plan->positive ? EW_MOST_LEVELS : 2);
