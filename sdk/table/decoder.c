@@ -1,14 +1,15 @@
-/* ICU is asked only for Unicode's encodings, which it tells for sure. Among the older code pages it
- * goes by a language's prose, which a table lacks, and takes Danish towns for Czech. */
+/* Only Unicode is taken on the word of ICU's detector. Among the older code pages it goes by a
+ * language's prose, which a table lacks, and takes Danish towns for Czech. */
 #include "table/decoder.h"
 
 #include <string.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
+#include <unicode/ustring.h>
 
 #include "basics/text.h"
 
-enum { SURE = 50, PIVOT = 1024, MOST_GROWTH = 6, WIDEST_CHARACTER = 4 };
+enum { SURE = 50, WIDEST_CHARACTER = 4, UNITS_A_BYTE = 2, BYTES_A_UNIT = 3 };
 
 static const char usual_code_page[] = "windows-1252";
 
@@ -16,23 +17,14 @@ struct ew_decoder {
     const ew_host *host;
     const char *path, *asked;
     UCharsetDetector *detector;
-    UConverter *from, *to;
+    UConverter *from;
     const char *encoding; /* of `from` */
     int settled;          /* the text so far has shown its encoding */
     int noted;
     char *text;
-    int64_t room;
-    UChar pivot[PIVOT], *pivot_start, *pivot_end;
+    UChar *units;
+    int64_t text_room, unit_room;
 };
-
-static UCharsetDetector *unicode_detector(UErrorCode *error) {
-    UCharsetDetector *detector = ucsdet_open(error);
-    UEnumeration *names = ucsdet_getAllDetectableCharsets(detector, error);
-    for (const char *name; (name = uenum_next(names, NULL, error));)
-        ucsdet_setDetectableCharset(detector, name, strncmp(name, "UTF-", 4) == 0, error);
-    uenum_close(names);
-    return detector;
-}
 
 static void convert_from(ew_decoder *decoder, const char *encoding, UErrorCode *error) {
     if (encoding == decoder->encoding)
@@ -54,9 +46,7 @@ ew_status ew_decoder_open(const ew_host *host, const char *path, const char *enc
     if (!made)
         return EW_FAILED;
     UErrorCode error = U_ZERO_ERROR;
-    *made = (ew_decoder){host, path, encoding, unicode_detector(&error),
-                         .to = ucnv_open("UTF-8", &error)};
-    made->pivot_start = made->pivot_end = made->pivot;
+    *made = (ew_decoder){host, path, encoding, .detector = ucsdet_open(&error)};
     EW_TRY(check(made, error));
     convert_from(made, encoding, &error);
     if (U_FAILURE(error))
@@ -72,7 +62,7 @@ void ew_decoder_close(ew_decoder *decoder) {
         return;
     ucsdet_close(decoder->detector);
     ucnv_close(decoder->from);
-    ucnv_close(decoder->to);
+    decoder->host->release(decoder->host, decoder->units);
     decoder->host->release(decoder->host, decoder->text);
     decoder->host->release(decoder->host, decoder);
 }
@@ -88,9 +78,11 @@ static int is_ascii(const char *bytes, int64_t count) {
 static const char *detect(ew_decoder *decoder, const char *bytes, int64_t count) {
     UErrorCode error = U_ZERO_ERROR;
     ucsdet_setText(decoder->detector, bytes, (int32_t)count, &error);
-    const UCharsetMatch *match = ucsdet_detect(decoder->detector, &error);
-    if (match && ucsdet_getConfidence(match, &error) >= SURE)
-        return ucsdet_getName(match, &error);
+    int32_t found = 0;
+    const UCharsetMatch **matches = ucsdet_detectAll(decoder->detector, &found, &error);
+    for (int32_t k = 0; k < found && ucsdet_getConfidence(matches[k], &error) >= SURE; k++)
+        if (strncmp(ucsdet_getName(matches[k], &error), "UTF-", 4) == 0)
+            return ucsdet_getName(matches[k], &error);
     if (!decoder->noted++)
         ew_log(decoder->host, EW_LOG_NOTE,
                "%s: the text is not Unicode, and is read as %s; if its letters look wrong, set "
@@ -99,25 +91,36 @@ static const char *detect(ew_decoder *decoder, const char *bytes, int64_t count)
     return usual_code_page;
 }
 
+static ew_status convert(ew_decoder *decoder, const char *bytes, int64_t count, int last,
+                         ew_decoded *decoded) {
+    const int64_t room = UNITS_A_BYTE * (count + WIDEST_CHARACTER);
+    EW_TRY(ew_reserve(decoder->host, &decoder->units, &decoder->unit_room, room, sizeof(UChar)));
+    EW_TRY(
+        ew_reserve(decoder->host, &decoder->text, &decoder->text_room, BYTES_A_UNIT * room + 1, 1));
+    UErrorCode flaw = U_ZERO_ERROR, error = U_ZERO_ERROR;
+    UChar *end = decoder->units;
+    int32_t length = 0;
+    ucnv_toUnicode(decoder->from, &end, end + room, &bytes, bytes + count, NULL, (UBool)last,
+                   &flaw);
+    u_strToUTF8WithSub(decoder->text, (int32_t)(BYTES_A_UNIT * room + 1), &length, decoder->units,
+                       (int32_t)(end - decoder->units), 0xFFFD, NULL, &error);
+    *decoded = (ew_decoded){decoder->text, length, U_FAILURE(flaw) ? decoder->encoding : NULL};
+    return check(decoder, error);
+}
+
 ew_status ew_decode(ew_decoder *decoder, const char *bytes, int64_t count, int last,
                     ew_decoded *decoded) {
-    const int64_t room = MOST_GROWTH * (count + WIDEST_CHARACTER);
-    EW_TRY(ew_reserve(decoder->host, &decoder->text, &decoder->room, room, 1));
-    UErrorCode error = U_ZERO_ERROR;
-    char *end = decoder->text;
-    if (!decoder->settled && !decoder->asked && is_ascii(bytes, count)) {
-        end = mempcpy(end, bytes, count);
-    } else {
-        if (!decoder->settled && !decoder->asked)
-            convert_from(decoder, detect(decoder, bytes, count), &error);
-        EW_TRY(check(decoder, error));
-        ucnv_convertEx(decoder->to, decoder->from, &end, end + room - 1, &bytes, bytes + count,
-                       decoder->pivot, &decoder->pivot_start, &decoder->pivot_end,
-                       decoder->pivot + PIVOT, !decoder->settled, (UBool)last, &error);
-        decoder->settled = !last;
+    const int is_open = !decoder->settled && !decoder->asked;
+    if (is_open && is_ascii(bytes, count)) {
+        EW_TRY(ew_reserve(decoder->host, &decoder->text, &decoder->text_room, count + 1, 1));
+        *(char *)mempcpy(decoder->text, bytes, count) = 0;
+        *decoded = (ew_decoded){decoder->text, .length = count};
+        return EW_OK;
     }
-    *end = 0;
-    *decoded = (ew_decoded){decoder->text, end - decoder->text,
-                            U_FAILURE(error) ? decoder->encoding : NULL};
-    return EW_OK;
+    UErrorCode error = U_ZERO_ERROR;
+    if (is_open)
+        convert_from(decoder, detect(decoder, bytes, count), &error);
+    EW_TRY(check(decoder, error));
+    decoder->settled = !last;
+    return convert(decoder, bytes, count, last, decoded);
 }
