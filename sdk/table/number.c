@@ -6,11 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXACT_POWERS = 22, DIGITS_IN_64_BITS = 19, MOST_DIGITS = 800, LONGEST_FORMATTED = 64 };
-
-static const double powers[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+enum { LONGEST_WITH_COMMA = 1024, LONGEST_FORMATTED = 64 };
 
 static int is_digit(char letter) {
     return (unsigned char)(letter - '0') < 10;
@@ -20,84 +16,36 @@ static int is_mark(char letter) {
     return letter == '.' || letter == ',';
 }
 
-static const char *read_digits(const char *text, uint64_t *digits) {
-    uint64_t sum = *digits;
-    for (; is_digit(*text); text++)
-        sum = sum * 10 + (uint64_t)(*text - '0');
-    *digits = sum;
-    return text;
-}
-
-/* Gives NULL if `text` has no digits. */
-static const char *read_exponent(const char *text, int64_t *exponent) {
-    const int negative = *text == '-';
-    text += negative || *text == '+';
-    if (!is_digit(*text))
-        return NULL;
-    int64_t size = 0;
-    for (; is_digit(*text); text++)
-        size = size < INT32_MAX ? size * 10 + (*text - '0') : size;
-    *exponent += negative ? -size : size;
-    return text;
-}
-
-/* One operation on exact operands rounds correctly (Clinger 1990). A long double takes all 64 bits,
- * but rounds twice, so it serves only away from the midpoint of two doubles. */
-static int scale_quickly(uint64_t digits, int64_t exponent, double *value) {
-    if (llabs(exponent) > EXACT_POWERS)
-        return 0;
-    const double power = powers[llabs(exponent)];
-    if (digits >> DBL_MANT_DIG == 0) {
-        *value = exponent < 0 ? (double)digits / power : (double)digits * power;
-        return 1;
-    }
-    const long double wide =
-        exponent < 0 ? (long double)digits / power : (long double)digits * power;
-    *value = (double)(wide * (1 + 2 * LDBL_EPSILON));
-    return *value == (double)(wide * (1 - 2 * LDBL_EPSILON));
-}
-
-/* Without its mark, strtod reads a number the same in every locale. */
-static double scale_slowly(const char *text, const char *end, int64_t exponent) {
-    char digits[MOST_DIGITS + 32] = "0";
-    int count = 1;
-    for (; text < end; text++) {
-        if (is_mark(*text) || (count == 1 && *text == '0'))
-            continue;
-        if (count < MOST_DIGITS)
-            digits[count++] = *text;
-        else
-            exponent++;
-    }
-    snprintf(digits + count, sizeof digits - count, "e%ld", exponent);
-    return strtod(digits, NULL);
+static size_t digit_run(const char *text) {
+    size_t length = 0;
+    while (is_digit(text[length]))
+        length++;
+    return length;
 }
 
 ew_spelling ew_parse_plain_number(const char *text, double *value) {
-    const int negative = *text == '-';
-    text += negative | (*text == '+');
-    uint64_t digits = 0;
-    const char *mark = read_digits(text, &digits);
+    const char *digits = text + (*text == '-' || *text == '+'), *mark = digits + digit_run(digits);
     const int marked = is_mark(*mark);
-    const char *end = marked ? read_digits(mark + 1, &digits) : mark, *rest = end;
-    const int64_t whole = mark - text, decimals = end - mark - marked;
-    int64_t exponent = -decimals;
-    if (*end == 'e' || *end == 'E')
-        rest = read_exponent(end + 1, &exponent);
-    if (!rest || *rest || whole + decimals == 0)
+    const size_t whole = mark - digits, decimals = marked ? digit_run(mark + 1) : 0;
+    const char *exponent = mark + marked + decimals;
+    if (whole + decimals == 0 || (*exponent && *exponent != 'e' && *exponent != 'E'))
         return EW_NOT_A_NUMBER;
 
-    int64_t significant = whole + decimals;
-    for (const char *at = text; significant > DIGITS_IN_64_BITS && (*at == '0' || at == mark); at++)
-        significant -= *at == '0';
-    double size;
-    if (significant > DIGITS_IN_64_BITS || !scale_quickly(digits, exponent, &size))
-        size = scale_slowly(text, end, exponent);
-    *value = size * (1 - 2 * negative) + 0.0; /* the sum turns -0 into 0 */
+    char pointed[LONGEST_WITH_COMMA], *end;
+    if (*mark == ',') {
+        if (!memccpy(pointed, text, 0, sizeof pointed))
+            return EW_NOT_A_NUMBER;
+        pointed[mark - text] = '.';
+        text = pointed;
+    }
+    const double number = strtod_l(text, &end, ew_c_locale());
+    if (*end)
+        return EW_NOT_A_NUMBER;
+    *value = number + 0.0; /* the sum turns -0 into 0 */
 
     if (!marked)
         return EW_NO_MARK;
-    if (decimals == 3 && whole >= 1 && whole <= 3 && *text != '0' && rest == end)
+    if (decimals == 3 && whole >= 1 && whole <= 3 && *digits != '0' && !*exponent)
         return *mark == '.' ? EW_MAYBE_POINT : EW_MAYBE_COMMA;
     return *mark == '.' ? EW_POINT : EW_COMMA;
 }
@@ -123,10 +71,6 @@ static int take_byte(const char **text, char byte) {
     const int found = **text == byte;
     *text += found;
     return found;
-}
-
-static size_t digit_run(const char *text) {
-    return strspn(text, "0123456789");
 }
 
 static char *copy_run(char *out, const char **text, size_t length) {
@@ -214,7 +158,7 @@ double ew_widen(float value) {
         return value;
     const int magnitude = (int)floorf(log10f(fabsf(value)));
     for (int decimals = FLT_DIG - 1 - magnitude; decimals <= FLT_DIG - magnitude; decimals++) {
-        const double scale = powers[decimals > 0 ? decimals : 0];
+        const double scale = pow(10, fmax(decimals, 0));
         const double decimal = round(value * scale) / scale;
         if ((float)decimal == value)
             return decimal;

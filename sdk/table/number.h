@@ -2,7 +2,13 @@
 #ifndef SDK_TABLE_NUMBER_H
 #define SDK_TABLE_NUMBER_H
 
+#include <locale.h>
 #include <math.h>
+
+/* The C library keeps one such object for everybody, so this neither fails nor needs freeing. */
+static inline locale_t ew_c_locale(void) {
+    return newlocale(LC_ALL_MASK, "C", NULL);
+}
 
 /* What a number's spelling shows about the decimal mark. */
 typedef enum {

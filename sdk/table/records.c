@@ -17,7 +17,6 @@ struct ew_splitter {
     ew_record_sink *sink;
     void *context;
     struct csv_parser parser;
-    int in_record; /* the parser holds the start of one */
     ew_status status;
 
     /* The record so far. Its fields lie end to end in `text`. */
@@ -40,19 +39,6 @@ static ew_status refuse_long_field(const ew_splitter *splitter) {
                   "holds a field longer than the limit of 1 MiB; shorten it, or close its quote");
 }
 
-/* Copies text to the end of the record, with a spare byte after it. */
-static ew_status append(ew_splitter *splitter, const char *text, int64_t length, char **copy) {
-    if (splitter->used > LONGEST_RECORD)
-        return refuse(splitter, splitter->count,
-                      "is past the limit of 64 MiB a row; remove columns");
-    EW_TRY(ew_reserve(splitter->host, &splitter->text, &splitter->text_room,
-                      splitter->used + length + 1, 1));
-    *copy = memcpy(splitter->text + splitter->used, text, length);
-    (*copy)[length] = 0;
-    splitter->used += length + 1;
-    return EW_OK;
-}
-
 static ew_status make_room(ew_splitter *splitter) {
     const ew_host *host = splitter->host;
     const int64_t count = splitter->count + 1;
@@ -62,14 +48,21 @@ static ew_status make_room(ew_splitter *splitter) {
     return ew_reserve(host, &splitter->starts, &splitter->starts_room, count, sizeof(int64_t));
 }
 
-/* Marks out a field within the record's text. */
-static inline ew_status add_field(ew_splitter *splitter, const char *field, int64_t length) {
+static ew_status add_field(ew_splitter *splitter, const char *field, int64_t length) {
     if (length > EW_LONGEST_FIELD)
         return refuse_long_field(splitter);
+    if (splitter->used > LONGEST_RECORD)
+        return refuse(splitter, splitter->count,
+                      "is past the limit of 64 MiB a row; remove columns");
     if (splitter->count == splitter->starts_room || splitter->count == EW_MOST_FIELDS)
         EW_TRY(make_room(splitter));
-    const int64_t start = ew_trim(field, &length) - splitter->text;
-    splitter->text[start + length] = 0;
+    field = ew_trim(field, &length);
+    const int64_t start = splitter->used;
+    splitter->used += length + 1;
+    if (splitter->used > splitter->text_room)
+        EW_TRY(
+            ew_reserve(splitter->host, &splitter->text, &splitter->text_room, splitter->used, 1));
+    *(char *)mempcpy(splitter->text + start, field, length) = 0;
     splitter->starts[splitter->count++] = start;
     if (length > 0)
         splitter->extent = splitter->count;
@@ -82,10 +75,7 @@ static void on_field(void *field, size_t length, void *context) {
     if (splitter->status != EW_OK || (!field && splitter->delimiter.in_runs))
         return;
     splitter->quoted_blank = field && length == 0;
-    char *copy = NULL;
-    splitter->status = append(splitter, field ? field : "", (int64_t)length, &copy);
-    if (splitter->status == EW_OK)
-        splitter->status = add_field(splitter, copy, (int64_t)length);
+    splitter->status = add_field(splitter, field ? field : "", (int64_t)length);
 }
 
 /* Whether the `j`th field, if it were split, would have a number or a gap in every column where the
@@ -141,7 +131,6 @@ static ew_status end_record(ew_splitter *splitter) {
 static void on_record(int terminator, void *context) {
     (void)terminator;
     ew_splitter *splitter = context;
-    splitter->in_record = 0;
     if (splitter->status == EW_OK)
         splitter->status = end_record(splitter);
 }
@@ -169,31 +158,6 @@ void ew_splitter_free(ew_splitter *splitter) {
     host->release(host, splitter);
 }
 
-static ew_status parse(ew_splitter *splitter, const char *text, int64_t length) {
-    struct csv_parser *parser = &splitter->parser;
-    splitter->in_record = 1;
-    if (csv_parse(parser, text, length, on_field, on_record, splitter) != (size_t)length &&
-        splitter->status == EW_OK)
-        return EW_FAIL(splitter->host, "out of memory while splitting a table into fields");
-    EW_TRY(splitter->status);
-    if (csv_get_buffer_size(parser) > EW_LONGEST_FIELD + 2 * PARSER_GROWTH)
-        return refuse_long_field(splitter);
-    return EW_OK;
-}
-
-/* A line without quotes needs no parser, which would take a third of all the time. */
-static ew_status split_plain_line(ew_splitter *splitter, const char *line, int64_t length) {
-    char *field;
-    EW_TRY(append(splitter, line, length, &field));
-    const char *last = field + length;
-    for (char *end; (end = memchr(field, splitter->delimiter.letter, last - field));
-         field = end + 1)
-        EW_TRY(add_field(splitter, field, end - field));
-    EW_TRY(add_field(splitter, field, last - field));
-    splitter->quoted_blank = 0;
-    return end_record(splitter);
-}
-
 static ew_status finish(ew_splitter *splitter) {
     struct csv_parser *parser = &splitter->parser;
 
@@ -207,14 +171,12 @@ static ew_status finish(ew_splitter *splitter) {
 ew_status ew_split_text(ew_splitter *splitter, const char *text, int64_t length) {
     if (length == 0)
         return finish(splitter);
-    for (const char *last = text + length; text < last;) {
-        const char *end = memchr(text, '\n', last - text), *next = end ? end + 1 : last;
-        if (end && !splitter->in_record && !splitter->delimiter.in_runs &&
-            !memchr(text, '"', end - text))
-            EW_TRY(split_plain_line(splitter, text, end - text));
-        else
-            EW_TRY(parse(splitter, text, next - text));
-        text = next;
-    }
+    struct csv_parser *parser = &splitter->parser;
+    if (csv_parse(parser, text, length, on_field, on_record, splitter) != (size_t)length &&
+        splitter->status == EW_OK)
+        return EW_FAIL(splitter->host, "out of memory while splitting a table into fields");
+    EW_TRY(splitter->status);
+    if (csv_get_buffer_size(parser) > EW_LONGEST_FIELD + 2 * PARSER_GROWTH)
+        return refuse_long_field(splitter);
     return EW_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "base/scope.h"
 #include "samples.h"
+#include "table/dates.h"
 #include "table/names.h"
 
 enum { ROWS = 120 };
@@ -35,11 +36,16 @@ Test(amounts, dates_in_any_spelling_are_days) {
         const char *format;
         int seconds, offset; /* the smallest step that it shows; how far ahead of UTC it is */
     } spellings[] = {
-        {"%Y-%m-%d", 86400, 0},     {"%d/%m/%Y", 86400, 0},         {"%m/%d/%Y", 86400, 0},
-        {"%-d.%-m.%y", 86400, 0},   {"%d-%b-%y", 86400, 0},         {"%d%^b%Y", 86400, 0},
-        {"%B %-dth, %Y", 86400, 0}, {"%A %d %B %Y", 86400, 0},      {"%Y%m%d", 86400, 0},
-        {"%FT%TZ", 1, 0},           {"%F %T.000-05:30", 1, -19800}, {"%m/%d/%y %I:%M %p", 60, 0},
-        {"%a %b %e %T %Y", 1, 0},   {"%Y%m%dT%H%M%S", 1, 0},        {"%d/%m/%Y %H:%M CET", 60, 0},
+        {"%Y-%m-%d", 86400, 0},         {"%d/%m/%Y", 86400, 0},
+        {"%m/%d/%Y", 86400, 0},         {"%-d.%-m.%y", 86400, 0},
+        {"%d-%b-%y", 86400, 0},         {"%d%^b%Y", 86400, 0},
+        {"%B %-dth, %Y", 86400, 0},     {"%A %d %B %Y", 86400, 0},
+        {"%Y%m%d", 86400, 0},           {"%FT%TZ", 1, 0},
+        {"%F %T.000-05:30", 1, -19800}, {"%m/%d/%y %I:%M %p", 60, 0},
+        {"%a %b %e %T %Y", 1, 0},       {"%Y%m%dT%H%M%S", 1, 0},
+        {"%d/%m/%Y %H:%M CET", 60, 0},  {"%d%^b%Y:%T", 1, 0},
+        {"%F %R UTC+2", 60, 7200},      {"%a %b %d %T +0100 %Y", 1, 3600},
+        {"%Y/%b/%d", 86400, 0},
     };
     for (int seed = 0; seed < 4 * EW_COUNT(spellings); seed++) {
         ew_random random = ew_random_from(seed);
@@ -59,6 +65,28 @@ Test(amounts, dates_in_any_spelling_are_days) {
         }
         assert_read_as(cells, days, 0.002);
     }
+}
+
+Test(amounts, dates_and_times_are_told_from_what_looks_like_them) {
+    static const struct {
+        const char *text;
+        double days, hours;
+    } cases[] = {{"Tues 2 Sept 1975", 2070, 0},
+                 {"Apr-70", 90, 0},
+                 {"1970-02", 31, 0},
+                 {"2:30 p.m.", INFINITY, 14.5},
+                 {"12:15 AM", INFINITY, 0.25},
+                 {"100:00:45,0", INFINITY, 100.0125}};
+    ew_date date;
+    for (int k = 0; k < EW_COUNT(cases); k++) {
+        cr_assert(ew_parse_date(cases[k].text, &date), "%s", cases[k].text);
+        cr_assert_eq(ew_days_of(&date, EW_DAY_FIRST, 1950), cases[k].days, "%s", cases[k].text);
+        cr_assert_float_eq(date.hours, cases[k].hours, 1e-12, "%s", cases[k].text);
+    }
+    static const char *const others[] = {"1.2.3",  "1:2",   "10:300",  "Marketing 2005", "Apr 05",
+                                         "200504", "18-24", "1/2/205", "2005-13"};
+    for (int k = 0; k < EW_COUNT(others); k++)
+        cr_assert_not(ew_parse_date(others[k], &date), "%s", others[k]);
 }
 
 Test(amounts, quantities_in_any_spelling_are_numbers) {
