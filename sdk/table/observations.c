@@ -21,7 +21,7 @@ static ew_status read_choices(const ew_host *host, const ew_column *column, ew_t
             continue;
         if (names.items == zero_and_one && ew_cell(column, i) == 2)
             return ew_refuse_cell(host, column, i,
-                                  ", but a bundle's flags must be '0' or '1'. Codes of 1 and 2 do "
+                                  ", but must be '0' or '1'. Codes of 1 and 2 do "
                                   "not show which is yes; recode them, or label them Yes and No "
                                   "in Stata or SPSS");
         const char *known = ew_join(host, names.items, names.count, "' or '");
