@@ -69,7 +69,7 @@ void ew_decoder_close(ew_decoder *decoder) {
 
 /* Such bytes show no encoding, and need none. */
 static int is_ascii(const char *bytes, int64_t count) {
-    int64_t others = 0;
+    uint8_t others = 0;
     for (int64_t i = 0; i < count; i++)
         others |= (signed char)bytes[i] <= 0;
     return !others;

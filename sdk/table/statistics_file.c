@@ -9,7 +9,7 @@
 #include "table/extent.h"
 
 enum { SECONDS_A_DAY = 86400, DAYS_FROM_1960 = 3653, DAYS_FROM_1582 = 141428 };
-enum { ROWS_BETWEEN_REPORTS = 1024 };
+enum { ROWS_BETWEEN_REPORTS = 1024, TEXTS_REMEMBERED = 1 << 16 };
 
 /* How a program stores a date: its display formats start with one of `prefixes`. */
 typedef struct {
@@ -79,7 +79,11 @@ typedef struct {
     const char **text_labels; /* by their numbers */
     char *key;
     int64_t text_label_room, key_room;
+
     ew_decoder *decoder;
+    ew_words raw_texts;
+    const char **texts; /* the same, decoded */
+    int64_t text_room;
 } parsing;
 
 static const file_format *format_of(const char *path) {
@@ -107,13 +111,26 @@ static ew_status refuse_text(const parsing *in, const char *encoding) {
                      in->table->path, encoding, in->format->program);
 }
 
-/* The new text lasts until the next call. */
+/* Each text may have its own encoding. Finding that is slow, so the first ones, which include the
+ * levels of categories, are remembered. The new text lasts until the next call. */
 static ew_status decode(parsing *in, const char **text) {
+    const char *raw = *text ? *text : "";
+    int64_t known = ew_words_find(&in->raw_texts, raw);
+    if (known >= 0) {
+        *text = in->texts[known];
+        return EW_OK;
+    }
     ew_decoded decoded;
-    *text = *text ? *text : "";
-    EW_TRY(ew_decode(in->decoder, *text, (int64_t)strlen(*text), 1, &decoded));
+    EW_TRY(ew_decode(in->decoder, raw, (int64_t)strlen(raw), 1, &decoded));
+    if (decoded.broken)
+        return refuse_text(in, decoded.broken);
     *text = decoded.text;
-    return decoded.broken ? refuse_text(in, decoded.broken) : EW_OK;
+    if (in->raw_texts.count == TEXTS_REMEMBERED)
+        return EW_OK;
+    EW_TRY(ew_words_add(in->host, &in->raw_texts, raw, &known));
+    EW_TRY(ew_reserve(in->host, &in->texts, &in->text_room, known + 1, sizeof *text));
+    in->texts[known] = ew_format(in->host, "%s", *text);
+    return in->texts[known] ? EW_OK : EW_FAILED;
 }
 
 static const date_storage *date_storage_of(const date_storage *storage, const char *display) {
@@ -173,6 +190,8 @@ static ew_status end_names(parsing *in) {
         return refuse(in, "it has fewer variables than it says");
     in->next = 0;
     EW_TRY(give_record(in, 0));
+    if (!in->table->columns)
+        return EW_FAIL(in->host, "%s: its columns were not made", in->table->path);
     for (int64_t j = 0; j < in->count; j++)
         in->table->columns[j].is_single = in->variables[j].is_single;
     return EW_OK;
@@ -235,6 +254,8 @@ static ew_status check_arm(parsing *in, int64_t code) {
 /* Only SPSS labels text, and its labels come before its rows. */
 static ew_status set_labelled_text(parsing *in, const char *code) {
     const int64_t set = in->variables[in->next].label_set;
+    if (in->table->columns[in->next].keeping == EW_SKIPPED)
+        return set_text(in, code ? code : "");
     EW_TRY(decode(in, &code));
     if (set < 0)
         return set_text(in, code);

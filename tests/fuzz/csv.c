@@ -7,7 +7,7 @@ static const char *const options[] = {
     "treatment: t",
     "treatment: t, test_fraction: 0",
     "treatment: t, control: b, positive: won, categorical: x",
-    "treatment: [t, u], test_fraction: 0, decimal: comma",
+    "treatment: [t, u], test_fraction: 0, decimal: comma, encoding: gb18030",
     "treatment: t, truth: [mu0, mu1], exclude: x, test_fraction: 0",
     "treatment: t, columns: [t, y, x], covariates: x, test_fraction: 0",
     "treatment: t, missing: [-999, lost], dates: month_first, exclude: x, unconfirmed: x",

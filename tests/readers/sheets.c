@@ -45,7 +45,7 @@ double *cycle_numbers(const char *list, int rows) {
 }
 
 static const char *cell_text(const variable *of, int row) {
-    if (of->numbers && isnan(of->numbers[row]))
+    if (!of->texts && isnan(of->numbers[row]))
         return "";
     const char *code = of->texts     ? of->texts[row]
                        : of->is_date ? text("%s", ew_spell_date(of->numbers[row]).text)

@@ -203,7 +203,7 @@ Test(statistics_files, of_sas_lose_their_deleted_rows_or_are_refused) {
     memcpy(&page_size, bytes + 200, sizeof page_size);
     char *page = bytes + size - page_size;
     page[32] |= (char)0x80;
-    page[40 + ROWS * 3 * sizeof(double)] = 0x50;
+    page[40 + sizeof(double) * 3 * ROWS] = 0x50;
     const ew_rows *rows = all_rows(write_bytes("marked.sas7bdat", bytes, size), "");
     cr_assert_eq(rows->count, ROWS - 2);
     cr_assert_arr_eq(rows->outcomes, ((double[]){0.5, 2, 4, 5.75}), 4 * sizeof(double));
