@@ -1,6 +1,7 @@
 /* Which columns a model's predicted effects depend on. A column's weight is the mean squared change
  * in a row's effects when the column's value is swapped for another row's: its total Sobol index,
  * up to a factor. The cost is fixed, whatever the size of the data. */
+#include "groups.h"
 #include "ranked.h"
 #include "scores.h"
 #include "wording.h"
@@ -22,31 +23,6 @@ typedef struct {
     int64_t *sources;  /* for each feature, the first that is made from the same column */
     ranked *columns;   /* by their first features */
 } weighing;
-
-typedef struct {
-    const char *column;
-    int64_t index;
-} named_feature;
-
-static int by_column(const void *a, const void *b) {
-    const named_feature *left = a, *right = b;
-    const int order = strcmp(left->column, right->column);
-    return order ? order : (left->index > right->index) - (left->index < right->index);
-}
-
-static ew_status find_sources(const ew_host *host, const weighing *work) {
-    named_feature *sorted = EW_NEW(host, named_feature, work->width);
-    if (!sorted)
-        return EW_FAILED;
-    for (int64_t j = 0; j < work->width; j++)
-        sorted[j] = (named_feature){ew_feature_at(work->sample.schema, j)->column, j};
-    qsort(sorted, work->width, sizeof *sorted, by_column);
-    for (int64_t j = 0, first = 0; j < work->width; j++) {
-        first = strcmp(sorted[j].column, sorted[first].column) == 0 ? first : j;
-        work->sources[sorted[j].index] = sorted[first].index;
-    }
-    return EW_OK;
-}
 
 /* The squared correlation of a feature with the predicted effects, up to a common factor. */
 static double association(const weighing *work, int64_t feature) {
@@ -138,7 +114,7 @@ static ew_status prepare(const ew_host *host, const ew_rows *rows, weighing *wor
     }
     const ew_rows bare = ew_rows_covariates(rows);
     EW_TRY(ew_rows_select(host, &bare, order, count, &work->sample));
-    EW_TRY(find_sources(host, work));
+    EW_TRY(find_columns(host, work->sample.schema, work->sources));
     return work->model->predict(host, work->model, &work->sample, work->unchanged);
 }
 

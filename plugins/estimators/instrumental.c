@@ -6,8 +6,8 @@
  *     mean(outcome's score - b treatment's score) = 0.
  *
  * That divides by nothing, so it stays honest however weak the instrument is. */
+#include "adjustment.h"
 #include "claims.h"
-#include "effect.h"
 #include "groups.h"
 #include "overlap.h"
 #include "restated.h"
@@ -200,6 +200,18 @@ static ew_status tell_answer(analysis *work, findings found) {
                                                   : "")});
 }
 
+static ew_status state_adjustment(writer *out, const ew_question *of_outcome,
+                                  const ew_question *of_treatment, ew_estimate effect) {
+    adjustment ratio = {.adjusted = effect};
+    EW_TRY(decompose_ratio(out->host, of_outcome, of_treatment, &ratio));
+    if (!isfinite(ratio.unadjusted.value))
+        return EW_OK;
+    ratio.unadjusted.treatment = effect_name(out->schema, 1);
+    ratio.unadjusted.method = "Wald's ratio (not adjusted)";
+    EW_TRY(give_quantity(out, "unadjusted_effect", ratio.unadjusted));
+    return tell_adjustments(out, of_outcome->rows->schema, &ratio);
+}
+
 static ew_status check_overlap(analysis *work) {
     writer *out = &work->out;
     overlap found;
@@ -255,6 +267,8 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     const findings found = invert_test(&work, work.on_outcome.scores, work.on_treatment.scores);
     EW_TRY(give_findings(&work.out, found, NULL));
     EW_TRY(tell_answer(&work, found));
+    if (isfinite(found.effect.low))
+        EW_TRY(state_adjustment(&work.out, of_outcome, of_treatment, found.effect));
     EW_TRY(check_overlap(&work));
     EW_TRY(tell_assumptions(&work.out, question->data->instrument_column));
     for (int64_t c = 0; c < by.count; c++)

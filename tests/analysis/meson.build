@@ -1,5 +1,5 @@
 test_sources += {'analysis': files(
-  'accuracy.c', 'aipw.c', 'conformance.c', 'estimators.c', 'held_out.c', 'report.c', 'study.c',
+  'accuracy.c', 'adjustment.c', 'aipw.c', 'conformance.c', 'estimators.c', 'held_out.c', 'report.c', 'study.c',
   'design.c', 'helpers.c', 'inference.c', 'targets.c',
   '../../plugins/estimators/inference.c', '../../plugins/estimators/aipw/equality.c',
 )}

@@ -39,6 +39,26 @@ Test(dose, the_weights_rescue_a_wrong_outcome_model) {
     assert_holds(estimate_of("curve,,1,,all,slope"), 2, 0.1);
 }
 
+/* Unadjusted, the slope is 1 + 2 x 0.8 / 1.64. */
+static void confounded_dose(ew_random *random, person *row) {
+    row->t = 0.8 * row->x + ew_random_normal(random);
+    row->y = row->t + 2 * row->x + row->rich + ew_random_normal(random);
+    row->w = 1 + 2 * row->rich;
+}
+
+Test(dose, the_slope_says_what_moved_it) {
+    const outcome run = analyse(write_study(confounded_dose, 3000), "dose: t, weights: w", "");
+    const estimate plain = estimate_of("dose_response,,1,,all,unadjusted_slope");
+    assert_holds(plain, 1.976, 0.25);
+    const double gap = estimate_of("dose_response,,1,,all,slope").value - plain.value;
+    const double part = estimate_of("dose_response,,1,,x,adjustment").value;
+    cr_assert_float_eq(part, gap, 0.03);
+    cr_assert_float_eq(estimate_of("dose_response,,1,,(the rest),adjustment").value, gap - part,
+                       1e-8);
+    assert_contains(run.out, "Adjusting moved the slope from ");
+    assert_contains(run.out, "'x' accounts for most of that");
+}
+
 /* The rich get from 6 to 8, and the rest from 0 to 2. */
 static void divided(ew_random *random, person *row) {
     row->t = 6 * row->rich + 2 * ew_random_uniform(random);

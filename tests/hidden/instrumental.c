@@ -40,6 +40,16 @@ Test(instrumental, it_gives_the_effect_on_compliers_as_the_answer) {
     assert_holds(estimate_of("instrumental,,1,1,all,effect"), 2.8, 0.7);
 }
 
+/* Those who are offered have 0.83 more of x, which Wald's ratio divides by 0.6. */
+Test(instrumental, it_says_what_moved_it_from_walds_ratio) {
+    const outcome run = analyse(write_study(strong, 6000), ROLES, "");
+    const double plain = estimate_of("instrumental,,1,1,all,unadjusted_effect").value;
+    const double part = estimate_of("instrumental,,1,1,x,adjustment").value;
+    cr_assert_float_eq(part, -0.83 / 0.6, 0.1);
+    cr_assert_float_eq(plain + part, estimate_of("instrumental,,1,1,all,effect").value, 0.15);
+    assert_contains(run.out, "'x' accounts for most of that");
+}
+
 Test(instrumental, a_useless_instrument_gives_an_unbounded_interval_and_says_why) {
     const outcome run = analyse(write_study(useless, 1000), ROLES, "");
     const estimate effect = estimate_of("instrumental,,1,1,all,effect");

@@ -1,5 +1,6 @@
 /* Augmented inverse propensity weighting (Robins, Rotnitzky and Zhao 1994): each arm's mean outcome
  * in a target population, and the comparisons between arms that a paper prints. */
+#include "../adjustment.h"
 #include "../claims.h"
 #include "../groups.h"
 #include "by.h"
@@ -74,6 +75,18 @@ static ew_status give_comparisons(writer *out, scope whole, const arm_mean *mean
     return EW_OK;
 }
 
+static ew_status state_adjustment(writer *out, scope whole, const arm_mean *means,
+                                  const arm_mean *plain, scope unadjusted) {
+    const int64_t arms = out->schema->treatment_count;
+    adjustment *effects = EW_NEW(out->host, adjustment, arms - 1);
+    EW_TRY(effects ? decompose_effects(out->host, whole.by, unadjusted.by, effects) : EW_FAILED);
+    for (int64_t arm = 1; arm < arms; arm++) {
+        effects[arm - 1].adjusted = difference_of(whole, means + arm, means);
+        effects[arm - 1].unadjusted = difference_of(unadjusted, plain + arm, plain);
+    }
+    return tell_adjustments(out, out->schema, effects);
+}
+
 static ew_status state_method(writer *out, const weighting *by) {
     const population *people = by->people;
     const long missing = (long)(people->rows.count - people->observed_count);
@@ -138,6 +151,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     bool poor_overlap;
     EW_TRY(check_reach(&out, whole, &poor_overlap));
     EW_TRY(state_method(&out, &adjusted));
+    EW_TRY(state_adjustment(&out, whole, means, plain_means, unadjusted));
     EW_TRY(give_subgroups(&out, whole, chosen->by, poor_overlap));
     EW_TRY(describe_arms(&out, &adjusted, means, plain_means));
     EW_TRY(give_balance(&out, &adjusted));

@@ -1,6 +1,6 @@
 /* The curve of the mean outcome against a dose, and its average slope. The method is in curve.h. */
+#include "../adjustment.h"
 #include "../claims.h"
-#include "../effect.h"
 #include "curve.h"
 
 #include <stdlib.h>
@@ -183,6 +183,15 @@ static ew_status tell_answer(writer *out, double level, bool leads, points grid,
                                           "the covariates, and assume no hidden confounders."});
 }
 
+static ew_status state_adjustment(writer *out, const ew_question *question,
+                                  const effect_scores *scores) {
+    adjustment slope;
+    EW_TRY(decompose_slope(out->host, question, scores, &slope));
+    slope.unadjusted.method = "Per unit of the dose (not adjusted)";
+    EW_TRY(give_quantity(out, "unadjusted_slope", slope.unadjusted));
+    return tell_adjustments(out, out->schema, &slope);
+}
+
 static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
                           const ew_output *output) {
     const ew_texts at = ((const settings *)given)->at;
@@ -210,6 +219,8 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
         chosen.items[k] = curve_at(&curve, strtod(at.items[k], NULL));
     EW_TRY(give_means(&out, chosen));
     EW_TRY(tell_answer(&out, question->level, leads, grid, slope));
+    if (leads)
+        EW_TRY(state_adjustment(&out, question, &scores));
     EW_TRY(tell_of_support(&out, chosen, leads));
     return plot_curve(&out, grid, question->level);
 }
