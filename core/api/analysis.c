@@ -101,13 +101,23 @@ static analysis_state *new_state(const ew_host *call) {
 
 static ew_status check_frame(const ew_host *host, const ew_frame *rows) {
     for (int64_t j = 0; rows && j < rows->column_count; j++) {
-        const ew_frame_column *column = ew_frame_column_at(rows, j);
-        if (rows->column_stride < sizeof *column || !column->name ||
-            !column->numbers == !column->texts)
+        const ew_typed_column column = ew_typed_column_at(rows, j);
+        const ew_frame_column *cells = &column.cells;
+        const bool plain = rows->column_stride == sizeof *cells;
+        if (rows->column_stride < sizeof *cells || !cells->name ||
+            (cells->numbers ? plain && cells->texts : !cells->texts))
             return EW_REFUSE(host,
                              "column %ld of the frame needs a name, and either numbers or texts; "
                              "is `column_stride` set?",
                              (long)j + 1);
+        if (column.type < EW_COLUMN_PLAIN || column.type > EW_COLUMN_SINGLES)
+            return EW_REFUSE(host,
+                             "column '%s' of the frame has the type %d, which this library does "
+                             "not know; give one of those in <elsewise/frame.h>",
+                             cells->name, column.type);
+        if (!cells->numbers && (column.type != EW_COLUMN_PLAIN || column.unit))
+            return EW_REFUSE(host, "column '%s' of the frame has a type or a unit; give it numbers",
+                             cells->name);
     }
     return EW_OK;
 }

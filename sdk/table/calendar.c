@@ -9,7 +9,7 @@ typedef struct {
     int64_t valid[ORDERS], times[4]; /* by order; by the number of parts */
     uint8_t seen[3][100];            /* the values at each place of an open date */
     uint8_t short_years[100];        /* of the other dates */
-    int has_open, dotted;
+    int has_open, dotted, has_offset;
     const char *doubtful; /* a date whose day and month could change places */
 } evidence;
 
@@ -49,6 +49,7 @@ static evidence weigh(const ew_column *column, const ew_census *census) {
             found.seen[k][date.parts[k] % 100] = 1;
         found.short_years[date.parts[2] % 100] |= date.short_year && !date.open;
         found.has_open |= date.open;
+        found.has_offset |= date.has_offset;
         found.dotted |= date.open && date.dotted;
         if (date.open && date.parts[0] != date.parts[1] && !found.doubtful)
             found.doubtful = column->words.items[w];
@@ -91,11 +92,17 @@ static int first_year_of(const evidence *found, ew_date_order order) {
     return latest + widest / 2 - 99;
 }
 
+static int parse_by_clock(const char *text, const ew_reading *reading, ew_date *date) {
+    const int parsed = ew_parse_date(text, date);
+    date->hours += reading->local_time ? date->offset : 0;
+    return parsed;
+}
+
 static ew_status read_dates(const ew_host *host, ew_column *column, ew_date_order order) {
     EW_TRY(ew_numbers_to_words(host, column));
     for (int64_t w = 0; w < column->words.count; w++) {
         ew_date date;
-        if (!ew_parse_date(column->words.items[w], &date))
+        if (!parse_by_clock(column->words.items[w], &column->reading, &date))
             continue;
         if (column->reading.kind == EW_DATES)
             column->values[w] = ew_days_of(&date, order, column->reading.first_year);
@@ -103,6 +110,11 @@ static ew_status read_dates(const ew_host *host, ew_column *column, ew_date_orde
             column->values[w] = date.hours;
     }
     return EW_OK;
+}
+
+static void take_typed_values(ew_column *column) {
+    column->reading.kind = column->typed_kind;
+    memcpy(column->values, column->typed_values, column->words.count * sizeof(double));
 }
 
 /* Monthly dates all share their day. */
@@ -118,20 +130,34 @@ static ew_status guess_order(const ew_host *host, ew_column *column, const evide
                   remedy));
 }
 
+static ew_status tell_of_reading(const ew_host *host, ew_column *column) {
+    static const char *const orders[] = {"", ", with the day first", ", with the month first",
+                                         ", with the year first"};
+    return ew_remark(host, column, EW_LOG_NOTE,
+                     column->reading.kind == EW_HOURS
+                         ? "is read as times, in hours"
+                         : ew_format(host, "is read as dates%s, in days since 1970",
+                                     orders[column->reading.order]));
+}
+
 ew_status ew_learn_dates(const ew_host *host, ew_column *column, const ew_census *census) {
-    static const char *const told[] = {"", ", with the day first", ", with the month first",
-                                       ", with the year first"};
     ew_reading *reading = &column->reading;
+    const evidence found = column->typed_kind ? (evidence){0} : weigh(column, census);
+    reading->local_time |= !found.has_offset && (found.valid[EW_DAY_FIRST] || found.has_open);
     if (census->different <= EW_FEW_NUMBERS && census->words >= 5 * census->different)
         return EW_OK; /* a few waves or shifts lose nothing as a category */
-    const evidence found = weigh(column, census);
+    if (column->typed_kind) {
+        reading->first_year = USUAL_FIRST_YEAR;
+        take_typed_values(column);
+        return tell_of_reading(host, column);
+    }
 
     /* Beside 1:02:03, 59:30 may be minutes or hours. */
     if (ew_is_enough(census, found.times[2] + found.times[3]) &&
         !found.times[2] != !found.times[3]) {
         reading->kind = EW_HOURS;
         EW_TRY(read_dates(host, column, EW_ORDER_UNKNOWN));
-        return ew_remark(host, column, EW_LOG_NOTE, "is read as times, in hours");
+        return tell_of_reading(host, column);
     }
     ew_date_order order = order_shown(&found);
     const ew_date_order asked = column->table->date_order;
@@ -146,12 +172,14 @@ ew_status ew_learn_dates(const ew_host *host, ew_column *column, const ew_census
     reading->order = found.has_open ? order : EW_ORDER_UNKNOWN;
     reading->first_year = first_year_of(&found, order);
     EW_TRY(read_dates(host, column, order));
-    return ew_remark(
-        host, column, EW_LOG_NOTE,
-        ew_format(host, "is read as dates%s, in days since 1970", told[reading->order]));
+    return tell_of_reading(host, column);
 }
 
 ew_status ew_follow_dates(const ew_host *host, ew_column *column, const ew_census *census) {
+    if (column->typed_kind && column->words.count > 0) {
+        take_typed_values(column);
+        return EW_OK;
+    }
     const evidence found = weigh(column, census);
     const ew_date_order trained = column->reading.order;
     ew_date_order order = order_shown(&found);
@@ -160,4 +188,34 @@ ew_status ew_follow_dates(const ew_host *host, ew_column *column, const ew_censu
     if (!order && found.doubtful && column->reading.kind == EW_DATES)
         EW_TRY(guess_order(host, column, &found, "write them as 2005-04-03", &order));
     return read_dates(host, column, order);
+}
+
+/* The one order in which all the dates exist, or EW_ORDER_UNKNOWN. */
+static ew_date_order only_order(ew_texts texts) {
+    int day_first = 1, month_first = 1;
+    for (int64_t k = 0; k < texts.count; k++) {
+        ew_date date;
+        if (!ew_parse_date(texts.items[k], &date) || !date.open)
+            continue;
+        day_first &= isfinite(ew_days_of(&date, EW_DAY_FIRST, USUAL_FIRST_YEAR)) != 0;
+        month_first &=
+            !date.dotted && isfinite(ew_days_of(&date, EW_MONTH_FIRST, USUAL_FIRST_YEAR));
+    }
+    return day_first == month_first ? EW_ORDER_UNKNOWN : day_first ? EW_DAY_FIRST : EW_MONTH_FIRST;
+}
+
+double *ew_moments_of(const ew_host *host, const ew_reading *reading, ew_texts texts) {
+    double *moments = EW_NEW(host, double, texts.count);
+    const ew_date_order order = only_order(texts);
+    for (int64_t k = 0; moments && k < texts.count; k++) {
+        ew_date date;
+        moments[k] = NAN;
+        if (!parse_by_clock(texts.items[k], reading, &date) || (date.open && !order))
+            continue;
+        const double hours =
+            date.has_date ? 24 * ew_days_of(&date, order, USUAL_FIRST_YEAR) : date.hours;
+        if (isfinite(hours))
+            moments[k] = floor(3600 * hours + 1e-4); /* rounding may leave it just short */
+    }
+    return moments;
 }

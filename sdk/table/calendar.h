@@ -25,4 +25,8 @@ int ew_holds_compact_dates(const ew_column *column, const uint8_t *chosen);
 ew_status ew_learn_dates(const ew_host *host, ew_column *column, const ew_census *census);
 ew_status ew_follow_dates(const ew_host *host, ew_column *column, const ew_census *census);
 
+/* For comparing labels that are dates or times: the whole seconds of each since 1970 or midnight.
+ * Any other text, or a date whose order is in doubt, gives NaN. NULL means no memory. */
+double *ew_moments_of(const ew_host *host, const ew_reading *reading, ew_texts texts);
+
 #endif

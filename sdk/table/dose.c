@@ -20,7 +20,7 @@ static int count_amounts(const ew_column *column, const uint8_t *chosen) {
 }
 
 ew_status ew_guess_dose(const ew_host *host, const ew_column *column, ew_study_plan *plan) {
-    if (!plan->guess || plan->treatment.count != 1 || plan->control ||
+    if (!plan->guess || plan->treatment.count != 1 || plan->control || column->is_category ||
         count_amounts(column, NULL) <= MOST_NUMBERED_ARMS)
         return EW_OK;
     plan->dose = plan->treatment.items[0];

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "basics/text.h"
+#include "table/calendar.h"
 
 enum { LEVELS_SHOWN = 8 };
 
@@ -202,6 +203,27 @@ static void add_number(ew_matcher *matcher, const char *name, int64_t position) 
     *level = (ew_level){name, number, .first_row = position};
 }
 
+/* A date or a time is the same level however it is spelt. */
+static ew_status match_moments(const ew_host *host, ew_matcher *matcher, ew_texts names) {
+    const ew_column *column = matcher->column;
+    const ew_texts words = {column->words.count, column->words.items};
+    const double *of_name = ew_moments_of(host, &column->reading, names), *of_word = NULL;
+    if (!of_name)
+        return EW_FAILED;
+    for (int64_t k = 0; k < names.count; k++) {
+        if (isnan(of_name[k]))
+            continue;
+        if (!of_word && !(of_word = ew_moments_of(host, &column->reading, words)))
+            return EW_FAILED;
+        for (int64_t w = 0; w < words.count; w++)
+            if (matcher->by_word[w] < 0 && of_word[w] == of_name[k])
+                matcher->by_word[w] = k;
+    }
+    host->release(host, of_name);
+    host->release(host, of_word);
+    return EW_OK;
+}
+
 ew_status ew_matcher_new(const ew_host *host, const ew_column *column, const char *const *names,
                          int64_t count, ew_matcher **matcher) {
     ew_matcher *made = *matcher = EW_NEW(host, ew_matcher, 1);
@@ -218,7 +240,7 @@ ew_status ew_matcher_new(const ew_host *host, const ew_column *column, const cha
         add_number(made, names[k], k);
     for (int64_t w = 0; w < column->words.count; w++)
         EW_TRY(ew_match_text(host, made, column->words.items[w], &made->by_word[w]));
-    return EW_OK;
+    return match_moments(host, made, (ew_texts){count, names});
 }
 
 ew_status ew_matcher_of_levels(const ew_host *host, const ew_column *column,

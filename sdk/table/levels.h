@@ -37,7 +37,7 @@ int ew_likeness_to_control(const char *name);
 /* The level that the others are compared with, unless the user says otherwise. */
 int64_t ew_usual_control(const ew_column *column, const ew_levels *arms);
 
-/* Matches a column's cells to names: text whatever its case, and numbers however they are spelt. */
+/* Matches a column's cells to names: text in any case, and numbers and dates in any spelling. */
 typedef struct ew_matcher ew_matcher;
 
 ew_status ew_matcher_new(const ew_host *host, const ew_column *column, const char *const *names,

@@ -75,3 +75,18 @@ ew_quantity ew_parse_quantity(const char *text) {
     quantity.spelling = ew_parse_number(number, &quantity.value);
     return quantity;
 }
+
+double ew_seconds_in(const char *unit) {
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {{"s|sec|second", 1},
+                 {"min|minute", 60},
+                 {"h|hr|hour", 3600},
+                 {"d|day", 86400},
+                 {"wk|week", 604800}};
+    for (int64_t k = 0; k < EW_COUNT(units); k++)
+        if (ew_is_one_of(unit, units[k].names))
+            return units[k].seconds;
+    return 0;
+}

@@ -13,4 +13,7 @@ typedef struct {
 
 ew_quantity ew_parse_quantity(const char *text);
 
+/* 0 unless it is a unit of time, as a quantity spells one. */
+double ew_seconds_in(const char *unit);
+
 #endif

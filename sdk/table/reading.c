@@ -33,10 +33,17 @@ static ew_status take_census(const ew_host *host, const ew_column *column, const
     return EW_OK;
 }
 
+/* A model takes a duration in any unit of time. */
+static int converts(const ew_reading *reading, const char *unit) {
+    return reading->is_saved && reading->unit && ew_seconds_in(reading->unit) > 0 &&
+           ew_seconds_in(unit) > 0;
+}
+
 static int is_in_unit(const ew_column *column, const ew_quantity *quantity) {
     const ew_reading *reading = &column->reading;
     return quantity->spelling && (reading->limits || !quantity->is_limit) &&
-           (!*quantity->unit || (reading->unit && strcmp(quantity->unit, reading->unit) == 0));
+           (!*quantity->unit || (reading->unit && strcmp(quantity->unit, reading->unit) == 0) ||
+            converts(reading, quantity->unit));
 }
 
 static ew_status read_quantities(const ew_host *host, ew_column *column) {
@@ -51,6 +58,8 @@ static ew_status read_quantities(const ew_host *host, ew_column *column) {
         if (!is_in_unit(column, &quantity))
             continue;
         EW_TRY(ew_marks_apply(host, column, w, mark, quantity.spelling, &quantity.value));
+        if (converts(&column->reading, quantity.unit))
+            quantity.value *= ew_seconds_in(quantity.unit) / ew_seconds_in(column->reading.unit);
         column->values[w] = quantity.value;
     }
     return EW_OK;
@@ -229,6 +238,7 @@ ew_status ew_save_reading(const ew_host *host, const ew_reading *reading, const 
         EW_TRY(add_line(host, text, "order", order_names[reading->order]));
         EW_TRY(add_line(host, text, "first_year", ew_spell_number(reading->first_year).text));
     }
+    EW_TRY(add_line(host, text, "local_time", reading->local_time ? "on" : NULL));
     EW_TRY(add_line(host, text, "unit", reading->unit));
     EW_TRY(add_line(host, text, "currency", reading->currency));
     EW_TRY(add_line(host, text, "limits", reading->limits ? "on" : NULL));
@@ -244,7 +254,7 @@ static int position_of(const char *name, const char *const *names, int count) {
 }
 
 ew_status ew_load_reading(const ew_host *host, const char *text, ew_reading *reading) {
-    *reading = (ew_reading){0};
+    *reading = (ew_reading){.is_saved = 1};
     if (!text)
         return EW_OK;
     char *lines = ew_format(host, "%s", text), *rest;
@@ -269,6 +279,7 @@ ew_status ew_load_reading(const ew_host *host, const char *text, ew_reading *rea
         else if (strcmp(key, "missing") == 0)
             missing[reading->missing.count++] = value;
         reading->limits |= strcmp(key, "limits") == 0;
+        reading->local_time |= strcmp(key, "local_time") == 0;
     }
     return EW_OK;
 }

@@ -183,7 +183,8 @@ static ew_status find_fine_categories(const ew_host *host, const ew_study *study
                 (ew_flaw){EW_TOO_FINE, "has over 1,000 different values, too many for a category"};
         else if (levels > EW_FEW_LEVELS &&
                  4 * levels > study->usable_count - covariate->levels.missing &&
-                 covariate->column->keeping != EW_LABELS)
+                 (covariate->column->keeping != EW_LABELS ||
+                  (covariate->column->is_category && covariate->profile.words > 0)))
             EW_TRY(ew_set_flaw(
                 &found->flaws[k], EW_TOO_FINE,
                 ew_format(host,

@@ -28,11 +28,15 @@ typedef struct {
     int wide; /* doubles, not floats */
 } ew_chunk;
 
+typedef enum { EW_PLAIN, EW_DATES, EW_HOURS } ew_amount_kind;
+
 /* How a column's words stand for amounts; see reading.h. */
 typedef struct {
-    enum { EW_PLAIN, EW_DATES, EW_HOURS } kind;
+    ew_amount_kind kind;
     ew_date_order order;
     int first_year; /* that two digits can mean */
+    int local_time; /* a date with a zone is read by its own clock, and not in UTC */
+    int is_saved;   /* it comes from a model, and is not to be learned */
     const char *unit, *currency;
     int limits;       /* <0.5 is read as 0.5 */
     ew_texts missing; /* the user's further spellings, which must be set before rows are read */
@@ -63,10 +67,14 @@ typedef struct {
     double largest_percentage;      /* as a share; 0 if no cell has the sign */
     const char *remarks;            /* on how it was read, or NULL */
 
-    const char *description;      /* these four are from a statistics file */
+    const char *description;      /* these three are from a statistics file */
     const ew_value_label *labels; /* by rising code */
     int64_t label_count;
     int is_single; /* its numbers were kept in single precision */
+
+    int is_category;           /* its source has types, and this is its type */
+    ew_amount_kind typed_kind; /* the same for dates and times, whose words only name them */
+    double *typed_values;      /* of each such word, for when the column is read as amounts */
 
     ew_chunk *chunks; /* one for each block of the table */
     int block_shift;

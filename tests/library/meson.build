@@ -1,4 +1,4 @@
-test_sources += {'library': files('api.c', 'guest.c', 'people.c', 'saving.c')}
+test_sources += {'library': files('api.c', 'guest.c', 'people.c', 'saving.c', 'types.c')}
 
 # These link the shared library, as a caller does.
 foreach name, sources : {

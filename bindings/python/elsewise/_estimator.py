@@ -11,18 +11,19 @@ import pandas as pd
 
 from ._errors import InputError
 from ._fit import Fit, fit
-from ._frames import as_table
 from ._pipeline import Component, Components
+from ._tables import as_table
 
 
 class NotFittedError(InputError, AttributeError):
     """The estimator was asked for a result before its `fit` was called."""
 
 
-def _values(given: Any) -> pd.Series | np.ndarray | None:
-    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
-        return given.iloc[:, 0]
-    return given if given is None or isinstance(given, pd.Series) else np.asarray(given)
+def _values(given: Any) -> Any:
+    """`fit` could take a short list for names."""
+    if isinstance(given, pd.Index):
+        return given.array
+    return given if hasattr(given, "__array__") else np.array(given, dtype=object)
 
 
 class EffectEstimator:

@@ -7,7 +7,7 @@ import html
 import operator
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ import pandas as pd
 
 from ._command import Place, command, path_of
 from ._errors import ElsewiseError, InputError, warn
-from ._frames import as_table, numbered_categories
 from ._library import Analysis, Message
 from ._pipeline import Component, Components, add_role_columns, labelled, to_yaml
+from ._tables import as_table
 
 DEFAULT_POLICY = "epistemic"
 
@@ -211,8 +211,6 @@ def fit(
         options["path"] = path_of(data)
     else:
         table = add_role_columns(data, options)
-        if categories := numbered_categories(table):
-            options["categorical"] = _as_list(options.get("categorical")) + categories
     if model == "auto" and options.get("dose") is not None:
         model = None  # no model takes a dose
     study = {
@@ -232,10 +230,6 @@ def fit(
         else:
             analysis.fit(to_yaml(study), table, said)
     return Fit(analysis, said, threads)
-
-
-def _as_list(names: str | int | Sequence[str] | None) -> list[Any]:
-    return [] if names is None else [names] if isinstance(names, (str, int)) else list(names)
 
 
 def _fit_with_default_policy(

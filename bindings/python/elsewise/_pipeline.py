@@ -12,13 +12,22 @@ import numpy as np
 import pandas as pd
 
 from ._errors import InputError
-from ._frames import as_table
+from ._tables import as_series, as_table, shape_of
 
 Component = str | Mapping[str, Any]
 Components = str | Iterable[Component] | Mapping[str, Component]
 
 # These name a column, so its values may be given in place of the name.
-ROLES = ("treatment", "dose", "outcome", "weights", "cluster", "propensity", "instrument")
+ROLES = (
+    "treatment",
+    "dose",
+    "outcome",
+    "weights",
+    "cluster",
+    "propensity",
+    "instrument",
+    "placebo",
+)
 
 # JSON leaves these bare, but YAML forbids them or ends a line at them.
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -59,30 +68,41 @@ def labelled(components: Components | None) -> Mapping[str, Component] | None:
     return labels or None
 
 
+def _holds_values(option: Any, table: pd.DataFrame) -> bool:
+    """Otherwise it names columns, or is a known chance."""
+    if isinstance(option, (list, tuple, range, pd.Index)):
+        return len(option) == len(table) > table.shape[1]  # too many to be names
+    if not hasattr(option, "__array__") or np.isscalar(option):
+        return False
+    shape = shape_of(option)
+    if len(shape) != 1 or shape == (len(table),):
+        return True
+    return not all(isinstance(each, str) and each in table.columns for each in option)
+
+
 def add_role_columns(data: Any, options: dict[str, Any]) -> pd.DataFrame:
     """Where an option holds values, makes them a column, and leaves its name in the option."""
     table = as_table(data).copy(deep=False)
     index = data.index if isinstance(data, (pd.DataFrame, pd.Series)) else None
     for role in ROLES:
-        values = options.get(role)
-        if isinstance(values, list) and len(values) == len(table) > table.shape[1]:
-            values = np.array(values)  # too many to be names
-        if not isinstance(values, (np.ndarray, pd.Series)):
+        given: Any = options.get(role)
+        if not _holds_values(given, table):
             continue
-        if values.shape not in ((len(table),), (len(table), 1)):
+        if isinstance(given, list) and isinstance(given[0], (list, tuple, np.ndarray)):
+            given = np.array(given, dtype=object)
+        if (shape := shape_of(given)) not in ((len(table),), (len(table), 1)):
             raise InputError(
-                f"'{role}' has the shape {values.shape}, and the data has {len(table)} rows; give "
+                f"'{role}' has the shape {shape}, and the data has {len(table)} rows; give "
                 "a column's name, or one value a row"
             )
-        if isinstance(values, np.ndarray):
-            values = pd.Series(values.ravel())
-        elif index is None:
-            index = values.index
-        elif not values.index.equals(index):
-            raise InputError(
-                f"the index of '{role}' differs from that of the other data, so their rows may not "
-                "match; align them, or give its `.to_numpy()` to pair them by position"
-            )
+        values = as_series(given)
+        if isinstance(given, (pd.DataFrame, pd.Series)):
+            index = values.index if index is None else index
+            if not values.index.equals(index):
+                raise InputError(
+                    f"the index of '{role}' differs from that of the other data, so their rows may "
+                    "not match; align them, or give its `.array` to pair them by position"
+                )
         values = values.set_axis(table.index)
         # A column of the table, given by value, must not become a covariate as well.
         name = role if values.name is None else values.name

@@ -48,13 +48,6 @@ def test_a_category_of_numbers_is_a_category(people: pd.DataFrame) -> None:
     assert list(predicted["recommendation"]) == ["taken", "withheld"]
 
 
-@pytest.mark.filterwarnings("ignore::elsewise.ElsewiseWarning")
-def test_long_ids_stay_apart(people: pd.DataFrame) -> None:
-    ids = np.arange(len(people)) // 2
-    short, long = (quick_fit(people, cluster=start + ids) for start in (1000, 2**62))
-    assert_frame_equal(short.estimates, long.estimates)
-
-
 def test_arrays_and_values_serve_as_columns(people: pd.DataFrame) -> None:
     people = people.drop(columns="area")
     expected = quick_fit(people).predict(people)

@@ -47,10 +47,6 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
     given <- with_role_columns(as_table(data), options)
     options <- given$options
     columns <- as_columns(given$table)
-    factors <- names(columns)[vapply(given$table, is_numbered_factor, NA)]
-    if (length(factors) > 0L) {
-      options$categorical <- c(options[["categorical"]], factors)
-    }
   }
   if (identical(model, "auto") && !is.null(options[["dose"]])) {
     model <- NULL # no model takes a dose

@@ -1,8 +1,23 @@
-# Data frames as the doubles and texts that the library reads.
+# Data frames as the columns that the library reads.
+
+count_of <- function(values) {
+  if (inherits(values, c("POSIXlt", "data.frame"))) NROW(values) else NROW(unclass(values))
+}
+
+# as.data.frame knows another package's class only while that package is loaded.
+from_list <- function(columns) {
+  counts <- unique(vapply(columns, count_of, 0))
+  if (length(counts) != 1L || is.null(names(columns)) || !any(vapply(columns, is.object, NA))) {
+    return(as.data.frame(columns, optional = TRUE))
+  }
+  structure(columns, class = "data.frame", row.names = seq_len(counts))
+}
 
 as_table <- function(data) {
-  if (is.matrix(data) || (is.list(data) && !is.data.frame(data))) {
-    data <- as.data.frame(data, optional = !is.matrix(data))
+  if (is.matrix(data)) {
+    data <- as.data.frame(data)
+  } else if (is.list(data) && !is.data.frame(data)) {
+    data <- if (is.object(data)) as.data.frame(data, optional = TRUE) else from_list(data)
   }
   if (!is.data.frame(data)) {
     fail(sprintf("the data is of class '%s'; give a data frame or a file's path", class(data)[1L]))
@@ -19,44 +34,21 @@ as_utf8 <- function(texts) {
   enc2utf8(texts)
 }
 
-as_column <- function(values, name, rows) {
-  if (inherits(values, "POSIXt")) {
-    values <- format(as.POSIXct(values), "%Y-%m-%d %H:%M:%S", tz = "UTC")
-    if (all(endsWith(values, " 00:00:00"), na.rm = TRUE)) {
-      values <- sub(" .*", "", values)
-    }
-  }
-  if (!is.atomic(values) || length(values) != rows) {
-    fail(sprintf("column '%s' holds a list or a matrix; give one value a cell", name))
-  }
-  if (inherits(values, "difftime")) {
-    as.double(values, units = "days")
-  } else if (is.numeric(values) && !inherits(values, "integer64")) {
-    replace(as.double(unclass(values)), is.na(values), NA_real_)
-  } else {
-    as_utf8(as.character(values))
-  }
-}
-
-# It would otherwise be read as amounts. One of 0 and 1 is a flag.
-is_numbered_factor <- function(values) {
-  numbers <- suppressWarnings(as.double(levels(values)))
-  is.factor(values) && !anyNA(numbers) && !all(numbers %in% 0:1)
-}
-
 as_columns <- function(table) {
-  columns <- Map(as_column, as.list(table), names(table), nrow(table))
+  columns <- lapply(as.list(table), as_column, nrow(table))
   stats::setNames(columns, as_utf8(as.character(names(table))))
 }
 
 # These options name a column, so its values may be given in place of the name.
-roles <- c("treatment", "dose", "outcome", "weights", "cluster", "propensity", "instrument")
+roles <- c("treatment", "dose", "outcome", "weights", "cluster", "propensity", "instrument",
+           "placebo")
 
 # Makes such values a column. Gives the `table`, and the `options` with its name.
 with_role_columns <- function(table, options) {
   for (role in intersect(roles, names(options))) {
     values <- options[[role]]
-    if (length(values) < 2L || length(values) != nrow(table) || all(values %in% names(table))) {
+    is_names <- is.character(values) && all(values %in% names(table))
+    if (count_of(values) < 2L || count_of(values) != nrow(table) || is_names) {
       next
     }
     # A column of the table, given by value, must not become a covariate as well.

@@ -18,7 +18,8 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
 }
 \arguments{
   \item{data}{A data frame or matrix with a row for each person, or a file's path. Text is read as in a
-    file. A factor's levels stay labels if they are numbers.}
+    file. A factor is a category, even if its levels are numbers. Dates, times of day, durations and
+    \code{integer64} are read as such. A column of an unknown class is refused if it is used.}
   \item{treatment}{A column's name, or the names of several 0/1 columns, for a bundle.}
   \item{outcome}{A column's name.}
   \item{...}{Options of the \code{csv} dataset, such as \code{covariates}, \code{exclude},

@@ -6,8 +6,10 @@
 
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
+#include <limits.h>
 #include <math.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,27 +42,64 @@ static const char *path_of(SEXP path) {
     return Rf_isNull(path) ? NULL : Rf_translateChar(STRING_ELT(path, 0));
 }
 
-/* `columns` is NULL, or a named list of doubles and of texts. R frees the frame with the call. */
+/* The members of a column, in the order that `typed` gives them in columns.R. */
+enum { NUMBERS, TEXTS, TYPE, IS_CATEGORY, UNIT, UTC_OFFSETS, PROBLEM };
+
+static const double *doubles_of(SEXP numbers) {
+    return Rf_isNull(numbers) ? NULL : REAL_RO(numbers);
+}
+
+static const char **texts_of(SEXP texts) {
+    if (Rf_isNull(texts))
+        return NULL;
+    const char **made = (const char **)R_alloc(XLENGTH(texts) + 1, sizeof *made);
+    for (R_xlen_t i = 0; i < XLENGTH(texts); i++)
+        made[i] = STRING_ELT(texts, i) == NA_STRING ? NULL : CHAR(STRING_ELT(texts, i));
+    return made;
+}
+
+/* `columns` is NULL, or a named list of columns. R frees the frame with the call. */
 static const ew_frame *to_frame(SEXP columns) {
     if (Rf_isNull(columns))
         return NULL;
-    const R_xlen_t width = XLENGTH(columns), count = width ? XLENGTH(VECTOR_ELT(columns, 0)) : 0;
+    const R_xlen_t width = XLENGTH(columns);
     ew_frame *frame = (ew_frame *)R_alloc(1, sizeof *frame);
-    ew_frame_column *made = (ew_frame_column *)R_alloc(width + 1, sizeof *made);
+    ew_typed_column *made = (ew_typed_column *)R_alloc(width + 1, sizeof *made);
+    *frame = (ew_frame){sizeof *frame, sizeof *made, 0, width, &made->cells};
     for (R_xlen_t j = 0; j < width; j++) {
         SEXP column = VECTOR_ELT(columns, j), names = Rf_getAttrib(columns, R_NamesSymbol);
-        made[j] = (ew_frame_column){.name = Rf_translateCharUTF8(STRING_ELT(names, j))};
-        if (Rf_isReal(column)) {
-            made[j].numbers = REAL_RO(column);
-            continue;
-        }
-        const char **texts = (const char **)R_alloc(count + 1, sizeof *texts);
-        for (R_xlen_t i = 0; i < count; i++)
-            texts[i] = STRING_ELT(column, i) == NA_STRING ? NULL : CHAR(STRING_ELT(column, i));
-        made[j].texts = texts;
+        SEXP numbers = VECTOR_ELT(column, NUMBERS), texts = VECTOR_ELT(column, TEXTS);
+        frame->row_count = XLENGTH(Rf_isNull(numbers) ? texts : numbers);
+        made[j] = (ew_typed_column){
+            {Rf_translateCharUTF8(STRING_ELT(names, j)), doubles_of(numbers), texts_of(texts)},
+            .type = Rf_asInteger(VECTOR_ELT(column, TYPE)),
+            .is_category = Rf_asLogical(VECTOR_ELT(column, IS_CATEGORY)),
+            .unit = text_of(VECTOR_ELT(column, UNIT)),
+            .utc_offsets = doubles_of(VECTOR_ELT(column, UTC_OFFSETS)),
+            .problem = text_of(VECTOR_ELT(column, PROBLEM))};
     }
-    *frame = (ew_frame){sizeof *frame, sizeof *made, count, width, made};
     return frame;
+}
+
+/* bit64 keeps each integer in the bits of a double, and the lowest one means NA. Gives the nearest
+ * doubles, and the digits of those that a double may round. */
+static SEXP r_unpack_integers(SEXP bits) {
+    SEXP both = PROTECT(Rf_allocVector(VECSXP, 2));
+    SEXP numbers = SET_VECTOR_ELT(both, NUMBERS, Rf_allocVector(REALSXP, XLENGTH(bits)));
+    SEXP texts = SET_VECTOR_ELT(both, TEXTS, Rf_allocVector(STRSXP, XLENGTH(bits)));
+    for (R_xlen_t i = 0; i < XLENGTH(bits); i++) {
+        long long whole;
+        char digits[24];
+        memcpy(&whole, REAL_RO(bits) + i, sizeof whole);
+        REAL(numbers)[i] = whole == LLONG_MIN ? NA_REAL : (double)whole;
+        SET_STRING_ELT(texts, i, NA_STRING);
+        if (fabs(REAL(numbers)[i]) >= 0x1p53) {
+            snprintf(digits, sizeof digits, "%lld", whole);
+            SET_STRING_ELT(texts, i, Rf_mkChar(digits));
+        }
+    }
+    UNPROTECT(1);
+    return both;
 }
 
 static SEXP r_text(const char *text) {
@@ -229,6 +268,7 @@ void R_init_elsewise(DllInfo *library) {
     static const R_CallMethodDef calls[] = {{"fit", (DL_FUNC)r_fit, 4},
                                             {"copy", (DL_FUNC)r_copy, 4},
                                             {"predict", (DL_FUNC)r_predict, 5},
+                                            {"unpack_integers", (DL_FUNC)r_unpack_integers, 1},
                                             {NULL, NULL, 0}};
     R_registerRoutines(library, NULL, calls, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);
