@@ -52,3 +52,25 @@ const char *interval_words(writer *out, ew_estimate effect, double level) {
                                  : words(out, "The estimate is %s, and its %s",
                                          effect_words(out, effect.value), range);
 }
+
+ew_status tell_of_clusters(writer *out, const sampling *sample) {
+    if (!sample->clusters)
+        return EW_OK;
+    const bool crossed = sample->ways == CROSSED_WAYS;
+    const char *others =
+        crossed ? words(out, " crossed with %ld others", (long)count_clusters(sample, SECOND_WAY))
+                : "";
+    EW_TRY(give_finding(
+        out,
+        (ew_finding){.topic = EW_TOPIC_ANSWER,
+                     .text = words(out, "The interval rests on %ld clusters%s, not on the rows.",
+                                   (long)count_clusters(sample, FIRST_WAY), others)}));
+    return give_finding(
+        out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
+                          .headline = "Rows are independent.",
+                          .text = words(out,
+                                        "Here that is asked only of rows %s. One "
+                                        "cluster's treatment does not change another's outcomes.",
+                                        crossed ? "that share neither of their clusters"
+                                                : "in different clusters")});
+}

@@ -2,6 +2,7 @@
 #ifndef ESTIMATORS_CLAIMS_H
 #define ESTIMATORS_CLAIMS_H
 
+#include "inference.h"
 #include "wording.h"
 
 #include <math.h>
@@ -32,5 +33,8 @@ const char *change_words(writer *out, ew_estimate effect);
 
 /* The sentence that follows change_words. */
 const char *interval_words(writer *out, ew_estimate effect, double level);
+
+/* Says what the interval rests on, and what that assumes. Without clusters it says nothing. */
+ew_status tell_of_clusters(writer *out, const sampling *sample);
 
 #endif

@@ -1,5 +1,6 @@
 #include "inference.h"
 
+#include <cblas.h>
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
@@ -7,12 +8,50 @@
 /* `totals` has room for this many arrays, of a value for each cluster. */
 enum { FIRST_SHIFTS, SECOND_SHIFTS, SHARES, SIZES, TOTAL_COUNT };
 
+static int64_t limit_of(const int32_t *clusters, int64_t count, int64_t stride) {
+    int64_t limit = 0;
+    for (int64_t i = 0; i < count; i++)
+        limit = clusters[i * stride] < limit ? limit : clusters[i * stride] + 1;
+    return limit;
+}
+
+/* The rows of each cluster of the first kind are visited together, so a pair is new if its second
+ * cluster was last seen with another first. */
+static ew_status cross_clusters(const ew_host *host, const int32_t *given, sampling *sample) {
+    const int64_t firsts = limit_of(given, sample->count, 2);
+    const int64_t seconds = limit_of(given + 1, sample->count, 2);
+    int32_t *clusters = EW_NEW(host, int32_t, (CROSSED_WAYS * sample->count));
+    int64_t *heads = EW_NEW(host, int64_t, firsts + sample->count + seconds); /* rows, from 1 */
+    if (!clusters || !heads)
+        return EW_FAILED;
+    int64_t *links = heads + firsts, *last_pairs = links + sample->count, next = firsts + seconds;
+    for (int64_t i = 0; i < sample->count; i++) {
+        links[i] = heads[given[2 * i]];
+        heads[given[2 * i]] = i + 1;
+    }
+    for (int32_t first = 0; first < firsts; first++) {
+        const int64_t own_pairs = next;
+        for (int64_t i = heads[first] - 1; i >= 0; i = links[i] - 1) {
+            const int32_t second = given[2 * i + 1];
+            last_pairs[second] = last_pairs[second] < own_pairs ? next++ : last_pairs[second];
+            clusters[CROSSED_WAYS * i + FIRST_WAY] = first;
+            clusters[CROSSED_WAYS * i + SECOND_WAY] = (int32_t)(firsts + second);
+            clusters[CROSSED_WAYS * i + BY_PAIRS] = (int32_t)last_pairs[second];
+        }
+    }
+    host->release(host, heads);
+    *sample = (sampling){sample->count, sample->weights, clusters, CROSSED_WAYS,
+                         .starts = {0, firsts, firsts + seconds, next}};
+    return EW_OK;
+}
+
 ew_status sampling_of(const ew_host *host, const ew_rows *rows, sampling *sample) {
-    int64_t limit = rows->clusters ? 0 : rows->count;
-    for (int64_t i = 0; rows->clusters && i < rows->count; i++)
-        limit = rows->clusters[i] < limit ? limit : rows->clusters[i] + 1;
-    *sample = (sampling){rows->count, rows->weights, rows->clusters, limit,
-                         EW_NEW(host, double, (TOTAL_COUNT * limit))};
+    const int64_t limit = rows->clusters ? limit_of(rows->clusters, rows->count, 1) : rows->count;
+    *sample = (sampling){rows->count, rows->weights, rows->clusters, 1, .starts = {0, limit}};
+    if (rows->crossed_clusters)
+        EW_TRY(cross_clusters(host, rows->crossed_clusters, sample));
+    sample->cluster_limit = sample->starts[sample->ways];
+    sample->totals = EW_NEW(host, double, (TOTAL_COUNT * sample->cluster_limit));
     return sample->totals ? EW_OK : EW_FAILED;
 }
 
@@ -20,19 +59,37 @@ static double *totals_at(const sampling *sample, int which) {
     return sample->totals + which * sample->cluster_limit;
 }
 
-/* Fills `shifts` with how far the ratio falls when each cluster is left out, scaled so that their
- * squares add up to the jackknife's variance. Gives the ratio and the counts. */
-static measured leave_each_out(const sampling *sample, const double *scores, const double *shares,
-                               double *shifts) {
+static int64_t cluster_of(const sampling *sample, int64_t row, int64_t way) {
+    return sample->clusters ? sample->clusters[row * sample->ways + way] : row;
+}
+
+static double sign_of(int64_t way) {
+    return way == BY_PAIRS ? -1 : 1;
+}
+
+int64_t count_clusters(const sampling *sample, int64_t way) {
+    double *seen = memset(totals_at(sample, SIZES), 0, sample->cluster_limit * sizeof(double));
+    int64_t count = 0;
+    for (int64_t i = 0; i < sample->count; i++)
+        count += seen[cluster_of(sample, i, way)]++ == 0;
+    return count;
+}
+
+/* Fills one way's `shifts` with how far the ratio falls when each cluster is left out, scaled so
+ * that their squares add up to the jackknife's variance. Gives the ratio, the counts and the
+ * degrees of freedom, which are Kish's effective number of clusters, less one. */
+static measured leave_each_out(const sampling *sample, int64_t way, const double *scores,
+                               const double *shares, double *shifts) {
     double *own_shares = totals_at(sample, SHARES), *sizes = totals_at(sample, SIZES);
-    memset(shifts, 0, sample->cluster_limit * sizeof *shifts);
-    memset(own_shares, 0, 2 * sample->cluster_limit * sizeof *own_shares);
+    const int64_t start = sample->starts[way], end = sample->starts[way + 1];
+    for (int64_t c = start; c < end; c++)
+        shifts[c] = own_shares[c] = sizes[c] = 0;
     measured ratio = {0};
-    double total = 0, total_share = 0;
+    double total = 0, total_share = 0, size = 0, size_squares = 0;
     for (int64_t i = 0; i < sample->count; i++) {
         if (isnan(scores[i]))
             continue;
-        const int64_t cluster = sample->clusters ? sample->clusters[i] : i;
+        const int64_t cluster = cluster_of(sample, i, way);
         const double weight = sample->weights ? sample->weights[i] : 1;
         const double share = shares ? weight * shares[i] : weight;
         ratio.rows++;
@@ -45,34 +102,72 @@ static measured leave_each_out(const sampling *sample, const double *scores, con
     }
     ratio.value = total_share != 0 ? total / total_share : NAN;
     const double scale = sqrt(1 - 1.0 / fmax(ratio.clusters, 1));
-    for (int64_t c = 0; c < sample->cluster_limit; c++) {
+    for (int64_t c = start; c < end; c++) {
         const double rest = total_share - own_shares[c];
         shifts[c] = fabs(rest) > 1e-12 * fabs(total_share)
                         ? scale * (shifts[c] - ratio.value * own_shares[c]) / rest
                         : NAN;
-    }
-    return ratio;
-}
-
-/* The degrees of freedom are Kish's effective number of clusters, less one. One large score needs
- * no further allowance, since it raises the standard error as much as it moves the mean. */
-measured weighted_ratio(const sampling *sample, const double *scores, const double *shares) {
-    double *shifts = totals_at(sample, FIRST_SHIFTS);
-    measured ratio = leave_each_out(sample, scores, shares, shifts);
-    const double *sizes = totals_at(sample, SIZES);
-    double variance = 0, size = 0, size_squares = 0;
-    for (int64_t c = 0; c < sample->cluster_limit; c++) {
-        variance += shifts[c] * shifts[c];
         size += sizes[c];
         size_squares += sizes[c] * sizes[c];
     }
-    ratio.standard_error = ratio.clusters > 1 ? sqrt(variance) : NAN;
     ratio.degrees = ratio.clusters > 1 ? fmax(size * size / size_squares - 1, 1) : 1;
-    for (int64_t c = 0; ratio.standard_error > 0 && c < sample->cluster_limit; c++) {
-        const double part = shifts[c] / ratio.standard_error;
-        ratio.skewness += part * part * part;
-    }
     return ratio;
+}
+
+/* Of `first` times one mean plus `second` times another. */
+static double variance_of_sum(const sampling *sample, double first, const double *first_shifts,
+                              double second, const double *second_shifts) {
+    double variance = 0, least = 0;
+    for (int64_t way = 0; way < sample->ways; way++) {
+        double squares = 0;
+        for (int64_t c = sample->starts[way]; c < sample->starts[way + 1]; c++)
+            squares += pow(first * first_shifts[c] + second * second_shifts[c], 2);
+        variance += sign_of(way) * squares;
+        least = way == BY_PAIRS ? least : fmax(least, squares);
+    }
+    return variance < least ? least : variance;
+}
+
+double variance_of_shifts(const sampling *sample, const double *shifts) {
+    return variance_of_sum(sample, 1, shifts, 0, shifts);
+}
+
+double covariance_of_shifts(const sampling *sample, const double *first, const double *second) {
+    return (variance_of_shifts(sample, first) + variance_of_shifts(sample, second) -
+            variance_of_sum(sample, 1, first, -1, second)) /
+           2;
+}
+
+void covariance_matrix(const sampling *sample, const double *shifts, int count, double *matrix) {
+    for (int64_t way = 0; way < sample->ways; way++)
+        cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, count,
+                    (int)(sample->starts[way + 1] - sample->starts[way]), sign_of(way),
+                    shifts + sample->starts[way], (int)sample->cluster_limit, way > 0, matrix,
+                    count);
+}
+
+/* One large score needs no allowance in the degrees of freedom, since it raises the standard error
+ * as much as it moves the mean. */
+static measured jackknife(const sampling *sample, const double *scores, const double *shares,
+                          double *shifts) {
+    measured ratio = leave_each_out(sample, FIRST_WAY, scores, shares, shifts);
+    if (sample->ways == CROSSED_WAYS) {
+        const measured other = leave_each_out(sample, SECOND_WAY, scores, shares, shifts);
+        ratio.clusters = other.clusters < ratio.clusters ? other.clusters : ratio.clusters;
+        ratio.degrees = fmin(ratio.degrees, other.degrees);
+        leave_each_out(sample, BY_PAIRS, scores, shares, shifts);
+    }
+    ratio.standard_error = ratio.clusters > 1 ? sqrt(variance_of_shifts(sample, shifts)) : NAN;
+    for (int64_t way = 0; ratio.standard_error > 0 && way < sample->ways; way++)
+        for (int64_t c = sample->starts[way]; c < sample->starts[way + 1]; c++) {
+            const double part = shifts[c] / ratio.standard_error;
+            ratio.skewness += sign_of(way) * part * part * part;
+        }
+    return ratio;
+}
+
+measured weighted_ratio(const sampling *sample, const double *scores, const double *shares) {
+    return jackknife(sample, scores, shares, totals_at(sample, FIRST_SHIFTS));
 }
 
 measured weighted_mean(const sampling *sample, const double *scores) {
@@ -80,20 +175,21 @@ measured weighted_mean(const sampling *sample, const double *scores) {
 }
 
 measured mean_with_shifts(const sampling *sample, const double *scores, double *shifts) {
-    const measured mean = weighted_mean(sample, scores);
-    memcpy(shifts, totals_at(sample, FIRST_SHIFTS), sample->cluster_limit * sizeof *shifts);
-    return mean;
+    return jackknife(sample, scores, NULL, shifts);
 }
 
+/* The correlation is found from the variances of the standardised means' sum and difference. So it
+ * has no unit, and stays within 1 of 0 where crossed clusters meet their floor. */
 double covariance_of_means(const sampling *sample, const double *first, const double *second) {
-    double *shifts[] = {totals_at(sample, FIRST_SHIFTS), totals_at(sample, SECOND_SHIFTS)};
-    if (leave_each_out(sample, first, NULL, shifts[0]).clusters < 2 ||
-        leave_each_out(sample, second, NULL, shifts[1]).clusters < 2)
-        return NAN;
-    double covariance = 0;
-    for (int64_t c = 0; c < sample->cluster_limit; c++)
-        covariance += shifts[0][c] * shifts[1][c];
-    return covariance;
+    double *a = totals_at(sample, FIRST_SHIFTS), *b = totals_at(sample, SECOND_SHIFTS);
+    const double errors[] = {mean_with_shifts(sample, first, a).standard_error,
+                             mean_with_shifts(sample, second, b).standard_error};
+    const double product = errors[0] * errors[1];
+    if (!(product > 0))
+        return product;
+    const double sum = variance_of_sum(sample, 1 / errors[0], a, 1 / errors[1], b);
+    const double difference = variance_of_sum(sample, 1 / errors[0], a, -1 / errors[1], b);
+    return product * (sum - difference) / (sum + difference);
 }
 
 double critical_value(double level, double degrees) {

@@ -267,6 +267,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     const findings found = invert_test(&work, work.on_outcome.scores, work.on_treatment.scores);
     EW_TRY(give_findings(&work.out, found, NULL));
     EW_TRY(tell_answer(&work, found));
+    EW_TRY(tell_of_clusters(&work.out, &work.on_outcome.sample));
     if (isfinite(found.effect.low))
         EW_TRY(state_adjustment(&work.out, of_outcome, of_treatment, found.effect));
     EW_TRY(check_overlap(&work));
@@ -279,7 +280,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS |
                                               EW_ESTIMATOR_NEEDS_INSTRUMENT | EW_ESTIMATOR_DOSES |
-                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                              SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -89,7 +89,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS |
                                               EW_ESTIMATOR_NEEDS_PLACEBO | EW_ESTIMATOR_DOSES |
-                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                              SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -36,7 +36,7 @@ static ew_status give_metric(const judging *work, const char *name, double value
 static double error_for_readers(const judging *work, measured mean) {
     const double allowance =
         critical_value(work->level, mean.degrees) / critical_value(work->level, INFINITY);
-    return mean.standard_error * (work->rows->clusters ? allowance : 1);
+    return mean.standard_error * (work->sample.clusters ? allowance : 1);
 }
 
 /* Most metrics are means of one term a row. */
@@ -284,8 +284,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS |
-                                              EW_ESTIMATOR_NEEDS_MODEL | EW_ESTIMATOR_WEIGHTS |
-                                              EW_ESTIMATOR_CLUSTERS,
+                                              EW_ESTIMATOR_NEEDS_MODEL | SAMPLING_TRAITS,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "ranking",

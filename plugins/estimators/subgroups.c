@@ -148,8 +148,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS |
-                                              EW_ESTIMATOR_NEEDS_MODEL | EW_ESTIMATOR_WEIGHTS |
-                                              EW_ESTIMATOR_CLUSTERS,
+                                              EW_ESTIMATOR_NEEDS_MODEL | SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

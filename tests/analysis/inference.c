@@ -37,6 +37,40 @@ Test(inference, clusters_are_left_out_in_turn) {
     cr_assert(isnan(weighted_mean(&sample, (double[]){1, 3, NAN, NAN}).standard_error));
 }
 
+static double variance_by(const int32_t *clusters, const double *scores) {
+    const sampling sample = sample_of(8, NULL, clusters);
+    return pow(weighted_mean(&sample, scores).standard_error, 2);
+}
+
+Test(inference, crossed_clusters_add_two_variances_and_take_away_the_pairs) {
+    const int32_t first[] = {0, 0, 1, 1, 5, 5, 0, 3}, second[] = {0, 2, 0, 2, 0, 1, 0, 1};
+    const int32_t pairs[] = {0, 1, 2, 3, 4, 5, 0, 6};
+    int32_t both[16];
+    for (int64_t i = 0; i < 8; i++)
+        both[2 * i] = first[i], both[2 * i + 1] = second[i];
+    const ew_rows rows = {sizeof rows, .count = 8, .crossed_clusters = both};
+    sampling sample;
+    cr_assert_eq(sampling_of(test_host(), &rows, &sample), EW_OK);
+    cr_assert(count_clusters(&sample, FIRST_WAY) == 4 && count_clusters(&sample, BY_PAIRS) == 7);
+
+    const double shared[] = {0, 3, 4, 7, 6, 12, 1, 11};
+    const double variance =
+        variance_by(first, shared) + variance_by(second, shared) - variance_by(pairs, shared);
+    cr_assert_gt(variance, fmax(variance_by(first, shared), variance_by(second, shared)));
+    const measured mean = weighted_mean(&sample, shared);
+    cr_assert_float_eq(pow(mean.standard_error, 2), variance, 1e-12);
+    cr_assert_eq(mean.clusters, 3);
+    cr_assert_float_eq(mean.degrees, 64 / 24.0 - 1, 1e-12);
+    cr_assert_float_eq(covariance_of_means(&sample, shared, shared), variance, 1e-12);
+
+    /* These cancel within clusters, so the sum would be negative. */
+    const double opposed[] = {1, -2, -2, 3, 0, 0, 1, 0};
+    cr_assert_float_eq(pow(weighted_mean(&sample, opposed).standard_error, 2),
+                       fmax(variance_by(first, opposed), variance_by(second, opposed)), 1e-12);
+    cr_assert(
+        isnan(weighted_mean(&sample, (double[]){1, NAN, 2, NAN, 3, NAN, 4, NAN}).standard_error));
+}
+
 Test(inference, critical_values_match_the_tables) {
     const double known[][3] = {{0.95, 1, 12.7062},
                                {0.95, 30, 2.0423},

@@ -1,6 +1,8 @@
 test_sources += {'analysis': files(
-  'accuracy.c', 'adjustment.c', 'aipw.c', 'conformance.c', 'estimators.c', 'held_out.c', 'report.c', 'study.c',
+  'accuracy.c', 'adjustment.c', 'aipw.c', 'conformance.c', 'crossed.c', 'estimators.c', 'held_out.c', 'report.c', 'study.c',
   'design.c', 'helpers.c', 'inference.c', 'targets.c',
   '../../plugins/estimators/inference.c', '../../plugins/estimators/aipw/equality.c',
 )}
-plugins += shared_module('faulty', 'plugins/faulty.c', name_prefix: '', dependencies: sdk)
+foreach name : ['crossed', 'faulty']
+  plugins += shared_module(name, 'plugins' / name + '.c', name_prefix: '', dependencies: sdk)
+endforeach

@@ -62,7 +62,12 @@ const char *run_file(const char *path, const char *options, const char *rest) {
 
 ew_estimate estimate_in(const char *results, const char *treatment, const char *group,
                         const char *quantity) {
-    const char *start = text("\naipw,,1,%s,%s,%s,", treatment, group, quantity);
+    return estimate_of_replicate(results, 1, treatment, group, quantity);
+}
+
+ew_estimate estimate_of_replicate(const char *results, int replicate, const char *treatment,
+                                  const char *group, const char *quantity) {
+    const char *start = text("\naipw,,%d,%s,%s,%s,", replicate, treatment, group, quantity);
     char *cell = strstr(read_file(text("%s/estimates.csv", results), NULL), start);
     ew_estimate found = {.value = NAN, NAN, NAN, NAN};
     double *const places[] = {&found.value, &found.standard_error, &found.low, &found.high};

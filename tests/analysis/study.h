@@ -35,6 +35,8 @@ const char *run_file(const char *path, const char *options, const char *rest);
 /* The line of estimates.csv that the default estimator gave. Its value is NAN if there is none. */
 ew_estimate estimate_in(const char *results, const char *treatment, const char *group,
                         const char *quantity);
+ew_estimate estimate_of_replicate(const char *results, int replicate, const char *treatment,
+                                  const char *group, const char *quantity);
 
 #define assert_holds(estimate, truth)                                                              \
     cr_assert((estimate).low <= (truth) && (truth) <= (estimate).high, "%g to %g misses %g",       \

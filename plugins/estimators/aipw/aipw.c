@@ -101,9 +101,6 @@ static ew_status state_method(writer *out, const weighting *by) {
         whom, people->known ? ", with the known propensities" : "");
     if (people->rows.weights)
         text = words(out, "%s Each row counts by its weight.", text);
-    if (people->rows.clusters)
-        text = words(out, "%s The interval rests on %ld clusters, not on the rows.", text,
-                     (long)weighted_mean(&people->sample, by->shares).clusters);
     if (missing > 0)
         ew_log(out->host, EW_LOG_NOTE,
                "AIPW's averages include the %ld row%s without an outcome, by weighting", missing,
@@ -114,12 +111,7 @@ static ew_status state_method(writer *out, const weighting *by) {
                      "them who have one.",
                      text, missing);
     EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER, .text = text}));
-    if (people->rows.clusters)
-        EW_TRY(give_finding(
-            out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
-                              .headline = "Rows are independent.",
-                              .text = "Here that is asked only of rows in different clusters. One "
-                                      "cluster's treatment does not change another's outcomes."}));
+    EW_TRY(tell_of_clusters(out, &people->sample));
     if (missing > 0)
         EW_TRY(give_finding(
             out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
@@ -163,8 +155,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_WEIGHTS |
-                                              EW_ESTIMATOR_CLUSTERS,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -4,7 +4,6 @@
 #include "../ranked.h"
 #include "equality.h"
 
-#include <cblas.h>
 #include <math.h>
 
 #define SUBGROUPS_SECTION "Subgroups"
@@ -101,8 +100,7 @@ static ew_status compare_groups(dividing *work, comparison *made) {
     EW_TRY(begin(work, made));
     for (int32_t group = 0; group < made->by->count; group++)
         EW_TRY(give_group(work, group, made));
-    const int count = (int)made->tested,
-              clusters = (int)work->whole.by->people->sample.cluster_limit;
+    const int count = (int)made->tested;
     estimate_set set = {count, made->values, made->degrees,
                         EW_NEW(host, double, (made->tested * made->tested)), INFINITY};
     if (!set.covariance)
@@ -111,8 +109,7 @@ static ew_status compare_groups(dividing *work, comparison *made) {
         ew_estimate overall;
         EW_TRY(effect_within(work, work->whole, made->arm, &overall));
         set.shared_degrees = degrees_of_difference(&work->own, &work->base);
-        cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, count, clusters, 1, made->shifts,
-                    clusters, 0, set.covariance, count);
+        covariance_matrix(&work->whole.by->people->sample, made->shifts, count, set.covariance);
     }
     for (int k = 0; k < count; k++)
         set.covariance[k * (set.count + 1)] = made->variances[k];
@@ -222,6 +219,6 @@ ew_status give_subgroups(writer *out, scope whole, ew_texts columns, bool poor_o
                "%ld of %ld subgroups have no estimate: each needs %d rows%s in both arms; the "
                "report lists them",
                (long)work.too_small, (long)(groups * effects), FEWEST_IN_ARM,
-               whole.by->people->rows.clusters ? " and two clusters" : "");
+               whole.by->people->sample.clusters ? " and two clusters" : "");
     return EW_OK;
 }

@@ -58,7 +58,7 @@ ew_status describe_arms(writer *out, const weighting *by, const arm_mean *adjust
                                   "weights leave an arm worth fewer effective rows. A clipped row "
                                   "had so small a propensity that its weight was capped.",
                        .series = columns,
-                       .series_count = EW_COUNT(columns) - !by->people->rows.clusters,
+                       .series_count = EW_COUNT(columns) - !by->people->sample.clusters,
                        .series_stride = sizeof *columns}));
     return annotate(out, by, adjusted, plain, clipped);
 }

@@ -89,10 +89,9 @@ ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean
     }
     const measured residual = mean_with_shifts(&sample, scores, more_shifts);
 
-    for (int64_t c = 0; c < sample.cluster_limit; c++) {
+    for (int64_t c = 0; c < sample.cluster_limit; c++)
         mean->shifts[c] += more_shifts[c];
-        mean->variance += mean->shifts[c] * mean->shifts[c];
-    }
+    mean->variance = variance_of_shifts(&sample, mean->shifts);
     host->release(host, scores);
     mean->value = expected.value + residual.value;
     mean->degrees = fmin(expected.degrees, residual.degrees);
@@ -118,13 +117,6 @@ ew_estimate mean_estimate(const arm_mean *mean) {
                          mean->high};
 }
 
-static double covariance_of(scope within, const arm_mean *arm, const arm_mean *base) {
-    double sum = 0;
-    for (int64_t c = 0; c < within.by->people->sample.cluster_limit; c++)
-        sum += arm->shifts[c] * base->shifts[c];
-    return sum;
-}
-
 double degrees_of_difference(const arm_mean *arm, const arm_mean *base) {
     const double degrees =
         pow(arm->variance + base->variance, 2) /
@@ -142,7 +134,9 @@ static ew_estimate recover(scope within, const arm_mean *arm, const arm_mean *ba
                            double (*f)(double), const double slopes[2]) {
     const double errors[] = {sqrt(arm->variance), sqrt(base->variance)};
     const double product = errors[0] * errors[1];
-    const double correlation = product > 0 ? covariance_of(within, arm, base) / product : 0;
+    const double covariance =
+        covariance_of_shifts(&within.by->people->sample, arm->shifts, base->shifts);
+    const double correlation = product > 0 ? covariance / product : 0;
     const double a = f(arm->value), b = f(base->value);
     if (isnan(product))
         return (ew_estimate){sizeof(ew_estimate), .value = a - b, NAN, NAN, NAN};

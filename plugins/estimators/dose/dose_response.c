@@ -219,15 +219,17 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
         chosen.items[k] = curve_at(&curve, strtod(at.items[k], NULL));
     EW_TRY(give_means(&out, chosen));
     EW_TRY(tell_answer(&out, question->level, leads, grid, slope));
-    if (leads)
+    if (leads) {
+        EW_TRY(tell_of_clusters(&out, &scores.sample));
         EW_TRY(state_adjustment(&out, question, &scores));
+    }
     EW_TRY(tell_of_support(&out, chosen, leads));
     return plot_curve(&out, grid, question->level);
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_NEEDS_DOSE |
-                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                              SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -380,7 +380,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DOSES |
-                                              EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS,
+                                              SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 
