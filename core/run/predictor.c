@@ -214,6 +214,24 @@ ew_status predictor_estimate(const ew_host *host, const predictor *fitted, const
     return EW_OK;
 }
 
+/* Moves each score up to the roundest number that is below the next one. As a threshold, that parts
+ * the training rows as the score did, and does not show that a given person was among them. */
+static void round_scores(double *sorted, int64_t count) {
+    const double beyond = 2 * sorted[count - 1] - sorted[count > 1 ? count - 2 : 0];
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        const double score = sorted[first];
+        while (end < count && sorted[end] == score)
+            end++;
+        const double next = end < count ? sorted[end] : beyond;
+        if (next == score || end - first >= EW_LEAST_GROUP || !isfinite(next - score))
+            continue;
+        const double unit = ldexp(1, ilogb(next - score)),
+                     coarse = 2 * unit * ceil(score / unit / 2);
+        for (int64_t i = first; i < end; i++)
+            sorted[i] = coarse < next ? coarse : unit * ceil(score / unit);
+    }
+}
+
 ew_status predictor_learn_thresholds(const ew_host *host, predictor *fitted,
                                      const ew_summary *training) {
     const int64_t count = training->count;
@@ -221,6 +239,7 @@ ew_status predictor_learn_thresholds(const ew_host *host, predictor *fitted,
         double *sorted =
             NEED(scope_copy(host, training->scores + p * count, count * sizeof *sorted));
         ew_sort_numbers(sorted, count);
+        round_scores(sorted, count);
         fitted->policies.items[p].training_scores[training->factual] = sorted;
     }
     return EW_OK;

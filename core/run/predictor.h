@@ -15,8 +15,8 @@ typedef struct {
     const ew_component *component;
     void *state;
 
-    /* The training rows' scores, sorted: [0] from covariates alone, [1] with factual observations,
-     * which make a model surer. NULL where the model has no such mode. */
+    /* The training rows' scores, sorted and rounded: [0] from covariates alone, [1] with factual
+     * observations, which make a model surer. NULL where the model has no such mode. */
     double *training_scores[2];
 } fitted_policy;
 

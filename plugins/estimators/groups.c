@@ -1,6 +1,7 @@
 #include "groups.h"
 
 #include "ranked.h"
+#include "roundest.h"
 
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
@@ -86,6 +87,20 @@ static int64_t end_of_band(const double *sorted, int64_t count, int64_t first, i
     return end;
 }
 
+/* A band's lower end (`side` -1) or upper end (1), for its label. One that few rows share moves out
+ * to a round number, short of the next band. */
+static double label_end(const double *sorted, int64_t count, int64_t end, int side, double origin) {
+    const int64_t within = end - side * (int64_t)(EW_LEAST_GROUP - 1), next = end + side;
+    if (within >= 0 && within < count && sorted[within] == sorted[end])
+        return sorted[end];
+    const double limit = next >= 0 && next < count
+                             ? sorted[next]
+                             : sorted[end] + side * (sorted[count - 1] - sorted[0]) / 4;
+    const double rounded =
+        roundest_between(side * (sorted[end] - origin), side * (limit - origin), side * origin);
+    return side * rounded + 0.0; /* the sum turns -0 into 0 */
+}
+
 static ew_status divide_number(const dividing *work, int64_t feature) {
     double *sorted = EW_NEW(work->out->host, double, work->rows->count);
     if (!sorted)
@@ -98,13 +113,16 @@ static ew_status divide_number(const dividing *work, int64_t feature) {
     for (int64_t i = 0; i < count; i++)
         distinct += i == 0 || sorted[i] != sorted[i - 1];
     /* A number with an origin is large beside its spread, as a time is. */
-    const int digits = ew_feature_at(work->rows->schema, feature)->origin != 0 ? 13 : 6;
+    const double origin = ew_feature_at(work->rows->schema, feature)->origin;
+    const int digits = origin != 0 ? 13 : 6;
     for (int64_t first = 0, bands = BANDS, end; first < count; first = end, bands--) {
         end = end_of_band(sorted, count, first, distinct <= FEW_VALUES ? count - first : bands);
         const double low = sorted[first], high = sorted[end - 1];
         add_group(work,
                   low == high ? words(work->out, "%.*g", digits, low)
-                              : words(work->out, "%.*g to %.*g", digits, low, digits, high),
+                              : words(work->out, "%.*g to %.*g", digits,
+                                      label_end(sorted, count, first, -1, origin), digits,
+                                      label_end(sorted, count, end - 1, 1, origin)),
                   feature, low, high);
     }
     work->out->host->release(work->out->host, sorted);

@@ -117,6 +117,7 @@ static ew_status smear(const ew_host *host, const ew_rows *logs, uint64_t seed, 
         add_residual(residual, logs->weights ? logs->weights[row] : 1, &all);
         model->ceiling = fmax(model->ceiling, logs->outcomes[row] + 1);
     }
+    model->ceiling = ceil(4 * model->ceiling) / 4; /* or it would give back the largest outcome */
     double total = 0;
     for (int64_t arm = 0; arm < arms; arm++) {
         model->smearing[arm] = exp(fmin(excess_variance(&by_arm[arm], &all) / 2, 100));

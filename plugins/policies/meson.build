@@ -5,5 +5,6 @@ foreach name : ['decision', 'epistemic', 'predictive']
   plugin_sources += {name: files(name + '.c', 'contrast.c')}
 endforeach
 plugin_sources += {'novelty': files(
-  'contrast.c', 'novelty/holes.c', 'novelty/neighbours.c', 'novelty/novelty.c',
+  'contrast.c', 'novelty/groups.c', 'novelty/holes.c', 'novelty/neighbours.c',
+  'novelty/novelty.c',
 )}

@@ -68,6 +68,30 @@ void ew_sort_numbers(double *values, int64_t count) {
     quicksort(values, count, 60);
 }
 
+static double mean_within(const double *values, int64_t count) {
+    double rise = 0;
+    for (int64_t i = 1; i < count; i++)
+        rise += (values[i] - values[0]) / count;
+    return values[0] + rise;
+}
+
+void ew_microaggregate(double *sorted, int64_t count) {
+    int64_t group_end = 0, tie_end = 0, ties = 0;
+    double mean = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (i == group_end) {
+            group_end = (count - i) / EW_LEAST_GROUP > 1 ? i + EW_LEAST_GROUP : count;
+            mean = mean_within(sorted + i, group_end - i);
+        }
+        if (i == tie_end) {
+            while (++tie_end < count && sorted[tie_end] == sorted[i])
+                continue;
+            ties = tie_end - i;
+        }
+        sorted[i] = ties < EW_LEAST_GROUP ? mean : sorted[i];
+    }
+}
+
 /* Sorts the `wanted` smallest values to the front. None of them is above the greatest of the minima
  * of as many parts, and few others are below that. */
 static void sort_smallest(double *values, int64_t count, int64_t wanted) {

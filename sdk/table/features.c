@@ -53,6 +53,16 @@ static ew_status add_indicator(feature_list *list, const ew_column *column, int6
     return missing > 0 ? add(list, (ew_feature){column->name, .kind = EW_FEATURE_MISSING}) : EW_OK;
 }
 
+/* The ends of a range are two people's values, so they move out to round numbers. */
+static void round_range(ew_profile *profile) {
+    const double width = profile->high - profile->low;
+    const double step = pow(10, floor(log10(width))) / 2;
+    if (!isnormal(step) || (profile->whole && width < EW_FEW_NUMBERS))
+        return;
+    profile->low = floor(profile->low / step) * step;
+    profile->high = ceil(profile->high / step) * step;
+}
+
 /* Models see floats, whose seven digits would lose the detail of a number such as a timestamp. */
 static double origin_of(const ew_profile *profile, double size) {
     const int exact = profile->whole && size <= 1 << FLT_MANT_DIG;
@@ -60,8 +70,10 @@ static double origin_of(const ew_profile *profile, double size) {
 }
 
 static ew_status add_numbers(feature_list *list, const ew_column *column) {
-    const ew_profile profile = ew_profile_column(column, list->training);
-    const double size = fmax(-profile.low, profile.high), origin = origin_of(&profile, size);
+    ew_profile profile = ew_profile_column(column, list->training);
+    const double size = fmax(-profile.low, profile.high);
+    round_range(&profile);
+    const double origin = origin_of(&profile, size);
     if (size > 0 && size < 1e-30)
         return EW_REFUSE(list->host,
                          "%s: no number in column '%s' is as large as 1e-30; use smaller units",

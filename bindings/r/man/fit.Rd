@@ -52,7 +52,7 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
     \code{standard_error}, \code{low} and \code{high}.}
   \item{level}{Of the intervals.}
   \item{notes, warnings}{What was made of the data, and what was warned of.}
-  \item{files}{The saved model. Some models keep training rows, so guard it as you would the data.}
+  \item{files}{The saved model. The default one holds no training rows.}
 }
 \seealso{
   \code{\link{predict.elsewise_fit}}, \code{\link{summary.elsewise_fit}}, \code{\link{save_fit}},

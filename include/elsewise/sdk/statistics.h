@@ -20,6 +20,13 @@ ew_sample_mean ew_mean_of(const double *values, int64_t count);
 
 void ew_sort_numbers(double *values, int64_t count);
 
+/* A saved model should hold no number that is one person's, unless this many share it. */
+enum { EW_LEAST_GROUP = 5 };
+
+/* Microaggregation: in each group of so many sorted values, those that fewer share become the
+ * group's mean. The last group also takes any left over. The values stay sorted. */
+void ew_microaggregate(double *sorted, int64_t count);
+
 /* The central interval that holds a further draw with probability `level`. Spoils the draws. */
 void ew_central_interval(double *draws, int64_t count, double level, double *low, double *high);
 

@@ -1,26 +1,14 @@
 #include "bins.h"
 
+#include "../roundest.h"
+
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
-enum { MOST_SORTED = 20000, MOST_DIGITS = 17 };
-
-/* From `low` up to but not including `high`, as the rows' floats would compare with it. */
-static double roundest_between(double low, double high, double origin) {
-    const int coarsest = (int)ceil(log10(fmax(fabs(low + origin), fabs(high + origin))));
-    for (int power = coarsest; power > coarsest - MOST_DIGITS; power--) {
-        const double step = pow(10, power), below = floor((low + origin) / step);
-        for (int k = 0; k < 2; k++) {
-            const float cut = (float)((below + k) * step - origin);
-            if (cut >= low && cut < high)
-                return (below + k) * step;
-        }
-    }
-    return low + origin;
-}
+enum { MOST_SORTED = 20000 };
 
 /* The feature that marks this one's value as filled in, or -1. */
 static int64_t find_gap_mark(const ew_schema *schema, const ew_feature *feature) {

@@ -21,8 +21,9 @@ log_link log_link_for(const ew_host *host, const ew_rows *rows) {
                "identity`",
                (positive - negative) / total);
     const double unit = fmax(positive / total, 1e-9 * largest + 1e-100);
-    return (log_link){unit, log(1 + 2 * largest / unit), least_offset + 5 * negative / total / unit,
-                      1.5};
+    /* Rounded up, or it would give back the largest outcome. */
+    const double ceiling = ceil(4 * log(1 + 2 * largest / unit)) / 4;
+    return (log_link){unit, ceiling, least_offset + 5 * negative / total / unit, 1.5};
 }
 
 double log_link_mean(const log_link *link, double logarithm) {

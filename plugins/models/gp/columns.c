@@ -64,7 +64,11 @@ static void standardise(double *sorted, int64_t count, gp_column *column) {
         sorted[row] = (sorted[row] - column->centre) / column->scale;
 }
 
-static void place_knots(const double *sorted, int64_t count, gp_column *column) {
+/* Spoils the values. Too few for two groups get the knots of a line. */
+static void place_knots(double *sorted, int64_t count, gp_column *column) {
+    ew_microaggregate(sorted, count);
+    if (sorted[0] == sorted[count - 1])
+        sorted[0] = -1, sorted[count - 1] = 1;
     column->knots[column->knot_count++] = sorted[0];
     for (int64_t bin = 1; bin <= GP_BINS; bin++) {
         const double quantile = sorted[bin * (count - 1) / GP_BINS];

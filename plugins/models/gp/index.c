@@ -24,8 +24,11 @@ static double normalise(gp_training *training) {
     }
     const double scale = squares > 1e-100 ? sqrt(training->rows->count / squares) : 1;
     cblas_dscal(model->column_count, scale, model->index.direction, 1);
-    model->index.middle = scale * (low + high) / 2;
-    return fmax(scale * (high - low) / 2, 1);
+    /* Rounded outwards, since each end is one person's place. */
+    low = floor(8 * scale * low) / 8;
+    high = ceil(8 * scale * high) / 8;
+    model->index.middle = (low + high) / 2;
+    return fmax((high - low) / 2, 1);
 }
 
 static void set_length(gp_index *index, double half_range, double lengths_in_half_range) {

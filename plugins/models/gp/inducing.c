@@ -79,7 +79,7 @@ ew_status gp_fit_surfaces(gp_training *training, int64_t steps, int64_t inducing
         EW_TRY(gp_tune(training, 5));
         lengths.point[2 * model->column_count] = log(training->noise);
     }
-    EW_TRY(gp_choose_sites(&lengths, inducing));
+    EW_TRY(gp_choose_final_points(&lengths, inducing));
     training->host->release(training->host, lengths.point);
     training->host->release(training->host, lengths.sites);
     return gp_tune(training, 4);

@@ -30,8 +30,20 @@ ew_status gp_lengths_new(gp_training *training, int64_t site_limit, gp_lengths *
 /* Gives the shared surface up to `limit` points, and the arms' own as many between them. */
 ew_status gp_choose_sites(const gp_lengths *lengths, int64_t limit);
 
+/* The same for the model that is kept, whose points are no rows and cannot follow new lengths. */
+ew_status gp_choose_final_points(const gp_lengths *lengths, int64_t limit);
+
 /* Gives the model the hyperparameters in `point`. */
 ew_status gp_lengths_apply(const gp_lengths *lengths, const double *point);
+
+/* points.c */
+
+/* Fills count x columns with the listed rows, in units of the surface's length scales. */
+void gp_read_points(gp_training *training, const gp_surface *surface, const int64_t *rows,
+                    int64_t count, double *points);
+
+/* Moves each point to the rounded mean of the rows nearest to it. */
+ew_status gp_blur_points(gp_training *training, const gp_surface *surface);
 
 /* lengths.c */
 

@@ -22,7 +22,7 @@ typedef struct {
     int64_t feature; /* in the schema */
     int64_t knot_count;
     double centre, scale;
-    double knots[GP_BINS + 1]; /* distinct scaled quantiles, from the minimum to the maximum */
+    double knots[GP_BINS + 1]; /* distinct scaled quantiles, each a mean of several rows */
     /* Principal components of a random walk over the knots, the broadest first. */
     double walk[GP_BINS + 1][GP_BINS];
 } gp_column;

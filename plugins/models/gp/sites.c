@@ -1,6 +1,7 @@
 /* Choosing the rows that serve as inducing points, and placing them under given length scales. */
 #include "lengths.h"
 
+#include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -15,15 +16,7 @@ static void place_points(const gp_lengths *lengths, const double *point, int64_t
     const int64_t columns = training->model->column_count;
     for (int64_t column = 0; column < columns; column++)
         surface->inverse_lengths[column] = exp(fmin(point[(which ? columns : 0) + column], 4));
-    gp_block *block = &training->block;
-    for (int64_t first = 0; first < surface->count; first += GP_BLOCK) {
-        const int64_t count = fmin(surface->count - first, GP_BLOCK);
-        gp_block_read(training->model, training->rows, rows + first, count, block);
-        gp_stretch(surface, columns, block);
-        for (int64_t i = 0; i < columns; i++)
-            memcpy(surface->points + i * surface->count + first, block->stretched + i * GP_BLOCK,
-                   count * sizeof(double));
-    }
+    gp_read_points(training, surface, rows, surface->count, surface->points);
 }
 
 static ew_status place_surface(const gp_lengths *lengths, const double *point, int64_t which) {
@@ -47,7 +40,7 @@ ew_status gp_lengths_apply(const gp_lengths *lengths, const double *point) {
  * first: each is the one that those before it describe worst. It stops once none has more than
  * `tolerance` of its variance undescribed. */
 static ew_status choose_sites(const gp_lengths *lengths, int64_t which, int64_t limit,
-                              double tolerance) {
+                              double tolerance, int for_keeps) {
     const gp_training *training = lengths->training;
     const ew_host *host = training->host;
     const int64_t columns = training->model->column_count,
@@ -62,26 +55,41 @@ static ew_status choose_sites(const gp_lengths *lengths, int64_t which, int64_t 
         return EW_FAILED;
     lapack_int rank = 0, *pivots = (lapack_int *)(workspace + 2 * count);
     place_points(lengths, lengths->point, which, rows, &pool);
+    if (for_keeps)
+        EW_TRY(gp_blur_points(lengths->training, &pool));
     gp_kernel(gp_inducing_points(&pool), gp_inducing_points(&pool), columns, pool.factor);
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, pool.factor, count, pivots, &rank,
                         fmax(1e-6, fmin(tolerance, 0.5)), workspace);
 
     gp_surface_release(host, surface);
     EW_TRY(gp_surface_new(host, fmin(rank, limit), columns, surface));
-    for (int64_t i = 0; i < surface->count; i++)
+    memcpy(surface->inverse_lengths, pool.inverse_lengths, columns * sizeof(double));
+    for (int64_t i = 0; i < surface->count; i++) {
         lengths->sites[which * lengths->site_limit + i] = rows[pivots[i] - 1];
+        cblas_dcopy(columns, pool.points + pivots[i] - 1, count, surface->points + i,
+                    surface->count);
+    }
     gp_surface_release(host, &pool);
     host->release(host, workspace);
-    return place_surface(lengths, lengths->point, which);
+    return gp_surface_factor(host, columns, surface);
 }
 
-ew_status gp_choose_sites(const gp_lengths *lengths, int64_t limit) {
+static ew_status choose_all(const gp_lengths *lengths, int64_t limit, int for_keeps) {
     const gp_training *training = lengths->training;
     const int64_t arms = training->model->schema->treatment_count;
     /* A binary outcome tells at best as much as a normal one of variance 4. */
     const double noise = gp_is_binary(training->model) ? 4 : training->noise;
     for (int64_t i = 0; i < lengths->surface_count; i++)
         EW_TRY(choose_sites(lengths, i, i ? (limit + arms - 1) / arms : limit,
-                            tolerated_share * noise / gp_surface_terms(lengths)[i].variance));
+                            tolerated_share * noise / gp_surface_terms(lengths)[i].variance,
+                            for_keeps));
     return EW_OK;
+}
+
+ew_status gp_choose_sites(const gp_lengths *lengths, int64_t limit) {
+    return choose_all(lengths, limit, 0);
+}
+
+ew_status gp_choose_final_points(const gp_lengths *lengths, int64_t limit) {
+    return choose_all(lengths, limit, 1);
 }

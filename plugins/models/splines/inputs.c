@@ -85,6 +85,7 @@ ew_status choose_inputs(const ew_host *host, const ew_rows *rows, spline_model *
         for (int64_t i = 0; i < count; i++)
             sorted[i] = source_value(rows, propensities, source, i * rows->count / count);
         ew_sort_numbers(sorted, count);
+        ew_microaggregate(sorted, count);
         add_inputs(source, sorted, count, model);
     }
     host->release(host, sorted);

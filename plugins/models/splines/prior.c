@@ -32,6 +32,7 @@ static const float *find_quantiles(const ew_host *host, const input_table *table
         for (int64_t i = 0; i < count; i++)
             sorted[i] = table->values[column * table->stride + i * table->count / count];
         ew_sort_numbers(sorted, count);
+        ew_microaggregate(sorted, count);
         for (int64_t i = 0; i <= QUANTILES; i++)
             quantiles[column * (QUANTILES + 1) + i] = (float)sorted[i * (count - 1) / QUANTILES];
     }

@@ -1,6 +1,7 @@
 #include "bins.h"
 
 #include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <string.h>
 
 /* Quantiles of this many rows are as good as those of all. */
@@ -41,17 +42,21 @@ static float between(float low, float high, double share) {
     return point < high ? point : low;
 }
 
-/* Cuts every gap between values if it can, and otherwise into bins of like size. */
-static int32_t cut_at_quantiles(const float *sorted, int64_t count, int64_t limit, float *points) {
+/* Cuts every gap between values if it can, and otherwise into bins of like size. A bin has
+ * `least_rows`, unless it is a flag's. */
+static int32_t cut_at_quantiles(const float *sorted, int64_t count, int64_t limit,
+                                int64_t least_rows, float *points) {
     int64_t gaps = 0;
     for (int64_t i = 1; i < count; i++)
         gaps += sorted[i] > sorted[i - 1];
+    const int64_t least = gaps > 1 ? least_rows : 1;
     int32_t placed = 0;
     for (int64_t i = 1, bin_start = 0; i < count && placed < limit; i++) {
         if (sorted[i] == sorted[i - 1])
             continue;
         const int64_t spare = limit - placed;
-        if (gaps-- <= spare || (i - bin_start) * (spare + 1) >= count - bin_start) {
+        const int due = gaps-- <= spare || (i - bin_start) * (spare + 1) >= count - bin_start;
+        if (due && i - bin_start >= least && count - i >= least) {
             points[placed++] = between(sorted[i - 1], sorted[i], 0.5);
             bin_start = i;
         }
@@ -88,7 +93,8 @@ static ew_status place_cuts(const ew_host *host, const ew_cuts *cuts, int32_t sp
             sort(sample, sample + sampled, sampled);
             sample[0] = low[j]; /* so that a rare flag is not taken for a constant */
             sample[sampled - 1] = high[j];
-            placed = cut_at_quantiles(sample, sampled, cuts->limit, points);
+            placed = cut_at_quantiles(sample, sampled, cuts->limit,
+                                      spacing == EW_SPACING_GROUPS ? EW_LEAST_GROUP : 1, points);
         }
         cuts->counts[first + j] = placed;
     }

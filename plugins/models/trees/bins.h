@@ -10,7 +10,12 @@ enum {
     EW_ROW_GROUP = 32, /* arrays of rows are padded to a multiple of this, for vector code */
 };
 
-enum { EW_SPACING_UNIFORM = 0, EW_SPACING_QUANTILE = 1 };
+enum {
+    EW_SPACING_UNIFORM,
+    EW_SPACING_QUANTILE,
+    EW_SPACING_GROUPS, /* the same, but never on both sides of one row, which would show its value
+                        */
+};
 
 /* Each column's cut points, in rising order. A constant column has none. */
 typedef struct {

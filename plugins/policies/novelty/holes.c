@@ -30,6 +30,7 @@ static void cut_axis(const ew_rows *rows, double *sorted, axis *made) {
     for (int64_t row = 0; row < count; row++)
         sorted[row] = column[row * width];
     ew_sort_numbers(sorted, count);
+    ew_microaggregate(sorted, count);
     made->edges[0] = -INFINITY;
     for (int64_t row = 1; row < count; row++)
         if (sorted[row] > sorted[row - 1] &&
@@ -90,6 +91,7 @@ typedef struct {
     int64_t arms, capacity;
     uint64_t *filled; /* arms x BINS */
     int64_t *sizes;   /* by arm */
+    double *sorted;   /* room for a column */
     hole_list *found;
 } search;
 
@@ -105,21 +107,24 @@ static ew_status add_hole(search *job, hole made) {
 }
 
 /* Beyond an arm's range in a column. A row like the arm's own passes one of the `ends` of its
- * ranges once in size / ends. */
+ * ranges once in size / ends. The least value would be one person's, so the range goes on from the
+ * lowest group's mean by as much as that is below the next group's; and so above. */
 static ew_status search_ends(search *job, int64_t feature, int64_t ends) {
     for (int64_t arm = 0; arm < job->arms; arm++) {
         const double size = (double)job->sizes[arm] / ends;
         if (size < least_odds)
             continue;
-        double least = INFINITY, most = -INFINITY;
+        double *sorted = job->sorted;
+        int64_t count = 0;
         for (int64_t row = 0; row < job->rows->count; row++)
-            if (arm_of(job->rows, row) == arm) {
-                const double value =
+            if (arm_of(job->rows, row) == arm)
+                sorted[count++] =
                     job->rows->covariates[row * job->rows->schema->feature_count + feature];
-                least = value < least ? value : least;
-                most = value > most ? value : most;
-            }
-        const double beyond = nextafter(most, INFINITY);
+        ew_sort_numbers(sorted, count);
+        const int64_t last_group = (count / EW_LEAST_GROUP - 1) * EW_LEAST_GROUP;
+        ew_microaggregate(sorted, count);
+        const double least = 2 * sorted[0] - sorted[EW_LEAST_GROUP];
+        const double beyond = nextafter(2 * sorted[count - 1] - sorted[last_group - 1], INFINITY);
         EW_TRY(add_hole(
             job, (hole){arm, {feature, feature}, {-INFINITY, -INFINITY}, {least, least}, size}));
         EW_TRY(add_hole(
@@ -181,7 +186,7 @@ ew_status find_holes(const ew_host *host, const ew_rows *rows, int64_t arms, hol
     search job = {host, rows, arms, .filled = EW_NEW(host, uint64_t, arms * BINS), .found = found};
     job.sizes = job.filled ? EW_NEW(host, int64_t, arms) : NULL;
     axis *axes = job.sizes ? EW_NEW(host, axis, MOST_COLUMNS) : NULL;
-    double *sorted = axes ? EW_NEW(host, double, rows->count) : NULL;
+    double *sorted = job.sorted = axes ? EW_NEW(host, double, rows->count) : NULL;
     uint8_t *bins = sorted ? EW_NEW(host, uint8_t, MOST_COLUMNS * rows->count) : NULL;
     if (!bins)
         return EW_FAILED;

@@ -3,25 +3,25 @@
  * sees a usual value in an unusual combination. */
 #include "neighbours.h"
 
+#include "groups.h"
+
 #include <cblas.h>
 #include <elsewise/sdk/statistics.h>
 #include <lapacke.h>
 #include <math.h>
 
-/* A distance is to the NEAREST-th neighbour, not counting one exact match: a training row's self.
- */
-enum { NEAREST = 3, WIDEST_WHITENED = 256 };
+enum { MOST_RANK = 3, WIDEST_WHITENED = 256 };
 
 /* In scaled units: what is added to each variance, and to each distance before its logarithm. */
 static const double ridge = 0.02, least_distance = 0.01;
 
 static const double least_spread = 0.05;
 
-static int64_t wanted_neighbours(const neighbours *arm) {
-    return arm->count > NEAREST ? NEAREST : arm->count - 1;
+static int64_t rank_of(const neighbours *arm, int kind) {
+    return arm->count > arm->ranks[kind] ? arm->ranks[kind] : arm->count - 1;
 }
 
-static double column_distance(const neighbours *arm, const double *sorted, double value) {
+static double column_distance(const neighbours *arm, const float *sorted, double value) {
     int64_t above = 0;
     for (int64_t span = arm->count; span > 1; span -= span / 2)
         above += (sorted[above + span / 2 - 1] < value) * (span / 2);
@@ -29,7 +29,7 @@ static double column_distance(const neighbours *arm, const double *sorted, doubl
     int64_t below = above - 1;
     above += above < arm->count && sorted[above] == value;
     double distance = 0;
-    for (int64_t taken = 0; taken < wanted_neighbours(arm); taken++) {
+    for (int64_t taken = 0; taken < rank_of(arm, IN_ONE_COLUMN); taken++) {
         const double down = below >= 0 ? value - sorted[below] : INFINITY;
         const double up = above < arm->count ? sorted[above] - value : INFINITY;
         distance = down < up ? down : up;
@@ -49,20 +49,20 @@ static void whiten(const neighbours *arm, const float *rows, int64_t count, doub
 
 /* `products` are the whitened row's with each of the arm's. */
 static double row_distance(const neighbours *arm, const double *whitened, const double *products) {
-    double nearest[NEAREST + 1];
+    double nearest[MOST_RANK + 1];
     const double own = cblas_ddot(arm->width, whitened, 1, whitened, 1);
-    for (int i = 0; i <= NEAREST; i++)
+    for (int i = 0; i <= MOST_RANK; i++)
         nearest[i] = INFINITY;
     for (int64_t other = 0; other < arm->count; other++) {
         const double square = own - 2 * products[other] + arm->squares[other];
-        if (square >= nearest[NEAREST])
+        if (square >= nearest[MOST_RANK])
             continue;
-        int place = NEAREST;
+        int place = MOST_RANK;
         for (; place > 0 && nearest[place - 1] > square; place--)
             nearest[place] = nearest[place - 1];
         nearest[place] = square;
     }
-    const int64_t place = wanted_neighbours(arm) - (nearest[0] > 1e-10 * (1 + own));
+    const int64_t place = rank_of(arm, IN_ALL_COLUMNS) - (nearest[0] > 1e-10 * (1 + own));
     return sqrt(fmax(nearest[place > 0 ? place : 0], 0));
 }
 
@@ -93,35 +93,41 @@ static ew_status log_distances(const ew_host *host, const neighbours *arm, const
     return EW_OK;
 }
 
-/* Leaves `whitened` spoilt. */
-static ew_status factor_covariance(const ew_host *host, neighbours *arm) {
-    const int64_t count = arm->count, width = arm->width;
-    arm->factor = EW_NEW(host, double, width *width);
-    if (!arm->factor)
+static ew_status factor_covariance(const ew_host *host, const float *rows, int64_t count,
+                                   neighbours *arm) {
+    const int64_t width = arm->width;
+    arm->factor = EW_NEW(host, double, (width * width));
+    double *centred = arm->factor ? EW_NEW(host, double, (width * count)) : NULL;
+    if (!centred)
         return EW_FAILED;
     for (int64_t i = 0; i < width; i++) {
-        const double mean = ew_mean_of(arm->sorted + i * count, count).mean;
+        double sum = 0;
         for (int64_t row = 0; row < count; row++)
-            arm->whitened[row * width + i] = arm->rows[row * width + i] - mean;
+            sum += rows[row * width + i];
+        for (int64_t row = 0; row < count; row++)
+            centred[row * width + i] = rows[row * width + i] - sum / count;
         /* Few rows leave directions unseen by chance, and new rows would look far along them. */
         arm->factor[i * (width + 1)] = ridge + (double)width / count;
     }
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, count, 1.0 / count, arm->whitened,
-                width, 1, arm->factor, width);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, count, 1.0 / count, centred, width,
+                1, arm->factor, width);
+    host->release(host, centred);
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', width, arm->factor, width))
         return EW_FAIL(host, "novelty could not factor the covariance of the training rows");
     return EW_OK;
 }
 
-static ew_status measure_own_rows(const ew_host *host, neighbours *arm) {
-    const int64_t count = arm->count;
-    double *own = EW_NEW(host, double, DISTANCE_COUNT *count);
+static ew_status measure_own_rows(const ew_host *host, const float *rows, int64_t count,
+                                  neighbours *arm) {
+    double *own = EW_NEW(host, double, (DISTANCE_COUNT * count));
     if (!own)
         return EW_FAILED;
-    EW_TRY(log_distances(host, arm, arm->rows, count, own));
+    EW_TRY(log_distances(host, arm, rows, count, own));
     for (int kind = 0; kind < DISTANCE_COUNT; kind++) {
         double *sorted = own + kind * count;
         ew_sort_numbers(sorted, count);
+        if (count > arm->count)
+            ew_microaggregate(sorted, count);
         arm->high[kind] = sorted[count * 9 / 10];
         arm->spread[kind] = fmax(sorted[count * 99 / 100] - arm->high[kind], least_spread);
     }
@@ -129,26 +135,146 @@ static ew_status measure_own_rows(const ew_host *host, neighbours *arm) {
     return EW_OK;
 }
 
-ew_status neighbours_prepare(const ew_host *host, neighbours *arm) {
-    const int64_t count = arm->count, width = arm->width;
-    arm->sorted = EW_NEW(host, double, (2 * width + 1) * count);
-    if (!arm->sorted)
+static ew_status make_room(const ew_host *host, int64_t count, neighbours *arm) {
+    arm->count = count;
+    arm->ranks[IN_ONE_COLUMN] = 1;
+    arm->ranks[IN_ALL_COLUMNS] =
+        2; /* the nearest would flatter a training row: it is its own group */
+    arm->points = EW_NEW(host, float, 2 * arm->width * count);
+    arm->whitened = arm->points ? EW_NEW(host, double, (arm->width + 1) * count) : NULL;
+    if (!arm->whitened)
         return EW_FAILED;
-    arm->whitened = arm->sorted + width * count;
-    arm->squares = arm->whitened + width * count;
-    for (int64_t i = 0; i < width; i++) {
+    arm->sorted = arm->points + arm->width * count;
+    arm->squares = arm->whitened + arm->width * count;
+    return EW_OK;
+}
+
+static void whiten_points(const neighbours *arm) {
+    whiten(arm, arm->points, arm->count, arm->whitened);
+    for (int64_t i = 0; i < arm->count; i++) {
+        const double *whitened = arm->whitened + i * arm->width;
+        arm->squares[i] = cblas_ddot(arm->width, whitened, 1, whitened, 1);
+    }
+}
+
+/* With more rows than points, each value stands for a group of them. */
+static ew_status sort_columns(const ew_host *host, const float *rows, int64_t count,
+                              const neighbours *arm) {
+    double *values = EW_NEW(host, double, count);
+    if (!values)
+        return EW_FAILED;
+    const int64_t size = count > arm->count ? EW_LEAST_GROUP : 1;
+    for (int64_t j = 0; j < arm->width; j++) {
         for (int64_t row = 0; row < count; row++)
-            arm->sorted[i * count + row] = arm->rows[row * width + i];
-        ew_sort_numbers(arm->sorted + i * count, count);
+            values[row] = rows[row * arm->width + j];
+        ew_sort_numbers(values, count);
+        if (size > 1)
+            ew_microaggregate(values, count);
+        for (int64_t i = 0; i < arm->count; i++)
+            arm->sorted[j * arm->count + i] =
+                (float)values[i + 1 < arm->count ? i * size : count - 1];
     }
-    if (width <= WIDEST_WHITENED)
-        EW_TRY(factor_covariance(host, arm));
-    whiten(arm, arm->rows, count, arm->whitened);
+    host->release(host, values);
+    return EW_OK;
+}
+
+static ew_status average_groups(const ew_host *host, const float *rows, int64_t count,
+                                const neighbours *arm) {
+    const int64_t width = arm->width, last = arm->count - 1;
+    double *whitened = EW_NEW(host, double, (width * count));
+    int64_t *groups = whitened ? EW_NEW(host, int64_t, count) : NULL;
+    if (!groups)
+        return EW_FAILED;
+    whiten(arm, rows, count, whitened);
+    EW_TRY(group_points(host, whitened, count, width, groups));
     for (int64_t row = 0; row < count; row++) {
-        const double *whitened = arm->whitened + row * width;
-        arm->squares[row] = cblas_ddot(width, whitened, 1, whitened, 1);
+        const int64_t size = groups[row] < last ? EW_LEAST_GROUP : count - last * EW_LEAST_GROUP;
+        cblas_saxpy(width, 1.0F / size, rows + row * width, 1, arm->points + groups[row] * width,
+                    1);
     }
-    return measure_own_rows(host, arm);
+    host->release(host, whitened);
+    host->release(host, groups);
+    return EW_OK;
+}
+
+ew_status neighbours_fit(const ew_host *host, const float *rows, int64_t count, neighbours *arm) {
+    if (count < EW_LEAST_GROUP || !arm->width)
+        return EW_OK;
+    EW_TRY(make_room(host, count / EW_LEAST_GROUP, arm));
+    /* The covariance of few rows would show the space that they span. */
+    if (arm->width <= WIDEST_WHITENED && count >= 2 * (arm->width + EW_LEAST_GROUP))
+        EW_TRY(factor_covariance(host, rows, count, arm));
+    EW_TRY(average_groups(host, rows, count, arm));
+    EW_TRY(sort_columns(host, rows, count, arm));
+    whiten_points(arm);
+    return measure_own_rows(host, rows, count, arm);
+}
+
+typedef struct {
+    char text[40];
+} array_name;
+
+static array_name name_of(const char *part, int64_t number) {
+    array_name name;
+    snprintf(name.text, sizeof name.text, "%s%lld", part, (long long)number);
+    return name;
+}
+
+ew_status neighbours_save(const neighbours *arm, const ew_archive *archive, int64_t number) {
+    const int64_t size = arm->count * arm->width;
+    EW_TRY(archive->write(archive, name_of("means", number).text, EW_F32, size, arm->points));
+    if (size == 0)
+        return EW_OK;
+    EW_TRY(
+        archive->write(archive, name_of("column_means", number).text, EW_F32, size, arm->sorted));
+    EW_TRY(archive->write(archive, name_of("factor", number).text, EW_F64,
+                          arm->factor ? arm->width * arm->width : 0, arm->factor));
+    EW_TRY(
+        archive->write(archive, name_of("high", number).text, EW_F64, DISTANCE_COUNT, arm->high));
+    return archive->write(archive, name_of("spread", number).text, EW_F64, DISTANCE_COUNT,
+                          arm->spread);
+}
+
+static ew_status load_summaries(const ew_host *host, const ew_archive *archive, int64_t number,
+                                neighbours *arm) {
+    const int64_t square = arm->width * arm->width;
+    if (arm->width <= WIDEST_WHITENED &&
+        archive->count(archive, name_of("factor", number).text) != 0) {
+        arm->factor = EW_NEW(host, double, square);
+        if (!arm->factor)
+            return EW_FAILED;
+        EW_TRY(archive->read(archive, name_of("factor", number).text, EW_F64, square, arm->factor));
+    }
+    whiten_points(arm);
+    EW_TRY(archive->read(archive, name_of("column_means", number).text, EW_F32,
+                         arm->count * arm->width, arm->sorted));
+    EW_TRY(archive->read(archive, name_of("high", number).text, EW_F64, DISTANCE_COUNT, arm->high));
+    return archive->read(archive, name_of("spread", number).text, EW_F64, DISTANCE_COUNT,
+                         arm->spread);
+}
+
+/* Release 1.1 saved rows as the points, and all the rest follows from them. */
+static ew_status derive_from_rows(const ew_host *host, neighbours *arm) {
+    arm->ranks[IN_ONE_COLUMN] = arm->ranks[IN_ALL_COLUMNS] = MOST_RANK;
+    if (arm->width <= WIDEST_WHITENED)
+        EW_TRY(factor_covariance(host, arm->points, arm->count, arm));
+    EW_TRY(sort_columns(host, arm->points, arm->count, arm));
+    whiten_points(arm);
+    return measure_own_rows(host, arm->points, arm->count, arm);
+}
+
+ew_status neighbours_load(const ew_host *host, const ew_archive *archive, int64_t number,
+                          neighbours *arm) {
+    const int has_rows = archive->count(archive, name_of("rows", number).text) >= 0;
+    const array_name points = name_of(has_rows ? "rows" : "means", number);
+    const int64_t size = archive->count(archive, points.text);
+    if (size == 0)
+        return EW_OK;
+    if (size < arm->width || size > MOST_POINTS * arm->width)
+        return refuse_damage(host);
+    EW_TRY(make_room(host, size / arm->width, arm));
+    EW_TRY(archive->read(archive, points.text, EW_F32, arm->count * arm->width, arm->points));
+    return has_rows ? derive_from_rows(host, arm) : load_summaries(host, archive, number, arm);
 }
 
 ew_status neighbours_score(const ew_host *host, const neighbours *arm, const float *rows,

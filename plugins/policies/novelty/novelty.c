@@ -12,11 +12,12 @@
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 enum {
-    KEPT_ROWS = 512,       /* of each arm, for distances */
-    SEARCHED_ROWS = 32768, /* for holes */
+    GROUPED_ROWS = MOST_POINTS * EW_LEAST_GROUP, /* of each arm, for distances */
+    SEARCHED_ROWS = 32768,                       /* for holes */
     HOLE_WORDS = sizeof(hole) / sizeof(int64_t),
 };
 
@@ -36,19 +37,28 @@ static training_rows *new_state(const ew_host *host, const ew_narrowing *narrowi
     known->narrowing = narrowing;
     known->arm_count = schema->treatment_kind == EW_TREATMENT_ARMS ? schema->treatment_count : 1;
     known->arms = EW_NEW(host, neighbours, known->arm_count);
-    for (int64_t arm = 0; known->arms && arm < known->arm_count; arm++) {
+    for (int64_t arm = 0; known->arms && arm < known->arm_count; arm++)
         known->arms[arm].width = schema->feature_count;
-        known->arms[arm].rows = EW_NEW(host, float, KEPT_ROWS * schema->feature_count);
-        if (!known->arms[arm].rows)
-            return NULL;
-    }
     return known->arms ? known : NULL;
 }
 
-static ew_status prepare_arms(const ew_host *host, const training_rows *known) {
-    for (neighbours *arm = known->arms; arm < known->arms + known->arm_count; arm++)
-        if (arm->count && arm->width)
-            EW_TRY(neighbours_prepare(host, arm));
+/* Each from the first of its rows in `order`. */
+static ew_status fit_arms(const ew_host *host, const ew_rows *rows, const int64_t *order,
+                          const training_rows *known) {
+    const int64_t width = rows->schema->feature_count;
+    const int64_t room = rows->count < GROUPED_ROWS ? rows->count : GROUPED_ROWS;
+    float *scaled = EW_NEW(host, float, (room * width));
+    if (!scaled)
+        return EW_FAILED;
+    for (int64_t arm = 0; arm < known->arm_count; arm++) {
+        int64_t count = 0;
+        for (int64_t i = 0; i < rows->count && count < room; i++)
+            if (!rows->treatments || rows->treatments[order[i]] == arm)
+                ew_scale_covariates(known->scaling, rows->covariates + order[i] * width, 1,
+                                    scaled + count++ * width);
+        EW_TRY(neighbours_fit(host, scaled, count, &known->arms[arm]));
+    }
+    host->release(host, scaled);
     return EW_OK;
 }
 
@@ -69,12 +79,7 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_evidenc
     EW_TRY(ew_scaling_fit(host, &rows, &known->scaling));
     ew_random random = ew_random_from(training->seed);
     ew_random_order(&random, order, rows.count);
-    for (int64_t i = 0; i < rows.count; i++) {
-        neighbours *arm = &known->arms[rows.treatments ? rows.treatments[order[i]] : 0];
-        if (arm->count < KEPT_ROWS)
-            ew_scale_covariates(known->scaling, rows.covariates + order[i] * arm->width, 1,
-                                arm->rows + arm->count++ * arm->width);
-    }
+    EW_TRY(fit_arms(host, &rows, order, known));
     EW_TRY(ew_rows_select(host, &rows, order, fmin(rows.count, SEARCHED_ROWS), &sample));
     EW_TRY(find_holes(host, &sample, known->arm_count, &known->holes));
     ew_rows_release(host, &sample);
@@ -82,11 +87,11 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_evidenc
     host->release(host, no_outcomes);
     if (narrowing)
         host->release(host, rows.covariates);
-    return prepare_arms(host, known);
+    return EW_OK;
 }
 
-/* Raises the scores of the rows in `members`. An arm without rows is far from everyone alike, so it
- * says nothing of who is novel. */
+/* Raises the scores of the rows in `members`. An arm without points is far from everyone alike, so
+ * it says nothing of who is novel. */
 static ew_status score_in_arm(const ew_host *host, const training_rows *known, int64_t arm,
                               const ew_rows *rows, const int64_t *members, int64_t count,
                               double *scores) {
@@ -98,7 +103,7 @@ static ew_status score_in_arm(const ew_host *host, const training_rows *known, i
     for (int64_t i = 0; i < count; i++)
         ew_scale_covariates(known->scaling, rows->covariates + members[i] * width, 1,
                             scaled + i * width);
-    if (known->arms[arm].count && width)
+    if (known->arms[arm].count)
         EW_TRY(neighbours_score(host, &known->arms[arm], scaled, count, distances));
     for (int64_t i = 0; i < count; i++) {
         const double size = hole_size(&known->holes, arm, rows->covariates + members[i] * width);
@@ -137,31 +142,15 @@ static ew_status score(const ew_host *host, const void *settings, const void *st
     return EW_OK;
 }
 
-typedef struct {
-    char text[32];
-} array_name;
-
-static array_name rows_name(int64_t arm) {
-    array_name name;
-    snprintf(name.text, sizeof name.text, "rows%lld", (long long)arm);
-    return name;
-}
-
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     (void)host;
     const training_rows *known = state;
     for (int64_t arm = 0; arm < known->arm_count; arm++)
-        EW_TRY(archive->write(archive, rows_name(arm).text, EW_F32,
-                              known->arms[arm].count * known->arms[arm].width,
-                              known->arms[arm].rows));
+        EW_TRY(neighbours_save(&known->arms[arm], archive, arm));
     EW_TRY(archive->write(archive, "holes", EW_I64, known->holes.count * HOLE_WORDS,
                           known->holes.items));
     EW_TRY(ew_narrowing_save(known->narrowing, archive));
     return ew_scaling_save(known->scaling, archive);
-}
-
-static ew_status refuse_damage(const ew_host *host) {
-    return EW_REFUSE(host, "the saved novelty policy is damaged; run the pipeline again");
 }
 
 static ew_status load_holes(const ew_host *host, const ew_schema *schema, const ew_archive *archive,
@@ -188,17 +177,10 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     training_rows *known = *state = new_state(host, narrowing, schema);
     if (!known)
         return EW_FAILED;
-    for (int64_t index = 0; schema->feature_count && index < known->arm_count; index++) {
-        neighbours *arm = &known->arms[index];
-        arm->count = archive->count(archive, rows_name(index).text) / arm->width;
-        if (arm->count < 0 || arm->count > KEPT_ROWS)
-            return refuse_damage(host);
-        EW_TRY(archive->read(archive, rows_name(index).text, EW_F32, arm->count * arm->width,
-                             arm->rows));
-    }
+    for (int64_t arm = 0; arm < known->arm_count; arm++)
+        EW_TRY(neighbours_load(host, archive, arm, &known->arms[arm]));
     EW_TRY(load_holes(host, schema, archive, &known->holes));
-    EW_TRY(ew_scaling_load(host, schema, archive, &known->scaling));
-    return prepare_arms(host, known);
+    return ew_scaling_load(host, schema, archive, &known->scaling);
 }
 
 static const ew_policy policy = {

@@ -70,12 +70,12 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
     const ew_schema *schema = rows->schema;
     const ew_cuts *cuts = &model->cuts;
     const int64_t features = schema->feature_count;
-    EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_QUANTILE, 0, features, rows->covariates));
+    EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_GROUPS, 0, features, rows->covariates));
     for (int64_t d = 0; d < ew_dummy_count(schema); d++) {
         float *dummy = outcomes;
         ew_dummy_column(schema, rows->treatments, ew_treatment_width(schema), d, rows->count,
                         dummy);
-        EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_QUANTILE, features + d, 1, dummy));
+        EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_GROUPS, features + d, 1, dummy));
     }
 
     uint8_t *unshuffled = EW_NEW(host, uint8_t, rows->count);

@@ -1,0 +1,1 @@
+test_sources += {'privacy': files('marks.c', 'microaggregation.c', 'values.c')}
