@@ -6,6 +6,7 @@ core_sources = files(
   'run/evaluate.c', 'run/helpers.c', 'run/job.c', 'run/model_file.c', 'run/output.c',
   'run/predictions.c', 'run/predictor.c', 'run/run.c', 'store/answer.c', 'store/fields.c',
   'store/folder.c', 'store/parts.c', 'store/record.c', 'store/schema.c', 'store/tensors.c',
+  'store/release1.c',
 )
 
 version_argument = '-DELSEWISE_VERSION="@0@"'.format(meson.project_version())

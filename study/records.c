@@ -4,7 +4,7 @@
 #include "base/scope.h"
 #include "basics/files.h"
 #include "store/parts.h"
-#include "study/release1.h"
+#include "store/release1.h"
 
 #include <string.h>
 
@@ -34,9 +34,7 @@ ew_status record_read(const ew_host *host, const char *path, run_record *record)
     json_t *json;
     EW_TRY(json_read(host, path, &json));
     EW_TRY(record_from_json(host, path, json, record));
-    if (!json_object_get(json, "estimators"))
-        answers_from_release1(host, json, record);
-    return EW_OK;
+    return answers_from_release1(host, json, record);
 }
 
 ew_status record_read_identity(const ew_host *host, const char *run, json_t **record) {

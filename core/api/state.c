@@ -5,6 +5,7 @@
 #include "run/model_file.h"
 #include "store/folder.h"
 #include "store/parts.h"
+#include "store/release1.h"
 
 #include <string.h>
 
@@ -103,21 +104,6 @@ static const char *run_path(const ew_host *host, const char *folder, const manif
     return path_join(host, path_join(host, folder, run), file);
 }
 
-/* A record of release 1 has no answers, but its effects are the main estimator's. */
-static ew_status answer_from_effects(const ew_host *host, run_record *record) {
-    FOR_EACH (const average_effect, effect, record->effects) {
-        if (strcmp(effect->estimator, "model") == 0)
-            continue;
-        answer *given =
-            NEED(ADD(host, record->answers, (answer){effect->estimator, .variant = ""}));
-        const interval value = effect->value;
-        NEED(ADD(host, given->estimates,
-                 (ew_estimate){sizeof(ew_estimate), 0, "effect", effect->treatment, "all", "",
-                               value.estimate, value.standard_error, value.low, value.high}));
-    }
-    return EW_OK;
-}
-
 static ew_status load(analysis_state *state, const char *folder, const char *model) {
     const ew_host *host = state->host;
     manifest *study = &state->study;
@@ -134,8 +120,7 @@ static ew_status load(analysis_state *state, const char *folder, const char *mod
     EW_TRY(json_read(host, path, &state->saved_record));
     EW_TRY(record_from_json(host, path, state->saved_record, &state->run.record));
     EW_TRY(check_parts(host, study, NEED(path_folder(host, path)), state->saved_record));
-    if (state->run.record.answers.count == 0)
-        EW_TRY(answer_from_effects(host, &state->run.record));
+    EW_TRY(answers_from_release1(host, state->saved_record, &state->run.record));
     repeat_notes(host, state->run.record.said);
     if (!*study->entries.items->label)
         return EW_OK;

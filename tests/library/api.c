@@ -87,6 +87,7 @@ Test(library, it_opens_a_model_of_release_1) {
         as_csv(result),
         ELSEWISE("predict", folder, rows, "--model=linear", "--variant=penalty=10").out);
     assert_contains(estimated(analysis), "\naipw,,1,");
+    assert_contains(estimated(analysis), ",all,difference_in_means,");
     ew_analysis_free(analysis);
 }
 
