@@ -17,8 +17,10 @@ static bool has_poor_overlap(json_t *run) {
     return json_is_true(member(run, "aipw/overlap/poor"));
 }
 
+/* Intervals that cover 95% miss over 12 of 100 once in 700 times. The errors, in standard errors,
+ * show a smaller fault than that count can. */
 Test(aipw, covers_the_truth_under_nonlinear_confounding) {
-    enum { STUDIES = 30 };
+    enum { STUDIES = 100 };
     double standardised[STUDIES];
     int covered = 0, covered_unadjusted = 0;
     for (int s = 0; s < STUDIES; s++) {
@@ -29,9 +31,10 @@ Test(aipw, covers_the_truth_under_nonlinear_confounding) {
         covered_unadjusted += holds(member(effect, "difference_in_means"), 1);
         standardised[s] = (number(effect, "estimate") - 1) / number(effect, "standard_error");
     }
-    const double spread = ew_mean_of(standardised, STUDIES).standard_error * sqrt(STUDIES);
-    cr_assert(covered >= 25 && covered_unadjusted <= 2, "%d and %d", covered, covered_unadjusted);
-    cr_assert(spread > 0.65 && spread < 1.35, "errors are %g of their standard errors", spread);
+    const ew_sample_mean bias = ew_mean_of(standardised, STUDIES);
+    const double spread = bias.standard_error * sqrt(STUDIES);
+    cr_assert(covered >= 88 && covered_unadjusted <= 2, "%d and %d", covered, covered_unadjusted);
+    cr_assert(fabs(bias.mean) < 0.4 && spread > 0.8 && spread < 1.2, "%g, %g", bias.mean, spread);
 }
 
 Test(aipw, one_good_nuisance_model_is_enough) {

@@ -20,7 +20,7 @@ Test(design, intervals_count_clusters_without_a_false_alarm) {
     const char *path = write_study("t,y,district,wealth", 1200, 1, write_district);
     const char *results = run_file(path, "cluster: district", "");
     const ew_estimate effect = estimate_in(results, "1", "all", "effect");
-    assert_holds(effect, 0);
+    assert_holds(effect, 0, 1.5);
     cr_assert(effect.standard_error > 0.2 && effect.standard_error < 0.45, "60 lucks give 0.29");
     cr_assert_gt(estimate_in(results, "1", "all", "difference_in_means").standard_error, 0.45);
     cr_assert_not(strstr(report_of(results), "poor overlap"));
@@ -41,7 +41,7 @@ Test(design, weights_set_the_population_on_any_scale) {
     const char *rest = TWO_MODELS "aipw: {" LINEAR_HELPERS "}";
     const char *results = run_file(path, "weights: w, covariates: [x]", rest);
     const ew_estimate effect = estimate_in(results, "1", "all", "effect");
-    assert_holds(effect, 0.75);
+    assert_holds(effect, 0.75, 0.35);
     cr_assert_lt(effect.high, 1.1);
     const char *scaled = run_file(path, "weights: large, covariates: [x]", rest);
     cr_assert_float_eq(estimate_in(scaled, "1", "all", "effect").low, effect.low, 1e-8);
@@ -63,7 +63,7 @@ static void write_assigned(FILE *file, ew_random *random, int64_t row) {
 Test(design, a_known_propensity_replaces_the_fitted_one) {
     const char *path = write_study("t,y,x,p", 1500, 1, write_assigned);
     const char *results = run_file(path, "propensity: p", "aipw: {outcome: linear}");
-    assert_holds(estimate_in(results, "1", "all", "effect"), 1);
+    assert_holds(estimate_in(results, "1", "all", "effect"), 1, 0.6);
     cr_assert_lt(estimate_in(results, "1", "all", "difference_in_means").high, 0);
     cr_assert_eq(table_value(text("%s/scores.csv", results), "aipw,,1,2,1,*,1"), 0.8);
 }
@@ -78,7 +78,7 @@ static void write_dropout(FILE *file, ew_random *random, int64_t row) {
 Test(design, rows_without_an_outcome_are_weighted_for) {
     const char *results = run_file(write_study("t,y,x", 2000, 1, write_dropout), "", "");
     const ew_estimate effect = estimate_in(results, "1", "all", "effect");
-    assert_holds(effect, 1);
+    assert_holds(effect, 1, 0.35);
     cr_assert_gt(effect.low, 0.65, "the rows with an outcome give 0.53");
     assert_contains(report_of(results), "Outcomes are missing at random.");
     cr_assert_not(isnan(table_value(text("%s/scores.csv", results), "aipw,,1,2000,1")));
@@ -108,5 +108,5 @@ static void write_shopper(FILE *file, ew_random *random, int64_t row) {
 Test(design, a_small_arm_may_not_have_met_the_tail) {
     const char *path = write_study("t,y,x", 3000, 1, write_shopper);
     assert_holds(
-        estimate_in(run_file(path, "", "aipw: {" LINEAR_HELPERS "}"), "1", "all", "effect"), 0);
+        estimate_in(run_file(path, "", "aipw: {" LINEAR_HELPERS "}"), "1", "all", "effect"), 0, 14);
 }

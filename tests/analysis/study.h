@@ -38,10 +38,6 @@ ew_estimate estimate_in(const char *results, const char *treatment, const char *
 ew_estimate estimate_of_replicate(const char *results, int replicate, const char *treatment,
                                   const char *group, const char *quantity);
 
-#define assert_holds(estimate, truth)                                                              \
-    cr_assert((estimate).low <= (truth) && (truth) <= (estimate).high, "%g to %g misses %g",       \
-              (estimate).low, (estimate).high, (double)(truth))
-
 #define LINEAR_HELPERS "outcome: linear, propensity: linear"
 #define TWO_MODELS "models: {linear: {use: linear}, constant: {use: constant}}\n"
 #define ONE_MODEL "models: {constant: {use: constant, sampler: point}}\n"

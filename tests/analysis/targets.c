@@ -68,7 +68,7 @@ Test(targets, subgroups_are_tested_and_none_is_dropped) {
     const char *results = run_kinds("by: [kind, age, site]");
     const ew_estimate own = estimate_in(results, "1", "kind=k2", "effect");
     const ew_estimate joint = estimate_in(results, "1", "kind=k2", "effect_simultaneous");
-    assert_holds(joint, 6);
+    assert_holds(joint, 6, 0.5);
     cr_assert_float_eq((joint.high - joint.low) / (own.high - own.low), 2.93 / 1.96, 0.02);
     cr_assert_lt(estimate_in(results, "1", "kind", "heterogeneity_p_adjusted").value, 1e-6);
     const double alone = estimate_in(results, "1", "age", "heterogeneity_p").value;
@@ -148,8 +148,7 @@ Test(real, the_treated_against_a_survey) {
              "exclude: [rownames, data_id]}}\naipw: {target: treated}",
              write_text("cps.csv", text("%s%s", trial, survey))));
     const ew_estimate effect = estimate_in(results, "1", "all", "effect");
-    assert_holds(effect, 1794);
-    cr_assert_lt(effect.high - effect.low, 3600);
+    assert_holds(effect, 1794, 3600);
 }
 
 Test(real, nhanes) {
@@ -161,6 +160,6 @@ Test(real, nhanes) {
                  text("dataset.with.path=%s", scratch("adults.csv")));
     cr_assert_eq(run.status, 0, "%s", run.err);
     const ew_estimate effect = estimate_in(scratch("out"), "Yes", "all", "effect");
-    assert_holds(effect, -1.548);
+    assert_holds(effect, -1.548, 1);
     cr_assert_float_eq(effect.standard_error, 0.201, 0.02);
 }

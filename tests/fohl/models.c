@@ -29,7 +29,10 @@ static double rmse(const char *results, const char *label, const char *split) {
 
 static const char *const brief = "epochs: 25, batch_size: 40, learning_rate: 0.01, width: 16";
 
-static void assert_all_beat_constant(const char *world, double by) {
+enum { DECONFOUNDER = 3, PAPERS_FOHL = 5, NO_LAGGARD = -1 };
+
+/* One method may lag, and need only reach 0.97. */
+static void assert_all_beat_constant(const char *world, double by, long laggard) {
     const char *methods[][2] = {
         {"vcp", ""},   {"dscm", ""},
         {"cevae", ""}, {"deconfounder", "with_covariates: on, latent: 1"},
@@ -42,22 +45,26 @@ static void assert_all_beat_constant(const char *world, double by) {
     const char *results = study(world, models);
     for (long i = 0; i < EW_COUNT(methods); i++)
         cr_assert_lt(rmse(results, text("m%ld", i), "within"),
-                     by * rmse(results, "constant", "within"), "%s %s", methods[i][0],
-                     methods[i][1]);
+                     (i == laggard ? 0.97 : by) * rmse(results, "constant", "within"), "%s %s",
+                     methods[i][0], methods[i][1]);
 }
 
+/* So brief a training leaves the paper's preset at 0.92 here, and the others under 0.7. */
 Test(methods, beat_constant_on_bundles) {
-    assert_all_beat_constant(
-        "rows: 800, confounders: 2, measured: 2, noise_columns: 0, treatments: 10", 0.9);
+    assert_all_beat_constant("rows: 800, confounders: 2, measured: 2, noise_columns: 1", 0.75,
+                             PAPERS_FOHL);
 }
 
 Test(methods, beat_constant_on_two_arms) {
-    assert_all_beat_constant("rows: 600, treatments: 1, measured: 5, noise_columns: 0", 0.9);
+    assert_all_beat_constant("rows: 600, treatments: 1, measured: 5, noise_columns: 0", 0.8,
+                             NO_LAGGARD);
 }
 
+/* The deconfounder, whose confounder comes from the treatments alone, reaches 0.94. */
 Test(methods, beat_constant_on_a_binary_outcome) {
     assert_all_beat_constant(
-        "rows: 800, confounders: 2, measured: 2, noise_columns: 0, outcome: binary", 1);
+        "rows: 800, confounders: 2, measured: 2, noise_columns: 0, outcome: binary", 0.9,
+        DECONFOUNDER);
 }
 
 Test(deconfounder, learns_from_treatments_alone_and_so_cannot_serve_new_people) {

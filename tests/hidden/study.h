@@ -35,11 +35,6 @@ typedef struct {
 estimate estimate_of(const char *line);
 const char *last_report(void);
 
-#define assert_holds(found, truth, widest)                                                         \
-    cr_assert((found).low <= (truth) && (truth) <= (found).high &&                                 \
-                  (found).high - (found).low < (widest),                                           \
-              "%g is from %g to %g", (found).value, (found).low, (found).high)
-
 /* Runs one of pipelines/ on a published file. */
 outcome run_published(const char *pipeline, const char *file, const char *change);
 

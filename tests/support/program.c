@@ -61,7 +61,9 @@ const char *data_path(const char *name) {
     const char *folder = getenv("ELSEWISE_DATA");
     if (!folder || !*folder)
         cr_skip_test("ELSEWISE_DATA is not set");
-    return path_absolute(test_host(), text("%s/%s", folder, name));
+    const char *path = text("%s/%s", folder, name);
+    cr_assert(access(path, R_OK) == 0, "ELSEWISE_DATA is set, but %s cannot be read", path);
+    return path_absolute(test_host(), path);
 }
 
 const char *write_bytes(const char *name, const void *bytes, size_t count) {

@@ -15,10 +15,19 @@ __attribute__((format(printf, 1, 2))) char *text(const char *format, ...);
 const char *scratch(const char *name);     /* a path in this test's own temporary folder */
 const char *source_path(const char *name); /* a path in the source tree */
 const char *build_path(const char *name);  /* a path in the build tree */
-const char *data_path(const char *name);   /* under ELSEWISE_DATA; skips the test if it is unset */
+
+/* Under ELSEWISE_DATA. Skips the test if that is unset, and fails it if the path cannot be read. */
+const char *data_path(const char *name);
+
 const char *write_text(const char *name, const char *content); /* in scratch; gives the path */
 const char *write_bytes(const char *name, const void *bytes, size_t count);
 char *read_file(const char *path, size_t *count); /* `count` may be NULL */
+
+/* Of anything with a `value`, `low` and `high`. A wide enough interval would hold any truth. */
+#define assert_holds(found, truth, widest)                                                         \
+    cr_assert((found).low <= (truth) && (truth) <= (found).high &&                                 \
+                  (found).high - (found).low < (widest),                                           \
+              "%g is from %g to %g", (found).value, (found).low, (found).high)
 
 /* The program, as a user runs it */
 

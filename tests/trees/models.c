@@ -62,8 +62,11 @@ Test(both, learn_probabilities) {
     assert_both_learn((world){2000, 4, 2, .binary = 1, .mean = risk}, 0.07);
 }
 
+/* Each has its own limit, since a quick bart errs by 0.11 here, and boosting by 0.045. */
 Test(both, find_total_separation) {
-    assert_both_learn((world){2000, 4, 1, .binary = 1, .mean = separated}, 0.14);
+    const world design = {2000, 4, 1, .binary = 1, .mean = separated};
+    cr_assert_lt(error_after("bart", quick, design), 0.125);
+    cr_assert_lt(error_after("boosting", "{}", design), 0.09);
 }
 
 Test(both, give_a_constant_outcome_back) {
@@ -171,12 +174,13 @@ Test(boosting, shrinks_to_a_constant_in_a_randomised_trial) {
         cr_assert_lt(error, 0.09);
         total += error;
     }
-    cr_assert_lt(total / 20, 0.055, "%g", total / 20); /* the sample's own mean errs by 0.02 */
+    cr_assert_lt(total / 20, 0.045, "%g", total / 20); /* the sample's own mean errs by 0.02 */
 }
 
 Test(boosting, follows_smooth_trends_on_few_rows_better_than_trees_alone) {
     const world design = {500, 5, 2, .mean = smooth_and_skewed, .noise = 1};
     const double error = error_after("boosting", "{}", design);
+    cr_assert_lt(error, 0.34);
     cr_assert_lt(error,
                  0.8 * error_after("bart", "{trees: 50, kept: 200, spacing: quantile}", design),
                  "%g", error);
@@ -185,5 +189,6 @@ Test(boosting, follows_smooth_trends_on_few_rows_better_than_trees_alone) {
 Test(boosting, trees_find_what_the_start_cannot_among_many_rows) {
     const world design = {90001, 3, 3, .bundle = 1, .mean = three_flags, .noise = 0.5};
     const double error = error_after("boosting", "{rounds: 30}", design);
+    cr_assert_lt(error, 0.065);
     cr_assert_lt(error, 0.5 * error_after("boosting", "{rounds: 0}", design), "%g", error);
 }
