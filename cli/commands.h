@@ -33,10 +33,10 @@ ew_status parse_real(const ew_host *host, const char *name, const char *text, do
                      double high, double *number);
 
 /* Writes a folder's tables and report, and prints its summary. `plan` is a study's manifest, or
- * NULL for the folder's own. The data's notes are printed only with `all_notes`, since a study that
- * has just run has shown them. */
+ * NULL for the folder's own. The data's notes are printed only with `data_notes_told`, since a
+ * study that has just run has shown them. */
 ew_status present_results(const ew_host *parent, const char *out, const manifest *plan,
-                          bool all_notes);
+                          bool data_notes_told);
 
 /* Where `submit` keeps the pipeline as it was. `key` is the plan's hash, and then the text's. */
 const char *submitted_path(const ew_host *host, const char *out, const char *key);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/export_results.h"
 #include "host/data.h"
+#include "run/screening.h"
 #include "study/csv.h"
 #include "study/folder.h"
 #include "study/override.h"
@@ -194,7 +195,10 @@ ew_status command_export(const ew_host *host, const command_line *line) {
                "exporting %s; choose another with --set dataset.with.OPTION=VALUE",
                sweep_print(host, dataset->swept));
     const ew_data *data;
-    TRY_AT(host, data_load(host, dataset->component, study.seed, replicate, &data), "%s",
+    screening screened;
+    TRY_AT(host, screen_dataset(host, &study, dataset->component, &screened), "%s",
+           dataset->component->place);
+    TRY_AT(host, data_load(host, screened.dataset, study.seed, replicate, &data), "%s",
            dataset->component->place);
     EW_TRY(folder_prepare(host, out));
     EW_TRY(export_split(host, out, "train", data->train));

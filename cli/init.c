@@ -1,61 +1,93 @@
-/* `elsewise init`: a commented pipeline that suits a user's file and runs as it is. */
+/* `elsewise init`: a commented pipeline that suits a user's file and runs as it is. It loads the
+ * file just as `run` and the packages do, and writes down no guess of theirs as a setting. */
+#include "base/json.h"
+#include "basics/files.h"
 #include "cli/commands.h"
 #include "cli/init/print.h"
+#include "host/data.h"
 #include "study/program.h"
 #include "study/progress.h"
 
-static ew_texts texts_of(word_list words) {
-    return (ew_texts){words.count, words.items};
-}
+#include <string.h>
 
-/* For a flag that takes A,B as well as repeats. */
-static ew_texts split_at_commas(const ew_host *host, word_list words) {
-    int64_t room = 0, count = 0;
-    for (int64_t k = 0; k < words.count; k++)
-        room += (int64_t)strlen(words.items[k]);
-    const char **items = words.count > 0 ? NEW(host, const char *, room) : NULL;
+/* Each is the dataset's option of the same name. */
+static const struct {
+    const char *flag;
+    enum { ONE, REPEATS, SPLITS /* at commas, too */ } form;
+} passed[] = {{"--treatment", REPEATS}, {"--dose", ONE},
+              {"--outcome", ONE},       {"--control", ONE},
+              {"--positive", ONE},      {"--better", ONE},
+              {"--exclude", REPEATS},   {"--covariates", SPLITS},
+              {"--confirmed", REPEATS}, {"--missing", SPLITS},
+              {"--weights", ONE},       {"--counts", ONE},
+              {"--cluster", SPLITS},    {"--crossed-clusters", SPLITS},
+              {"--instrument", ONE},    {"--placebo", ONE},
+              {"--encoding", ONE}};
+
+static json_t *value_of(const ew_host *host, word_list words, int form) {
+    if (form == ONE)
+        return json_text(words.items[words.count - 1]);
+    json_t *list = json_array();
     for (int64_t k = 0; k < words.count; k++) {
         char *rest, *copy = ew_format(host, "%s", words.items[k]);
-        for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest))
-            items[count++] = item + strspn(item, " ");
+        const char *commas = form == SPLITS ? "," : "";
+        for (char *item = strtok_r(copy, commas, &rest); item; item = strtok_r(NULL, commas, &rest))
+            list = json_with_item(list, json_text(item + (*commas ? strspn(item, " ") : 0)));
     }
-    return (ew_texts){count, items};
+    return list;
 }
 
-static ew_status study_file(const ew_host *host, void *context) {
-    draft *made = context;
-    EW_TRY(ew_take_in(host, made->intake.request, &made->intake));
-    return ew_draft_advise(host, made);
+static ew_status read_options(const ew_host *host, const command_line *line, json_t *options) {
+    flag flags[EW_COUNT(passed)];
+    word_list given[EW_COUNT(passed)] = {0};
+    const char *path = "";
+    for (int64_t k = 0; k < EW_COUNT(passed); k++)
+        flags[k] = (flag){passed[k].flag, .values = &given[k],
+                          .required = strcmp(passed[k].flag, "--outcome") == 0};
+    EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &path, 1, 1));
+    EW_TRY(json_put(host, options, "path", json_text(path)));
+    for (int64_t k = 0; k < EW_COUNT(passed); k++) {
+        char *name = ew_format(host, "%s", passed[k].flag + 2);
+        for (char *dash = name; (dash = strchr(dash, '-'));)
+            *dash = '_';
+        if (given[k].count > 0)
+            EW_TRY(json_put(host, options, name, value_of(host, given[k], passed[k].form)));
+    }
+    if (!json_object_get(options, "treatment") == !json_object_get(options, "dose"))
+        return EW_REFUSE(host, "init needs --treatment COL, or else --dose COL for an amount");
+    return json_put(host, options, "guess", json_text("on"));
+}
+
+typedef struct {
+    pipeline study;
+    draft made;
+} drafting;
+
+static ew_status load_file(const ew_host *host, void *context) {
+    drafting *work = context;
+    draft *made = &work->made;
+    EW_TRY(screen_dataset(host, &work->study, made->dataset, &made->screened));
+    return data_load(host, made->screened.dataset, work->study.seed, 1, &made->data);
 }
 
 ew_status command_init(const ew_host *host, const command_line *line) {
-    ew_intake_request request = {
-        .path = "",
-        .plan = {.better = EW_BY_ITS_WORDS, .guess = 1, .smallest_arm = EW_SMALLEST_ARM_TO_SPLIT}};
-    word_list treatment = {0}, exclude = {0}, covariates = {0}, missing = {0}, cluster = {0};
-    const flag flags[] = {{"--treatment", .values = &treatment},
-                          {"--dose", .value = &request.plan.dose},
-                          {"--outcome", .value = &request.plan.outcome, .required = true},
-                          {"--control", .value = &request.plan.control},
-                          {"--positive", .value = &request.plan.positive},
-                          {"--exclude", .values = &exclude},
-                          {"--covariates", .values = &covariates},
-                          {"--missing", .values = &missing},
-                          {"--encoding", .value = &request.encoding},
-                          {"--weights", .value = &request.plan.weights},
-                          {"--cluster", .values = &cluster},
-                          {"--instrument", .value = &request.plan.instrument},
-                          {"--placebo", .value = &request.plan.placebo}};
-    EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &request.path, 1, 1));
-    if (!treatment.count == !request.plan.dose)
-        return EW_REFUSE(host, "init needs --treatment COL, or else --dose COL for an amount");
-    request.plan.treatment = texts_of(treatment);
-    request.plan.cluster = split_at_commas(host, cluster);
-    request.exclude = texts_of(exclude);
-    request.covariates = split_at_commas(host, covariates);
-    request.missing = split_at_commas(host, missing);
-
-    draft made = {.intake.request = &request};
-    EW_TRY(with_progress(host, "data", study_file, &made));
-    return draft_print(host, &made);
+    const node *defaults;
+    json_t *options = json_keep(host, json_object());
+    EW_TRY(read_options(host, line, options));
+    EW_TRY(defaults_read(host, &defaults));
+    const node *suggested = tree_get(defaults, "suggested"),
+               *reader = tree_get(suggested, "dataset");
+    if (!reader || !reader->text)
+        return EW_FAIL(host, "%s: no dataset is suggested; restore the file", defaults->place);
+    json_t *root = json_pack("{si s{ss sO}}", "version", PIPELINE_VERSION, "dataset", "use",
+                             reader->text, "with", options);
+    drafting work;
+    EW_TRY(pipeline_from_tree(host, "init", tree_from_json(host, "init", json_keep(host, root)),
+                              &work.study));
+    work.made.dataset = work.study.datasets.items->component;
+    EW_TRY(with_progress(host, "data", load_file, &work));
+    FOR_EACH (const suspicion, raised, work.made.screened.suspicions)
+        print_message("question: ", raised->question);
+    draft_print(host, suggested, &work.made);
+    return EW_OK;
 }

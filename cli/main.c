@@ -26,7 +26,8 @@ static const struct command {
     {"report", command_report, "DIR", "Rebuild the tables and the report from the finished runs"},
     {"init", command_init,
      "DATA.csv {--treatment COL... | --dose COL} --outcome COL [--control ARM] [--positive "
-     "VALUE] [--exclude COL]... [--covariates A,B] [--missing WORD]... [--weights COL] "
+     "VALUE] [--better higher|lower] [--exclude COL]... [--covariates A,B] [--confirmed COL]... "
+     "[--missing WORD]... [--weights COL] [--counts COL] [--crossed-clusters A,B] "
      "[--cluster COL]... [--instrument COL] [--placebo COL] [--encoding NAME]",
      "Print a commented pipeline that suits your file"},
     {"export", command_export, "PIPELINE|RESULTS --out DIR [--replicate N] [--set KEY=VALUE]...",

@@ -35,9 +35,17 @@ static const char *summary_of(const loaded_plugin *plugin) {
 }
 
 static void print_option(const ew_option *option) {
-    static const char *const types[] = {"?",       "on|off",        "whole number", "number",
-                                        "choice",  "text",          "path",         "list",
-                                        "command", "list of models"};
+    static const char *const types[] = {"?",
+                                        "on|off",
+                                        "whole number",
+                                        "number",
+                                        "choice",
+                                        "text",
+                                        "path",
+                                        "list",
+                                        "command",
+                                        "list of models",
+                                        "list, or lists by column"};
     printf("  %s: %s", option->name,
            option->choices ? option->choices
                            : types[option->type < EW_COUNT(types) ? option->type : 0]);
@@ -72,8 +80,8 @@ static void describe(const loaded_plugin *plugin) {
 }
 
 static void list(const ew_host *host) {
-    static const char *const headings[] = {"Datasets", "Models", "Samplers", "Policies",
-                                           "Estimators"};
+    static const char *const headings[] = {"Datasets", "Models",     "Samplers",
+                                           "Policies", "Estimators", "Checks"};
     text_list found = {0};
     plugin_names(host, &found);
     const int64_t count = found.count;
@@ -85,7 +93,7 @@ static void list(const ew_host *host) {
             print_message("warning: ", journal_of(host)->error);
         }
     }
-    for (uint32_t kind = EW_KIND_DATASET; kind <= EW_KIND_ESTIMATOR; kind++) {
+    for (uint32_t kind = EW_KIND_DATASET; kind <= EW_KIND_CHECK; kind++) {
         printf("%s%s\n", kind == EW_KIND_DATASET ? "" : "\n", headings[kind - EW_KIND_DATASET]);
         for (int64_t i = 0; i < count; i++)
             if (plugins[i] && plugins[i]->about.kind == kind)

@@ -25,12 +25,12 @@ static ew_status publish(const ew_host *host, void *context) {
 }
 
 ew_status present_results(const ew_host *parent, const char *out, const manifest *plan,
-                          bool all_notes) {
+                          bool data_notes_told) {
     const ew_host *host = scope_open(parent);
     presentation made = {out, .plan = plan};
     const ew_status status = with_progress(host, "report", publish, &made);
     if (status == EW_OK)
-        summary_print(host, &made.results, all_notes);
+        summary_print(host, &made.results, data_notes_told);
     return scope_end(host, status);
 }
 
@@ -91,7 +91,7 @@ ew_status command_run(const ew_host *host, const command_line *line) {
     EW_TRY(study_perform(host, &study, &plan, &request, &outcome));
     if (request.dry_run)
         return EW_OK;
-    EW_TRY(present_results(host, request.out, &plan.listing, outcome.attempted == 0));
+    EW_TRY(present_results(host, request.out, &plan.listing, outcome.told_of_data));
     if (outcome.failed > 0)
         return EW_FAIL(host,
                        "%ld of %ld runs failed; the causes are above and in %s. Run the same "
@@ -106,5 +106,5 @@ ew_status command_report(const ew_host *host, const command_line *line) {
     EW_TRY(parse_arguments(host, line, NULL, 0, &out, 1, 1));
     EW_TRY(manifest_read(host, out, &(manifest){0}));
     EW_TRY(folder_prepare(host, out));
-    return present_results(host, out, NULL, true);
+    return present_results(host, out, NULL, false);
 }

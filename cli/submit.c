@@ -176,7 +176,7 @@ static ew_status write_content(const ew_host *host, FILE *file, const void *cont
 
 static ew_status show_outcome(const ew_host *host, const char *out) {
     study_results results;
-    EW_TRY(present_results(host, out, NULL, false));
+    EW_TRY(present_results(host, out, NULL, true));
     EW_TRY(results_gather(host, out, NULL, &results));
     if (results.failed + results.missing > 0)
         return EW_FAIL(host,

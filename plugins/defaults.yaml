@@ -21,6 +21,28 @@ estimators:
   self_check: self_check
   flags: flags
 
+# The first of these that serves the data gives the answer, as this quantity.
+answers: {instrumental: effect, dose_response: slope, aipw: effect}
+
+# The quantities that have no estimate after a decisive question or a grave finding.
+withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast]
+
+# In this order, since each sees the settings that those before it adopted.
+checks:
+  identifiers: identifiers
+  panel: panel
+  clusters: clusters
+  labels: labels
+  timestamps: timestamps
+  outliers: outliers
+  weighting: weighting
+  censoring: censoring
+  cutoff: cutoff
+  leaks: leaks
+  direction: direction
+  missing_confounders: missing_confounders
+  group_confounders: group_confounders
+
 # Top-level keys that stand for the estimator of that name, each with the option that it sets.
 shorthands:
   probe: model

@@ -3,6 +3,7 @@
 plugin_sources = {}
 plugin_libraries = {}
 
+subdir('checks')
 subdir('datasets')
 subdir('models')
 subdir('policies')
@@ -26,6 +27,6 @@ plugins += import('fs').copyfile('defaults.yaml', install: true, install_dir: pl
 
 # For the tests of the families' parts.
 families = declare_dependency(
-  link_with: [datasets_library, latent_library, trees_library],
-  include_directories: include_directories('datasets', 'models'),
+  link_with: [checks_library, datasets_library, latent_library, trees_library],
+  include_directories: include_directories('.', 'datasets', 'models'),
 )

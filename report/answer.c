@@ -52,6 +52,8 @@ static void state_effect(const page *out, const subject *topic, int64_t arm, est
 /* A finding of the main estimator that has a headline says whom its answer is about, or what it
  * can answer instead. Another's grave finding undermines that too. */
 static void qualify_answer(const page *out, const subject *topic) {
+    for (int64_t i = 0; i < topic->data->caveats.count && !topic->grave; i++)
+        say(out, "<p>%.1000s</p>\n", topic->data->caveats.items[i]);
     if (!topic->main)
         return;
     FOR_EACH (const answer, given, topic->featured->run.answers)
@@ -66,7 +68,7 @@ static void qualify_answer(const page *out, const subject *topic) {
         }
 }
 
-void state_answer(const page *out, const subject *topic) {
+static void state_effects(const page *out, const subject *topic) {
     if (topic->grave) {
         say(out, "<p class=\"lead grave\"><b>There is no reliable answer%s%s</b></p>\n",
             *topic->grave->headline ? ": " : ".", mid_sentence(out->host, topic->grave->headline));
@@ -85,6 +87,18 @@ void state_answer(const page *out, const subject *topic) {
     if (effect_count(topic) > MOST_PLOTTED_EFFECTS)
         say(out, "<p>The other %ld arms are in effects.csv.</p>\n",
             (long)(effect_count(topic) - MOST_PLOTTED_EFFECTS));
+    qualify_answer(out, topic);
+}
+
+void state_answer(const page *out, const subject *topic) {
+    if (!decisive_question(topic->questions)) {
+        state_effects(out, topic);
+        state_open_questions(out, topic);
+        return;
+    }
+    say(out, "<p class=\"lead grave\"><b>There is no single answer: it depends on what the file "
+             "cannot show.</b></p>\n");
+    state_open_questions(out, topic);
     qualify_answer(out, topic);
 }
 

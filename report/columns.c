@@ -29,10 +29,15 @@ void write_columns(const page *out, const subject *topic) {
         return;
     say(out, "<h2 id=\"data\">What was used</h2><p>The study has %ld rows. %s</p><ul>\n",
         (long)(data->training_rows + data->test_rows),
-        data->rows_left_out.count ? "Others were left out:" : "None was left out.");
+        data->rows_left_out.count ? "Of the others:"
+        : data->caveats.count     ? ""
+                                  : "None was left out.");
     for (int64_t i = 0; i < data->rows_left_out.count; i++)
         say(out, "<li>%.1000s</li>\n", data->rows_left_out.items[i]);
+    for (int64_t i = 0; i < data->caveats.count; i++)
+        say(out, "<li>%.1000s</li>\n", data->caveats.items[i]);
     say(out, "</ul>\n");
+    write_settled_questions(out, topic);
     if (data->columns.count == 0)
         return;
     /* Covariates are the many, so they go last. */

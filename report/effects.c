@@ -33,7 +33,10 @@ void write_average_effects(const page *out, const subject *topic) {
                           effect_label(out->host, topic), contrast_title(out->host, topic, arm)),
             .value_heading = "estimate",
             .range_heading = interval_heading(out->host, topic->study)};
-        add_main(topic, "effect", arm, topic->grave ? GREY : 0, &table);
+        add_main(topic,
+                 find_estimate(topic, topic->main, WITHHELD "effect", arm) ? WITHHELD "effect"
+                                                                           : "effect",
+                 arm, topic->grave ? GREY : 0, &table);
         add_main(topic, "difference_in_means", arm, GREY, &table);
         for (int64_t m = 0; topic->has_models && m < topic->featured_count; m++)
             add_estimate(&table, topic->featured[m].title, "model",

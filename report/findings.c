@@ -13,7 +13,7 @@ uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *f
 
 bool is_main_estimate(const subject *topic, const answer *given, const ew_estimate *own) {
     return given == topic->main && effect_count(topic) > 0 && strcmp(own->group, "all") == 0 &&
-           (strcmp(own->quantity, "effect") == 0 ||
+           (strcmp(own->quantity, "effect") == 0 || strcmp(own->quantity, WITHHELD "effect") == 0 ||
             strcmp(own->quantity, "difference_in_means") == 0);
 }
 

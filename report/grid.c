@@ -41,7 +41,8 @@ static void print_row(const char *const *cells, const int *widths) {
 }
 
 void grid_print(const grid *table, const char *title, const char *rest) {
-    const int64_t shown = table->rows < GRID_MOST_ROWS ? table->rows : GRID_MOST_ROWS;
+    const int64_t most = table->most_rows ? table->most_rows : GRID_MOST_ROWS;
+    const int64_t shown = table->rows < most ? table->rows : most;
     if (shown == 0)
         return;
     int widths[GRID_MOST_COLUMNS] = {0};

@@ -10,6 +10,7 @@ enum { GRID_MOST_COLUMNS = 16, GRID_MOST_ROWS = 80 };
 typedef struct {
     const char *cells[GRID_MOST_ROWS + 1][GRID_MOST_COLUMNS];
     int64_t rows, column;
+    int64_t most_rows; /* to print, if that is under the limit; 0 for all */
 } grid;
 
 void grid_row(grid *table);

@@ -29,6 +29,10 @@ static void add_message(const ew_host *host, named_texts *found, const char *tex
         ADD(host, *found, (named_text){gist, text});
 }
 
+bool is_open_question(const note *said) {
+    return strncmp(said->text, OPEN_QUESTION, strlen(OPEN_QUESTION)) == 0;
+}
+
 /* The distinct messages of a level, by their gists, in the order that they came. */
 static named_texts collect(const ew_host *host, const study_results *study, uint32_t level) {
     named_texts found = {0};
@@ -36,7 +40,7 @@ static named_texts collect(const ew_host *host, const study_results *study, uint
         for (int64_t r = 0; r < study->replicate_count; r++)
             if (study->entries[e].runs[r])
                 FOR_EACH (const note, said, study->entries[e].runs[r]->said.notes)
-                    if (said->level == level)
+                    if (said->level == level && !is_open_question(said))
                         add_message(host, &found, said->text);
     return found;
 }

@@ -5,6 +5,7 @@
 #include "report/subject.h"
 
 /* notes.c */
+bool is_open_question(const note *said); /* which has a place of its own */
 void write_warnings(const page *out, const study_results *study, const subject *subjects,
                     int64_t subject_count);
 void write_notes(const page *out, const study_results *study);
@@ -15,6 +16,10 @@ bool has_answer(const subject *topic);
 void state_answer(const page *out, const subject *topic); /* also for the terminal */
 void write_answer(const page *out, const subject *topic);
 void write_assumptions(const page *out, const subject *topic);
+
+/* questions.c */
+void state_open_questions(const page *out, const subject *topic); /* also for the terminal */
+void write_settled_questions(const page *out, const subject *topic);
 
 /* verdicts.c: which model to believe, for whom the treatment works, and for whom we cannot say. */
 void write_verdicts(const page *out, const subject *topic);

@@ -165,14 +165,6 @@ static ew_status feature_models(const ew_host *host, subject *topic) {
     return EW_OK;
 }
 
-static const ew_finding *first_grave(answer_list answers) {
-    FOR_EACH (const answer, given, answers)
-        FOR_EACH (const ew_finding, found, given->findings)
-            if (found->gravity == EW_FINDING_GRAVE)
-                return found;
-    return NULL;
-}
-
 /* Replicates of real data share their rows, so what undermines one undermines them all. */
 static void find_answer(const char *hash, subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
@@ -182,11 +174,17 @@ static void find_answer(const char *hash, subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
         if (!topic->main && !given->of_model && gives_effects(topic, given))
             topic->main = given;
-    topic->grave = first_grave(topic->featured->run.answers);
-    FOR_EACH (const population_answers, other, topic->study->population)
-        if (!topic->grave && !topic->data->truth &&
-            strcmp(other->entry->first->data_hash, hash) == 0)
-            topic->grave = first_grave(other->answers);
+    topic->grave = grave_finding(topic->featured->run.answers);
+    topic->questions = topic->featured->run.questions;
+    FOR_EACH (const population_answers, other, topic->study->population) {
+        if (topic->data->truth || strcmp(other->entry->first->data_hash, hash) != 0)
+            continue;
+        topic->grave = topic->grave ? topic->grave : grave_finding(other->answers);
+        if (!decisive_question(topic->questions) && decisive_question(other->questions))
+            topic->questions = other->questions;
+    }
+    static const ew_finding open = {.headline = "", .text = "", .gravity = EW_FINDING_GRAVE};
+    topic->grave = decisive_question(topic->questions) ? &open : topic->grave;
 }
 
 static ew_status describe_subject(const ew_host *host, const study_results *study,

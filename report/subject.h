@@ -24,6 +24,7 @@ typedef struct {
     const answer *main;      /* the estimator that gives the answer; NULL if the best model must */
     const ew_finding *lead;  /* its own words for the answer, or NULL */
     const ew_finding *grave; /* the first that undermines the answer, or NULL */
+    question_list questions; /* a decisive one stands as `grave` too */
 
     /* Without models there is still one entry, whose run has the estimators' answers. */
     bool has_models;

@@ -10,10 +10,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_MODEL_COLUMNS = 5, MOST_NOTES = 30 };
+enum { MOST_MODEL_COLUMNS = 5, MOST_WARNINGS = 30 };
 
-static const char *const policy_metrics[] = {"rejected", "sqrt_pehe", "recommendation_error",
-                                             "dr_loss"};
+/* So that an analyst's answer fits on one screen. */
+enum { MOST_NOTES = 6, MOST_ESTIMATES = 5 };
 
 static const char *plain_number(const ew_host *host, double value) {
     const bool large = fabs(value) >= 1e4 && fabs(value) < 1e9;
@@ -69,30 +69,6 @@ static void print_models(const ew_host *host, const study_results *results,
                    ? ew_format(host, "Models: mean (standard error) of %ld replicates",
                                (long)results->replicate_count)
                    : "Models",
-               "summary.csv");
-}
-
-static void print_policies(const ew_host *host, const subject *topic) {
-    const study_results *results = topic->study;
-    grid *table = begin_grid(host, (const char *const[]){"policy", "rate"}, 2);
-    for (int64_t m = 0; m < EW_COUNT(policy_metrics); m++)
-        grid_cell(table, policy_metrics[m]);
-    for (int64_t e = 0; e < results->entry_count; e++) {
-        const entry_results *entry = &results->entries[e];
-        FOR_EACH (const metric_series, series, entry->series) {
-            if (strcmp(series->metric, "rejected") != 0 || strcmp(series->split, "out") != 0)
-                continue;
-            begin_row(table, entry);
-            grid_cell(table, series->policy);
-            grid_cell(table, plain_number(host, series->rate));
-            for (int64_t m = 0; m < EW_COUNT(policy_metrics); m++)
-                grid_cell(table, mean_text(host, find_series(entry, "out", series->policy,
-                                                             series->rate, policy_metrics[m])));
-        }
-    }
-    grid_print(table,
-               ew_format(host, "Policies, out-of-sample, over the rows kept (%s is better)",
-                         better_outcome(host, topic)),
                "summary.csv");
 }
 
@@ -163,7 +139,9 @@ static void print_estimates(const ew_host *host, const subject *topic) {
     table->cells[0][0] = "estimator";
     FOR_EACH (const answer, given, topic->featured->run.answers)
         FOR_EACH (const ew_estimate, own, given->estimates) {
-            if (given->of_model || is_main_estimate(topic, given, own))
+            const bool is_minor =
+                given == topic->main && !topic->lead && strcmp(own->quantity, "effect") != 0;
+            if (given->of_model || is_main_estimate(topic, given, own) || is_minor)
                 continue;
             begin_row(table, &(entry_results){.label = given->label, .variant = given->variant});
             grid_cell(table, own->quantity);
@@ -171,6 +149,7 @@ static void print_estimates(const ew_host *host, const subject *topic) {
             grid_cell(table, strcmp(own->group, "all") == 0 ? "" : own->group);
             end_estimate(host, table, own->value, own->low, own->high);
         }
+    table->most_rows = MOST_ESTIMATES;
     grid_print(table, ew_format(host, "Estimates, %s", with_intervals(host, topic->study)),
                "estimates.csv");
 }
@@ -190,13 +169,13 @@ static void print_answers(const ew_host *host, const subject *subjects, int64_t 
         if (count > 1 && !topic->truth)
             name_data(&out, topic);
         if (!topic->truth && has_answer(topic)) {
-            putchar('\n');
             state_answer(&out, topic);
-            if (topic->grave)
+            if (topic->grave && !decisive_question(topic->questions))
                 puts("The warning below says why the question as asked has no answer. Its "
                      "estimates are in estimates.csv, unfit to act on.");
         }
-        if (!topic->truth && !topic->grave && !topic->bundle)
+        if (!topic->truth && !topic->grave && !topic->bundle &&
+            (!topic->main || topic->entry_count == 1))
             print_effects(host, topic);
         if (!topic->grave && (!topic->truth || count == 1))
             print_estimates(host, topic);
@@ -208,36 +187,39 @@ static void print_answers(const ew_host *host, const subject *subjects, int64_t 
 
 /* Each entry's first run speaks for the rest, whose notes differ at most in their counts. */
 static void print_notes(const ew_host *host, const study_results *results, uint32_t level,
-                        bool all_notes) {
+                        bool data_notes_told) {
     const bool warning = level == EW_LOG_WARNING;
-    text_list printed = {0};
+    const int64_t most = warning ? MOST_WARNINGS : MOST_NOTES;
+    text_list found = {0};
     for (int64_t e = 0; e < results->entry_count; e++) {
         const run_record *run = results->entries[e].first;
-        for (int64_t i = 0; run && i < run->said.notes.count && printed.count < MOST_NOTES; i++) {
+        for (int64_t i = 0; run && i < run->said.notes.count; i++) {
             const note *said = &run->said.notes.items[i];
-            if (said->level != level || (i < run->data.notes && !(all_notes && warning)) ||
-                !add_distinct(host, &printed, said->text))
+            if (said->level != level || (i < run->data.notes && data_notes_told) ||
+                is_open_question(said) || !add_distinct(host, &found, said->text) ||
+                found.count > most)
                 continue;
-            if (printed.count == 1)
+            if (found.count == 1 && warning)
                 putchar('\n');
             fflush(stdout);
             print_message(warning ? "warning: " : "note: ", said->text);
         }
     }
+    if (found.count > most)
+        print_message("note: ",
+                      ew_format(host, "the report has %ld more", (long)(found.count - most)));
 }
 
-static void print_scores(const ew_host *host, const study_results *results, const subject *topic) {
+static void print_scores(const ew_host *host, const study_results *results) {
     metric_column columns[MOST_MODEL_COLUMNS];
     const int64_t count = headline_columns(results, MOST_MODEL_COLUMNS, columns);
     print_models(host, results, columns, count);
-    if (topic)
-        print_policies(host, topic);
     print_differences(host, results, results->differences, "differences.csv", columns, count);
     if (results->replicate_count > 1)
         print_differences(host, results, results->comparisons, "comparisons.csv", columns, count);
 }
 
-void summary_print(const ew_host *host, const study_results *results, bool all_notes) {
+void summary_print(const ew_host *host, const study_results *results, bool data_notes_told) {
     const ew_host *scratch = scope_open(host);
     subject *subjects;
     int64_t count;
@@ -245,14 +227,16 @@ void summary_print(const ew_host *host, const study_results *results, bool all_n
     if (find_subjects(scratch, results, &subjects, &count) != EW_OK)
         count = 0;
     print_answers(scratch, subjects, count);
-    print_notes(scratch, results, EW_LOG_WARNING, all_notes);
-    print_notes(scratch, results, EW_LOG_NOTE, all_notes);
-    if (results->entry_count > 0 && *results->entries->label)
-        print_scores(scratch, results, count > 0 ? subjects : NULL);
+    print_notes(scratch, results, EW_LOG_WARNING, data_notes_told);
+    const bool asks = count == 1 && !subjects->truth && decisive_question(subjects->questions);
+    if (!asks)
+        print_notes(scratch, results, EW_LOG_NOTE, data_notes_told);
+    if (results->entry_count > 0 && *results->entries->label && !asks)
+        print_scores(scratch, results);
 
     const entry_results *best = best_entry(results);
     putchar('\n');
-    if (best && results->entry_count > 1 && !best->first->data.truth)
+    if (best && !asks && results->entry_count > 1 && !best->first->data.truth)
         printf("Best by held-out %s: %s\n", ranking_metric(results),
                entry_title(scratch, best->label, best->variant));
     printf("Runs: %ld finished, %ld failed", (long)results->finished, (long)results->failed);

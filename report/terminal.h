@@ -5,8 +5,7 @@
 
 #include "study/results.h"
 
-/* The data's own warnings are printed only with `all_notes`, since a study that has just run has
- * shown them. */
-void summary_print(const ew_host *host, const study_results *results, bool all_notes);
+/* The data's own notes and warnings are left out if the study has told them already. */
+void summary_print(const ew_host *host, const study_results *results, bool data_notes_told);
 
 #endif

@@ -104,7 +104,8 @@ static void find_data_swept(const ew_host *host, entry_results *entry) {
     }
 }
 
-/* Only the estimates and findings are kept, since a study may have thousands of replicates. */
+/* Only the estimates, findings and questions are kept, since a study may have thousands of
+ * replicates. */
 static ew_status add_population(gathering *work, const ew_host *scratch, const entry_results *entry,
                                 int64_t r) {
     const ew_host *host = work->host;
@@ -114,7 +115,7 @@ static ew_status add_population(gathering *work, const ew_host *scratch, const e
                         ew_format(scratch, "%s/%ld", entry->first->data_hash, (long)r), &position));
     if (position < known)
         return EW_OK;
-    static const char *const members[] = {"version", "estimators"};
+    static const char *const members[] = {"version", "estimators", "questions"};
     const char *path = record_path(scratch, work->results, entry, r);
     run_record run;
     EW_TRY(read_part(scratch, path, members, EW_COUNT(members), &run));
@@ -128,6 +129,10 @@ static ew_status add_population(gathering *work, const ew_host *scratch, const e
                                     json_keep(scratch, fields_to_json(answer_fields, given)),
                                     ADD_NEW(host, added.answers)));
     }
+    FOR_EACH (const data_question, asked, run.questions)
+        EW_TRY(fields_from_json(host, question_fields,
+                                json_keep(scratch, fields_to_json(question_fields, asked)),
+                                ADD_NEW(host, added.questions)));
     ADD(host, work->results->population, added);
     return EW_OK;
 }

@@ -128,7 +128,8 @@ static ew_status write_predictions(const ew_host *host, FILE *file, const void *
         for (int64_t i = 0; i < splits[s].count; i++)
             all.items[all.count++] = (ew_advice){
                 &splits[s], i,
-                .number = row_number(model->judged.data, model->judged.splits[s]->split, i)};
+                .number = row_number(model->judged.data, model->judged.splits[s]->split, i),
+                .reason = model->fitted.open_question};
     qsort(all.items, all.count, sizeof *all.items, by_number);
     return csv_write_predictions(host, file, model->fitted.schema, all);
 }

@@ -127,6 +127,9 @@ ew_status plan_study(const ew_host *host, const pipeline *study, const char *out
         base->data_digest = digest_number(digest_text(0, ELSEWISE_VERSION), (uint64_t)study->seed);
         EW_TRY(component_digest(host, base->dataset, BY_STAMP, &base->data_stamp));
         EW_TRY(component_digest(host, base->dataset, BY_CONTENT, &base->data_digest));
+        FOR_EACH (const labelled_component, check, study->checks) /* they may adopt settings */
+            if (plugin_extension(base->dataset->plugin, EW_DATASET_SHEET))
+                EW_TRY(component_digest(host, check->component, BY_CONTENT, &base->data_digest));
     }
     FOR_EACH (const labelled_model, model, study->models)
         EW_TRY(add_model(&work, model, study->datasets, bases));

@@ -38,6 +38,7 @@ typedef struct {
     const entry_results *entry; /* the first to finish on that data */
     int64_t replicate;
     answer_list answers;
+    question_list questions;
 } population_answers;
 
 /* Between two variants that differ in one swept option, or between two models on the same data,

@@ -24,7 +24,9 @@ typedef struct {
     study_run checked; /* in a worker: the run whose data it loaded for the check */
     ew_status refusal;
     progress_meter meter;
-    run_kind *kinds; /* one for each entry */
+    run_kind *kinds;    /* one for each entry */
+    bool tells_of_data; /* before the runs; otherwise that is left to the summary, after the answer
+                         */
 } study_work;
 
 static study_run run_numbered(const study_work *work, int64_t number) {
@@ -65,7 +67,7 @@ static bool needs_doing(const ew_host *host, const study_request *request, const
 
 static study_work find_pending(const ew_host *host, const pipeline *study, const study_plan *plan,
                                const study_request *request) {
-    study_work work = {host, study, plan, .request = request};
+    study_work work = {host, study, plan, .request = request, .tells_of_data = true};
     clock_gettime(CLOCK_REALTIME_COARSE, &work.started); /* the clock that stamps files */
     const int64_t total = plan->entries.count * study->replicates.count;
     for (int64_t number = request->shard; number < total; number += request->shard_count) {
@@ -89,7 +91,7 @@ static ew_status load_for_check(const ew_host *host, study_run *run, int64_t rep
                                 bool aloud) {
     run->job.replicate = replicate;
     const ew_status status = study_run_load(host, run);
-    if (aloud)
+    if (aloud || status != EW_OK)
         repeat_notes(runtime_of(host)->root, run->job.data_notes);
     return status;
 }
@@ -107,7 +109,8 @@ static ew_status check_data(const ew_host *host, const ew_component *dataset, bo
             continue;
         run.job.data = checked->job.data;
         if (!run.job.data)
-            TRY_AT(host, load_for_check(loaded, &run, replicates[0], aloud), "%s", dataset->place);
+            TRY_AT(host, load_for_check(loaded, &run, replicates[0], aloud && work->tells_of_data),
+                   "%s", dataset->place);
         *checked = run;
         EW_TRY(run_validate(loaded, &run.job));
     }
@@ -270,7 +273,9 @@ static void tell_of_reuse(const study_work *work) {
 ew_status study_perform(const ew_host *host, const pipeline *study, const study_plan *plan,
                         const study_request *request, study_outcome *outcome) {
     study_work work = find_pending(host, study, plan, request);
-    *outcome = (study_outcome){work.share_count, .attempted = work.pending.count};
+    work.tells_of_data = request->dry_run || study->replicates.count > 1;
+    *outcome = (study_outcome){work.share_count,
+                               .told_of_data = work.tells_of_data && work.pending.count > 0};
     EW_TRY(tables_check_folder(host, request->out));
     tell_of_reuse(&work);
     if (!is_lone(&work))

@@ -18,7 +18,8 @@ ew_status study_prepare(const ew_host *host, const pipeline *study, const study_
                         const study_request *request);
 
 typedef struct {
-    int64_t asked, attempted, failed; /* runs, of this shard */
+    int64_t asked, failed;
+    bool told_of_data; /* its notes and warnings */ /* runs, of this shard */
 } study_outcome;
 
 /* A run that fails is counted, and the others are done all the same. */

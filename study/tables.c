@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define ESTIMATES_FILE "estimates.csv"
+#define QUESTIONS_FILE "questions.csv"
 
 static void write_entry(FILE *file, const entry_results *entry) {
     csv_text(file, entry->label, ',');
@@ -148,6 +149,19 @@ static ew_status write_estimates(const ew_host *host, FILE *file, const void *co
     return EW_OK;
 }
 
+/* Those of the first replicate that has a decisive one, or else of the first. */
+static ew_status write_questions(const ew_host *host, FILE *file, const void *context) {
+    const study_results *results = context;
+    question_list questions = {0};
+    FOR_EACH (const population_answers, given, results->population)
+        if (questions.count == 0 ||
+            (!decisive_question(questions) && decisive_question(given->questions)))
+            questions = given->questions;
+    ew_frame lines;
+    EW_TRY(questions_frame(host, questions, &lines));
+    return csv_write_frame(host, file, &lines);
+}
+
 ew_status tables_check_folder(const ew_host *host, const char *out) {
     FOR_EACH (const char *, name, derived_files)
         EW_TRY(folder_check_ours(host, out, *name));
@@ -186,5 +200,6 @@ ew_status tables_build(const ew_host *host, const char *out, const manifest *pla
         EW_TRY(folder_publish(host, out, written.name, write_table, &written));
     }
     EW_TRY(folder_publish(host, out, ESTIMATES_FILE, write_estimates, results));
+    EW_TRY(folder_publish_private(host, out, QUESTIONS_FILE, write_questions, results));
     return estimator_tables_publish(host, results);
 }

@@ -1,73 +1,32 @@
 #include "cli/init/print.h"
 
+#include "base/json.h"
 #include "base/scope.h"
-#include "basics/files.h"
-#include "cli/init/yaml.h"
-#include "host/loader.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/quote.h"
+#include "table/table.h"
 
-enum { COMMENT_WIDTH = 96 };
+enum { COMMENT_WIDTH = 96, FEW_WHOLE_NUMBERS = 10 };
 
-typedef bool advice_test(const advice *given);
-
-static bool is_covariate(const advice *given) {
-    return given->use < EXCLUDED;
+static json_t *option_of(const draft *made, const char *name) {
+    return json_object_get(json_object_get(made->dataset->json, "with"), name);
 }
 
-static bool is_excluded(const advice *given) {
-    return given->use == EXCLUDED;
+static const char *excerpt(const ew_host *host, const char *text) {
+    return yaml_text(host, ew_format(host, "%s", ew_excerpt_of(text).text));
 }
 
-static bool is_category(const advice *given) {
-    return given->use == AS_CATEGORY;
+/* As the user gave it, if at all. */
+static void print_option(const ew_host *host, const draft *made, const char *name,
+                         const char *comment) {
+    if (option_of(made, name))
+        printf("    %s: %s%s%s\n", name, yaml_value(host, option_of(made, name)),
+               *comment ? "  # " : "", comment);
 }
 
-static bool is_in_doubt(const advice *given) {
-    return given->use == AS_IT_IS && given->why;
-}
-
-static bool is_unconfirmed(const advice *given) {
-    return given->unconfirmed;
-}
-
-static bool may_be_labels(const advice *given) {
-    return given->may_be_labels;
-}
-
-static int64_t count_columns(const draft *made, advice_test *test) {
-    int64_t count = 0;
-    for (int64_t j = 0; j < made->intake.table->column_count; j++)
-        count += test(&made->advice[j]);
-    return count;
-}
-
-/* A line for each column, with its reason. Without a key, the lines are comments. */
-static void print_columns(const ew_host *host, const draft *made, const char *key,
-                          advice_test *test) {
-    if (key)
-        printf("    %s:%s\n", key, count_columns(made, test) ? "" : " []");
-    for (int64_t j = 0; j < made->intake.table->column_count; j++) {
-        const advice *given = &made->advice[j];
-        const char *why = given->why && (test != is_covariate || is_in_doubt(given))
-                              ? yaml_comment(host, given->why)
-                              : NULL;
-        if (test(given))
-            printf(key ? "      - %s%s%s\n" : "    #   %s%s%s\n",
-                   yaml_text(host, given->column->name),
-                   !why  ? ""
-                   : key ? "  # "
-                         : " ",
-                   why ? why : "");
-    }
-}
-
-/* Only the names, in a few lines of comment. */
-static void print_names(const ew_host *host, const draft *made, advice_test *test) {
+static void print_names(const ew_host *host, text_list names) {
     int width = 0;
-    for (int64_t j = 0; j < made->intake.table->column_count; j++) {
-        if (!test(&made->advice[j]))
-            continue;
-        const char *name = yaml_excerpt(host, made->advice[j].column->name);
+    FOR_EACH (const char *, each, names) {
+        const char *name = excerpt(host, *each);
         if (width == 0 || width + strlen(name) > COMMENT_WIDTH)
             width = printf("%s    #   %s", width ? ",\n" : "", name);
         else
@@ -76,38 +35,38 @@ static void print_names(const ew_host *host, const draft *made, advice_test *tes
     puts(width ? "" : "    #   (none)");
 }
 
-static void print_list(const ew_host *host, const char *key, ew_texts list, const char *comment) {
-    for (int64_t k = 0; k < list.count; k++)
-        printf("%s%s", k ? ", " : ew_format(host, "    %s: [", key),
-               yaml_text(host, list.items[k]));
-    if (list.count > 0)
-        printf("]  # %s\n", yaml_comment(host, comment));
+static int64_t rows_in_arm(const ew_split *split, int64_t arm) {
+    int64_t count = 0;
+    for (int64_t i = 0; split && i < split->rows->count; i++)
+        count += split->rows->treatments[i] == arm;
+    return count;
 }
 
-static void print_treatment(const ew_host *host, const ew_study *study) {
-    const ew_schema *schema = study->schema;
+static void print_treatment(const ew_host *host, const ew_data *data) {
+    const ew_schema *schema = data->train->rows->schema;
     if (schema->treatment_kind == EW_TREATMENT_BUNDLE) {
         puts("    treatment:  # a bundle of 0/1 flags, whose control is the empty bundle");
         for (int64_t k = 0; k < schema->treatment_count; k++)
             printf("      - %s\n", yaml_text(host, schema->treatment_names[k]));
         return;
     }
-    if (study->doses) {
-        printf("    dose: %s  # CHECK: an amount, from %g to %g; for arms, write `treatment`\n",
-               yaml_text(host, schema->treatment_column), study->dose_profile.low,
-               study->dose_profile.high);
+    if (data->train->dose) {
+        printf("    dose: %s  # CHECK: an amount; for arms, write `treatment` and a `control`\n",
+               yaml_text(host, schema->treatment_column));
         return;
     }
     printf("    treatment: %s  # rows in each arm:", yaml_text(host, schema->treatment_column));
-    for (int64_t k = 0; k < study->arms.count; k++)
-        printf("%s %ld of %s", k ? "," : "", study->arms.items[k].count,
-               yaml_excerpt(host, study->arms.items[k].name));
+    for (int64_t k = 0; k < schema->treatment_count; k++)
+        printf("%s %ld of %s", k ? "," : "",
+               rows_in_arm(data->train, k) + rows_in_arm(data->test, k),
+               excerpt(host, schema->treatment_names[k]));
     printf("\n    control: %s  # the arm that the others are compared with\n",
            yaml_text(host, schema->treatment_names[0]));
 }
 
-static void print_outcome(const ew_host *host, const ew_study *study) {
-    const ew_schema *schema = study->schema;
+/* Writing `better` down would settle a question about it. */
+static void print_outcome(const ew_host *host, const draft *made) {
+    const ew_schema *schema = made->data->train->rows->schema;
     printf("    outcome: %s  # %s\n", yaml_text(host, schema->outcome_column),
            schema->outcome_kind == EW_OUTCOME_BINARY
                ? "binary, so effects are changes in probability"
@@ -115,87 +74,107 @@ static void print_outcome(const ew_host *host, const ew_study *study) {
     if (schema->outcome_positive)
         printf("    positive: %s  # CHECK: the value that counts as 1\n",
                yaml_text(host, schema->outcome_positive));
-    printf("    better: %s  # CHECK: %s; write %s to reverse that\n",
-           schema->lower_is_better ? "lower" : "higher", yaml_comment(host, study->direction),
-           schema->lower_is_better ? "higher" : "lower");
+    bool is_open = false;
+    FOR_EACH (const suspicion, raised, made->screened.suspicions)
+        is_open |= raised->traits & EW_SUSPECTS_ADVICE;
+    printf("    better: %s  # CHECK: whether recommendations seek a higher outcome or a lower\n",
+           is_open                   ? "auto"
+           : schema->lower_is_better ? "lower"
+                                     : "higher");
 }
 
 static void print_roles(const ew_host *host, const draft *made) {
-    const ew_study_plan *plan = &made->intake.request->plan;
-    if (plan->weights)
-        printf("    weights: %s  # sampling weights\n", yaml_text(host, plan->weights));
-    else if (made->intake.table->weights)
-        puts("    weights: \"\"  # none, though the file names some");
-    print_list(host, "cluster", made->cluster,
-               plan->cluster.count > 0 || !made->cluster.count
-                   ? ew_format(host, "%ld clusters", made->cluster_count)
-                   : ew_format(host, "CHECK: %ld clusters, since %s", made->cluster_count,
-                               made->intake.found.design.reason));
-    if (plan->instrument)
-        printf("    instrument: %s  # it must move the outcome only through the treatment\n",
-               yaml_text(host, plan->instrument));
-    if (plan->placebo)
-        printf("    placebo: %s  # an outcome that the treatment cannot affect\n",
-               yaml_text(host, plan->placebo));
-    print_list(host, "missing", made->intake.request->missing,
-               "besides an empty cell, NA and the like");
+    print_option(host, made, "weights", "sampling weights");
+    print_option(host, made, "counts", "the people that each row stands for");
+    print_option(host, made, "cluster", "rows that share this are not independent");
+    print_option(host, made, "crossed_clusters", "rows that share either are not independent");
+    print_option(host, made, "instrument", "it must move the outcome only through the treatment");
+    print_option(host, made, "placebo", "an outcome that the treatment cannot affect");
+    print_option(host, made, "missing", "besides an empty cell, NA and the like");
+    print_option(host, made, "encoding", "");
+}
+
+static bool holds_few_whole_numbers(const ew_rows *rows, int64_t j) {
+    const ew_feature *feature = ew_feature_at(rows->schema, j);
+    const double range = feature->high - feature->low;
+    bool few = feature->kind == EW_FEATURE_NUMBER && !feature->derivation && range >= 2 &&
+               range < FEW_WHOLE_NUMBERS;
+    for (int64_t i = 0; i < rows->count && few; i++) {
+        const float value = rows->covariates[i * rows->schema->feature_count + j];
+        few = value == truncf(value) || value == (float)feature->fill;
+    }
+    return few;
 }
 
 static void print_covariates(const ew_host *host, const draft *made) {
+    const ew_data *data = made->data;
+    const bool listed = option_of(made, "covariates");
+    text_list names = {0}, whole = {0};
+    for (int64_t j = 0; j < data->column_count; j++)
+        if (strstr(data->columns[j]->role, "covariate"))
+            ADD(host, names, *(const char **)&data->columns[j]->name);
     printf("\n    # CHECK: %s every column that was measured after treatment, since adjusting for\n"
            "    # one distorts the effect. The file cannot show which they are.%s\n",
-           made->lists_covariates ? "remove" : "exclude",
-           made->lists_covariates ? "" : " The covariates now:");
-    if (made->lists_covariates) {
-        print_columns(host, made, "covariates", is_covariate);
-        if (!made->intake.request->covariates.items && count_columns(made, is_excluded)) {
-            puts("    # Left out:");
-            print_columns(host, made, NULL, is_excluded);
-        }
-    } else {
-        print_names(host, made, is_covariate);
-        if (count_columns(made, is_in_doubt))
-            puts("    # Look at these first:");
-        print_columns(host, made, NULL, is_in_doubt);
-        print_columns(host, made, "exclude", is_excluded);
-    }
+           listed ? "remove" : "exclude", listed ? "" : " The covariates now:");
+    if (!listed)
+        print_names(host, names);
+    print_option(host, made, "covariates", "");
+    print_option(host, made, "exclude", "");
+    if (!listed && !option_of(made, "exclude"))
+        puts("    exclude: []");
+    print_option(host, made, "confirmed", "");
+
+    for (int64_t j = 0; j < data->train->rows->schema->feature_count; j++)
+        if (holds_few_whole_numbers(data->train->rows, j))
+            ADD(host, whole, *(const char **)&ew_feature_at(data->train->rows->schema, j)->column);
     puts("\n    # Text is categorical already. List any numbers that are labels, not amounts. "
          "These\n"
          "    # columns hold a few whole numbers:");
-    print_names(host, made, may_be_labels);
-    print_columns(host, made, "categorical", is_category);
-
-    const char **names = NEW(host, const char *, made->intake.table->column_count);
-    ew_texts guesses = {0, names};
-    for (int64_t j = 0; j < made->intake.table->column_count; j++)
-        if (is_unconfirmed(&made->advice[j]))
-            names[guesses.count++] = made->advice[j].column->name;
-    if (guesses.count > 0)
-        puts("\n    # CHECK: what was done with these is a guess, so each run warns of them.");
-    print_list(host, "unconfirmed", guesses, "delete this line once you agree");
+    print_names(host, whole);
+    puts("    categorical: []");
 }
 
-static void print_dataset(const ew_host *host, const draft *made, const char *reader) {
-    const ew_study *study = &made->intake.study;
-    printf("dataset:\n  use: %s\n  with:\n    path: %s\n", reader,
-           yaml_text(host, path_absolute(host, study->table->path)));
-    if (made->intake.request->encoding)
-        printf("    encoding: %s\n", yaml_text(host, made->intake.request->encoding));
-    print_treatment(host, study);
-    print_outcome(host, study);
+static void print_reading(const ew_host *host, const draft *made, const interpretation *way) {
+    const char *setting = "";
+    setting_text(host, made->dataset, way, &setting);
+    printf("    #   if %s -> %s\n", yaml_comment(host, way->premise), yaml_comment(host, setting));
+}
+
+static void print_screening(const ew_host *host, const draft *made) {
+    if (made->screened.adopted.count > 0)
+        puts("\n    # Unless you set these options yourself, each run finds that:");
+    FOR_EACH (const named_text, adopted, made->screened.adopted)
+        printf("    #   %s\n", yaml_comment(host, adopted->text));
+    if (made->screened.suspicions.count > 0)
+        puts("\n    # CHECK: until you settle one of these, each run tries it both ways.");
+    FOR_EACH (const suspicion, raised, made->screened.suspicions) {
+        printf("    # %s\n", yaml_comment(host, raised->question));
+        print_reading(host, made, &raised->as_given);
+        print_reading(host, made, &raised->otherwise);
+    }
+}
+
+static void print_dataset(const ew_host *host, const draft *made) {
+    printf("dataset:\n  use: %s\n  with:\n", component_name(made->dataset));
+    print_option(host, made, "path", "");
+    print_treatment(host, made->data);
+    print_outcome(host, made);
     print_roles(host, made);
-    if (!study->doses)
+    if (!made->data->train->dose)
         puts("    test_fraction: 0.2  # held out, to rank the models");
+    puts("    guess: on  # off asks no question about the file");
     print_covariates(host, made);
+    print_screening(host, made);
 }
 
 /* Every estimator that is suggested needs helpers, and so no bundle. */
-static bool suits(const loaded_plugin *plugin, const ew_intake *intake) {
-    const uint32_t traits = plugin->estimator.traits, kind = intake->study.schema->treatment_kind;
+static bool suits(const loaded_plugin *plugin, const ew_data *data) {
+    const uint32_t traits = plugin->estimator.traits,
+                   kind = data->train->rows->schema->treatment_kind;
     if (plugin->about.kind != EW_KIND_ESTIMATOR)
         return kind != EW_TREATMENT_DOSE;
     const uint32_t roles = (kind == EW_TREATMENT_DOSE ? EW_ESTIMATOR_NEEDS_DOSE : 0) |
-                           (intake->roles.instrument ? EW_ESTIMATOR_NEEDS_INSTRUMENT : 0);
+                           (data->train->instrument ? EW_ESTIMATOR_NEEDS_INSTRUMENT : 0);
     return kind != EW_TREATMENT_BUNDLE &&
            !(traits & (EW_ESTIMATOR_NEEDS_DOSE | EW_ESTIMATOR_NEEDS_INSTRUMENT) & ~roles);
 }
@@ -209,28 +188,22 @@ static void print_components(const ew_host *host, const draft *made, const node 
         const char *name = names->items[k]->text ? names->items[k]->text : "";
         if (plugin_load(host, name, &plugin) != EW_OK) {
             ew_log(host, EW_LOG_WARNING, "%s is left out: %s", name, journal_of(host)->error);
-        } else if (suits(plugin, &made->intake)) {
+        } else if (suits(plugin, made->data)) {
             printf("%s  %s: {use: %s}  # %s\n", heading, name, name, plugin->about.summary);
             heading = "";
         }
     }
 }
 
-ew_status draft_print(const ew_host *host, const draft *made) {
-    const node *defaults;
-    EW_TRY(defaults_read(host, &defaults));
-    const node *suggested = tree_get(defaults, "suggested"),
-               *reader = tree_get(suggested, "dataset");
-    if (!reader || !reader->text)
-        return EW_FAIL(host, "%s: no dataset is suggested; restore the file", defaults->place);
+void draft_print(const ew_host *host, const node *suggested, const draft *made) {
+    const ew_data *data = made->data;
     printf("# Settle the lines marked CHECK, save this as study.yaml, and run:\n"
            "#   elsewise run study.yaml --out results/study\n"
-           "# Of the file's %ld rows, %ld have both a treatment and an outcome.\n"
+           "# The study has %ld rows with both a treatment and an outcome.\n"
            "version: %d\nseed: 1\n\n",
-           made->intake.study.table->row_count, made->intake.study.usable_count, PIPELINE_VERSION);
-    print_dataset(host, made, reader->text);
+           data->train->rows->count + (data->test ? data->test->rows->count : 0), PIPELINE_VERSION);
+    print_dataset(host, made);
     print_components(host, made, suggested, "estimators");
     print_components(host, made, suggested, "models");
     print_components(host, made, suggested, "policies");
-    return EW_OK;
 }

@@ -1,9 +1,15 @@
-/* A draft, as a commented pipeline. */
 #ifndef CLI_INIT_PRINT_H
 #define CLI_INIT_PRINT_H
 
-#include "table/draft.h"
+#include "run/screening.h"
 
-ew_status draft_print(const ew_host *host, const draft *made);
+typedef struct {
+    const ew_component *dataset; /* with the options that the user gave */
+    screening screened;
+    const ew_data *data;
+} draft;
+
+/* Writes the pipeline to the standard output. */
+void draft_print(const ew_host *host, const node *suggested, const draft *made);
 
 #endif

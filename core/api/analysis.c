@@ -218,6 +218,19 @@ ew_status ew_analysis_estimate(ew_analysis *analysis, const ew_frame **result) {
     return leave(analysis, call, estimate(call, analysis, result));
 }
 
+static ew_status list_questions(const ew_host *host, const ew_analysis *analysis,
+                                const ew_frame **result) {
+    EW_TRY(check_state(host, analysis));
+    ew_frame *frame = NEED(NEW(host, ew_frame, 1));
+    *result = frame;
+    return questions_frame(host, analysis->state->run.record.questions, frame);
+}
+
+ew_status ew_analysis_questions(ew_analysis *analysis, const ew_frame **result) {
+    const ew_host *call = enter(analysis, NULL);
+    return leave(analysis, call, list_questions(call, analysis, result));
+}
+
 ew_status ew_analysis_save(ew_analysis *analysis, const char *folder) {
     const ew_host *call = enter(analysis, NULL);
     const ew_status status = check_state(call, analysis);

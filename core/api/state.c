@@ -9,29 +9,8 @@
 
 #include <string.h>
 
-typedef struct {
-    shared_work work;
-    const tensor_file *file;
-} finished_work;
-
-typedef struct {
-    const ew_host *host;
-    LIST_OF(finished_work) finished;
-} memory_cache;
-
-static ew_status fetch(const ew_host *host, const run_job *job, const shared_work *work,
-                       const tensor_file **file) {
-    memory_cache *cache = job->owner;
-    FOR_EACH (const finished_work, known, cache->finished) {
-        *file = known->file;
-        if (strcmp(known->work.name, work->name) == 0 && known->work.digest == work->digest &&
-            memcmp(known->work.parts, work->parts, sizeof work->parts) == 0)
-            return EW_OK;
-    }
-    (void)host;
-    EW_TRY(shared_make(cache->host, work, file));
-    return ADD(cache->host, cache->finished, (finished_work){*work, *file}) ? EW_OK : EW_FAILED;
-}
+/* The packages set this key where their user chose no model. */
+static const char optional_key[] = "model_is_default";
 
 static ew_status describe_one_run(analysis_state *state, const pipeline *study, run_job *job) {
     const labelled_model *model = study->models.items;
@@ -47,26 +26,47 @@ static ew_status describe_one_run(analysis_state *state, const pipeline *study, 
                      model ? model->models.items->component : NULL,
                      model ? model->samplers.items->component : NULL,
                      study->replicates.items[0],
-                     .fetch = fetch};
+                     .fetch = fetch_from_memory};
     state->study = (manifest){RESULTS_VERSION, study->seed, study->path, .level = study->level};
     NEED(ADD(state->host, state->study.replicates, job->replicate));
     NEED(ADD(state->host, state->study.entries, (manifest_entry){job->label, "", .folder = ""}));
     return EW_OK;
 }
 
+static ew_status plan_run(analysis_state *state, const node *root, run_job *job) {
+    pipeline *study = NEED(NEW(state->host, pipeline, 1));
+    EW_TRY(pipeline_from_tree(state->host, "pipeline", root, study));
+    return describe_one_run(state, study, job);
+}
+
+/* No model takes a dose, and only the data show whether the treatment is one. */
+static ew_status drop_model_for_dose(analysis_state *state, const node *root, run_job *job) {
+    if (!job->data->train->dose)
+        return EW_OK;
+    run_job plain;
+    root = NEED(tree_set(state->host, root, "models", NULL));
+    EW_TRY(plan_run(state, NEED(tree_set(state->host, root, "policies", NULL)), &plain));
+    job->pipeline = plain.pipeline;
+    job->label = plain.label;
+    job->model = job->sampler = NULL;
+    return EW_OK;
+}
+
 ew_status state_fit(analysis_state *state, const char *yaml) {
     const ew_host *host = state->host;
-    pipeline *study = NEED(NEW(host, pipeline, 1));
     memory_cache cache = {.host = host};
     const node *root;
     run_job job;
     EW_TRY(tree_parse(host, "pipeline", yaml, (int64_t)strlen(yaml), &root));
-    EW_TRY(pipeline_from_tree(host, "pipeline", root, study));
-    EW_TRY(describe_one_run(state, study, &job));
+    const bool optional = tree_get(root, optional_key);
+    root = optional ? NEED(tree_set(host, root, optional_key, NULL)) : root;
+    EW_TRY(plan_run(state, root, &job));
     job.owner = &cache;
     const ew_status loaded = run_load(host, &job);
     repeat_notes(host, job.data_notes);
     EW_TRY(loaded);
+    if (optional)
+        EW_TRY(drop_model_for_dose(state, root, &job));
     if (runtime_of(host)->frame && !runtime_of(host)->frame_read)
         return EW_REFUSE(host,
                          "%s: %s did not read the rows that were given; remove its `path`, or "

@@ -13,8 +13,8 @@
 #include <string.h>
 
 const char *kind_with_article(uint32_t kind) {
-    static const char *const names[] = {NULL,        "a dataset", "a model",
-                                        "a sampler", "a policy",  "an estimator"};
+    static const char *const names[] = {NULL,       "a dataset",    "a model", "a sampler",
+                                        "a policy", "an estimator", "a check"};
     return kind < EW_COUNT(names) ? names[kind] : NULL;
 }
 
@@ -106,6 +106,8 @@ static bool is_complete(const loaded_plugin *plugin) {
                sampler->load;
     case EW_KIND_ESTIMATOR:
         return plugin->estimator.estimate;
+    case EW_KIND_CHECK:
+        return plugin->check.inspect;
     default:
         return policy->score && !policy->fit == !policy->save && !policy->fit == !policy->load;
     }

@@ -4,6 +4,7 @@
 
 #include "basics/list.h"
 
+#include <elsewise/check.h>
 #include <elsewise/estimator.h>
 #include <elsewise/policy.h>
 #include <elsewise/sampler.h>
@@ -19,6 +20,7 @@ typedef struct loaded_plugin {
         ew_sampler sampler;
         ew_policy policy;
         ew_estimator estimator;
+        ew_check check;
     };
     const char *path;
     uint64_t digest; /* of the file */

@@ -214,6 +214,14 @@ static bool is_off(const node *value) {
     return value && value->kind == NODE_SCALAR && ew_is_one_of(value->text, "off|false|no|0");
 }
 
+/* Each listed label replaces its default, or removes it if it is off. */
+static ew_status overlay(const ew_host *host, const node *listed, const node **all) {
+    for (int64_t i = 0; listed && i < listed->count; i++)
+        *all = NEED(tree_with(host, *all, listed->keys[i],
+                              is_off(listed->items[i]) ? NULL : listed->items[i]));
+    return EW_OK;
+}
+
 static ew_status spec_with(const ew_host *host, const char *use, const node *with,
                            const node **spec) {
     *spec = NEED(tree_set(host, NULL, "use", NEED(tree_scalar(host, with->place, use))));
@@ -261,10 +269,7 @@ static ew_status list_estimators(const reader *in, const node *listed, const nod
                          &spec));
         *all = NEED(tree_set(host, *all, key, spec));
     }
-    for (int64_t i = 0; listed && i < listed->count; i++)
-        *all = NEED(tree_with(host, *all, listed->keys[i],
-                              is_off(listed->items[i]) ? NULL : listed->items[i]));
-    return EW_OK;
+    return overlay(host, listed, all);
 }
 
 static ew_status read_helpers(const reader *in, const node *given) {
@@ -313,10 +318,32 @@ static ew_status read_estimators(const reader *in) {
     return helped ? read_helpers(in, main_key) : EW_OK;
 }
 
+/* The default checks, and then the listed ones. */
+static ew_status read_checks(const reader *in) {
+    const node *listed = tree_get(in->root, "checks");
+    const node *all = given_or_default(NULL, in->defaults, "checks");
+    if (listed)
+        EW_TRY(check_labelled(in, listed, "checks"));
+    EW_TRY(overlay(in->from.host, listed, &all));
+    for (int64_t i = 0; i < all->count; i++)
+        EW_TRY(add_labelled(in, (labelled_component){.label = all->keys[i]->text}, all->items[i],
+                            EW_KIND_CHECK, &in->out->checks));
+    return EW_OK;
+}
+
+static ew_status read_answers(const reader *in) {
+    const node *answers = given_or_default(NULL, in->defaults, "answers");
+    for (int64_t i = 0; i < answers->count; i++)
+        NEED(ADD(in->from.host, in->out->answers,
+                 (named_text){answers->keys[i]->text, answers->items[i]->text}));
+    return read_value(in, (ew_option){"withheld", .type = EW_OPTION_TEXTS},
+                      given_or_default(NULL, in->defaults, "withheld"), &in->out->withheld);
+}
+
 static ew_status check_top_keys(const reader *in) {
     static const char *const own[] = {
         "version",      "seed",  "replicates", "dataset", "models",  "policies", "estimators",
-        "reject_rates", "level", "propensity", "keep",    "timeout", "anchors"};
+        "reject_rates", "level", "propensity", "keep",    "timeout", "anchors",  "checks"};
     const node *shorthands = given_or_default(NULL, in->defaults, "shorthands");
     const int64_t count = EW_COUNT(own) + 1 + shorthands->count;
     const char **keys = NEED(NEW(in->from.host, const char *, count));
@@ -355,5 +382,7 @@ ew_status pipeline_from_tree(const ew_host *host, const char *path, const node *
     EW_TRY(read_models(&in, dataset));
     EW_TRY(component_expand(&in.from, dataset, EW_KIND_DATASET, &read->datasets));
     EW_TRY(read_policies(&in));
+    EW_TRY(read_checks(&in));
+    EW_TRY(read_answers(&in));
     return read_estimators(&in);
 }

@@ -39,13 +39,16 @@ typedef struct {
     LIST_OF(int64_t) replicates;
     variants datasets;
     LIST_OF(labelled_model) models;
-    labelled_components policies, estimators;
+    labelled_components policies, estimators, checks;
     number_list rates;
 
     const char *main_estimator;     /* its label, which is also the key that sets the helpers */
     const ew_component *propensity; /* it is saved with each model, for bounds */
     bool propensity_needed;         /* by a policy too */
     helper_settings helpers;
+
+    named_texts answers; /* the plugins that can give the answer, each with its quantity */
+    ew_texts withheld;   /* the quantities that are withheld with it */
 } pipeline;
 
 /* Relative paths start at the folder of `path`. */

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/scope.h"
 #include "basics/files.h"
+#include "basics/list.h"
 
 #include <errno.h>
 #include <math.h>
@@ -40,15 +41,18 @@ static int32_t find_word(const char *words, const char *word) {
     return -1;
 }
 
+/* A choice that starts with "off|on" takes every spelling of a switch for those two. */
 static ew_status read_word(const resolver *from, const ew_option *option, const node *value,
                            int32_t *member) {
     const bool is_switch = option->type == EW_OPTION_SWITCH;
-    *member = find_word(is_switch ? "false|true|off|on|no|yes|0|1" : option->choices, value->text);
+    const int32_t spelling = is_switch || strncmp(option->choices, "off|on|", 7) == 0
+                                 ? find_word("false|true|off|on|no|yes|0|1", value->text)
+                                 : -1;
+    *member = spelling >= 0 ? spelling % 2 : find_word(option->choices, value->text);
     if (*member < 0)
         return refuse(from, option, value,
                       is_switch ? "on or off"
                                 : ew_format(from->host, "one of %s", option->choices));
-    *member = is_switch ? *member % 2 : *member;
     return EW_OK;
 }
 
@@ -104,6 +108,29 @@ static ew_status read_texts(const resolver *from, const ew_option *option, const
     return EW_OK;
 }
 
+/* Adds the texts under `value`. A map gives them their key, unless they have one. */
+static ew_status gather_keyed(const resolver *from, const ew_option *option, const node *value,
+                              const char *key, text_list *texts, text_list *keys) {
+    if (value->kind == NODE_SCALAR)
+        return ADD(from->host, *texts, value->text) && ADD(from->host, *keys, key) ? EW_OK
+                                                                                   : EW_FAILED;
+    if (value->kind == NODE_NULL || (key && value->kind == NODE_MAP))
+        return refuse(from, option, value, "a list, or a list for each column, as in {age: [99]}");
+    for (int64_t i = 0; i < value->count; i++)
+        EW_TRY(gather_keyed(from, option, value->items[i],
+                            value->kind == NODE_MAP ? value->keys[i]->text : key, texts, keys));
+    return EW_OK;
+}
+
+static ew_status read_keyed(const resolver *from, const ew_option *option, const node *value,
+                            ew_keyed_texts *member) {
+    text_list texts = {0}, keys = {0};
+    EW_TRY(gather_keyed(from, option, value, NULL, &texts, &keys));
+    NEED(ADD_NEW(from->host, texts));
+    *member = (ew_keyed_texts){{keys.count, texts.items}, keys.items};
+    return EW_OK;
+}
+
 ew_status option_read(const resolver *from, const ew_option *option, const node *value,
                       void *member) {
     switch (option->type) {
@@ -119,10 +146,30 @@ ew_status option_read(const resolver *from, const ew_option *option, const node 
     case EW_OPTION_TEXTS:
     case EW_OPTION_COMMAND:
         return read_texts(from, option, value, member);
+    case EW_OPTION_KEYED:
+        return read_keyed(from, option, value, member);
     default:
         return EW_REFUSE(from->host, "%s: the plugin gives '%s' no type; see EW_INTEGER",
                          value->place, option->name);
     }
+}
+
+static json_t *keyed_to_json(const ew_keyed_texts *keyed) {
+    json_t *bare = json_array(), *by_key = json_object();
+    for (int64_t i = 0; i < keyed->texts.count; i++) {
+        const char *key = keyed->keys[i];
+        json_t *text = json_text(keyed->texts.items[i]);
+        json_t *known = key ? json_incref(json_object_get(by_key, key)) : NULL;
+        if (key)
+            by_key = json_with(by_key, key, json_with_item(known ? known : json_array(), text));
+        else
+            bare = json_with_item(bare, text);
+    }
+    const bool has_keys = !by_key || json_object_size(by_key) > 0;
+    if (has_keys && (!bare || json_array_size(bare) > 0))
+        return json_with_item(bare, by_key);
+    json_decref(has_keys ? bare : by_key);
+    return has_keys ? by_key : bare;
 }
 
 json_t *option_to_json(const ew_option *option, const void *member) {
@@ -143,6 +190,8 @@ json_t *option_to_json(const ew_option *option, const void *member) {
     case EW_OPTION_TEXT:
     case EW_OPTION_PATH:
         return json_text(*(const char *const *)member);
+    case EW_OPTION_KEYED:
+        return keyed_to_json(member);
     default:
         array = json_array();
         for (int64_t i = 0; i < texts->count; i++)

@@ -55,6 +55,33 @@ static const labelled_component *first_helped(const run_job *job) {
     return NULL;
 }
 
+const labelled_component *main_estimator_of(const run_job *job, const char **quantity) {
+    FOR_EACH (const named_text, candidate, job->pipeline->answers)
+        FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
+            *quantity = candidate->text;
+            if (strcmp(component_name(estimator->component), candidate->name) == 0 &&
+                is_apt(job, estimator) && !mismatch(traits_of(estimator), job->data->train))
+                return estimator;
+        }
+    return NULL;
+}
+
+static bool suspects_leak(const run_job *job) {
+    FOR_EACH (const suspicion, raised, job->screened.suspicions)
+        if (raised->traits & EW_SUSPECTS_LEAK)
+            return true;
+    return false;
+}
+
+shared_work work_of_estimator(const run_job *job, const labelled_component *estimator) {
+    const pipeline *study = job->pipeline;
+    const double key[] = {study->level, study->helpers.clip, (double)study->helpers.folds,
+                          first_helped(job) != NULL, suspects_leak(job)};
+    return (shared_work){"answer",
+                         {estimator->component, study->helpers.outcome, study->helpers.propensity},
+                         .digest = digest_text(digest_bytes(0, key, sizeof key), estimator->label)};
+}
+
 ew_status estimators_validate(const ew_host *host, const run_job *job) {
     const labelled_component *helped = first_helped(job);
     const ew_data *blind = NULL;
@@ -121,7 +148,6 @@ static ew_status make_answer(const ew_host *host, const void *asked, tensor_file
 }
 
 static ew_status ask_about_population(const ew_host *host, const inquiry *asked, collector *to) {
-    const pipeline *study = asked->job->pipeline;
     const char *label = asked->estimator->label;
     const ew_rows *rows = asked->question.rows;
     const uint32_t traits = traits_of(asked->estimator);
@@ -130,14 +156,9 @@ static ew_status ask_about_population(const ew_host *host, const inquiry *asked,
     if ((rows->clusters && !(traits & EW_ESTIMATOR_CLUSTERS)) ||
         (rows->crossed_clusters && !(traits & EW_ESTIMATOR_CROSSED_CLUSTERS)))
         ew_log(host, EW_LOG_WARNING, "the estimator '%s' takes no account of the clusters", label);
-    const double key[] = {study->level, study->helpers.clip, (double)study->helpers.folds,
-                          asked->helped};
-    const shared_work work = {
-        "answer",
-        {asked->estimator->component, study->helpers.outcome, study->helpers.propensity},
-        digest_text(digest_bytes(0, key, sizeof key), label),
-        make_answer,
-        asked};
+    shared_work work = work_of_estimator(asked->job, asked->estimator);
+    work.make = make_answer;
+    work.context = asked;
     const tensor_file *file;
     EW_TRY(once_a_replicate(host, asked->job, &work, &file));
     EW_TRY(fields_from_json(host, answer_fields, tensors_description(file), &to->given));
@@ -178,20 +199,39 @@ static ew_status add_main_effects(const ew_host *host, const ew_schema *schema, 
     return EW_OK;
 }
 
+static ew_status begin_inquiry(const ew_host *host, const run_job *job, inquiry *asked) {
+    const pipeline *study = job->pipeline;
+    *asked = (inquiry){{.size = sizeof(ew_question),
+                        .training_count = job->data->train->rows->count,
+                        .level = study->level,
+                        .seed = seed_for(study->seed, job->replicate, SEED_ESTIMATORS),
+                        .cross_fit = give_helpers,
+                        .suspects_leak = suspects_leak(job)},
+                       job,
+                       .helped = first_helped(job)};
+    EW_TRY(data_join(host, job->data, &asked->question.data));
+    asked->question.rows = asked->question.data->train->rows;
+    return EW_OK;
+}
+
+ew_status main_estimator_run(const ew_host *host, const run_job *job, answer *given) {
+    inquiry asked;
+    EW_TRY(begin_inquiry(host, job, &asked));
+    if (!(asked.estimator = main_estimator_of(job, &(const char *){0})))
+        return EW_OK;
+    collector to = collector_begin(host, NEED(json_keep(host, json_object())), NULL);
+    EW_TRY(ask(&asked, &to));
+    *given = to.given;
+    return EW_OK;
+}
+
 ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *model,
                          run_record *record) {
     const pipeline *study = job->pipeline;
     const ew_schema *schema = job->data->train->rows->schema;
-    inquiry asked = {{.size = sizeof(ew_question),
-                      .training_count = job->data->train->rows->count,
-                      .level = study->level,
-                      .seed = seed_for(study->seed, job->replicate, SEED_ESTIMATORS),
-                      .cross_fit = give_helpers},
-                     job,
-                     .helped = first_helped(job)};
     const ew_host *joined = NEED(scope_open(host));
-    EW_TRY(data_join(joined, job->data, &asked.question.data));
-    asked.question.rows = asked.question.data->train->rows;
+    inquiry asked;
+    EW_TRY(begin_inquiry(joined, job, &asked));
     FOR_EACH (const labelled_component, estimator, study->estimators) {
         if (!is_apt(job, estimator))
             continue;

@@ -13,4 +13,13 @@ ew_status estimators_validate(const ew_host *host, const run_job *job);
 ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *model,
                          run_record *record);
 
+/* The estimator that gives the answer for the job's data, with that answer's quantity; or NULL. */
+const labelled_component *main_estimator_of(const run_job *job, const char **quantity);
+
+/* Asks that estimator alone. `given` is left as it is if there is none. */
+ew_status main_estimator_run(const ew_host *host, const run_job *job, answer *given);
+
+/* All that an estimator's answer depends on besides the data. The caller says how it is made. */
+shared_work work_of_estimator(const run_job *job, const labelled_component *estimator);
+
 #endif

@@ -3,7 +3,7 @@
 #define CORE_RUN_JOB_H
 
 #include "base/remarks.h"
-#include "pipeline/pipeline.h"
+#include "run/screening.h"
 #include "store/tensors.h"
 
 typedef struct run_job run_job;
@@ -23,7 +23,8 @@ struct run_job {
     const ew_component *dataset, *model, *sampler; /* the last two are NULL without a model */
     int64_t replicate;
 
-    const ew_data *data; /* these three are from run_load */
+    const ew_data *data; /* these four are from run_load */
+    screening screened;
     remarks data_notes;
     double load_seconds;
 
@@ -44,6 +45,15 @@ struct run_job {
 ew_status shared_make(const ew_host *host, const shared_work *work, const tensor_file **result);
 ew_status once_a_replicate(const ew_host *host, const run_job *job, const shared_work *work,
                            const tensor_file **file);
+
+/* A cache for a job to own, with fetch_from_memory as its `fetch`. */
+typedef struct {
+    const ew_host *host;
+    LIST_OF(struct finished_work) finished;
+} memory_cache;
+
+ew_status fetch_from_memory(const ew_host *host, const run_job *job, const shared_work *work,
+                            const tensor_file **file);
 
 /* A copy of one array of doubles. */
 ew_status shared_numbers(const ew_host *host, const tensor_file *file, const char *name,

@@ -19,7 +19,7 @@ typedef struct {
     ew_schema schema;
     json_t *model, *sampler, *propensity;
     LIST_OF(saved_policy) policies;
-    const char *seed;
+    const char *seed, *open_question;
     double level;
     int64_t training_rows;
 } description;
@@ -37,6 +37,7 @@ static const json_field description_fields[] = {
     {"level", FIELD(description, level, AS_NUMBER)},
     {"training_rows", FIELD(description, training_rows, AS_INTEGER)},
     {"propensity", FIELD(description, propensity, AS_JSON)},
+    {"open_question", FIELD(description, open_question, AS_NAME)},
     {0}};
 
 static const char *const score_arrays[] = {"scores.covariates", "scores.factual"};
@@ -75,6 +76,7 @@ ew_status predictor_save(const ew_host *host, const predictor *fitted, const ten
     description saved = {*fitted->schema,        fitted->model->json,
                          fitted->sampler->json,  .seed = NEED(digest_print(host, fitted->seed)),
                          .level = fitted->level, .training_rows = fitted->training_count};
+    saved.open_question = fitted->open_question;
     if (fitted->propensity) {
         saved.propensity = fitted->propensity_component->json;
         EW_TRY(ew_propensity_save(host, fitted->propensity, tensors_archive(file)));
@@ -130,6 +132,7 @@ ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor
                           .training_count = saved->training_rows,
                           .seed = strtoull(saved->seed, NULL, 16),
                           .level = saved->level,
+                          .open_question = saved->open_question,
                           .origin = file};
     EW_TRY(schema_complete(host, &saved->schema));
     EW_TRY(load_component(host, saved->model, EW_KIND_MODEL, &fitted->model));

@@ -73,7 +73,7 @@ ew_status predict_rows(const ew_host *host, predictor fitted, const char *path,
     const double threshold = policy ? policy_threshold(&fitted, 0, factual, asked->reject_rate) : 0;
     *advice = (ew_advice_list){answers->count, NEED(NEW(host, ew_advice, answers->count))};
     for (int64_t row = 0; row < answers->count; row++) {
-        const char *reason = read.doubts[row];
+        const char *reason = fitted.open_question ? fitted.open_question : read.doubts[row];
         if (!reason && policy && answers->scores[row] > threshold)
             reason = policy->policy.reason ? policy->policy.reason : policy->about.name;
         advice->items[row] = (ew_advice){answers, row, row + 1, .reason = reason};
@@ -93,5 +93,25 @@ ew_status estimates_frame(const ew_host *host, answer_list answers, const char *
         for (int64_t i = 0; !given->of_model && i < given->estimates.count; i++)
             ew_estimates_add(frame, given->label, both, replicate, &given->estimates.items[i]);
     }
+    return EW_OK;
+}
+
+ew_status questions_frame(const ew_host *host, question_list questions, ew_frame *frame) {
+    static const ew_estimate none = {.treatment = "", .value = NAN, .low = NAN, .high = NAN};
+    int64_t count = 0;
+    FOR_EACH (const data_question, asked, questions)
+        FOR_EACH (const reading, read, asked->readings)
+            count += read->estimates.count + 1;
+    EW_TRY(ew_questions_frame(host, count, frame));
+    FOR_EACH (const data_question, asked, questions)
+        FOR_EACH (const reading, read, asked->readings) {
+            const char *const texts[] = {asked->check,  asked->column,
+                                         asked->text,   read->premise,
+                                         read->setting, asked->decisive ? "true" : "false"};
+            if (read->estimates.count == 0)
+                ew_questions_add(frame, texts, &none);
+            FOR_EACH (const ew_estimate, one, read->estimates)
+                ew_questions_add(frame, texts, one);
+        }
     return EW_OK;
 }

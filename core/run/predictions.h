@@ -1,4 +1,4 @@
-/* A predictor's advice for new rows, and the table of a run's estimates. */
+/* A predictor's advice for new rows, and the tables of a run's estimates and questions. */
 #ifndef CORE_RUN_PREDICTIONS_H
 #define CORE_RUN_PREDICTIONS_H
 
@@ -13,5 +13,8 @@ ew_status predict_rows(const ew_host *host, predictor fitted, const char *path,
 /* As in estimates.csv. `variant` is the data's, and goes before each estimator's own. */
 ew_status estimates_frame(const ew_host *host, answer_list answers, const char *variant,
                           int64_t replicate, ew_frame *frame);
+
+/* As in questions.csv. */
+ew_status questions_frame(const ew_host *host, question_list questions, ew_frame *frame);
 
 #endif

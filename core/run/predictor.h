@@ -28,7 +28,8 @@ typedef struct {
     int64_t training_count, draws;
     uint64_t seed; /* of every query */
     double level;
-    bool keeps_noise; /* in its summaries */
+    bool keeps_noise;          /* in its summaries */
+    const char *open_question; /* for which all advice is withheld, or NULL */
 
     /* The fit, which does not depend on the level or the policies. */
     void *state;

@@ -8,6 +8,7 @@
 #include "host/data.h"
 #include "host/fits.h"
 #include "run/estimators.h"
+#include "run/questions.h"
 
 enum { MOST_CURVE_POINTS = 120 };
 
@@ -15,8 +16,10 @@ ew_status run_load(const ew_host *host, run_job *job) {
     const ew_host *apart = NEED(scope_open_apart(host));
     const double start = seconds_now();
     EW_TRY(journal_stage(host, "data"));
-    const ew_status status =
-        data_load(apart, job->dataset, job->pipeline->seed, job->replicate, &job->data);
+    ew_status status = screen_dataset(apart, job->pipeline, job->dataset, &job->screened);
+    if (status == EW_OK)
+        status = data_load(apart, job->screened.dataset, job->pipeline->seed, job->replicate,
+                           &job->data);
     job->data_notes = remarks_of(apart);
     job->load_seconds = seconds_now() - start;
     return status;
@@ -68,9 +71,12 @@ static json_t *with_component(json_t *object, const char *key, const ew_componen
 }
 
 json_t *shared_options(const pipeline *study) {
-    json_t *policies = json_object(), *rates = json_array(), *estimators = json_array();
+    json_t *policies = json_object(), *checks = json_object();
+    json_t *rates = json_array(), *estimators = json_array();
     FOR_EACH (const labelled_component, policy, study->policies)
         policies = with_component(policies, policy->label, policy->component);
+    FOR_EACH (const labelled_component, check, study->checks)
+        checks = with_component(checks, check->label, check->component);
     FOR_EACH (const double, rate, study->rates)
         rates = json_with_item(rates, json_real(*rate));
     FOR_EACH (const labelled_component, one, study->estimators) {
@@ -83,6 +89,7 @@ json_t *shared_options(const pipeline *study) {
     options = json_with(json_with(options, "policies", policies), "reject_rates", rates);
     options = with_component(json_with(options, "estimators", estimators), "propensity",
                              study->propensity);
+    options = json_with(options, "checks", checks);
     if (!study->helpers.outcome)
         return options;
     json_t *helpers = json_pack("{sI sf}", "folds", (json_int_t)study->helpers.folds, "clip",
@@ -99,28 +106,34 @@ static ew_status begin_record(const ew_host *host, const run_job *job, run_recor
         (const char *(*)(void))blas_function(host, "openblas_get_corename");
     json_t *options = with_component(shared_options(job->pipeline), "dataset", job->dataset);
     options = with_component(with_component(options, "model", job->model), "sampler", job->sampler);
-    *record = (run_record){.version = RESULTS_VERSION,
-                           .replicate = job->replicate,
-                           .elsewise = ELSEWISE_VERSION,
-                           .model = job->label,
-                           .variant = job->variant,
-                           .blas_core = blas_core ? blas_core() : NULL,
-                           .study_seed = seed,
-                           .options = NEED(json_keep(host, options)),
-                           .data = {.schema = *data->train->rows->schema,
-                                    .training_rows = data->train->rows->count,
-                                    .test_rows = data->test ? data->test->rows->count : 0,
-                                    .notes = job->data_notes.notes.count,
-                                    .truth = data->train->truth,
-                                    .rows_left_out = {data->rows_left_out.count,
-                                                      (const char **)data->rows_left_out.items}}};
+    *record = (run_record){
+        .version = RESULTS_VERSION,
+        .replicate = job->replicate,
+        .elsewise = ELSEWISE_VERSION,
+        .model = job->label,
+        .variant = job->variant,
+        .blas_core = blas_core ? blas_core() : NULL,
+        .study_seed = seed,
+        .options = NEED(json_keep(host, options)),
+        .data = {
+            .schema = *data->train->rows->schema,
+            .training_rows = data->train->rows->count,
+            .test_rows = data->test ? data->test->rows->count : 0,
+            .notes = job->data_notes.notes.count,
+            .truth = data->train->truth,
+            .rows_left_out = {data->rows_left_out.count, (const char **)data->rows_left_out.items},
+            .caveats = {data->caveats.count, (const char **)data->caveats.items}}};
     record->annotations = NEED(json_keep(host, json_object()));
     record->data_seed = NEED(digest_print(host, seed_for(seed, job->replicate, SEED_DATA)));
     record->fit_seed = NEED(digest_print(host, seed_for(seed, job->replicate, SEED_FIT)));
     record->draw_seed = NEED(digest_print(host, seed_for(seed, job->replicate, SEED_DRAWS)));
     record->plugin_hash = job->model ? NEED(digest_print(host, job->model->plugin->digest)) : "";
-    for (int64_t j = 0; j < data->column_count; j++)
-        NEED(ADD(host, record->data.columns, ABI_READ(ew_column_use, data->columns[j], reason)));
+    for (int64_t j = 0; j < data->column_count; j++) {
+        ew_column_use *use = NEED(
+            ADD(host, record->data.columns, ABI_READ(ew_column_use, data->columns[j], reason)));
+        const char *adopted = use->name ? text_named(job->screened.adopted, use->name) : NULL;
+        use->reason = adopted ? adopted : use->reason;
+    }
     return ADD(host, record->seconds, (named_number){"load", job->load_seconds}) ? EW_OK
                                                                                  : EW_FAILED;
 }
@@ -186,7 +199,11 @@ static ew_status predict(const ew_host *host, const run_job *job, run_result *re
 
 static ew_status score(const ew_host *host, const run_job *job, run_result *result) {
     EW_TRY(estimators_run(host, job, job->model ? &result->model.judged : NULL, &result->record));
-    return job->model ? evaluation_record(host, &result->model, &result->record) : EW_OK;
+    if (job->model)
+        EW_TRY(evaluation_record(host, &result->model, &result->record));
+    EW_TRY(questions_settle(host, job, &result->record));
+    EW_TRY(withhold_estimates(host, job, &result->record));
+    return reason_to_withhold(host, result->record.questions, &result->model.fitted.open_question);
 }
 
 ew_status run_perform(const ew_host *parent, const run_job *job, run_result *result) {

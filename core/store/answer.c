@@ -52,3 +52,34 @@ const json_field answer_fields[] = {
     {"plots", ITEMS(answer, plots, AS_LIST, plot_fields)},
     {"tables", ITEMS(answer, tables, AS_MAP, named_text_fields)},
     {0}};
+
+static const json_field reading_fields[] = {
+    {"premise", FIELD(reading, premise, AS_TEXT)},
+    {"setting", FIELD(reading, setting, AS_TEXT)},
+    {"obstacle", FIELD(reading, obstacle, AS_TEXT)},
+    {"estimates", ITEMS(reading, estimates, AS_LIST, estimate_fields)},
+    {0}};
+
+const json_field question_fields[] = {
+    {"check", FIELD(data_question, check, AS_TEXT)},
+    {"column", FIELD(data_question, column, AS_TEXT)},
+    {"question", FIELD(data_question, text, AS_TEXT)},
+    {"decisive", FIELD(data_question, decisive, AS_SWITCH)},
+    {"withholds_advice", FIELD(data_question, withholds_advice, AS_SWITCH)},
+    {"readings", ITEMS(data_question, readings, AS_LIST, reading_fields)},
+    {0}};
+
+const ew_finding *grave_finding(answer_list answers) {
+    FOR_EACH (const answer, given, answers)
+        FOR_EACH (const ew_finding, found, given->findings)
+            if (found->gravity == EW_FINDING_GRAVE)
+                return found;
+    return NULL;
+}
+
+const data_question *decisive_question(question_list questions) {
+    FOR_EACH (const data_question, asked, questions)
+        if (asked->decisive)
+            return asked;
+    return NULL;
+}

@@ -36,6 +36,37 @@ typedef struct {
 /* In the pipeline's order, the default estimators first. */
 typedef LIST_OF(answer) answer_list;
 
-extern const json_field answer_fields[];
+/* One way to settle a question about the data. */
+typedef struct {
+    const char *premise, *setting;
+    const char *obstacle;           /* why it has no estimates, as in "Poor overlap."; or "" */
+    LIST_OF(ew_estimate) estimates; /* the main estimator's, for each treatment */
+} reading;
+
+typedef struct {
+    const char *check, *column, *text;
+    bool decisive;             /* so there is no single answer */
+    bool withholds_advice;     /* as a decisive one does too */
+    LIST_OF(reading) readings; /* the data as they stand come first */
+} data_question;
+
+typedef LIST_OF(data_question) question_list;
+
+/* The `check` of the question that tries all the others together. */
+#define JOINT_CHECK "together"
+
+/* Before an open question, as a warning or as the reason for withholding advice. */
+#define OPEN_QUESTION "open question: "
+
+/* Before the quantity of an estimate that is not to be relied on. */
+#define WITHHELD "withheld_"
+
+/* The first finding that undermines the answer, or NULL. */
+const ew_finding *grave_finding(answer_list answers);
+
+/* The first decisive question, or NULL. */
+const data_question *decisive_question(question_list questions);
+
+extern const json_field answer_fields[], question_fields[];
 
 #endif

@@ -39,6 +39,7 @@ static const json_field data_fields[] = {
     {"notes", FIELD(data_summary, notes, AS_INTEGER)},
     {"columns", ITEMS(data_summary, columns, AS_LIST, column_fields)},
     {"rows_left_out", ITEMS(data_summary, rows_left_out, AS_LIST, bare_text)},
+    {"caveats", ITEMS(data_summary, caveats, AS_LIST, bare_text)},
     {0}};
 
 static const json_field metric_fields[] = {
@@ -95,6 +96,7 @@ static const json_field record_fields[] = {
     {"metrics", ITEMS(run_record, metrics, AS_LIST, metric_fields)},
     {"effects", ITEMS(run_record, effects, AS_LIST, effect_fields)},
     {"estimators", ITEMS(run_record, answers, AS_LIST, answer_fields)},
+    {"questions", ITEMS(run_record, questions, AS_LIST, question_fields)},
     {"plots", AS_STRUCT, .fields = plots_fields},
     {0}};
 

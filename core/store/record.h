@@ -19,7 +19,7 @@ typedef struct {
     int64_t notes; /* how many of the run's notes, from the first, are the dataset's */
     bool truth;
     LIST_OF(ew_column_use) columns;
-    text_list rows_left_out;
+    text_list rows_left_out, caveats;
 } data_summary;
 
 typedef struct {
@@ -54,6 +54,7 @@ typedef struct {
     metric_groups metrics;
     LIST_OF(average_effect) effects;
     answer_list answers;
+    question_list questions;
     bool effects_vary; /* the model predicts different effects for different rows */
     remarks said;
 } run_record;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+static const json_field bare_number[] = {{"", .kind = AS_NUMBER}, {0}};
+
 static const json_field feature_fields[] = {
     {"column", FIELD(ew_feature, column, AS_TEXT)},
     {"kind", FIELD(ew_feature, kind, AS_CHOICE), CHOICES("number", "flag", "level", "missing")},
@@ -11,6 +13,10 @@ static const json_field feature_fields[] = {
     {"low", FIELD(ew_feature, low, AS_NUMBER)},
     {"high", FIELD(ew_feature, high, AS_NUMBER)},
     {"reading", FIELD(ew_feature, reading, AS_NAME)},
+    {"derivation", FIELD(ew_feature, derivation, AS_CHOICE),
+     CHOICES("none", "hour", "weekday", "month", "group mean", "rare levels")},
+    {"source", FIELD(ew_feature, source, AS_NAME)},
+    {"parameters", FIELD(ew_feature, parameter_count, AS_LIST), bare_number, sizeof(double)},
     {0}};
 
 static const json_field image_fields[] = {{"", FIELD(ew_schema, image_height, AS_INTEGER)},

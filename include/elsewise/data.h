@@ -17,17 +17,32 @@ enum {
     EW_FEATURE_MISSING = 3, /* 1 where the column is empty */
 };
 
+/* How a feature is worked out, where the file does not hold it. */
+enum {
+    EW_DERIVED_NOT = 0,
+    EW_DERIVED_HOUR = 1,    /* these three are of a date. Their parameters are its units a day, */
+    EW_DERIVED_WEEKDAY = 2, /* and the day on which it is 0, counted from 1970 */
+    EW_DERIVED_MONTH = 3,
+    EW_DERIVED_GROUP_MEAN = 4,  /* the parameters are its values at the source's levels */
+    EW_DERIVED_RARE_LEVELS = 5, /* a level that stands for all those with too few rows */
+};
+
 typedef struct {
     const char *column;
     const char *level; /* for EW_FEATURE_LEVEL */
     double origin;     /* taken from a number whose detail a float could not hold, such as a time */
     double fill;       /* the feature's value where a number or flag is missing */
     uint32_t kind;
-    uint32_t reserved;
+    uint32_t derivation;
 
     /* Since ABI 2. */
     double low, high;    /* a number's range in the training rows; both 0 if it is not known */
     const char *reading; /* how its cells were read, in the reader's own terms; may be NULL */
+
+    /* For a derived number, whose `column` is a name of its own, such as "admitted (hour)". */
+    const char *source; /* the column that it comes from */
+    int64_t parameter_count;
+    const double *parameters;
 } ew_feature;
 
 enum {

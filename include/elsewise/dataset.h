@@ -75,6 +75,7 @@ typedef struct {
     int64_t column_count;
     const ew_column_use *const *columns;
     ew_texts rows_left_out; /* a sentence for each cause */
+    ew_texts caveats;       /* sentences on whom an answer from these rows is about */
 } ew_data;
 
 typedef struct {

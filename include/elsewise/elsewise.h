@@ -56,6 +56,9 @@ EW_API ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows
 /* Gives the columns of estimates.csv. */
 EW_API ew_status ew_analysis_estimate(ew_analysis *analysis, const ew_frame **estimates);
 
+/* Gives the columns of questions.csv: a line for each reading of each question about the data. */
+EW_API ew_status ew_analysis_questions(ew_analysis *analysis, const ew_frame **questions);
+
 /* Writes a results folder, which `elsewise predict` and `report` read. `folder` must be new or
  * empty, or hold an earlier save, which is replaced in one step, and loses its tables and report;
  * other files in it are left alone. */

@@ -221,6 +221,9 @@ struct ew_question {
      */
     ew_status (*cross_fit)(const ew_host *host, const ew_question *question,
                            const ew_helper_request *request, const ew_helpers **helpers);
+
+    /* Whether a covariate may have come after the treatment, which no other target would mend. */
+    int64_t suspects_leak;
 };
 
 enum {

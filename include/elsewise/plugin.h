@@ -17,12 +17,13 @@ enum {
     EW_KIND_SAMPLER = 3,
     EW_KIND_POLICY = 4,
     EW_KIND_ESTIMATOR = 5,
+    EW_KIND_CHECK = 6,
 };
 
 /* Another plugin with its options, as `{use, with}` in a pipeline. See ew_host_models. */
 typedef struct ew_component ew_component;
 
-/* These two are part of a plugin's settings, so they never grow. */
+/* These are part of a plugin's settings, so they never grow. */
 typedef struct {
     int64_t count;
     const char *const *items; /* ends with NULL */
@@ -32,6 +33,11 @@ typedef struct {
     int64_t count;
     const ew_component *const *items;
 } ew_components;
+
+typedef struct {
+    ew_texts texts;
+    const char *const *keys; /* of each text; NULL for one that was listed under none */
+} ew_keyed_texts;
 
 /* An option's type, with the C type of its member in the settings. */
 enum {
@@ -44,6 +50,7 @@ enum {
     EW_OPTION_TEXTS = 7,   /* ew_texts; one value counts as a list of one */
     EW_OPTION_COMMAND = 8, /* ew_texts; a word that names a file is treated as a path */
     EW_OPTION_MODELS = 9,  /* ew_components */
+    EW_OPTION_KEYED = 10,  /* ew_keyed_texts; as [a, b], {key: [a, b]} or [a, {key: b}] */
 };
 
 typedef struct {
@@ -76,6 +83,7 @@ typedef struct {
 #define EW_TEXTS(settings, member) EW_MEMBER(settings, member, ew_texts, EW_OPTION_TEXTS)
 #define EW_COMMAND(settings, member) EW_MEMBER(settings, member, ew_texts, EW_OPTION_COMMAND)
 #define EW_MODELS(settings, member) EW_MEMBER(settings, member, ew_components, EW_OPTION_MODELS)
+#define EW_KEYED(settings, member) EW_MEMBER(settings, member, ew_keyed_texts, EW_OPTION_KEYED)
 
 typedef struct {
     uint32_t size;
@@ -84,7 +92,7 @@ typedef struct {
     uint32_t settings_size;
     const char *name;
     const char *summary;
-    const void *vtable; /* an ew_dataset, ew_model, ew_sampler, ew_policy or ew_estimator */
+    const void *vtable; /* of its kind: an ew_dataset, an ew_model and so on */
 
     /* The host checks every option and fills in the settings, which outlive any state. */
     const ew_option *options;

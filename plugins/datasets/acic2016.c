@@ -85,7 +85,7 @@ static ew_status fit_features(const ew_host *host, const ew_table *table, const 
     for (int64_t j = 0; j < table->column_count; j++)
         if (*table->names[j])
             EW_TRY(ew_inspect_covariate(host, &table->columns[j], all, &covariates[count++]));
-    return ew_fit_features(host, covariates, count, all, schema);
+    return ew_fit_features(host, covariates, count, all, 1, schema);
 }
 
 static ew_status load(const ew_host *host, const void *given, const ew_replicate *replicate,

@@ -1,13 +1,16 @@
-/* A user's own table. The reading itself is in sdk/table, which `init` and `predict` share. */
+/* A user's own table. The reading itself is in sdk/table, which `predict` shares. */
 #include <elsewise/frame.h>
 
 #include "table/audit.h"
-#include "table/draft.h"
+#include "table/complete.h"
 #include "table/holdout.h"
+#include "table/sheet.h"
+#include "table/within.h"
 
 typedef struct {
     ew_intake_request table;
     double test_fraction;
+    int32_t strays; /* the check of outliers reads it */
 } settings;
 
 static const ew_option options[] = {
@@ -22,6 +25,8 @@ static const ew_option options[] = {
     {"covariates", EW_TEXTS(settings, table.covariates),
      .help = "Columns measured before treatment; by default all the others"},
     {"exclude", EW_TEXTS(settings, table.exclude), .help = "Columns that are not covariates"},
+    {"include", EW_TEXTS(settings, table.include),
+     .help = "Columns that are covariates though they have another part, such as `cluster`"},
     {"categorical", EW_TEXTS(settings, table.categorical),
      .help = "Covariates whose numbers are labels, not amounts"},
     {"control", EW_TEXT(settings, table.plan.control),
@@ -30,12 +35,23 @@ static const ew_option options[] = {
      .help = "The value of a text outcome that counts as 1"},
     {"better", EW_CHOICE(settings, table.plan.better), .fallback = "auto",
      .choices = "higher|lower|auto",
-     .help = "Which outcomes recommendations seek; auto is higher, unless words such as Dead say "
-             "otherwise"},
+     .help = "Which outcomes recommendations seek; auto is higher, and asks if words such as Dead "
+             "suggest otherwise"},
     {"weights", EW_TEXT(settings, table.plan.weights),
      .help = "A column of sampling weights, on any scale"},
+    {"counts", EW_TEXT(settings, table.plan.counts),
+     .help = "A column with the number of people that each row stands for"},
     {"cluster", EW_TEXTS(settings, table.plan.cluster),
      .help = "Rows that share this column's value, or all of a list's, are not independent"},
+    {"crossed_clusters", EW_TEXTS(settings, table.plan.crossed_clusters),
+     .help = "Two columns; rows that share the value of either are not independent"},
+    {"within", EW_TEXTS(settings, table.within),
+     .help =
+         "Rows are compared only within these columns' groups; by default where those confound"},
+    {"complete", EW_TEXTS(settings, table.complete),
+     .help = "Only rows that have these covariates are compared; by default where those confound"},
+    {"timestamps", EW_KEYED(settings, table.timestamps),
+     .help = "Numbers that are dates, as in {admitted: seconds}; or days, or milliseconds"},
     {"propensity", EW_TEXTS(settings, table.plan.propensity),
      .help = "The known chance of treatment: a column or a number, or one for each arm but the "
              "control"},
@@ -55,15 +71,17 @@ static const ew_option options[] = {
     {"dates", EW_CHOICE(settings, table.dates), .fallback = "auto",
      .choices = "auto|day_first|month_first|year_first",
      .help = "The order in a date such as 03/04/05, if the file leaves it in doubt"},
-    {"missing", EW_TEXTS(settings, table.missing),
-     .help = "More spellings of a missing value, such as -999"},
-    {"strays", EW_CHOICE(settings, table.plan.keep_strays), .fallback = "omit",
-     .choices = "omit|keep",
-     .help = "What becomes of a number that is far from all others in its column"},
+    {"missing", EW_KEYED(settings, table.missing),
+     .help =
+         "More spellings of a missing value: [-999] for all columns, or {age: [99, above 120]}"},
+    {"strays", EW_CHOICE(settings, strays), .fallback = "ask", .choices = "ask|omit|keep",
+     .help = "What becomes of a value that is far from all others in its column"},
+    {"confirmed", EW_TEXTS(settings, table.confirmed),
+     .help = "Columns whose part is right as it stands, so that it is not asked about"},
     {"unconfirmed", EW_TEXTS(settings, table.unconfirmed),
-     .help = "Columns about which `init` has guessed; each run warns of them"},
-    {"guess", EW_SWITCH(settings, table.guess),
-     .help = "Makes the choices that `init` would write for the table, and warns of them"},
+     .help = "Columns that may have come after the treatment; each is tried in and out"},
+    {"guess", EW_CHOICE(settings, table.plan.guess), .fallback = "auto", .choices = "off|on|auto",
+     .help = "off asks no question and guesses no cluster; on also chooses `positive` and `dose`"},
 };
 
 /* The one column whose name ends with the arm's, as mu1 does with 1, or -1. */
@@ -110,50 +128,84 @@ static ew_status read_truth(const ew_host *host, const ew_intake *intake, const 
     return EW_OK;
 }
 
+static ew_status take_in(const ew_host *host, const settings *set, int reads_all,
+                         ew_intake *intake) {
+    ew_intake_request request = set->table;
+    request.plan.smallest_arm = set->test_fraction > 0 ? EW_SMALLEST_ARM_TO_SPLIT : EW_SMALLEST_ARM;
+    request.reads_all = reads_all;
+    return ew_take_in(host, &request, intake);
+}
+
+static ew_status split_rows(const ew_host *host, const ew_intake *intake, double test_fraction,
+                            uint64_t seed, ew_table_data *from) {
+    const ew_study *study = &intake->study;
+    const ew_roles *roles = &intake->roles;
+    *from = (ew_table_data){intake->table,
+                            ew_study_rows(study, roles),
+                            .usable = study->usable,
+                            .unobserved = study->unobserved,
+                            .propensity = roles->propensity,
+                            .instrument = roles->instrument,
+                            .dose = study->doses,
+                            .placebo = roles->placebo,
+                            .instrument_column = roles->instrument_column,
+                            .placebo_column = roles->placebo_column};
+    uint8_t *training;
+    EW_TRY(ew_hold_out(host, &from->rows, study->usable, test_fraction, seed, &training));
+    from->training = training;
+    return intake->request->truth.count > 0 ? read_truth(host, intake, &from->truth) : EW_OK;
+}
+
+/* Results give the file's rows, which `counts` may have repeated. */
+static void number_as_in_file(const ew_table *table, const ew_split *split) {
+    for (int64_t i = 0; split && i < split->rows->count; i++)
+        ((int64_t *)split->row_numbers)[i] = ew_source_row(table, split->row_numbers[i] - 1) + 1;
+}
+
 static ew_status load(const ew_host *host, const void *given, const ew_replicate *replicate,
                       const ew_data **data) {
     const settings *set = given;
-    ew_intake_request request = set->table;
-    request.plan.smallest_arm = set->test_fraction > 0 ? EW_SMALLEST_ARM_TO_SPLIT : EW_SMALLEST_ARM;
     ew_intake intake;
-    EW_TRY(request.guess ? ew_take_in_guessing(host, &request, &intake)
-                         : ew_take_in(host, &request, &intake));
-    const ew_study *study = &intake.study;
-    const ew_roles *roles = &intake.roles;
-    ew_table_data from = {intake.table,
-                          {sizeof(ew_rows), .schema = study->schema,
-                           .count = intake.table->row_count, .treatments = study->treatments,
-                           .outcomes = study->outcomes, .weights = roles->weights,
-                           .clusters = roles->clusters.of_row},
-                          .usable = study->usable,
-                          .unobserved = study->unobserved,
-                          .propensity = roles->propensity,
-                          .instrument = roles->instrument,
-                          .dose = study->doses,
-                          .placebo = roles->placebo,
-                          .instrument_column = roles->instrument_column,
-                          .placebo_column = roles->placebo_column};
-    uint8_t *training;
-    EW_TRY(ew_hold_out(host, &from.rows, study->usable, set->test_fraction, replicate->seed,
-                       &training));
-    from.training = training;
-    if (request.truth.count > 0)
-        EW_TRY(read_truth(host, &intake, &from.truth));
+    ew_groupings groupings;
+    uint8_t *incomplete;
+    EW_TRY(take_in(host, set, 0, &intake));
+    EW_TRY(ew_set_incomplete_aside(host, &intake, &incomplete));
+    EW_TRY(ew_keep_mixed_groups(host, &intake, &groupings));
+    EW_TRY(ew_settle_covariates(host, &intake));
 
-    ew_covariate *covariates;
-    int64_t count;
+    ew_table_data from;
     ew_data *made;
-    EW_TRY(ew_settle_covariates(host, &intake, &covariates, &count));
-    EW_TRY(ew_fit_features(host, covariates, count, training, study->schema));
+    EW_TRY(split_rows(host, &intake, set->test_fraction, replicate->seed, &from));
+    from.aside = incomplete;
+    EW_TRY(ew_fit_features(host, intake.covariates, intake.covariate_count, from.training,
+                           EW_SMALLEST_LEVEL, intake.study.schema));
+    EW_TRY(ew_add_group_features(host, &intake, groupings));
     EW_TRY(ew_data_from_table(host, &from, &made));
-    host->release(host, study->treatments);
-    host->release(host, study->outcomes);
+    EW_TRY(ew_fill_group_features(host, &intake, groupings, made));
+    if (incomplete)
+        EW_TRY(ew_weigh_complete_rows(host, &intake, from.set_aside, made));
+    number_as_in_file(intake.table, made->train);
+    number_as_in_file(intake.table, made->test);
+    number_as_in_file(intake.table, made->unobserved);
+    host->release(host, intake.study.treatments);
+    host->release(host, intake.study.outcomes);
     *data = made;
     return ew_account_for_table(host, &intake, made);
+}
+
+static ew_status read_sheet(const ew_host *host, const void *given, const ew_sheet **sheet) {
+    ew_intake intake;
+    EW_TRY(take_in(host, given, 1, &intake));
+    return ew_sheet_of(host, &intake, sheet);
+}
+
+static const void *extension(const char *name) {
+    static const ew_dataset_sheet sheet = {sizeof sheet, .read = read_sheet};
+    return strcmp(name, EW_DATASET_SHEET) == 0 ? &sheet : NULL;
 }
 
 static const ew_dataset dataset = {.size = sizeof dataset, .load = load};
 
 EW_PLUGIN(.kind = EW_KIND_DATASET, .name = "csv",
           .summary = "Your own table of covariates, treatments and outcomes", .vtable = &dataset,
-          EW_OPTIONS(settings, options))
+          EW_OPTIONS(settings, options), .extension = extension)

@@ -110,3 +110,20 @@ void ew_estimates_add(ew_frame *frame, const char *label, const char *variant, i
                          {.number = estimate->high}};
     add_line(frame, line, EW_COUNT(line));
 }
+
+ew_status ew_questions_frame(const ew_host *host, int64_t count, ew_frame *frame) {
+    static const cell heads[] = {{"check", 0},   {"column", 0},   {"question", 0},  {"reading", 0},
+                                 {"setting", 0}, {"decisive", 0}, {"treatment", 0}, {"estimate", 1},
+                                 {"low", 1},     {"high", 1}};
+    return begin_frame(host, heads, EW_COUNT(heads), count, frame);
+}
+
+void ew_questions_add(ew_frame *frame, const char *const texts[6], const ew_estimate *estimate) {
+    cell line[] = {[6] = {.text = estimate->treatment},
+                   {.number = estimate->value},
+                   {.number = estimate->low},
+                   {.number = estimate->high}};
+    for (int k = 0; k < 6; k++)
+        line[k].text = texts[k];
+    add_line(frame, line, EW_COUNT(line));
+}

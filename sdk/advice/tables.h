@@ -1,4 +1,4 @@
-/* The two tables that a caller gets: advice for rows, and estimates for the population. */
+/* The tables that a caller gets: advice for rows, estimates for the population, and questions. */
 #ifndef SDK_ADVICE_TABLES_H
 #define SDK_ADVICE_TABLES_H
 
@@ -14,5 +14,9 @@ ew_status ew_advice_frame(const ew_host *host, const ew_schema *schema, ew_advic
 ew_status ew_estimates_frame(const ew_host *host, int64_t count, ew_frame *frame);
 void ew_estimates_add(ew_frame *frame, const char *label, const char *variant, int64_t replicate,
                       const ew_estimate *estimate);
+
+/* The same for questions.csv. `texts` are a line's first six cells. */
+ew_status ew_questions_frame(const ew_host *host, int64_t count, ew_frame *frame);
+void ew_questions_add(ew_frame *frame, const char *const texts[6], const ew_estimate *estimate);
 
 #endif

@@ -2,97 +2,34 @@
 
 #include "basics/text.h"
 
-/* What to do about a flaw, where the column is in use and where a guess has left it out. */
-static const struct {
-    const char *if_used, *if_left_out;
-} remedies[] = {
-    [EW_SOUND] = {"", "unless it came after the treatment, make it a covariate"},
-    [EW_USELESS] = {"unless it belongs, %s", ""},
-    [EW_UNREADABLE] = {"unless it belongs, %s",
-                       "if it could bear on both treatment and outcome, rewrite it as numbers, "
-                       "dates or a few groups, under a name"},
-    [EW_TOO_FINE] =
-        {"rewrite it as numbers or fewer groups, or %s",
-         "if it could bear on both treatment and outcome, rewrite it as numbers or fewer groups"},
-    [EW_GROUPING] = {"name it as `cluster`, or %s", "name it as `cluster`"},
-    [EW_FOLLOWS] = {"if it came after the treatment, %s",
-                    "if it came before the treatment, make it a covariate"},
-    [EW_SUSPECT] = {"%s only if it came after the treatment",
-                    "if it came before the treatment, make it a covariate"},
-    [EW_DOUBTFUL] = {"if it came after the treatment, %s",
-                     "if it came before the treatment, make it a covariate"},
-    [EW_NAMED_LABEL] = {"if so, list it under `categorical`", ""},
-    [EW_LIKELY_LABEL] = {"if so, list it under `categorical`", ""},
-};
-
-/* A user who lists a column has answered the weaker questions about it. */
-static int32_t level_of(const ew_column *column, ew_verdict verdict, int listed) {
-    if (column->unconfirmed)
-        return EW_LOG_WARNING;
-    const int quiet = verdict == EW_NAMED_LABEL || (verdict == EW_USELESS && !listed) ||
-                      (verdict == EW_DOUBTFUL && listed);
-    return quiet ? EW_LOG_NOTE : EW_LOG_WARNING;
+static int is_constant(const ew_covariate *covariate) {
+    const ew_profile *profile = &covariate->profile;
+    if (covariate->content != EW_NUMBERS)
+        return covariate->levels.count + (covariate->levels.missing > 0) <= 1;
+    return profile->numbers == 0 || (profile->low == profile->high && profile->missing == 0);
 }
 
-/* How to end the warnings of a guess. */
-static const char *settling(const ew_intake_request *request) {
-    return request->guess ? ". That is a guess; to make none, turn `guess` off"
-                          : ". Once you have checked, remove it from `unconfirmed`";
-}
-
-static ew_status tell_of_flaw(const ew_host *host, ew_column *column, const ew_flaw *flaw,
-                              const ew_intake_request *request) {
-    const int listed = request->covariates.items != NULL;
-    const int as_category = column->is_covariate && column->keeping == EW_LABELS &&
-                            (flaw->verdict >= EW_NAMED_LABEL || !flaw->verdict);
-    if (!column->unconfirmed && (!flaw->reason || as_category))
-        return EW_OK;
-    if (column->is_covariate && !flaw->reason && !as_category)
-        return EW_OK; /* the user has overruled the guess */
-    const char *remedy = column->is_covariate ? remedies[flaw->verdict].if_used
-                                              : remedies[flaw->verdict].if_left_out;
-    if (as_category)
-        remedy = request->guess ? "it is read as a category"
-                                : "it is read as a category; if its numbers are amounts, remove it "
-                                  "from `categorical`";
-    const char *gap = strstr(remedy, "%s"),
-               *removal = listed ? "remove it from `covariates`" : "list it under `exclude`";
-    const char *remark =
-        ew_format(host, "%s%s%s%.*s%s%s%s", flaw->reason ? flaw->reason : "awaits your check",
-                  column->is_covariate ? "" : "; it is left out", *remedy ? "; " : "",
-                  (int)(gap ? (size_t)(gap - remedy) : strlen(remedy)), remedy, gap ? removal : "",
-                  gap ? gap + 2 : "", column->unconfirmed ? settling(request) : "");
-    return ew_remark(host, column, level_of(column, flaw->verdict, listed), remark);
-}
-
-static ew_status tell_of_design(const ew_host *host, const ew_intake *intake) {
-    const ew_design *design = &intake->found.design;
-    const ew_texts *given = &intake->request->plan.cluster;
-    ew_column *first = NULL;
-    if (given->count > 0)
-        EW_TRY(ew_table_column(host, intake->table, given->items[0], "for `cluster`", &first));
-    char ending[sizeof(ew_excerpt) + 64] = "";
-    if (first && !intake->request->guess)
-        snprintf(ending, sizeof ending, ". Once you have checked, remove '%s' from `unconfirmed`",
-                 ew_excerpt_of(first->name).text);
-    if (first && first->unconfirmed)
-        ew_log(host, EW_LOG_WARNING,
-               "%s: %s; `cluster` widens the intervals for that, but cannot correct the effect%s",
-               intake->table->name,
-               design->reason ? design->reason
-                              : "the clusters may differ in ways that bear on both treatment and "
-                                "outcome, and that the covariates miss",
-               ending);
-    if (given->items || !design->reason)
-        return EW_OK;
-    const char *columns = ew_join(host, design->columns, design->column_count, ", ");
-    if (columns)
-        ew_log(
-            host, EW_LOG_WARNING,
-            "%s: %s. The intervals are too narrow until you set `cluster: [%s]`; if the rows are "
-            "independent, set `cluster: []`",
-            intake->table->name, design->reason, columns);
-    return columns ? EW_OK : EW_FAILED;
+/* pandas and R write an index, or names of rows, before the first column. */
+static ew_status tell_of_unnamed(const ew_host *host, const ew_intake *intake) {
+    for (int64_t j = 0; j < intake->table->column_count; j++) {
+        ew_column *column = &intake->table->columns[j];
+        if (*column->name || column->keeping == EW_SKIPPED)
+            continue;
+        const ew_study *study = &intake->study;
+        ew_groups values = {.row_count = intake->table->row_count};
+        EW_TRY(ew_divide_groups(host, column, &values));
+        const int is_index =
+            j == 0 && ew_profile_column(column, study->usable).whole &&
+            (3 * values.count > study->usable_count || values.count > EW_MOST_LEVELS);
+        if (is_index)
+            EW_TRY(ew_remark(host, column, EW_LOG_NOTE,
+                             "has no name, like an index, and is left out"));
+        else if (values.count > 1)
+            EW_TRY(ew_remark(host, column, EW_LOG_WARNING,
+                             "has values but no name in the header, and is left out; if it could "
+                             "bear on both treatment and outcome, give it a name"));
+    }
+    return EW_OK;
 }
 
 static ew_status tell_of_gaps(const ew_host *host, const ew_covariate *covariates, int64_t count) {
@@ -118,30 +55,41 @@ static ew_status tell_of_gaps(const ew_host *host, const ew_covariate *covariate
     return list ? EW_OK : EW_FAILED;
 }
 
-ew_status ew_settle_covariates(const ew_host *host, ew_intake *intake, ew_covariate **covariates,
-                               int64_t *count) {
-    const ew_findings *found = &intake->found;
-    const int listed = intake->request->covariates.items != NULL;
-    *covariates = EW_NEW(host, ew_covariate, found->count);
-    EW_TRY(*covariates ? tell_of_design(host, intake) : EW_FAILED);
-    *count = 0;
-    for (int64_t k = 0; k < found->count; k++) {
-        ew_column *column = found->columns[k];
-        const ew_verdict verdict = found->flaws[k].verdict;
-        column->is_covariate &= listed || (verdict != EW_USELESS && verdict != EW_UNREADABLE);
-        EW_TRY(tell_of_flaw(host, column, &found->flaws[k], intake->request));
-        if (column->is_covariate)
-            (*covariates)[(*count)++] = found->covariates[k];
+ew_status ew_settle_covariates(const ew_host *host, ew_intake *intake) {
+    EW_TRY(tell_of_unnamed(host, intake));
+    int64_t count = 0;
+    for (int64_t k = 0; k < intake->covariate_count; k++) {
+        ew_column *column = intake->columns[k];
+        ew_covariate covariate = intake->covariates[k];
+        if (intake->study.caveat_count > 0) { /* there are fewer rows now */
+            const ew_covariate before = covariate;
+            EW_TRY(ew_inspect_covariate(host, column, intake->study.usable, &covariate));
+            covariate.content = before.content;
+            covariate.clock = before.clock;
+        }
+        if (is_constant(&covariate) && !(column->uses & EW_USE_LISTED)) {
+            column->uses &= ~(uint32_t)EW_USE_COVARIATE;
+            EW_TRY(ew_remark(host, column, EW_LOG_NOTE,
+                             covariate.profile.missing == intake->study.usable_count
+                                 ? "is empty, and is left out"
+                                 : "is constant, and is left out"));
+            continue;
+        }
+        intake->columns[count] = column;
+        intake->covariates[count++] = covariate;
     }
-    if (*count == 0)
+    intake->covariate_count = count;
+    if (count == 0 && intake->request->within.count == 0)
         ew_log(host, EW_LOG_WARNING, "%s: there are no covariates, so nothing is adjusted for",
                intake->table->name);
-    return tell_of_gaps(host, *covariates, *count);
+    return tell_of_gaps(host, intake->covariates, count);
 }
 
 static const char *describe_covariate(const ew_host *host, const ew_covariate *covariate) {
     if (covariate->content != EW_NUMBERS)
         return ew_format(host, "a category of %ld levels", covariate->levels.count);
+    if (covariate->clock)
+        return "dates, with their hour, weekday and month where those vary";
     return ew_is_flag(&covariate->profile) ? "a flag of 0 and 1" : "numbers";
 }
 
@@ -159,34 +107,34 @@ static const char *describe_column(const ew_host *host, const ew_intake *intake,
                    : ew_format(host, "%ld clusters", intake->roles.cluster_count);
     if (column->remarks)
         return "";
-    return intake->request->covariates.items ? "not listed under `covariates`"
-                                             : "listed under `exclude`";
+    return column->uses & EW_USE_EXCLUDED ? "listed under `exclude`"
+           : *column->name                ? "not listed under `covariates`"
+                                          : "";
 }
 
 ew_status ew_account_for_table(const ew_host *host, const ew_intake *intake, ew_data *data) {
     const ew_table *table = intake->table;
     ew_column_use *uses = EW_NEW(host, ew_column_use, table->column_count);
     const ew_column_use **list = EW_NEW(host, const ew_column_use *, table->column_count);
-    const char **sentences = EW_NEW(host, const char *, EW_COUNT(intake->study.left_out));
-    if (!uses || !list || !sentences)
+    ew_study *study = EW_NEW(host, ew_study, 1); /* its sentences must outlive the caller's */
+    if (!uses || !list || !study)
         return EW_FAILED;
-    for (int64_t k = 0; k < intake->found.count; k++) {
-        const ew_column *column = intake->found.columns[k];
-        if (column->is_covariate && !(uses[column->position - 1].reason =
-                                          describe_covariate(host, &intake->found.covariates[k])))
+    for (int64_t k = 0; k < intake->covariate_count; k++)
+        if (!(uses[intake->columns[k]->position - 1].reason =
+                  describe_covariate(host, &intake->covariates[k])))
             return EW_FAILED;
-    }
     for (int64_t j = 0; j < table->column_count; j++) {
         const ew_column *column = &table->columns[j];
         const char *reason =
             uses[j].reason ? uses[j].reason : describe_column(host, intake, column);
         if (reason && column->remarks)
             reason = ew_format(host, "%s%sit %s", reason, *reason ? "; " : "", column->remarks);
-        const char *role = column->role && column->is_covariate
+        const int is_covariate = (column->uses & EW_USE_COVARIATE) != 0;
+        const char *role = column->role && is_covariate
                                ? ew_format(host, "%s and covariate", column->role)
-                           : column->role         ? column->role
-                           : column->is_covariate ? "covariate"
-                                                  : "left out";
+                           : column->role ? column->role
+                           : is_covariate ? "covariate"
+                                          : "left out";
         if (!reason || !role)
             return EW_FAILED;
         uses[j] =
@@ -196,7 +144,8 @@ ew_status ew_account_for_table(const ew_host *host, const ew_intake *intake, ew_
     }
     data->column_count = table->column_count;
     data->columns = list;
-    memcpy(sentences, intake->study.left_out, sizeof intake->study.left_out);
-    data->rows_left_out = (ew_texts){intake->study.left_out_count, sentences};
+    *study = intake->study;
+    data->rows_left_out = (ew_texts){study->left_out_count, study->left_out};
+    data->caveats = (ew_texts){study->caveat_count, study->caveats};
     return EW_OK;
 }

@@ -9,7 +9,7 @@ typedef struct {
     int64_t valid[ORDERS], times[4]; /* by order; by the number of parts */
     uint8_t seen[3][100];            /* the values at each place of an open date */
     uint8_t short_years[100];        /* of the other dates */
-    int has_open, dotted, has_offset;
+    int has_open, dotted;
     const char *doubtful; /* a date whose day and month could change places */
 } evidence;
 
@@ -49,7 +49,6 @@ static evidence weigh(const ew_column *column, const ew_census *census) {
             found.seen[k][date.parts[k] % 100] = 1;
         found.short_years[date.parts[2] % 100] |= date.short_year && !date.open;
         found.has_open |= date.open;
-        found.has_offset |= date.has_offset;
         found.dotted |= date.open && date.dotted;
         if (date.open && date.parts[0] != date.parts[1] && !found.doubtful)
             found.doubtful = column->words.items[w];
@@ -143,7 +142,7 @@ static ew_status tell_of_reading(const ew_host *host, ew_column *column) {
 ew_status ew_learn_dates(const ew_host *host, ew_column *column, const ew_census *census) {
     ew_reading *reading = &column->reading;
     const evidence found = column->typed_kind ? (evidence){0} : weigh(column, census);
-    reading->local_time |= !found.has_offset && (found.valid[EW_DAY_FIRST] || found.has_open);
+    reading->local_time |= found.valid[EW_DAY_FIRST] || found.has_open;
     if (census->different <= EW_FEW_NUMBERS && census->words >= 5 * census->different)
         return EW_OK; /* a few waves or shifts lose nothing as a category */
     if (column->typed_kind) {

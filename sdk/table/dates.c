@@ -92,7 +92,6 @@ static const char *take_offset(const char *text, ew_date *date) {
         end = take(text + 1, text[2] == ':' ? "%H:%M" : "%H", &zone);
         zone.tm_gmtoff = (*text == '-' ? -60L : 60L) * (60 * zone.tm_hour + zone.tm_min);
     }
-    date->has_offset = 1;
     date->offset = (double)zone.tm_gmtoff / 3600;
     date->hours -= date->offset;
     return end;
@@ -117,7 +116,6 @@ static const char *take_word(const char *text, bare_date *bare, ew_date *date) {
         bare->has_dashed_month = text[length] == '-';
         return take_part(text, 3, bare) ? text + length : NULL;
     }
-    date->has_offset |= ew_is_one_of(word, "z|utc|gmt");
     if (date->clock_parts && ew_is_one_of(word, "am|pm|a|p"))
         date->hours = fmod(date->hours, 12) + 12 * ew_is_one_of(word, "pm|p");
     else if (!ew_is_one_of(word, "t|at|of|st|nd|rd|th") && !is_name(word, "%A") &&

@@ -14,9 +14,8 @@ typedef struct {
     int short_year; /* of two digits */
     int dotted;     /* as in 3.4.2005, which nobody writes with the month first */
     int clock_parts;
-    double hours;   /* in UTC, if an offset is given */
-    int has_offset; /* from UTC, which a last Z gives too */
-    double offset;  /* in hours */
+    double hours;  /* in UTC, if an offset is given */
+    double offset; /* in hours */
 } ew_date;
 
 /* Gives 0 if the text is neither a date nor a time. */

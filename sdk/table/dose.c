@@ -20,14 +20,14 @@ static int count_amounts(const ew_column *column, const uint8_t *chosen) {
 }
 
 ew_status ew_guess_dose(const ew_host *host, const ew_column *column, ew_study_plan *plan) {
-    if (!plan->guess || plan->treatment.count != 1 || plan->control || column->is_category ||
-        count_amounts(column, NULL) <= MOST_NUMBERED_ARMS)
+    if (plan->guess != EW_GUESS_ON || plan->treatment.count != 1 || plan->control ||
+        column->is_category || count_amounts(column, NULL) <= MOST_NUMBERED_ARMS)
         return EW_OK;
     plan->dose = plan->treatment.items[0];
     plan->treatment = (ew_texts){0};
     ew_log(host, EW_LOG_NOTE,
            "the treatment '%s' has many different numbers, so it is taken as a `dose`; if they "
-           "name arms, give --control",
+           "name arms, name the `control`",
            column->name);
     return EW_OK;
 }
@@ -55,7 +55,6 @@ ew_status ew_read_dose(const ew_host *host, const ew_study_plan *plan, ew_study 
         return EW_REFUSE(host, "%s has only %ld usable rows of the %d that a dose needs; add rows",
                          table->path, study->usable_count, FEWEST_ROWS);
     study->doses = doses;
-    study->dose_profile = ew_profile_column(column, study->usable);
     study->schema->treatment_kind = EW_TREATMENT_DOSE;
     study->schema->treatment_count = 1;
     study->schema->treatment_names = &column->name;

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "basics/text.h"
+#include "table/cycles.h"
 #include "table/levels.h"
 #include "table/reading.h"
 
@@ -17,13 +18,22 @@ typedef struct {
     double low, high;        /* of that number in training, if they differ */
     int has_indicator;
     ew_matcher *levels;
+    int64_t rare_level; /* that stands for any other, or -1 */
     int64_t unseen, first_unseen, unflagged_gaps;
 } source;
 
+/* A feature that is worked out from a source, if the model has one for it. */
+typedef struct {
+    const ew_feature *feature;
+    int64_t place;
+    const source *from;
+} derived;
+
 struct ew_encoder {
     const ew_schema *schema;
-    int64_t count;
+    int64_t count, derived_count;
     source *sources;
+    derived *derived;
 };
 
 static ew_status bind_source(const ew_host *host, const ew_table *table, const ew_schema *schema,
@@ -36,8 +46,11 @@ static ew_status bind_source(const ew_host *host, const ew_table *table, const e
     if (!names)
         return EW_FAILED;
     int64_t levels = 0;
+    from->rare_level = -1;
     for (int64_t k = 0; k < from->count; k++) {
         const ew_feature *feature = ew_feature_at(schema, from->first + k);
+        if (feature->derivation == EW_DERIVED_RARE_LEVELS)
+            from->rare_level = levels;
         if (feature->kind == EW_FEATURE_LEVEL)
             names[levels++] = feature->level ? feature->level : "";
         else if (feature->kind == EW_FEATURE_MISSING)
@@ -56,31 +69,61 @@ static ew_status bind_source(const ew_host *host, const ew_table *table, const e
 
 ew_status ew_encoder_new(const ew_host *host, const ew_table *table, const ew_schema *schema,
                          ew_encoder **encoder) {
-    source *sources = EW_NEW(host, source, schema->feature_count);
-    *encoder = EW_NEW(host, ew_encoder, 1);
-    if (!sources || !*encoder)
+    ew_encoder *made = *encoder = EW_NEW(host, ew_encoder, 1);
+    if (!made)
         return EW_FAILED;
-    int64_t count = 0;
+    *made = (ew_encoder){schema, .sources = EW_NEW(host, source, schema->feature_count),
+                         .derived = EW_NEW(host, derived, schema->feature_count)};
+    if (!made->sources || !made->derived)
+        return EW_FAILED;
     for (int64_t j = 0; j < schema->feature_count; j++) {
-        const char *name = ew_feature_at(schema, j)->column;
-        if (j == 0 || strcmp(name, ew_feature_at(schema, j - 1)->column) != 0)
-            sources[count++].first = j;
-        sources[count - 1].count++;
+        const ew_feature *feature = ew_feature_at(schema, j);
+        if (ew_is_worked_out(feature)) {
+            made->derived[made->derived_count++] = (derived){feature, .place = j};
+            continue;
+        }
+        if (made->count == 0 ||
+            strcmp(feature->column, ew_feature_at(schema, j - 1)->column) != 0 ||
+            ew_is_worked_out(ew_feature_at(schema, j - 1)))
+            made->sources[made->count++].first = j;
+        made->sources[made->count - 1].count++;
     }
-    for (int64_t s = 0; s < count; s++)
-        EW_TRY(bind_source(host, table, schema, &sources[s]));
-    **encoder = (ew_encoder){schema, count, sources};
+    for (source *from = made->sources; from < made->sources + made->count; from++) {
+        EW_TRY(bind_source(host, table, schema, from));
+        for (derived *one = made->derived; one < made->derived + made->derived_count; one++)
+            if (one->feature->source &&
+                strcmp(one->feature->source, ew_feature_at(schema, from->first)->column) == 0)
+                one->from = from;
+    }
     return EW_OK;
 }
 
+static void work_out_features(const ew_encoder *encoder, int64_t row, float *features) {
+    for (const derived *one = encoder->derived; one < encoder->derived + encoder->derived_count;
+         one++) {
+        const ew_feature *feature = one->feature;
+        const int64_t level =
+            one->from && one->from->levels ? ew_match(one->from->levels, row) : -1;
+        double value = NAN;
+        if (feature->derivation == EW_DERIVED_GROUP_MEAN)
+            value =
+                level >= 0 && level < feature->parameter_count ? feature->parameters[level] : NAN;
+        else if (one->from && feature->parameter_count == 2)
+            value = ew_phase_of(ew_cell_number(one->from->column, row),
+                                (ew_clock){feature->parameters[0], feature->parameters[1]},
+                                feature->derivation);
+        features[one->place] = (float)(isfinite(value) ? value : feature->fill);
+    }
+}
+
 static ew_status note_unseen(const ew_host *host, source *from, int64_t row, const char **doubt) {
-    if (from->unseen++ == 0)
+    if ((doubt || from->rare_level < 0) && from->unseen++ == 0)
         from->first_unseen = row;
     if (!doubt || *doubt)
         return EW_OK;
-    *doubt =
-        ew_format(host, "unseen category '%s' in column '%s'", ew_cell_text(from->column, row).text,
-                  ew_excerpt_of(from->column->name).text);
+    *doubt = ew_format(
+        host, "%s category '%s' in column '%s'", from->rare_level < 0 ? "unseen" : "rare or unseen",
+        ew_cell_text(from->column, row).text, ew_excerpt_of(from->column->name).text);
     return *doubt ? EW_OK : EW_FAILED;
 }
 
@@ -138,7 +181,7 @@ static void write_features(const ew_schema *schema, const source *from, double n
     }
 }
 
-/* A category that training never saw is encoded as a missing one. */
+/* A level without a feature is encoded as a rare one or, if there are none, as a missing one. */
 static ew_status encode_cell(const ew_host *host, const ew_schema *schema, source *from,
                              int64_t row, float *features, const char **doubt) {
     double number = NAN;
@@ -146,10 +189,12 @@ static ew_status encode_cell(const ew_host *host, const ew_schema *schema, sourc
     if (from->value)
         EW_TRY(read_number(host, from, row, &number, doubt));
     const int missing = isnan(number) && level < 0;
-    if (missing && !from->value && !ew_cell_is_empty(ew_cell(from->column, row)))
+    if (missing && !from->value && !ew_cell_is_empty(ew_cell(from->column, row))) {
         EW_TRY(note_unseen(host, from, row, doubt));
-    else
+        level = from->rare_level;
+    } else {
         from->unflagged_gaps += missing && !from->has_indicator;
+    }
     write_features(schema, from, number, level, features);
     return EW_OK;
 }
@@ -177,6 +222,7 @@ ew_status ew_encode_row(const ew_host *host, ew_encoder *encoder, int64_t row, f
         else
             EW_TRY(encode_cell(host, encoder->schema, from, row, features, doubt));
     }
+    work_out_features(encoder, row, features);
     for (int64_t s = 0; doubt && !*doubt && s < encoder->count; s++)
         if (encoder->sources[s].low < encoder->sources[s].high)
             EW_TRY(doubt_far_number(host, &encoder->sources[s], row, doubt));
@@ -187,9 +233,13 @@ void ew_encode_row_leniently(const ew_encoder *encoder, int64_t row, float *feat
     for (const source *from = encoder->sources; from < encoder->sources + encoder->count; from++) {
         const double number =
             from->value ? ew_cell_number(from->column, row) - from->value->origin : NAN;
-        write_features(encoder->schema, from, fabs(number) <= FLT_MAX ? number : NAN,
-                       from->levels ? ew_match(from->levels, row) : -1, features);
+        int64_t level = from->levels ? ew_match(from->levels, row) : -1;
+        if (level < 0 && !ew_cell_is_empty(ew_cell(from->column, row)))
+            level = from->rare_level;
+        write_features(encoder->schema, from, fabs(number) <= FLT_MAX ? number : NAN, level,
+                       features);
     }
+    work_out_features(encoder, row, features);
 }
 
 void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, int32_t level,
@@ -200,11 +250,13 @@ void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, int32_t l
         const ew_excerpt name = ew_excerpt_of(from->column->name);
         if (from->unseen > 0)
             ew_log(host, level,
-                   "%s: column '%s' has a value that no training row has in %ld of the %s, first "
-                   "on line %ld%s",
+                   "%s: column '%s' has a value that training saw seldom or never in %ld of the "
+                   "%s, first on line %ld%s",
                    table->path, name.text, from->unseen, rows,
                    ew_table_line(table, from->first_unseen),
-                   from->value ? "" : "; such a category is encoded as a missing one");
+                   from->value || from->rare_level >= 0
+                       ? ""
+                       : "; such a category is encoded as a missing one");
         if (from->unflagged_gaps > 0)
             ew_log(host, level,
                    "%s: column '%s' is missing in %ld of the %s but in no training row; its %s in "

@@ -17,6 +17,11 @@ static inline ew_feature ew_whole_feature(const ew_schema *schema, int64_t index
     return feature;
 }
 
+/* Whether the feature has no column of its own in a file. */
+static inline int ew_is_worked_out(const ew_feature *feature) {
+    return feature->derivation && feature->derivation != EW_DERIVED_RARE_LEVELS;
+}
+
 /* Refuses a table that lacks one of the schema's columns. */
 ew_status ew_encoder_new(const ew_host *host, const ew_table *table, const ew_schema *schema,
                          ew_encoder **encoder);

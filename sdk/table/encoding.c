@@ -3,6 +3,7 @@
 #include "table/encoder.h"
 #include "table/labels.h"
 #include "table/observations.h"
+#include "table/ranges.h"
 #include "table/reading.h"
 
 typedef struct {
@@ -61,7 +62,8 @@ static ew_status list_wants(const ew_host *host, const ew_schema *schema, unsign
     if (!wanted->names || !wanted->needs || !wanted->levels)
         return EW_FAILED;
     for (int64_t j = 0; parts & EW_READ_COVARIATES && j < schema->feature_count; j++)
-        want_feature(wanted, schema, j);
+        if (!ew_is_worked_out(ew_feature_at(schema, j)))
+            want_feature(wanted, schema, j);
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
     const ew_texts arms = {bundle ? 0 : schema->treatment_count, schema->treatment_names};
     for (int64_t k = 0; parts & EW_READ_TREATMENTS && k < ew_treatment_width(schema); k++)
@@ -140,8 +142,10 @@ ew_status ew_encode_file(const ew_host *host, const char *path, const char *enco
                                       .context = &wanted};
     ew_table *table;
     EW_TRY(ew_table_read(host, &request, &table));
-    for (int64_t k = 0; k < wanted.count; k++)
+    for (int64_t k = 0; k < wanted.count; k++) {
         EW_TRY(read_as_in_training(host, &wanted.needs[k]));
+        ew_empty_cells_past_limits(wanted.needs[k].column);
+    }
 
     const char **doubts = EW_NEW(host, const char *, table->row_count);
     if (!doubts)

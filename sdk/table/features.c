@@ -8,6 +8,7 @@
 typedef struct {
     const ew_host *host;
     const uint8_t *training;
+    int64_t smallest_level;
     ew_feature *items;
     int64_t count, room;
 } feature_list;
@@ -21,8 +22,10 @@ ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, con
     *covariate = (ew_covariate){column, EW_NUMBERS, .profile = ew_profile_column(column, chosen)};
     const ew_profile *profile = &covariate->profile;
     const int only_gap_words = profile->numbers == 0 && column->words.count > 1;
-    if (profile->words == 0 && column->keeping != EW_LABELS && !only_gap_words)
+    if (profile->words == 0 && column->keeping != EW_LABELS && !only_gap_words) {
+        covariate->clock = column->reading.kind == EW_DATES ? &ew_calendar_clock : NULL;
         return EW_OK;
+    }
     const ew_levels *levels = &covariate->levels;
     EW_TRY(ew_count_levels(host, column, chosen, keeps_case(column), &covariate->levels));
     const int many_numbers =
@@ -35,11 +38,22 @@ ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, con
     return EW_OK;
 }
 
-ew_status ew_refuse_mixture(const ew_host *host, const ew_covariate *covariate,
-                            const char *remedy) {
+int ew_is_slipped(const ew_covariate *covariate) {
+    return covariate->content == EW_MIXED &&
+           (!covariate->profile.whole || covariate->profile.words < EW_SMALLEST_LEVEL);
+}
+
+int ew_is_missing(const ew_covariate *covariate, int64_t row) {
+    return covariate->content == EW_NUMBERS ? isnan(ew_cell_number(covariate->column, row))
+                                            : ew_cell_is_empty(ew_cell(covariate->column, row));
+}
+
+static ew_status refuse_mixture(const ew_host *host, const ew_covariate *covariate) {
     const ew_column *column = covariate->column;
-    const char *rest = ew_format(host, ", but other rows hold %s; correct or empty the cell, %s",
-                                 ew_amounts_text(&column->reading).text, remedy);
+    const char *rest = ew_format(host,
+                                 ", but other rows hold %s; correct or empty the cell, add it to "
+                                 "`missing`, or list the column under `categorical` or `exclude`",
+                                 ew_amounts_text(&column->reading).text);
     return rest ? ew_refuse_cell(host, column, covariate->profile.first_word_row, rest) : EW_FAILED;
 }
 
@@ -88,6 +102,53 @@ static ew_status add_numbers(feature_list *list, const ew_column *column) {
     return add_indicator(list, column, profile.missing);
 }
 
+/* A model would see a date only as one rising number, and so miss nights and weekends. */
+static ew_status add_cycles(feature_list *list, const ew_covariate *covariate) {
+    const ew_column *column = covariate->column;
+    const ew_profile profile = ew_profile_column(column, list->training);
+    const double days = (profile.high - profile.low) / covariate->clock->units_a_day;
+    for (const ew_cycle *cycle = ew_cycles; cycle < ew_cycles + EW_CYCLE_COUNT; cycle++) {
+        double sum = 0, low = INFINITY, high = -INFINITY;
+        for (int64_t i = 0; i < column->table->row_count && days > cycle->days; i++) {
+            const double phase =
+                list->training[i]
+                    ? ew_phase_of(ew_cell_number(column, i), *covariate->clock, cycle->derivation)
+                    : NAN;
+            sum += isnan(phase) ? 0 : phase;
+            low = fmin(low, phase), high = fmax(high, phase);
+        }
+        if (!(low < high))
+            continue;
+        const char *name = ew_format(list->host, "%s (%s)", column->name, cycle->name);
+        double *parameters = EW_NEW(list->host, double, 2);
+        if (!name || !parameters)
+            return EW_FAILED;
+        parameters[0] = covariate->clock->units_a_day;
+        parameters[1] = covariate->clock->first_day;
+        EW_TRY(add(list, (ew_feature){name, .fill = sum / profile.numbers,
+                                      .derivation = cycle->derivation, .low = low, .high = high,
+                                      .source = column->name, 2, parameters}));
+    }
+    return EW_OK;
+}
+
+/* Takes out of `levels`, which are the training rows', those that are rare in the whole table. */
+static ew_status drop_rare_levels(const feature_list *list, const ew_covariate *covariate,
+                                  ew_levels *levels, int64_t *rare_rows) {
+    ew_matcher *among_all;
+    EW_TRY(ew_matcher_of_levels(list->host, covariate->column, &covariate->levels, &among_all));
+    int64_t count = 0;
+    for (const ew_level *level = levels->items; level < levels->items + levels->count; level++) {
+        const int64_t whole = ew_match(among_all, level->first_row);
+        if (whole >= 0 && covariate->levels.items[whole].count < list->smallest_level)
+            *rare_rows += level->count;
+        else
+            levels->items[count++] = *level;
+    }
+    levels->count = count;
+    return EW_OK;
+}
+
 static ew_status add_category(feature_list *list, const ew_covariate *covariate) {
     const ew_column *column = covariate->column;
     const char *path = column->table->path;
@@ -97,14 +158,21 @@ static ew_status add_category(feature_list *list, const ew_covariate *covariate)
                          "%s: column %ld, '%s', has more than 1,000 levels, the limit for a "
                          "category; list it under `exclude`, or group its values",
                          path, column->position, name.text);
+    ew_levels levels;
+    int64_t rare_rows = 0;
+    EW_TRY(ew_count_levels(list->host, column, list->training, keeps_case(column), &levels));
+    EW_TRY(drop_rare_levels(list, covariate, &levels, &rare_rows));
     if (covariate->levels.merged_from)
         ew_log(list->host, EW_LOG_WARNING,
-               "%s: in column '%s', '%s' is read as '%s', since only their case or Unicode form "
-               "differs; where case matters, list the column under `categorical`",
-               path, name.text, ew_excerpt_of(covariate->levels.merged_from).text,
-               ew_excerpt_of(covariate->levels.merged_into).text);
-    ew_levels levels;
-    EW_TRY(ew_count_levels(list->host, column, list->training, keeps_case(column), &levels));
+               "%s: in column '%s', values that differ only in case or Unicode form are read as "
+               "one; where case matters, list the column under `categorical`",
+               path, name.text);
+    if (rare_rows > 0)
+        ew_log(list->host, EW_LOG_NOTE,
+               "%s: in column '%s', levels of under %ld rows are not told apart",
+               column->table->name, name.text, list->smallest_level);
+    if (levels.count == 0)
+        return EW_OK;
     int64_t commonest = 0;
     for (int64_t k = 0; k < levels.count; k++)
         commonest = levels.items[k].count > levels.items[commonest].count ? k : commonest;
@@ -112,26 +180,30 @@ static ew_status add_category(feature_list *list, const ew_covariate *covariate)
         EW_TRY(add(list, (ew_feature){column->name, levels.items[k].name,
                                       .fill = k == commonest && levels.missing == 0,
                                       .kind = EW_FEATURE_LEVEL}));
+    if (rare_rows >= list->smallest_level)
+        EW_TRY(add(list, (ew_feature){column->name, "(rare levels)", .kind = EW_FEATURE_LEVEL,
+                                      .derivation = EW_DERIVED_RARE_LEVELS}));
     return add_indicator(list, column, levels.missing);
 }
 
 ew_status ew_fit_features(const ew_host *host, const ew_covariate *covariates, int64_t count,
-                          const uint8_t *training, ew_schema *schema) {
-    feature_list list = {host, training, .items = EW_NEW(host, ew_feature, count), .room = count};
+                          const uint8_t *training, int64_t smallest_level, ew_schema *schema) {
+    feature_list list = {host, training, smallest_level, .items = EW_NEW(host, ew_feature, count),
+                         .room = count};
     if (!list.items)
         return EW_FAILED;
     for (int64_t k = 0; k < count; k++) {
         const ew_covariate *covariate = &covariates[k];
         const ew_column *column = covariate->column;
         if (covariate->content == EW_MIXED)
-            return ew_refuse_mixture(
-                host, covariate,
-                "add it to `missing`, or list the column under `categorical` or `exclude`");
+            return refuse_mixture(host, covariate);
         const int64_t first = list.count;
         EW_TRY(covariate->content == EW_NUMBERS ? add_numbers(&list, column)
                                                 : add_category(&list, covariate));
         if (list.count > first)
             EW_TRY(ew_save_reading(host, &column->reading, &list.items[first].reading));
+        if (covariate->clock && covariate->content == EW_NUMBERS)
+            EW_TRY(add_cycles(&list, covariate));
         if (list.count > EW_MOST_FEATURES)
             return EW_REFUSE(host,
                              "%s: with column %ld, '%s', the covariates pass the limit of 10,000 "

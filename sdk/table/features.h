@@ -4,10 +4,14 @@
 
 #include <elsewise/data.h>
 
+#include "table/cycles.h"
 #include "table/levels.h"
 #include "table/profile.h"
 
 enum { EW_MOST_FEATURES = 10000 };
+
+/* A model or a report names no level that fewer rows share, since it could point to a person. */
+enum { EW_SMALLEST_LEVEL = 5 };
 
 typedef enum {
     EW_NUMBERS,
@@ -19,18 +23,22 @@ typedef struct {
     const ew_column *column;
     ew_content content;
     ew_profile profile;
-    ew_levels levels; /* unless it holds only numbers */
+    ew_levels levels;      /* unless it holds only numbers */
+    const ew_clock *clock; /* if they are dates */
 } ew_covariate;
 
 /* A column that is kept as EW_LABELS is a category, in which case matters. */
 ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, const uint8_t *chosen,
                                ew_covariate *covariate);
 
-/* Names the first word in a column that is EW_MIXED. */
-ew_status ew_refuse_mixture(const ew_host *host, const ew_covariate *covariate, const char *remedy);
+/* Whether it is EW_MIXED by a few words among many different numbers, which are then amounts. */
+int ew_is_slipped(const ew_covariate *covariate);
 
-/* Sets the schema's features. Levels, fills and indicators come from the training rows alone. */
+int ew_is_missing(const ew_covariate *covariate, int64_t row);
+
+/* Sets the schema's features. Levels, fills and indicators come from the training rows alone.
+ * Levels of under `smallest_level` rows share one feature. */
 ew_status ew_fit_features(const ew_host *host, const ew_covariate *covariates, int64_t count,
-                          const uint8_t *training, ew_schema *schema);
+                          const uint8_t *training, int64_t smallest_level, ew_schema *schema);
 
 #endif

@@ -99,7 +99,7 @@ static ew_status settle(const ew_host *host, source *from, int64_t rows) {
     ew_typed_column *given = &from->given;
     ew_column *column = from->column;
     const ew_reading *reading = &column->reading;
-    if (given->problem && (column->role || column->is_covariate || reading->is_saved))
+    if (given->problem && (column->role || column->uses & EW_USE_COVARIATE || reading->is_saved))
         return EW_REFUSE(host, "%s: column '%s' %s", column->table->path,
                          ew_excerpt_of(column->name).text, given->problem);
     if (given->problem || column->keeping == EW_SKIPPED) {
@@ -109,7 +109,7 @@ static ew_status settle(const ew_host *host, source *from, int64_t rows) {
     }
     column->is_category = given->is_category;
     column->is_single = given->type == EW_COLUMN_SINGLES;
-    if (column->is_category && column->is_covariate && !holds_only_flags(from, rows))
+    if (column->is_category && column->uses & EW_USE_COVARIATE && !holds_only_flags(from, rows))
         column->keeping = EW_LABELS;
     if (given->type == EW_COLUMN_TIMES && given->unit && reading->is_saved &&
         reading->kind == EW_PLAIN && column->keeping != EW_LABELS)

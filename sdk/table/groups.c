@@ -54,3 +54,9 @@ ew_status ew_divide_groups(const ew_host *host, const ew_column *column, ew_grou
     host->release(host, forms.of_word);
     return EW_OK;
 }
+
+void ew_single_out_missing(const ew_column *column, ew_groups *groups) {
+    for (int64_t i = 0; i < groups->row_count; i++)
+        if (ew_cell_is_empty(ew_cell(column, groups->rows ? groups->rows[i] : i)))
+            groups->of_row[i] = (int32_t)groups->count++;
+}

@@ -16,4 +16,7 @@ typedef struct {
  * each other. */
 ew_status ew_divide_groups(const ew_host *host, const ew_column *column, ew_groups *groups);
 
+/* Gives each row without a value a group of its own, since nothing ties it to another. */
+void ew_single_out_missing(const ew_column *column, ew_groups *groups);
+
 #endif

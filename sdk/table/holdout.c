@@ -89,7 +89,7 @@ ew_status ew_hold_out(const ew_host *host, const ew_rows *rows, const uint8_t *u
 }
 
 /* Their covariates lie in this order in one block, so that the core can join them with no copy. */
-enum { TRAIN, TEST, UNOBSERVED, PARTS };
+enum { TRAIN, TEST, UNOBSERVED, ASIDE, PARTS };
 
 typedef struct {
     ew_rows *rows;
@@ -101,18 +101,9 @@ typedef struct {
 static int part_of(const ew_table_data *from, int64_t row) {
     if (from->usable[row])
         return from->training[row] ? TRAIN : TEST;
-    return from->unobserved && from->unobserved[row] ? UNOBSERVED : PARTS;
-}
-
-/* Copies the part's rows of `source`, if there is one. Counts a lack of memory in `failures`. */
-static void *gather(const ew_host *host, const part *to, const void *source, int64_t row_bytes,
-                    int *failures) {
-    char *copy = source ? host->allocate(host, to->rows->count, row_bytes) : NULL;
-    *failures += source && !copy;
-    for (int64_t i = 0; copy && i < to->rows->count; i++)
-        memcpy(copy + i * row_bytes,
-               (const char *)source + (to->split->row_numbers[i] - 1) * row_bytes, row_bytes);
-    return copy;
+    if (from->unobserved && from->unobserved[row])
+        return UNOBSERVED;
+    return from->aside && from->aside[row] ? ASIDE : PARTS;
 }
 
 /* Everything but the covariates' values. */
@@ -128,7 +119,7 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
         return EW_FAILED;
     for (int64_t i = 0, at = 0; i < from->rows.count; i++)
         if (part_of(from, i) == which)
-            numbers[at++] = i + 1;
+            numbers[at++] = i;
     ew_rows *rows = made->rows;
     ew_split *split = made->split;
     *rows =
@@ -137,21 +128,23 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
 
     const int64_t code = sizeof(int32_t), real = sizeof(double), arms = schema->treatment_count;
     const int observed = which != UNOBSERVED;
-    int failures = 0;
-    rows->treatments =
-        gather(host, made, from->rows.treatments, ew_treatment_width(schema) * code, &failures);
-    rows->outcomes = gather(host, made, observed ? from->rows.outcomes : NULL, real, &failures);
-    rows->weights = gather(host, made, from->rows.weights, real, &failures);
-    rows->clusters = gather(host, made, from->rows.clusters, code, &failures);
-    split->truth = gather(host, made, observed ? from->truth : NULL, arms * real, &failures);
-    split->propensity = gather(host, made, from->propensity, arms * real, &failures);
-    split->instrument = gather(host, made, from->instrument, code, &failures);
-    split->dose = gather(host, made, from->dose, real, &failures);
-    split->placebo = gather(host, made, from->placebo, real, &failures);
-    return failures ? EW_FAILED : EW_OK;
+    ew_gathering own = {host, numbers, .count = count};
+    rows->treatments = ew_gather(&own, from->rows.treatments, ew_treatment_width(schema) * code);
+    rows->outcomes = ew_gather(&own, observed ? from->rows.outcomes : NULL, real);
+    rows->weights = ew_gather(&own, from->rows.weights, real);
+    rows->clusters = ew_gather(&own, from->rows.clusters, code);
+    rows->crossed_clusters = ew_gather(&own, from->rows.crossed_clusters, 2 * code);
+    split->truth = ew_gather(&own, observed ? from->truth : NULL, arms * real);
+    split->propensity = ew_gather(&own, from->propensity, arms * real);
+    split->instrument = ew_gather(&own, from->instrument, code);
+    split->dose = ew_gather(&own, from->dose, real);
+    split->placebo = ew_gather(&own, from->placebo, real);
+    for (int64_t i = 0; i < count; i++)
+        numbers[i]++;
+    return own.failed ? EW_FAILED : EW_OK;
 }
 
-ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_data **data) {
+ew_status ew_data_from_table(const ew_host *host, ew_table_data *from, ew_data **data) {
     part parts[PARTS];
     ew_encoder *encoder;
     const int64_t width = from->rows.schema->feature_count;
@@ -169,12 +162,12 @@ ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_
         if (which == PARTS)
             continue;
         float *features = parts[which].covariates + parts[which].filled++ * width;
-        if (which == UNOBSERVED)
+        if (which >= UNOBSERVED)
             ew_encode_row_leniently(encoder, i, features);
         else
             EW_TRY(ew_encode_row(host, encoder, i, features, NULL));
     }
-    ew_encoder_report(host, encoder, EW_LOG_NOTE, "held-out rows");
+    ew_encoder_report(host, encoder, EW_LOG_NOTE, "rows");
     ew_data *made =
         ew_data_new(host, parts[TRAIN].split, parts[TEST].filled > 0 ? parts[TEST].split : NULL);
     if (!made)
@@ -182,6 +175,7 @@ ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_
     made->unobserved = parts[UNOBSERVED].filled > 0 ? parts[UNOBSERVED].split : NULL;
     made->instrument_column = from->instrument_column;
     made->placebo_column = from->placebo_column;
+    from->set_aside = parts[ASIDE].split;
     *data = made;
     return EW_OK;
 }

@@ -19,13 +19,16 @@ typedef struct {
 
     /* These may be NULL. */
     const uint8_t *unobserved;
+    const uint8_t *aside; /* rows that are no part of the data, but are encoded as `set_aside` */
     const double *truth, *propensity; /* rows x arms */
     const int32_t *instrument;
     const double *dose, *placebo;
     const char *instrument_column, *placebo_column;
+
+    const ew_split *set_aside;
 } ew_table_data;
 
-/* The splits keep the file's order. */
-ew_status ew_data_from_table(const ew_host *host, const ew_table_data *from, ew_data **data);
+/* The splits keep the table's order, and are numbered by its rows. */
+ew_status ew_data_from_table(const ew_host *host, ew_table_data *from, ew_data **data);
 
 #endif

@@ -1,7 +1,6 @@
 #include "table/roles.h"
 
 #include "table/labels.h"
-#include "table/names.h"
 #include "table/observations.h"
 #include "table/reading.h"
 
@@ -19,8 +18,6 @@ static ew_status keep(const ew_host *host, ew_table *table, const char *name, co
                          table->path, column->name, role, column->role);
     column->role = role;
     column->keeping = keeping;
-    if (strcmp(role, "cluster") == 0 && ew_thing_named(column->name))
-        column->reading.missing.count = 0; /* village 99 is a village */
     return EW_OK;
 }
 
@@ -33,6 +30,13 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
     double chance;
     if (plan->weights)
         EW_TRY(keep(host, table, plan->weights, "weights", EW_EXACT));
+    if (plan->counts)
+        EW_TRY(keep(host, table, plan->counts, "counts", EW_EXACT));
+    if (plan->crossed_clusters.count > 0 &&
+        (plan->crossed_clusters.count != 2 || plan->cluster.count > 0))
+        return EW_REFUSE(host, "`crossed_clusters` takes two columns, in place of `cluster`");
+    for (int64_t k = 0; k < plan->crossed_clusters.count; k++)
+        EW_TRY(keep(host, table, plan->crossed_clusters.items[k], "crossed_clusters", EW_LABELS));
     if (plan->instrument)
         EW_TRY(keep(host, table, plan->instrument, "instrument", EW_LABELS));
     if (plan->placebo)
@@ -72,36 +76,69 @@ static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, co
     return EW_OK;
 }
 
-/* A gap in a measure of the group, such as its income, is one more value. A gap in an id is not. */
-static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
-                               const ew_study *study, ew_roles *roles) {
+/* A missing measure of the group, such as its income, is one more value. A missing id is not. */
+static ew_status form_clusters(const ew_host *host, const ew_study *study, ew_texts names,
+                               ew_groups *clusters, int64_t *count) {
     const ew_table *table = study->table;
-    ew_groups *clusters = &roles->clusters;
-    clusters->row_count = table->row_count;
-    for (int64_t k = 0; k < plan->cluster.count; k++) {
-        ew_column *column;
-        EW_TRY(ew_table_column(host, table, plan->cluster.items[k], "for `cluster`", &column));
-        for (int64_t i = 0;
-             i < table->row_count && !column->is_covariate && column != study->outcome_column; i++)
-            if (study->with_arm[i] && ew_cell_is_empty(ew_cell(column, i)))
-                return ew_refuse_cell(host, column, i,
-                                      ", but every row needs its `cluster`; fill in the cell");
+    ew_column *column;
+    *clusters = (ew_groups){.row_count = table->row_count};
+    for (int64_t k = 0; k < names.count; k++) {
+        EW_TRY(ew_table_column(host, table, names.items[k], "for `cluster`", &column));
         EW_TRY(ew_divide_groups(host, column, clusters));
+        if (!(column->uses & EW_USE_COVARIATE) && column != study->outcome_column)
+            ew_single_out_missing(column, clusters);
     }
     uint8_t *seen = EW_NEW(host, uint8_t, clusters->count);
     if (!seen)
         return EW_FAILED;
+    *count = 0;
     for (int64_t i = 0; i < table->row_count; i++) {
-        roles->cluster_count += study->usable[i] && !seen[clusters->of_row[i]];
+        *count += study->usable[i] && !seen[clusters->of_row[i]];
         seen[clusters->of_row[i]] |= study->usable[i];
     }
-    if (roles->cluster_count == 1)
+    if (*count == 1)
         return EW_REFUSE(host,
                          "%s: by `cluster` ('%s'), all the rows are a single cluster, which leaves "
                          "nothing to judge chance by; name a column that tells groups apart",
-                         table->path, plan->cluster.items[0]);
+                         table->path, names.items[0]);
+    return EW_OK;
+}
+
+static ew_status read_clusters(const ew_host *host, const ew_study_plan *plan,
+                               const ew_study *study, ew_roles *roles) {
+    const ew_texts names = plan->cluster;
+    int64_t by_first;
+    EW_TRY(form_clusters(host, study, names, &roles->clusters, &roles->cluster_count));
+    if (names.count == 2 && 10 * roles->cluster_count > 9 * study->usable_count) {
+        EW_TRY(form_clusters(host, study, (ew_texts){1, names.items}, &(ew_groups){0}, &by_first));
+        if (2 * by_first <= roles->cluster_count)
+            return EW_REFUSE(host,
+                             "%s: `cluster` makes one id of '%s' and '%s', and hardly two rows "
+                             "share both. If rows that share either are not independent, write "
+                             "`crossed_clusters: [%s, %s]` instead",
+                             study->table->path, names.items[0], names.items[1], names.items[0],
+                             names.items[1]);
+    }
     ew_log(host, EW_LOG_NOTE, "the rows form %ld clusters", roles->cluster_count);
     return EW_OK;
+}
+
+static ew_status read_crossed(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
+                              ew_roles *roles) {
+    int32_t *crossed = EW_NEW(host, int32_t, 2 * study->table->row_count);
+    int64_t counts[2];
+    for (int way = 0; crossed && way < 2; way++) {
+        ew_groups clusters;
+        EW_TRY(form_clusters(host, study, (ew_texts){1, plan->crossed_clusters.items + way},
+                             &clusters, &counts[way]));
+        for (int64_t i = 0; i < clusters.row_count; i++)
+            crossed[2 * i + way] = clusters.of_row[i];
+    }
+    if (crossed)
+        ew_log(host, EW_LOG_NOTE, "the rows form %ld by %ld crossed clusters", counts[0],
+               counts[1]);
+    roles->crossed = crossed;
+    return crossed ? EW_OK : EW_FAILED;
 }
 
 /* Writes one arm's chances, `stride` apart. */
@@ -274,6 +311,8 @@ ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew
         EW_TRY(read_weights(host, plan, study, roles));
     if (plan->cluster.count > 0)
         EW_TRY(read_clusters(host, plan, study, roles));
+    if (plan->crossed_clusters.count > 0)
+        EW_TRY(read_crossed(host, plan, study, roles));
     if (plan->propensity.count > 0)
         EW_TRY(read_propensity(host, plan, study, roles));
     if (plan->instrument)
@@ -281,4 +320,15 @@ ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew
     if (plan->placebo)
         EW_TRY(read_placebo(host, plan, study, roles));
     return EW_OK;
+}
+
+ew_rows ew_study_rows(const ew_study *study, const ew_roles *roles) {
+    return (ew_rows){sizeof(ew_rows),
+                     .schema = study->schema,
+                     .count = study->table->row_count,
+                     .treatments = study->treatments,
+                     .outcomes = study->outcomes,
+                     .weights = roles->weights,
+                     .clusters = roles->clusters.of_row,
+                     .crossed_clusters = roles->crossed};
 }

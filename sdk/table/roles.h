@@ -11,6 +11,7 @@ typedef struct {
     const double *weights;
     ew_groups clusters;
     int64_t cluster_count;    /* of those with a usable row */
+    const int32_t *crossed;   /* rows x 2 */
     const double *propensity; /* rows x arms */
     const int32_t *instrument;
     const double *placebo; /* NAN where a row lacks it */
@@ -23,5 +24,8 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
 /* Covers the study's usable and unobserved rows. */
 ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
                         ew_roles *roles);
+
+/* Every row of the table, with all but its covariates. */
+ew_rows ew_study_rows(const ew_study *study, const ew_roles *roles);
 
 #endif

@@ -3,7 +3,6 @@
 #include "basics/text.h"
 #include "table/dose.h"
 #include "table/labels.h"
-#include "table/names.h"
 #include "table/observations.h"
 #include "table/profile.h"
 #include "table/usable.h"
@@ -183,7 +182,7 @@ static ew_status code_text_outcome(const ew_host *host, const ew_study_plan *pla
                          study->table->path, column->name);
     if (asked)
         EW_TRY(find_level(host, column, &values, "positive", asked, &positive));
-    else if (!plan->guess)
+    else if (plan->guess != EW_GUESS_ON)
         return EW_REFUSE(host,
                          "%s: the outcome '%s' is text; set `positive` to the value that counts as "
                          "1, from %s",
@@ -192,8 +191,8 @@ static ew_status code_text_outcome(const ew_host *host, const ew_study_plan *pla
     study->schema->outcome_positive = values.items[positive].name;
     study->schema->outcome_negative = values.count == 2 ? values.items[!positive].name : NULL;
     ew_log(host, values.count > 2 ? EW_LOG_WARNING : EW_LOG_NOTE,
-           "the outcome '%s' holds %s; '%s' counts as 1, and the rest as 0", column->name,
-           ew_list_levels(&values).text, ew_excerpt_of(values.items[positive].name).text);
+           "the outcome '%s' has %ld values; '%s' counts as 1, and the rest as 0", column->name,
+           values.count, ew_excerpt_of(values.items[positive].name).text);
     return EW_OK;
 }
 
@@ -214,49 +213,20 @@ static ew_status code_outcome(const ew_host *host, const ew_study_plan *plan, ew
     return EW_OK;
 }
 
-/* 1 if the outcome's words say that higher is better, -1 if lower, and otherwise 0. The name of an
- * amount says too little to act on unasked. */
-static int direction_by_words(const ew_study_plan *plan, const ew_schema *schema,
-                              const char **word) {
-    const char *positive = schema->outcome_positive, *negative = schema->outcome_negative;
-    if (positive && ew_goodness_of(*word = positive))
-        return ew_goodness_of(positive);
-    if (negative && ew_goodness_of(*word = negative))
-        return -ew_goodness_of(negative);
-    *word = schema->outcome_column;
-    const int truth = positive ? ew_truth_of(positive)
-                      : schema->outcome_kind == EW_OUTCOME_BINARY || plan->guess ? 1
-                                                                                 : -1;
-    return truth < 0 ? 0 : ew_goodness_of(*word) * (truth ? 1 : -1);
-}
-
-static ew_status choose_direction(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
+static ew_status state_direction(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
     ew_schema *schema = study->schema;
-    const char *word;
-    const int by_words = direction_by_words(plan, schema, &word),
-              asked = plan->better != EW_BY_ITS_WORDS;
-    const int lower = asked ? plan->better == EW_LOWER : by_words < 0;
-    const char *aim =
-        schema->outcome_positive
-            ? ew_format(host, "recommendations %s '%s'", lower ? "avoid" : "seek",
-                        ew_excerpt_of(schema->outcome_positive).text)
-            : ew_format(host, "recommendations seek a %s '%s'", lower ? "lower" : "higher",
-                        ew_excerpt_of(schema->outcome_column).text);
-    const char *ground = asked ? "as `better` says"
-                         : by_words
-                             ? ew_format(host, "going by the word '%s'", ew_excerpt_of(word).text)
-                             : "by default";
+    const int lower = plan->better == EW_LOWER;
+    const char *ground = plan->better == EW_UNSTATED ? "by default" : "as `better` says";
     schema->lower_is_better = lower;
-    study->direction = aim && ground ? ew_format(host, "%s, %s", aim, ground) : NULL;
-    if (!study->direction)
-        return EW_FAILED;
-    const int contrary = by_words == (lower ? 1 : -1);
-    if (contrary || !asked)
-        ew_log(host, contrary ? EW_LOG_WARNING : EW_LOG_NOTE,
-               "%s%s; to reverse that, set `better: %s`", study->direction,
-               contrary ? ", though the outcome's words suggest the opposite" : "",
-               lower ? "higher" : "lower");
-    return EW_OK;
+    study->direction =
+        schema->outcome_positive
+            ? ew_format(host, "recommendations %s '%s', %s", lower ? "avoid" : "seek",
+                        ew_excerpt_of(schema->outcome_positive).text, ground)
+            : ew_format(host, "recommendations seek a %s '%s', %s", lower ? "lower" : "higher",
+                        ew_excerpt_of(schema->outcome_column).text, ground);
+    if (study->direction && plan->better == EW_UNSTATED)
+        ew_log(host, EW_LOG_NOTE, "%s; to reverse that, set `better: lower`", study->direction);
+    return study->direction ? EW_OK : EW_FAILED;
 }
 
 /* Labels name arms and a two-valued outcome. An outcome with more, such as a rating, is its codes.
@@ -285,6 +255,7 @@ ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_stu
         !study->with_arm)
         return EW_FAILED;
     study->schema->size = sizeof(ew_schema);
+    study->smallest_arm = plan->smallest_arm;
     EW_TRY(find_columns(host, plan, study));
     ew_study_plan settled = *plan;
     EW_TRY(ew_guess_dose(host, study->treatment_columns[0], &settled));
@@ -294,11 +265,11 @@ ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_stu
            : plan->treatment.count == 1 ? code_arms(host, plan, study)
                                         : code_bundle(host, plan, study));
     EW_TRY(code_outcome(host, plan, study));
-    EW_TRY(choose_direction(host, plan, study));
+    EW_TRY(state_direction(host, plan, study));
     if (!plan->dose)
         EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
                                   &study->treatments));
     for (int64_t i = 0; i < table->row_count; i++)
-        study->with_arm_count += study->with_arm[i] = study->usable[i] | study->unobserved[i];
+        study->with_arm[i] = study->usable[i] | study->unobserved[i];
     return ew_read_outcomes(host, table, study->schema, study->usable, &study->outcomes);
 }

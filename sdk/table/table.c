@@ -8,6 +8,7 @@ enum { NAMES_SHOWN = 12 };
 
 int64_t ew_table_line(const ew_table *table, int64_t row) {
     int64_t at = table->mark_count - 1;
+    row = ew_source_row(table, row);
     while (table->marks[at].row > row)
         at--;
     return table->marks[at].line + row - table->marks[at].row;
@@ -25,6 +26,14 @@ void ew_set_cell(const ew_column *column, int64_t row, double cell) {
         ((double *)chunk->cells)[at] = cell;
     else
         ew_narrow_cell(cell, (float *)chunk->cells + at);
+}
+
+void *ew_gather(ew_gathering *some, const void *values, int64_t row_bytes) {
+    char *copy = values ? some->host->allocate(some->host, some->count, row_bytes) : NULL;
+    some->failed |= values && !copy;
+    for (int64_t i = 0; copy && i < some->count; i++)
+        memcpy(copy + i * row_bytes, (const char *)values + some->rows[i] * row_bytes, row_bytes);
+    return copy;
 }
 
 static double value_of_word(const char *word) {
@@ -90,9 +99,9 @@ ew_excerpt ew_cell_text(const ew_column *column, int64_t row) {
 ew_excerpt ew_row_text(const ew_table *table, int64_t row) {
     ew_excerpt place;
     if (table->lines_are_rows)
-        snprintf(place.text, sizeof place.text, "row %ld", row + 1);
+        snprintf(place.text, sizeof place.text, "row %ld", ew_source_row(table, row) + 1);
     else
-        snprintf(place.text, sizeof place.text, "row %ld (line %ld)", row + 1,
+        snprintf(place.text, sizeof place.text, "row %ld (line %ld)", ew_source_row(table, row) + 1,
                  ew_table_line(table, row));
     return place;
 }

@@ -3,6 +3,7 @@
 #define SDK_TABLE_TABLE_H
 
 #include <elsewise/plugin.h>
+#include <elsewise/sheet.h>
 #include <math.h>
 #include <string.h>
 
@@ -58,7 +59,7 @@ typedef struct {
     int64_t position; /* from 1 */
     ew_keeping keeping;
     const char *role; /* such as "outcome", once the reader's caller has given it one */
-    int is_covariate, unconfirmed;
+    uint32_t uses;    /* those of EW_USE_ that `role` does not give */
     ew_words words;
     double *values; /* of each word, as ew_cell_number gives it */
     ew_reading reading;
@@ -99,6 +100,7 @@ struct ew_table {
     ew_date_order date_order; /* if the user gave one */
     int64_t *total_rows;      /* those with a word such as "Total" in a leading cell */
     int64_t total_count, total_room;
+    const int64_t *source_rows; /* if rows were repeated, the one that each came from */
 
     void **blocks; /* for each 2^block_shift rows, the memory to free once they are done */
     int block_shift;
@@ -115,7 +117,6 @@ typedef struct {
     ew_texts names;   /* of every column, if the file has no header */
     int32_t decimal;
     ew_date_order date_order;
-    ew_texts missing;     /* for each column's reading */
     const char *encoding; /* NULL unless the user names one */
 
     /* Called once the header is known, to set each column's keeping, which starts as EW_SKIPPED.
@@ -133,6 +134,10 @@ ew_status ew_table_column(const ew_host *host, const ew_table *table, const char
 
 /* Frees the rows before `row`, as far as whole blocks allow. */
 void ew_table_drop_before(const ew_host *host, ew_table *table, int64_t row);
+
+static inline int64_t ew_source_row(const ew_table *table, int64_t row) {
+    return table->source_rows ? table->source_rows[row] : row;
+}
 
 int64_t ew_table_line(const ew_table *table, int64_t row);
 
@@ -199,6 +204,17 @@ ew_status ew_cell_of_word(const ew_host *host, ew_column *column, const char *wo
 
 /* Makes a word of each number, in a column where numbers are not amounts. */
 ew_status ew_numbers_to_words(const ew_host *host, ew_column *column);
+
+/* Copies some rows out of arrays that have a value for each of a table's. */
+typedef struct {
+    const ew_host *host;
+    const int64_t *rows;
+    int64_t count;
+    int failed; /* for lack of memory */
+} ew_gathering;
+
+/* NULL if `values` is. */
+void *ew_gather(ew_gathering *some, const void *values, int64_t row_bytes);
 
 typedef struct {
     char text[64];

@@ -1,8 +1,8 @@
 #include "table/usable.h"
 
 #include "basics/text.h"
+#include "table/ranges.h"
 #include "table/reading.h"
-#include "table/strays.h"
 
 enum { MOST_HEADING_ROWS = 3, ROWS_BELOW_HEADING = 20, ROWS_NAMED = 5 };
 
@@ -142,11 +142,13 @@ static ew_status leave_out_incomplete(const ew_host *host, const ew_study_plan *
     row_list untreated = {0}, unobserved = {0};
     if (plan->dose)
         EW_TRY(ew_learn_reading(host, study->treatment_columns[0], study->usable));
+    ew_empty_cells_past_limits(study->treatment_columns[0]);
     for (int64_t k = 0; k < ew_treatment_columns(plan).count; k++)
         EW_TRY(leave_out_gaps(host, study->treatment_columns[k], plan->dose != NULL, study,
                               &untreated));
     if (!plan->positive)
         EW_TRY(ew_learn_reading(host, outcome, study->usable));
+    ew_empty_cells_past_limits(outcome);
     const ew_profile profile = ew_profile_column(outcome, study->usable);
     memcpy(study->unobserved, study->usable, table->row_count);
     EW_TRY(
@@ -158,18 +160,20 @@ static ew_status leave_out_incomplete(const ew_host *host, const ew_study_plan *
                          "%s: no row has both a treatment and an outcome (%ld lack the first, %ld "
                          "the second); check the columns' names",
                          table->path, untreated.count, unobserved.count);
-    const int64_t count = untreated.count + unobserved.count;
-    const int named = count <= ROWS_NAMED;
-    return count == 0 ? EW_OK
-                      : tell(host, study, EW_LOG_WARNING,
-                             ew_format(host,
-                                       "left out %ld of %ld rows: %ld without a treatment and %ld "
-                                       "without an outcome ('%s')%s%s%s%s",
-                                       count, table->row_count, untreated.count, unobserved.count,
-                                       ew_excerpt_of(outcome->name).text, named ? ": " : "",
-                                       named ? untreated.text : "",
-                                       named && untreated.count && unobserved.count ? ", " : "",
-                                       named ? unobserved.text : ""));
+    if (untreated.count > 0)
+        EW_TRY(tell(host, study, EW_LOG_WARNING,
+                    ew_format(host, "left out %ld of %ld rows, which have no treatment: %s",
+                              untreated.count, table->row_count, untreated.text)));
+    return unobserved.count == 0
+               ? EW_OK
+               : tell(host, study, EW_LOG_WARNING,
+                      ew_format(host,
+                                "%ld of %ld rows are without an outcome ('%s'), so no model learns "
+                                "from them%s%s",
+                                unobserved.count, table->row_count,
+                                ew_excerpt_of(outcome->name).text,
+                                unobserved.count <= ROWS_NAMED ? ": " : "",
+                                unobserved.count <= ROWS_NAMED ? unobserved.text : ""));
 }
 
 /* A row without an outcome often has no weight either. */
@@ -199,36 +203,6 @@ static ew_status leave_out_weightless(const ew_host *host, const char *name, ew_
                                 ew_excerpt_of(column->name).text));
 }
 
-static ew_status leave_out_strays(const ew_host *host, const ew_column *column, ew_study *study) {
-    const ew_profile profile = ew_profile_column(column, study->usable);
-    ew_strays strays;
-    EW_TRY(ew_find_strays(host, column, study->usable, &profile, &strays));
-    if (strays.count == 0)
-        return EW_OK;
-    if (strays.may_be_true) {
-        ew_log(host, EW_LOG_WARNING,
-               "%s: the %s '%s' %s; they are taken as true. List a code under `missing`, or set "
-               "`strays: keep` if it is none",
-               study->table->name, column->role, ew_excerpt_of(column->name).text, strays.story);
-        return EW_OK;
-    }
-    for (int64_t i = 0; i < study->table->row_count; i++) {
-        if (!study->usable[i] || !ew_is_stray(&strays, ew_cell_number(column, i)))
-            continue;
-        study->usable[i] = 0;
-        study->usable_count--;
-        study->unobserved[i] = strays.are_codes && column == study->outcome_column;
-    }
-    return tell(host, study, EW_LOG_WARNING,
-                ew_format(host,
-                          "the %s '%s' %s; %s left out, and every effect is given without "
-                          "%s. Correct the file, list a code that no other column uses under "
-                          "`missing`, or set `strays: keep` if the value is true",
-                          column->role, ew_excerpt_of(column->name).text, strays.story,
-                          strays.count > 1 ? "those rows are" : "that row is",
-                          strays.count > 1 ? "them" : "it"));
-}
-
 ew_status ew_find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew_study *study) {
     study->usable_count = study->table->row_count;
     memset(study->usable, 1, study->table->row_count);
@@ -237,9 +211,27 @@ ew_status ew_find_usable_rows(const ew_host *host, const ew_study_plan *plan, ew
     EW_TRY(leave_out_incomplete(host, plan, study));
     if (plan->weights)
         EW_TRY(leave_out_weightless(host, plan->weights, study));
-    if (!plan->keep_strays)
-        EW_TRY(leave_out_strays(host, study->outcome_column, study));
-    if (!plan->keep_strays && plan->dose)
-        EW_TRY(leave_out_strays(host, study->treatment_columns[0], study));
+    return EW_OK;
+}
+
+void ew_leave_out(ew_study *study, int64_t row) {
+    study->usable_count -= study->usable[row];
+    study->usable[row] = study->unobserved[row] = study->with_arm[row] = 0;
+}
+
+ew_status ew_narrow_study(const ew_host *host, ew_study *study, const char *option,
+                          const char *caveat) {
+    const int64_t arms = study->arms.count;
+    int64_t *sizes = EW_NEW(host, int64_t, arms), fewest = study->usable_count;
+    if (!sizes || !caveat)
+        return EW_FAILED;
+    for (int64_t i = 0; arms > 0 && i < study->table->row_count; i++)
+        sizes[study->treatments[i]] += study->usable[i];
+    for (int64_t arm = 0; arm < arms; arm++)
+        fewest = sizes[arm] < fewest ? sizes[arm] : fewest;
+    if (fewest < study->smallest_arm || study->caveat_count == EW_MOST_CAVEATS)
+        return EW_REFUSE(host, "%s: `%s` leaves too few rows to compare; list fewer columns there",
+                         study->table->path, option);
+    study->caveats[study->caveat_count++] = caveat;
     return EW_OK;
 }

@@ -4,9 +4,9 @@
 #include <time.h>
 
 #include "base/scope.h"
+#include "checks/names.h"
 #include "samples.h"
 #include "table/dates.h"
-#include "table/names.h"
 
 enum { ROWS = 120 };
 
@@ -170,5 +170,5 @@ Test(amounts, words_show_which_way_is_good) {
     } cases[] = {{"Alive", 1},  {"DEAD", -1},         {"Not recovered", -1}, {"relapse-free", 1},
                  {"dth30", -1}, {"days_to_death", 0}, {"pain_relief", 0},    {"deadline", 0}};
     for (int64_t k = 0; k < EW_COUNT(cases); k++)
-        cr_expect_eq(ew_goodness_of(cases[k].text), cases[k].goodness, "%s", cases[k].text);
+        cr_expect_eq(goodness_of(cases[k].text), cases[k].goodness, "%s", cases[k].text);
 }

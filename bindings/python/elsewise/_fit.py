@@ -58,6 +58,7 @@ class Fit:
     Attributes
     ----------
     estimates : a data frame with the columns of `estimates.csv`.
+    questions : the same for `questions.csv`: doubts about the data, each under both its readings.
     notes : what was made of the data, such as which arm is the control.
     warnings : the texts of the warnings that fitting gave.
     """
@@ -65,6 +66,7 @@ class Fit:
     def __init__(self, analysis: Analysis, said: list[Message], threads: int | None) -> None:
         self._analysis, self._threads = analysis, threads
         self.estimates: pd.DataFrame = analysis.estimate()
+        self.questions: pd.DataFrame = analysis.questions()
         self.notes = [each.text for each in dict.fromkeys(said) if not each.is_warning]
         self.warnings = [each.text for each in dict.fromkeys(said) if each.is_warning]
 
@@ -162,7 +164,7 @@ class Fit:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
             self._analysis.load(folder, None, [])
-        self.estimates = self._analysis.estimate()
+        self.estimates, self.questions = self._analysis.estimate(), self._analysis.questions()
         self.notes, self.warnings = state["notes"], state["warnings"]
 
 
@@ -182,7 +184,7 @@ def fit(
 ) -> Fit:
     """Fit a model of each person's effect, and estimate the average effects.
 
-    It gives what `elsewise init` and `run` give on the same table, and warns of what it guessed.
+    It gives what `elsewise init` and `run` give on the same table, and warns of open questions.
     No table shows when a column was measured: `exclude` those measured after the treatment.
 
     Parameters
@@ -199,7 +201,7 @@ def fit(
     threads : by default, every core. The result does not depend on it.
     pipeline : other top-level keys of a pipeline, as in `{"aipw": {"folds": 10}}`.
     **options : those of the `csv` dataset, such as `covariates`, `exclude`, `control`, `better`,
-        `weights`, `cluster`, `instrument` and `dose`. `guess=False` makes no guesses.
+        `weights`, `cluster`, `instrument` and `dose`. `guess=False` asks no question.
 
     Raises
     ------
@@ -211,14 +213,13 @@ def fit(
         options["path"] = path_of(data)
     else:
         table = add_role_columns(data, options)
-    if model == "auto" and options.get("dose") is not None:
-        model = None  # no model takes a dose
     study = {
         "version": 1,
         "seed": seed,
         "level": level,
         "dataset": {"use": "csv", "with": options},
         "models": labelled(None if model is None else [model]),
+        "model_is_default": True if model == "auto" else None,
         "estimators": labelled(estimators),
         "policies": labelled(policies),
         **(pipeline or {}),

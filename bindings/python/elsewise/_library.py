@@ -55,6 +55,7 @@ _error = _declare("analysis_error", c_char_p, c_void_p)
 _fit = _declare("analysis_fit", c_int32, c_void_p, c_char_p, _Rows)
 _predict = _declare("analysis_predict", c_int32, c_void_p, _Rows, c_char_p, c_char_p, _Result)
 _estimate = _declare("analysis_estimate", c_int32, c_void_p, _Result)
+_questions = _declare("analysis_questions", c_int32, c_void_p, _Result)
 _save = _declare("analysis_save", c_int32, c_void_p, c_char_p)
 _load = _declare("analysis_load", c_int32, c_void_p, c_char_p, c_char_p)
 
@@ -146,6 +147,10 @@ class Analysis:
 
     def estimate(self) -> pd.DataFrame:
         return self._call(_estimate, said=[])
+
+    def questions(self) -> pd.DataFrame:
+        table = self._call(_questions, said=[])
+        return table.assign(decisive=table["decisive"] == "true")
 
     def save(self, folder: str) -> None:
         self._call(_save, os.fsencode(folder), said=[])

@@ -27,9 +27,11 @@ new_fit <- function(reply, folder) {
   names <- list.files(folder, recursive = TRUE)
   files <- stats::setNames(lapply(file.path(folder, names), read_file), names)
   level <- sub(".*\"level\": ([^,]+),.*", "\\1", rawToChar(files[["study.json"]]))
+  questions <- table_of(.Call(c_questions, folder))
+  questions$decisive <- questions$decisive == "true"
   structure(
-    list(estimates = estimates, level = as.double(level), notes = unique(reply$notes),
-         warnings = unique(reply$warnings), files = files),
+    list(estimates = estimates, questions = questions, level = as.double(level),
+         notes = unique(reply$notes), warnings = unique(reply$warnings), files = files),
     class = "elsewise_fit"
   )
 }
@@ -48,14 +50,11 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
     options <- given$options
     columns <- as_columns(given$table)
   }
-  if (identical(model, "auto") && !is.null(options[["dose"]])) {
-    model <- NULL # no model takes a dose
-  }
   study <- list(
     version = 1L, seed = seed, level = level,
     dataset = list(use = "csv", with = lapply(options, unname)),
     models = labelled(if (!is.null(model)) list(model)), estimators = labelled(estimators),
-    policies = labelled(policies)
+    policies = labelled(policies), model_is_default = if (identical(model, "auto")) TRUE
   )
   study[names(pipeline)] <- pipeline
   by_default <- is.null(policies) && is.null(study$policies) && !is.null(study$models)

@@ -242,6 +242,12 @@ static ew_status predict(call *asked, const ew_frame **predictions) {
     return ew_analysis_predict(asked->analysis, asked->rows, asked->path, asked->yaml, predictions);
 }
 
+static ew_status list_questions(call *asked, const ew_frame **questions) {
+    EW_TRY(ew_analysis_load(asked->analysis, asked->source, NULL));
+    forget_messages(asked); /* they were given with the fit */
+    return ew_analysis_questions(asked->analysis, questions);
+}
+
 /* Fits a pipeline, and saves it in `folder`. */
 static SEXP r_fit(SEXP yaml, SEXP rows, SEXP folder, SEXP threads) {
     return perform(
@@ -262,6 +268,13 @@ static SEXP r_predict(SEXP source, SEXP rows, SEXP path, SEXP options, SEXP thre
                    threads);
 }
 
+static SEXP r_questions(SEXP source) {
+    SEXP reply =
+        perform((call){list_questions, .source = path_of(source)}, PROTECT(Rf_ScalarInteger(1)));
+    UNPROTECT(1);
+    return reply;
+}
+
 void R_init_elsewise(DllInfo *library);
 
 void R_init_elsewise(DllInfo *library) {
@@ -269,6 +282,7 @@ void R_init_elsewise(DllInfo *library) {
                                             {"copy", (DL_FUNC)r_copy, 4},
                                             {"predict", (DL_FUNC)r_predict, 5},
                                             {"unpack_integers", (DL_FUNC)r_unpack_integers, 1},
+                                            {"questions", (DL_FUNC)r_questions, 1},
                                             {NULL, NULL, 0}};
     R_registerRoutines(library, NULL, calls, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);

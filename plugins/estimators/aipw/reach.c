@@ -90,14 +90,15 @@ static ew_status offer_other_target(writer *out, scope whole, const char **name)
     return EW_OK;
 }
 
-ew_status check_reach(writer *out, scope whole, bool *poor) {
+ew_status check_reach(writer *out, scope whole, bool suspects_leak, bool *poor) {
     overlap found;
     EW_TRY(survey_target(out, whole.by, &found));
     *poor = found.poor;
     if (!found.poor)
         return EW_OK;
     const char *other = NULL;
-    EW_TRY(offer_other_target(out, whole, &other));
+    if (!suspects_leak)
+        EW_TRY(offer_other_target(out, whole, &other));
     const char *cause = "";
     if (found.trait_count > 0)
         cause = words(out,

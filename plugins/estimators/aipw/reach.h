@@ -8,7 +8,8 @@
 /* Whom the effect is on, as in "the treated". */
 const char *target_words(const writer *out, int32_t target);
 
-/* Where overlap is poor, gives the grave finding, and the effects that can be had instead. */
-ew_status check_reach(writer *out, scope whole, bool *poor);
+/* Where overlap is poor, gives the grave finding, and the effects that can be had instead. Those
+ * would be as wrong as the first if a leak is the cause. */
+ew_status check_reach(writer *out, scope whole, bool suspects_leak, bool *poor);
 
 #endif

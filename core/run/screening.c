@@ -1,0 +1,173 @@
+#include "run/screening.h"
+
+#include "base/journal.h"
+#include "base/json.h"
+#include "host/abi.h"
+#include "pipeline/quote.h"
+
+#include <string.h>
+
+static json_t *options_of(const ew_component *dataset) {
+    return json_object_get(dataset->json, "with");
+}
+
+static uint32_t type_of(const ew_component *dataset, const char *option) {
+    const ew_plugin *about = &dataset->plugin->about;
+    for (int64_t i = 0; i < about->option_count; i++)
+        if (strcmp(about->options[i].name, option) == 0)
+            return about->options[i].type;
+    return 0;
+}
+
+static bool lists(const json_t *list, const char *text) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *item = json_string_value(json_array_get(list, i));
+        if (item && strcmp(item, text) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* New JSON for the option, which had `before`. */
+static json_t *value_with(json_t *before, uint32_t type, const ew_setting *setting) {
+    if (type != EW_OPTION_TEXTS && type != EW_OPTION_KEYED)
+        return json_text(setting->value);
+    json_t *list = json_is_array(before) ? json_copy(before) : json_array();
+    if (json_is_object(before))
+        list = json_with_item(list, json_incref(before));
+    if (!setting->value || (!setting->key && lists(before, setting->value)))
+        return list;
+    json_t *item = json_text(setting->value);
+    return json_with_item(list, setting->key ? json_with(json_object(), setting->key, item) : item);
+}
+
+ew_status dataset_with(const ew_host *host, const ew_component *dataset, setting_list settings,
+                       const ew_component **changed) {
+    json_t *spec = NEED(json_keep(host, json_deep_copy(dataset->json)));
+    json_t *options = json_object_get(spec, "with");
+    FOR_EACH (const ew_setting, setting, settings)
+        EW_TRY(json_put(host, options, setting->option,
+                        value_with(json_object_get(options, setting->option),
+                                   type_of(dataset, setting->option), setting)));
+    return component_resolve(&(resolver){.host = host},
+                             NEED(tree_from_json(host, dataset->place, spec)), EW_KIND_DATASET,
+                             changed);
+}
+
+ew_status setting_text(const ew_host *host, const ew_component *dataset, const interpretation *way,
+                       const char **text) {
+    text_list named = {0};
+    *text = way->flags ? way->flags : "";
+    EW_TRY(dataset_with(host, dataset, way->settings, &dataset));
+    FOR_EACH (const ew_setting, setting, way->settings) {
+        if (FIND(named, setting->option))
+            continue;
+        NEED(ADD(host, named, setting->option));
+        const char *value =
+            NEED(yaml_value(host, json_object_get(options_of(dataset), setting->option)));
+        *text =
+            NEED(ew_format(host, "%s%s%s: %s", *text, **text ? ", " : "", setting->option, value));
+    }
+    return EW_OK;
+}
+
+typedef struct {
+    ew_inspection inspection;
+    const ew_host *host;
+    const char *check;
+    screening *found;
+} inspector;
+
+static ew_status keep(const ew_host *host, const char **text) {
+    *text = *text ? NEED(ew_format(host, "%s", *text)) : NULL;
+    return EW_OK;
+}
+
+static ew_status keep_interpretation(const ew_host *host, const ew_interpretation *given,
+                                     interpretation *kept) {
+    if (!given->premise || (given->setting_count > 0) == (given->flags != NULL))
+        return EW_FAIL(host, "a reading needs a premise, and either settings or flags");
+    *kept = (interpretation){given->premise, .flags = given->flags};
+    for (int64_t i = 0; i < given->setting_count; i++) {
+        ew_setting *setting = NEED(ADD(host, kept->settings, given->settings[i]));
+        if (!setting->option)
+            return EW_FAIL(host, "a setting lacks its option");
+        EW_TRY(keep(host, &setting->option));
+        EW_TRY(keep(host, &setting->value));
+        EW_TRY(keep(host, &setting->key));
+    }
+    EW_TRY(keep(host, &kept->premise));
+    return keep(host, &kept->flags);
+}
+
+static const char *option_named(const ew_inspection *inspection, const char *name) {
+    const json_t *options = options_of(((const inspector *)inspection)->found->dataset);
+    return json_object_get(options, name) ? json_text_at(options, name) : NULL;
+}
+
+static ew_status ask(const ew_inspection *inspection, const ew_suspicion *given) {
+    const inspector *work = (const inspector *)inspection;
+    const ew_host *host = work->host;
+    if (!given->column || !given->question)
+        return EW_FAIL(host, "a suspicion lacks its column or its question");
+    suspicion kept = {work->check, given->column, given->question, .traits = given->traits};
+    EW_TRY(keep(host, &kept.column));
+    EW_TRY(keep(host, &kept.question));
+    EW_TRY(keep_interpretation(host, &given->as_given, &kept.as_given));
+    EW_TRY(keep_interpretation(host, &given->otherwise, &kept.otherwise));
+    if (inspection->sheet->allows_guesses)
+        NEED(ADD(host, work->found->suspicions, kept));
+    return EW_OK;
+}
+
+static ew_status adopt(const ew_inspection *inspection, const char *column,
+                       const ew_interpretation *safe) {
+    const inspector *work = (const inspector *)inspection;
+    const ew_host *host = work->host;
+    screening *found = work->found;
+    interpretation kept;
+    named_text why = {column ? column : "", ""};
+    EW_TRY(keep(host, &why.name));
+    EW_TRY(keep_interpretation(host, safe, &kept));
+    EW_TRY(setting_text(host, found->dataset, &kept, &why.text));
+    why.text = NEED(ew_format(host, "%s, as by `%s`", kept.premise, why.text));
+    NEED(ADD(host, found->adopted, why));
+    ew_log(host, EW_LOG_NOTE, "%s", why.text);
+    return dataset_with(host, found->dataset, kept.settings, &found->dataset);
+}
+
+/* Loading the rows says all this again, so the notes are kept only to explain a failure. */
+static ew_status read_sheet(const ew_host *host, const ew_host *apart, const ew_component *dataset,
+                            const ew_sheet **sheet) {
+    const ew_dataset_sheet *reader = plugin_extension(dataset->plugin, EW_DATASET_SHEET);
+    const ew_status status = plugin_status(apart, component_name(dataset),
+                                           reader->read(apart, dataset->settings, sheet));
+    if (status != EW_OK)
+        repeat_notes(host, remarks_of(apart));
+    return status;
+}
+
+ew_status screen_dataset(const ew_host *host, const pipeline *study, const ew_component *dataset,
+                         screening *found) {
+    *found = (screening){.dataset = dataset};
+    if (!plugin_extension(dataset->plugin, EW_DATASET_SHEET))
+        return EW_OK;
+    inspector work = {
+        {sizeof(ew_inspection), .option = option_named, ask, adopt}, host, .found = found};
+    const ew_component *shown = NULL;
+    const ew_host *table = NULL;
+    FOR_EACH (const labelled_component, check, study->checks) {
+        if (shown != found->dataset) {
+            scope_close(table);
+            table = NEED(scope_open_apart(host));
+            EW_TRY(read_sheet(host, table, shown = found->dataset, &work.inspection.sheet));
+        }
+        const ew_host *call = NEED(scope_open(host));
+        work.check = check->label;
+        const ew_status status = check->component->plugin->check.inspect(
+            call, check->component->settings, &work.inspection);
+        EW_TRY(scope_end(call, plugin_status(call, component_name(check->component), status)));
+    }
+    scope_close(table);
+    return EW_OK;
+}

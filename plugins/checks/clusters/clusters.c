@@ -1,0 +1,218 @@
+/* Rows that are not independent: a treatment given by village, or a person with several rows. A
+ * wrong guess here costs only width, since no column that could be adjusted for is lost. Only the
+ * numbers decide, so that renaming a column changes no estimate. */
+#include "../names.h"
+#include "../variation.h"
+#include "copies.h"
+
+enum {
+    FEWEST_GROUPS = 12,  /* fewer are a category like any other */
+    ROWS_OF_A_LEVEL = 8, /* smaller groups cannot be learned as a category's levels */
+    MOST_LEVELS = 1000,
+    MOST_PAIRS = 200,
+};
+
+static const double ALIKE_Z = 3, BEYOND_CHANCE = 5.5;
+
+/* From the surest. */
+typedef enum { TREATED_WHOLE, SMALL_AND_ALIKE, NO_CLUSTER } cluster_kind;
+
+typedef struct {
+    const ew_sheet_column *column;
+    cluster_kind kind;
+    int64_t count;
+    bool is_label;   /* and so no amount to adjust for */
+    bool mixes_arms; /* two groups share its rounded value, so the treatment parts them */
+    grouping groups; /* kept only if they are large */
+} candidate;
+
+/* Bands such as "60-64" and "65+" are in order, so one arm for each is a rule and not a draw. */
+static bool holds_bands(const sample *rows, const ew_sheet_column *column) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const char *text = column->text(column, rows->rows[i]);
+        count += text && strchr("0123456789<>[(", *text) && strpbrk(text + 1, "-+,)]");
+    }
+    return 2 * count > rows->count && column->level_count <= 40;
+}
+
+/* Nearly every number from the lowest to the highest is taken, as an amount's would not be. */
+static ew_status is_numbering(const ew_host *host, const column_groups *by, bool *numbering) {
+    const int64_t count = by->groups.row_count;
+    entry *sorted = EW_NEW(host, entry, count);
+    if (!sorted)
+        return EW_FAILED;
+    sort_entries(by->values, count, sorted);
+    double step = INFINITY, low = INFINITY, steps = 0;
+    for (int64_t i = 1; i < count; i++)
+        if (sorted[i].key > sorted[i - 1].key && isfinite(sorted[i - 1].key)) {
+            step = fmin(step, sorted[i].key - sorted[i - 1].key);
+            low = fmin(low, sorted[i - 1].key), steps++;
+        }
+    *numbering = steps * step > 0.9 * (sorted[count - 1].key - low);
+    host->release(host, sorted);
+    return EW_OK;
+}
+
+/* An amount such as a district's income stands for its group only if the treatment or the outcome
+ * jumps about along it. One or two jumps in the treatment are a rule. */
+static ew_status judge(const ew_host *host, const sample *rows, const column_groups *by,
+                       candidate *found) {
+    const ew_sheet_column *column = by->column;
+    const variation *arm = &by->treatment;
+    const bool is_text = column->kind == EW_SHEET_LABELS && !holds_bands(rows, column);
+    const bool jumps_about = arm->jumps > 2 && arm->rough_z > BEYOND_CHANCE;
+    const bool orderless = is_orderless(arm) || (by->is_even && is_orderless(&by->outcome));
+    const bool are_small =
+        by->groups.count * ROWS_OF_A_LEVEL > rows->count || by->groups.count > MOST_LEVELS;
+    double unmixed;
+    *found = (candidate){column, NO_CLUSTER, by->groups.count, .is_label = is_text};
+    if (is_text && is_covariate(column) && column->level_count > MOST_LEVELS)
+        found->kind = SMALL_AND_ALIKE;
+    if (arm->groups < FEWEST_GROUPS || 2 * arm->largest > rows->count)
+        return EW_OK;
+    EW_TRY(share_unmixed(host, &by->groups, rows->treatments, &unmixed, &(int64_t){0}));
+    const bool are_whole = unmixed > 0.98 && arm->between_z > BEYOND_CHANCE;
+    if (are_whole &&
+        (is_text || jumps_about || orderless || (!is_covariate(column) && by->is_even)))
+        found->kind = TREATED_WHOLE;
+    else if (are_small &&
+             (is_text ? fmax(arm->between_z, by->outcome.between_z) > ALIKE_Z : orderless))
+        found->kind = SMALL_AND_ALIKE;
+    else if (!are_small && !is_text && jumps_about && by->is_even && unmixed > 0.5)
+        found->kind = TREATED_WHOLE, found->mixes_arms = true;
+    if (found->kind != NO_CLUSTER && column->kind == EW_SHEET_NUMBERS && !found->mixes_arms)
+        EW_TRY(is_numbering(host, by, &found->is_label));
+    return EW_OK;
+}
+
+/* The largest groups of the surest kind. A label goes before an amount that nearly matches it. */
+static bool is_better(const candidate *a, const candidate *b) {
+    return a->kind != b->kind ? a->kind < b->kind
+                              : a->count * (a->is_label ? 3 : 5) < b->count * (b->is_label ? 3 : 5);
+}
+
+static const char *treatment_column(const ew_sheet *sheet) {
+    const ew_schema *schema = sheet->rows->schema;
+    return schema->treatment_column ? schema->treatment_column : schema->treatment_names[0];
+}
+
+/* Another label whose groups were treated whole, or that names the same groups, adds nothing. */
+static ew_status adopt_column(const ew_host *host, const ew_inspection *inspection,
+                              const candidate *all, const candidate *best) {
+    const ew_sheet *sheet = inspection->sheet;
+    const char *name = best->column->name;
+    ew_setting *settings = EW_NEW(host, ew_setting, sheet->column_count + 3);
+    if (!settings)
+        return EW_FAILED;
+    int64_t count = 0;
+    settings[count++] = (ew_setting){"cluster", .value = name};
+    if (best->mixes_arms)
+        settings[count++] = (ew_setting){"cluster", .value = treatment_column(sheet)};
+    if (is_covariate(best->column) && !best->is_label)
+        settings[count++] = (ew_setting){"include", .value = name};
+    for (const candidate *other = all; other < all + sheet->column_count; other++)
+        if (other != best && other->kind == best->kind && other->is_label &&
+            is_unvouched(other->column) &&
+            (best->kind == TREATED_WHOLE || other->count == best->count))
+            settings[count++] = (ew_setting){"exclude", .value = other->column->name};
+    if (best->kind == TREATED_WHOLE && best->is_label && is_covariate(best->column) &&
+        !names_a_unit(name))
+        ew_log(host, EW_LOG_WARNING,
+               "each value of '%s' is in one arm, so it cannot be adjusted for; the answer holds "
+               "only if its groups got their treatment as if by lot",
+               name);
+    const char *premise =
+        ew_format(host, "rows with the same '%s' %s, so they are a cluster", name,
+                  best->kind == TREATED_WHOLE ? "share their treatment" : "are alike");
+    return adopt(inspection, name, (ew_interpretation){premise, count, .settings = settings});
+}
+
+static ew_status is_whole_in_pairs(const ew_host *host, const sample *rows, const candidate *outer,
+                                   const candidate *inner, double *values, bool *whole) {
+    grouping cells;
+    variation arm = {0};
+    double unmixed;
+    for (int64_t i = 0; i < rows->count; i++)
+        values[i] = (double)outer->groups.of_row[i] * inner->count + inner->groups.of_row[i];
+    EW_TRY(group_by(host, values, rows->count, &cells));
+    EW_TRY(share_unmixed(host, &cells, rows->treatments, &unmixed, &(int64_t){0}));
+    if (unmixed > 0.98 && 2 * cells.count <= rows->count)
+        EW_TRY(vary(host, &cells, NULL, rows->treatments, &arm));
+    *whole = arm.groups >= FEWEST_GROUPS && arm.between_z > BEYOND_CHANCE;
+    host->release(host, cells.of_row);
+    return EW_OK;
+}
+
+/* Classes numbered within each school, or a policy by state and year. Both stay covariates, so that
+ * a rule of treatment in the two is still found. */
+static ew_status adopt_pair(const ew_host *host, const ew_inspection *inspection,
+                            const sample *rows, const candidate *all, bool *found) {
+    double *values = EW_NEW(host, double, rows->count);
+    int64_t tried = 0;
+    for (const candidate *b = all; values && b < all + rows->sheet->column_count; b++)
+        for (const candidate *a = all; a < b && b->groups.of_row && tried < MOST_PAIRS; a++) {
+            if (!a->groups.of_row || a->count * b->count < FEWEST_GROUPS)
+                continue;
+            tried++;
+            EW_TRY(is_whole_in_pairs(host, rows, a, b, values, found));
+            if (!*found)
+                continue;
+            const char *first = a->column->name, *second = b->column->name;
+            ew_setting settings[4] = {{"cluster", first, NULL}, {"cluster", second, NULL}};
+            int64_t count = 2;
+            if (is_covariate(a->column))
+                settings[count++] = (ew_setting){"include", .value = first};
+            if (is_covariate(b->column))
+                settings[count++] = (ew_setting){"include", .value = second};
+            const char *premise = ew_format(
+                host,
+                "rows with the same '%s' and '%s' share their treatment, so they are a cluster",
+                first, second);
+            return adopt(inspection, first,
+                         (ew_interpretation){premise, count, .settings = settings});
+        }
+    return values ? EW_OK : EW_FAILED;
+}
+
+static ew_status survey(const ew_host *host, const sample *rows, const ew_sheet_column *column,
+                        candidate *found) {
+    column_groups by;
+    double unmixed;
+    *found = (candidate){column, .kind = NO_CLUSTER};
+    if (!has_no_role(column))
+        return EW_OK;
+    EW_TRY(measure_groups(host, rows, column, &by));
+    EW_TRY(judge(host, rows, &by, found));
+    EW_TRY(share_unmixed(host, &by.groups, rows->treatments, &unmixed, &(int64_t){0}));
+    if (by.groups.count > 1 && by.groups.count * ROWS_OF_A_LEVEL <= rows->count && unmixed < 0.9) {
+        found->groups = by.groups;
+        by.groups.of_row = NULL;
+    }
+    release_groups(host, &by);
+    return EW_OK;
+}
+
+static ew_status find_clusters(const ew_host *host, const ew_inspection *inspection) {
+    const ew_sheet *sheet = inspection->sheet;
+    if (!sheet->allows_guesses || sheet->rows->count < FEWEST_ROWS ||
+        sheet->rows->crossed_clusters || inspection->option(inspection, "cluster") ||
+        inspection->option(inspection, "counts"))
+        return EW_OK;
+    sample rows;
+    candidate *all = EW_NEW(host, candidate, sheet->column_count), *best = all;
+    EW_TRY(all ? draw_stretches(host, sheet, &rows) : EW_FAILED);
+    for (int64_t k = 0; k < sheet->column_count; k++) {
+        EW_TRY(survey(host, &rows, sheet->columns[k], &all[k]));
+        best = is_better(&all[k], best) ? &all[k] : best;
+    }
+    bool found = false;
+    if (best->kind != TREATED_WHOLE)
+        EW_TRY(adopt_pair(host, inspection, &rows, all, &found));
+    if (!found)
+        EW_TRY(cluster_copies(host, inspection, &rows, best->kind == NO_CLUSTER ? 0 : best->count,
+                              &found));
+    return found || best->kind == NO_CLUSTER ? EW_OK : adopt_column(host, inspection, all, best);
+}
+
+CHECK_PLUGIN("clusters", find_clusters, "Makes clusters of rows that are not independent")

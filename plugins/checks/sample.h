@@ -1,0 +1,48 @@
+/* Some of a sheet's rows: enough to see a strong relation, at a cost that does not grow. */
+#ifndef CHECKS_SAMPLE_H
+#define CHECKS_SAMPLE_H
+
+#include "check.h"
+
+enum { SAMPLE_ROWS = 20000 };
+
+typedef struct {
+    const ew_sheet *sheet;
+    int64_t count;
+    int64_t *rows;
+    double *outcomes, *ranks; /* of the outcomes, which no outlier can sway */
+    double *treatments;       /* the dose, or 1 for the commonest arm or a bundle's first flag */
+} sample;
+
+/* About SAMPLE_ROWS rows, in stretches of neighbours in the file's order. */
+ew_status draw_stretches(const ew_host *host, const ew_sheet *sheet, sample *drawn);
+
+ew_status draw_shuffled(const ew_host *host, const ew_sheet *sheet, int64_t most, sample *drawn);
+
+/* The same as stretches, but of whole groups if those are small. `groups` has one for each row. */
+ew_status draw_groups(const ew_host *host, const ew_sheet *sheet, const int32_t *groups,
+                      int64_t group_count, sample *drawn);
+
+/* 1 where a row has the `k`th arm or flag, or more than the mean dose, and otherwise 0. */
+void mark_arm(const sample *rows, int64_t k, double *marks);
+
+/* For what should be as good as random: the instrument if there is one, or else the treatment. */
+void use_instrument(const sample *rows);
+
+void read_column(const sample *rows, const ew_sheet_column *column, double *values);
+
+typedef struct {
+    double key; /* -INFINITY if it is missing */
+    int64_t at;
+} entry;
+
+/* By key, and then by place. */
+void sort_entries(const double *keys, int64_t count, entry *entries);
+
+/* Ties share their mean rank. A missing key has NAN. */
+void rank_entries(const entry *entries, int64_t count, double *ranks);
+
+/* Over the places where both are finite; 0 if either is constant there. */
+double correlation(const double *a, const double *b, int64_t count);
+
+#endif

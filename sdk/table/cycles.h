@@ -1,0 +1,30 @@
+/* The hour, the weekday and the month of a date. */
+#ifndef SDK_TABLE_CYCLES_H
+#define SDK_TABLE_CYCLES_H
+
+#include <elsewise/data.h>
+
+/* How numbers stand for dates. */
+typedef struct {
+    double units_a_day;
+    double first_day; /* on which they are 0, counted from 1970 */
+} ew_clock;
+
+extern const ew_clock ew_calendar_clock; /* of dates that were written as dates */
+
+/* "days", as a spreadsheet counts them, or "seconds" or "milliseconds" since 1970; or NULL. */
+const ew_clock *ew_clock_named(const char *unit);
+
+typedef struct {
+    const char *name;
+    uint32_t derivation;
+    double days; /* over a shorter span, it says nothing that the date itself does not */
+} ew_cycle;
+
+enum { EW_CYCLE_COUNT = 3 };
+extern const ew_cycle ew_cycles[EW_CYCLE_COUNT];
+
+/* From 0, which is midnight, Monday or January. NAN if `date` is no date. */
+double ew_phase_of(double date, ew_clock clock, uint32_t derivation);
+
+#endif
