@@ -23,29 +23,28 @@ static const ew_rows *rows_with_x(const char *const *cells) {
 
 static void assert_read_as(const char *const *cells, const double *values, double tolerance) {
     const ew_rows *rows = rows_with_x(cells);
-    cr_assert_eq(rows->schema->feature_count, 1, "'%s' is not read as a number", cells[0]);
+    const int64_t width = rows->schema->feature_count;
+    for (int64_t j = 1; j < width; j++) /* only a date's cycles may follow */
+        cr_assert(ew_feature_at(rows->schema, j)->source, "'%s' is not read as a number", cells[0]);
     const double origin = ew_feature_at(rows->schema, 0)->origin;
     for (int i = 0; i < ROWS; i++)
-        if (fabs(rows->covariates[i] + origin - values[i]) > tolerance)
-            cr_assert_fail("'%s' is read as %.9g, not %.9g", cells[i], rows->covariates[i] + origin,
-                           values[i]);
+        if (fabs(rows->covariates[i * width] + origin - values[i]) > tolerance)
+            cr_assert_fail("'%s' is read as %.9g, not %.9g", cells[i],
+                           rows->covariates[i * width] + origin, values[i]);
 }
 
 Test(amounts, dates_in_any_spelling_are_days) {
     static const struct {
         const char *format;
-        int seconds, offset; /* the smallest step that it shows; how far ahead of UTC it is */
+        int seconds; /* the smallest step that it shows */
     } spellings[] = {
-        {"%Y-%m-%d", 86400, 0},         {"%d/%m/%Y", 86400, 0},
-        {"%m/%d/%Y", 86400, 0},         {"%-d.%-m.%y", 86400, 0},
-        {"%d-%b-%y", 86400, 0},         {"%d%^b%Y", 86400, 0},
-        {"%B %-dth, %Y", 86400, 0},     {"%A %d %B %Y", 86400, 0},
-        {"%Y%m%d", 86400, 0},           {"%FT%TZ", 1, 0},
-        {"%F %T.000-05:30", 1, -19800}, {"%m/%d/%y %I:%M %p", 60, 0},
-        {"%a %b %e %T %Y", 1, 0},       {"%Y%m%dT%H%M%S", 1, 0},
-        {"%d/%m/%Y %H:%M CET", 60, 0},  {"%d%^b%Y:%T", 1, 0},
-        {"%F %R UTC+2", 60, 7200},      {"%a %b %d %T +0100 %Y", 1, 3600},
-        {"%Y/%b/%d", 86400, 0},
+        {"%Y-%m-%d", 86400},     {"%d/%m/%Y", 86400},    {"%m/%d/%Y", 86400},
+        {"%-d.%-m.%y", 86400},   {"%d-%b-%y", 86400},    {"%d%^b%Y", 86400},
+        {"%B %-dth, %Y", 86400}, {"%A %d %B %Y", 86400}, {"%Y%m%d", 86400},
+        {"%FT%TZ", 1},           {"%F %T.000-05:30", 1}, {"%m/%d/%y %I:%M %p", 60},
+        {"%a %b %e %T %Y", 1},   {"%Y%m%dT%H%M%S", 1},   {"%d/%m/%Y %H:%M CET", 60},
+        {"%d%^b%Y:%T", 1},       {"%F %R UTC+2", 60},    {"%a %b %d %T +0100 %Y", 1},
+        {"%Y/%b/%d", 86400},
     };
     for (int seed = 0; seed < 4 * EW_COUNT(spellings); seed++) {
         ew_random random = ew_random_from(seed);
@@ -61,7 +60,7 @@ Test(amounts, dates_in_any_spelling_are_days) {
             cr_assert(
                 strftime(spelt, sizeof spelt, spellings[k].format, gmtime_r(&seconds, &calendar)));
             cells[i] = text("%s", spelt);
-            days[i] = (double)(seconds - spellings[k].offset) / 86400;
+            days[i] = (double)seconds / 86400; /* by its own clock, whatever the offset */
         }
         assert_read_as(cells, days, 0.002);
     }
@@ -73,6 +72,8 @@ Test(amounts, dates_and_times_are_told_from_what_looks_like_them) {
         double days, hours;
     } cases[] = {{"Tues 2 Sept 1975", 2070, 0},
                  {"Apr-70", 90, 0},
+                 {"1970-01-02 00:30-05:30", 1.25, 6},
+                 {"1970-01-02 14:00 UTC+2", 1.5, 12},
                  {"1970-02", 31, 0},
                  {"2:30 p.m.", INFINITY, 14.5},
                  {"12:15 AM", INFINITY, 0.25},
@@ -157,7 +158,7 @@ Test(amounts, a_frame_gives_what_its_file_gives) {
     const ew_frame frame = {sizeof frame, sizeof *columns, ROWS, EW_COUNT(columns), columns};
     const ew_rows *expected =
         load_csv(write_text("frame.csv", content), ", missing: -1")->train->rows;
-    cr_assert_eq(expected->schema->feature_count, 5);
+    cr_assert_eq(expected->schema->feature_count, 6); /* with the weekday */
     runtime_of(test_host())->frame = &frame;
     assert_same_rows(load_data("csv", "{treatment: t, outcome: y, missing: -1}", 1)->train->rows,
                      expected);

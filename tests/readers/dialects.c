@@ -6,7 +6,7 @@
 #include "samples.h"
 #include "table/encoding.h"
 
-enum { MOST_ROWS = 6000 };
+enum { FEWEST_ROWS = 20 /* which give each town a feature */, MOST_ROWS = 6000 };
 
 static const char *const towns[] = {"a \"b\" c", "Gen\u00E8ve", "one, two; three", "two\nlines"};
 
@@ -113,7 +113,8 @@ static const char *save(dialect *saved, const person *people, int count) {
 /* An income of -1 is missing. */
 static void draw_people(ew_random *random, person *people, int count) {
     for (int i = 0; i < count; i++) {
-        people[i] = (person){i % 2, i < 4 ? i : (int)ew_random_below(random, 4), 0, -1};
+        people[i] =
+            (person){i % 2, i < FEWEST_ROWS ? i % 4 : (int)ew_random_below(random, 4), 0, -1};
         people[i].outcome = ew_random_normal(random);
         if (i == 1 || (i > 1 && !one_in(random, 8)))
             people[i].income = 1000 * ew_random_uniform(random);
@@ -141,7 +142,7 @@ Test(dialects, all_give_the_values_that_were_saved) {
     person *people = EW_NEW(test_host(), person, MOST_ROWS);
     for (int seed = 0; seed < 300; seed++) {
         ew_random random = ew_random_from(seed);
-        const int count = seed % 30 ? 8 + (int)ew_random_below(&random, 60) : MOST_ROWS;
+        const int count = seed % 30 ? FEWEST_ROWS + (int)ew_random_below(&random, 60) : MOST_ROWS;
         draw_people(&random, people, count);
         dialect training = draw_dialect(&random), predicting = draw_dialect(&random);
         const ew_rows *rows = all_rows(save(&training, people, count), "");
@@ -183,15 +184,6 @@ Test(dialects, two_spaces_hold_an_empty_field_only_where_one_is_the_rule) {
     cr_assert(rows->covariates[2] == 4 && rows->covariates[3] == 1 && rows->outcomes[1] == 2);
     assert_contains(csv_refusal(write_text("b.txt", "t  x  y\n0  2  1\n1     2\n"), ""),
                     ":3: this row has 2 fields");
-}
-
-Test(dialects, a_character_may_straddle_two_blocks) {
-    for (int shift = 0; shift < 4; shift++) {
-        const char *title = text("%*s", 65536 - 13 + shift, "title");
-        const char *rows = "t,y,x\n0,1,\u20AC\n1,2,b\n0,3,\u20AC\n1,4,b\n";
-        const ew_rows *read = all_rows(write_text("long.csv", text("%s\n%s", title, rows)), "");
-        cr_assert_str_eq(ew_feature_at(read->schema, 1)->level, "\u20AC");
-    }
 }
 
 Test(dialects, thousands_are_told_from_decimals) {

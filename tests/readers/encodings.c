@@ -8,6 +8,12 @@ static const char *last_level(const char *path, const char *options) {
     return ew_feature_at(schema, schema->feature_count - 1)->level;
 }
 
+/* A lone word among numbers shows, in their refusal, how it was read. */
+static void assert_last_cell(int rows, const char *cell, const char *read) {
+    assert_contains(csv_refusal(file_with_x("1|2|3", rows, text("0,1,%s", cell)), ""),
+                    text("holds '%s'", read));
+}
+
 /* A detector that goes by prose takes each of these for something else. */
 Test(encodings, a_few_letters_are_utf8_or_windows_1252) {
     static const char *const words[][2] = {{"âge", "\xE2ge"},
@@ -15,10 +21,8 @@ Test(encodings, a_few_letters_are_utf8_or_windows_1252) {
                                                          "benhavn"},
                                            {"x µg", "x \xB5g"},
                                            {"won’t", "won\x92t"}};
-    for (int k = 0; k < 2 * EW_COUNT(words); k++) {
-        const char *path = file_with_x("A", 12, text("0,1,%s\n", words[k / 2][k % 2]));
-        cr_assert_str_eq(last_level(path, ""), words[k / 2][0]);
-    }
+    for (int k = 0; k < 2 * EW_COUNT(words); k++)
+        assert_last_cell(12, words[k / 2][k % 2], words[k / 2][0]);
 }
 
 Test(encodings, show_wherever_the_first_letter_falls) {
@@ -27,9 +31,8 @@ Test(encodings, show_wherever_the_first_letter_falls) {
     for (int before = -1; before <= 4; before++) {
         const int padding = BLOCK - before - (int)size - (int)strlen("0,1,");
         cr_assert_gt(padding, 0);
-        const char *row = text("0,1,%*s", padding, "");
-        cr_assert_str_eq(last_level(file_with_x("A", 8000, text("%s𝛃\n", row)), ""), "𝛃");
-        cr_assert_str_eq(last_level(file_with_x("A", 8000, text("%s\xE9", row)), ""), "é");
+        assert_last_cell(8000, text("%*s𝛃\n", padding, ""), "𝛃");
+        assert_last_cell(8000, text("%*s\xE9", padding, ""), "é");
     }
 }
 
@@ -39,7 +42,7 @@ Test(encodings, others_are_named_by_the_option) {
                                            {"Shift_JIS", "\x83\x5C\x83\x93", "ソン"},
                                            {"macintosh", "Z\x9Frich", "Zürich"}};
     for (int k = 0; k < EW_COUNT(cases); k++)
-        cr_assert_str_eq(last_level(file_with_x(text("A|%s|A", cases[k][1]), 12, ""),
+        cr_assert_str_eq(last_level(file_with_x(text("A|%s|A", cases[k][1]), 30, ""),
                                     text(", encoding: %s", cases[k][0])),
                          cases[k][2]);
     assert_contains(csv_refusal(file_with_x("A", 12, ""), ", encoding: czech"),

@@ -68,8 +68,9 @@ Test(labels, on_some_codes_leave_them_numbers) {
 
 Test(labels, that_are_numbers_are_the_amounts_of_a_dose) {
     const char *path = save_one(names[0], coded("t", "0|1|2", "0=10|1=20|2=40.5"));
-    const outcome drafted = ELSEWISE("init", path, "--dose", "t", "--outcome", "y");
-    assert_contains(drafted.out, "an amount, from 10 to 40.5");
+    const ew_data *data =
+        load_data("csv", text("{path: '%s', dose: t, outcome: y, test_fraction: 0}", path), 1);
+    cr_assert_arr_eq(data->train->dose, ((double[]){10, 20, 40.5}), 3 * sizeof(double));
 }
 
 Test(labels, name_the_control_by_the_lowest_code_or_as_asked) {

@@ -5,10 +5,13 @@
 #include "table/encoding.h"
 
 static const ew_schema *trained(void) {
-    const char *content =
-        "t,y,age,town,grade,smokes\n"
-        "a,won,20,Oslo,1,0\nb,lost,30,Rome,2.0,1\na,lost,,Rome,2,1\nb,won,40,Rome,2.5,1\n";
-    return all_rows(write_text("train.csv", content), ", categorical: grade, positive: won")
+    const char *content = "t,y,age,town,grade,smokes\n";
+    for (int k = 0; k < 5; k++) /* a rarer level would get no feature */
+        content = text(
+            "%s%s", content,
+            "a,won,20,Oslo,1,0\nb,lost,30,Rome,2.0,1\na,lost,,Rome,2,1\nb,won,40,Rome,2.5,1\n");
+    return all_rows(write_text("train.csv", content),
+                    ", categorical: grade, guess: off, positive: won")
         ->schema;
 }
 
