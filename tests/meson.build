@@ -39,7 +39,7 @@ foreach name, sources : test_sources
 endforeach
 
 # Tests build the templates as their users do. This gives clang-tidy their flags.
-foreach name : ['dataset', 'estimator', 'model', 'network', 'policy', 'sampler']
+foreach name : ['check', 'dataset', 'estimator', 'model', 'network', 'policy', 'sampler']
   static_library('example-' + name, '../examples' / name / name + '.c',
                  include_directories: public_headers)
 endforeach

@@ -48,6 +48,6 @@ check_case check_description, check_exports, check_imports, check_option_table, 
 check_case check_overruns, check_unwritten, check_finite, check_draws, check_data, check_rows;
 check_case check_repeatability, check_threads, check_interleaving, check_batches, check_inputs;
 check_case check_reloading, check_truncation, check_missing_arrays, check_allocations;
-check_case check_results, check_level, check_without_helpers;
+check_case check_results, check_level, check_without_helpers, check_suspicions;
 
 #endif

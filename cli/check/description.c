@@ -36,11 +36,11 @@ ew_status check_description(const trial *test) {
 /* 0 for a type that does not exist. */
 static size_t member_size(const ew_option *option) {
     static const size_t sizes[] = {
-        [EW_OPTION_SWITCH] = sizeof(int32_t),      [EW_OPTION_INTEGER] = sizeof(int64_t),
-        [EW_OPTION_REAL] = sizeof(double),         [EW_OPTION_CHOICE] = sizeof(int32_t),
-        [EW_OPTION_TEXT] = sizeof(char *),         [EW_OPTION_PATH] = sizeof(char *),
-        [EW_OPTION_TEXTS] = sizeof(ew_texts),      [EW_OPTION_COMMAND] = sizeof(ew_texts),
-        [EW_OPTION_MODELS] = sizeof(ew_components)};
+        [EW_OPTION_SWITCH] = sizeof(int32_t),       [EW_OPTION_INTEGER] = sizeof(int64_t),
+        [EW_OPTION_REAL] = sizeof(double),          [EW_OPTION_CHOICE] = sizeof(int32_t),
+        [EW_OPTION_TEXT] = sizeof(char *),          [EW_OPTION_PATH] = sizeof(char *),
+        [EW_OPTION_TEXTS] = sizeof(ew_texts),       [EW_OPTION_COMMAND] = sizeof(ew_texts),
+        [EW_OPTION_MODELS] = sizeof(ew_components), [EW_OPTION_KEYED] = sizeof(ew_keyed_texts)};
     return option->type < EW_COUNT(sizes) ? sizes[option->type] : 0;
 }
 
@@ -84,7 +84,7 @@ static ew_status try_value(const ew_host *host, const ew_option *option, const n
     alone.offset = 0;
     return options_resolve(&(resolver){.host = host}, &alone, 1,
                            tree_set(host, NULL, option->name, value), "the plugin", "its table",
-                           scope_allocate(host, 1, sizeof(ew_texts)),
+                           scope_allocate(host, 1, sizeof(ew_keyed_texts)),
                            json_keep(host, json_object()));
 }
 
@@ -93,7 +93,7 @@ static ew_status check_defaults(const ew_host *host, const ew_option *option,
     ew_option alone = *option;
     alone.offset = alone.required = 0;
     EW_TRY(options_resolve(&(resolver){.host = host}, &alone, 1, NULL, "the plugin", "its table",
-                           scope_allocate(host, 1, sizeof(ew_texts)),
+                           scope_allocate(host, 1, sizeof(ew_keyed_texts)),
                            json_keep(host, json_object())));
     if (!option->presets)
         return EW_OK;

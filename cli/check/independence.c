@@ -112,7 +112,7 @@ ew_status check_inputs(const trial *test) {
         return FAULT(test->host, "it changed its settings or the training rows; work on a copy");
     if (result.changed_inputs)
         return FAULT(test->host, "it changed what it was asked about; work on a copy");
-    if (test->plugin->about.kind == EW_KIND_ESTIMATOR)
+    if (test->plugin->about.kind == EW_KIND_ESTIMATOR || test->plugin->about.kind == EW_KIND_CHECK)
         return EW_OK;
     wipe(&made.data->training);
     return expect_again(test->host, &started, &result,

@@ -64,6 +64,7 @@ static ew_status fit(instance *started) {
     case EW_KIND_POLICY:
         return fit_policy(started);
     case EW_KIND_ESTIMATOR:
+    case EW_KIND_CHECK:
         return EW_OK; /* it has no state, and does its work when it is asked */
     default:
         return data_load(started->scope, made->component, (int64_t)made->seed, 1,

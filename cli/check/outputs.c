@@ -63,7 +63,8 @@ static ew_status try_recipe(const ew_host *host, const recipe *made) {
     answer result;
     EW_TRY(start_and_ask(host, made, &started, &result));
     EW_TRY(expect_sound(host, &result));
-    if (made->component->plugin->about.kind != EW_KIND_ESTIMATOR)
+    const uint32_t kind = made->component->plugin->about.kind;
+    if (kind != EW_KIND_ESTIMATOR && kind != EW_KIND_CHECK)
         EW_TRY(expect_rows_apart(host, &started, &result));
     return has_state(made->component->plugin) ? expect_reloadable(host, &started, &result) : EW_OK;
 }

@@ -1,6 +1,7 @@
 /* Asking an instance of each kind for everything that it can give. */
 #include "base/journal.h"
 #include "basics/digest.h"
+#include "cli/check/checks.h"
 #include "cli/check/estimation.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"
@@ -233,12 +234,15 @@ static ew_status ask_estimator(const questioning *asking) {
     return EW_OK;
 }
 
+static ew_status ask_check(const questioning *asking) {
+    return inspection_run(asking->host, asking->call, &asking->asked->made, asking->result);
+}
+
 ew_status instance_ask(const ew_host *host, const instance *asked, question what, answer *result) {
-    static ew_status (*const ask[])(const questioning *) = {[EW_KIND_DATASET] = ask_dataset,
-                                                            [EW_KIND_MODEL] = ask_model,
-                                                            [EW_KIND_SAMPLER] = ask_sampler,
-                                                            [EW_KIND_POLICY] = ask_policy,
-                                                            [EW_KIND_ESTIMATOR] = ask_estimator};
+    static ew_status (*const ask[])(const questioning *) = {
+        [EW_KIND_DATASET] = ask_dataset,     [EW_KIND_MODEL] = ask_model,
+        [EW_KIND_SAMPLER] = ask_sampler,     [EW_KIND_POLICY] = ask_policy,
+        [EW_KIND_ESTIMATOR] = ask_estimator, [EW_KIND_CHECK] = ask_check};
     *result = (answer){0};
     questioning asking = {.host = host, .call = scope_open(host), .asked = asked, .result = result};
     prepare_query(&asking, what);

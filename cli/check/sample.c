@@ -92,7 +92,8 @@ const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed)
     sample *made = NEW(host, sample, 1);
     *made = (sample){.training = ew_rows_slice(&all, 0, TRAINING_ROWS),
                      .queried = ew_rows_slice(&all, TRAINING_ROWS, QUERIED_ROWS),
-                     .all = all};
+                     .all = all,
+                     .quirk = shape.quirk};
     return made;
 }
 

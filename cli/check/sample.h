@@ -12,6 +12,7 @@ typedef enum {
     NO_FEATURES,
     CONSTANT_COLUMNS,
     CONSTANT_OUTCOME,
+    TINY_SHEET, /* the usual sample, of which a check is shown four rows */
 } sample_quirk;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
 
 typedef struct {
     ew_rows training, queried, all;
+    sample_quirk quirk;
 } sample;
 
 const sample *sample_new(const ew_host *host, sample_shape shape, uint64_t seed);

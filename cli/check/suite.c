@@ -20,7 +20,8 @@ typedef enum {
     STATE,
     DRAWS,
     DATASET,
-    ESTIMATOR
+    ESTIMATOR,
+    CHECK
 } requirement;
 
 /* Those that need nothing come first, since the others rely on what they check. */
@@ -39,6 +40,7 @@ static const struct entry {
     {"sound-results", check_results, .needs = ESTIMATOR},
     {"interval-level", check_level, .needs = ESTIMATOR},
     {"no-helpers", check_without_helpers, .needs = ESTIMATOR},
+    {"sound-suspicions", check_suspicions, .needs = CHECK},
     {"output-overruns", check_overruns, .needs = OUTPUT},
     {"unwritten-output", check_unwritten, .needs = OUTPUT},
     {"finite-output", check_finite, .needs = OUTPUT},
@@ -61,6 +63,7 @@ static const struct entry {
     {"no-features", check_data, .needs = ROWS, .shape = {.quirk = NO_FEATURES}},
     {"constant-columns", check_data, .needs = ROWS, .shape = {.quirk = CONSTANT_COLUMNS}},
     {"constant-outcome", check_data, .needs = ROWS, .shape = {.quirk = CONSTANT_OUTCOME}},
+    {"tiny-sheet", check_data, .needs = CHECK, .shape = {.quirk = TINY_SHEET}},
 };
 
 enum { ENTRY_COUNT = EW_COUNT(entries) };
@@ -103,15 +106,19 @@ static sample_shape shape_for(const struct entry *entry, const loaded_plugin *pl
 static bool applies(const struct entry *entry, const loaded_plugin *plugin) {
     const uint32_t kind = plugin->about.kind, treatment = entry->shape.treatment;
     const bool is_dataset = kind == EW_KIND_DATASET, is_estimator = kind == EW_KIND_ESTIMATOR;
+    const bool is_check = kind == EW_KIND_CHECK, answers_at_once = is_estimator || is_check;
     switch (entry->needs) {
     case OUTPUT:
-        return is_dataset ? plugin_extension(plugin, EW_DATASET_ORACLE) != NULL : !is_estimator;
+        return is_dataset ? plugin_extension(plugin, EW_DATASET_ORACLE) != NULL : !answers_at_once;
     case BATCHES:
-        return !is_dataset && !is_estimator;
+        return !is_dataset && !answers_at_once;
     case ESTIMATOR:
         return is_estimator;
+    case CHECK:
+        return is_check;
     case ROWS:
-        return !is_dataset && (abilities_of(plugin) & treatment) == treatment;
+        return !is_dataset && !(is_check && entry->shape.quirk == IMAGES) &&
+               (abilities_of(plugin) & treatment) == treatment;
     case STATE:
         return has_state(plugin);
     case DRAWS:

@@ -83,8 +83,18 @@ static void print_outcome(const ew_host *host, const draft *made) {
                                      : "higher");
 }
 
-static void print_roles(const ew_host *host, const draft *made) {
+/* An SPSS file may name them itself. */
+static void print_weights(const ew_host *host, const draft *made) {
+    const ew_data *data = made->data;
     print_option(host, made, "weights", "sampling weights");
+    for (int64_t j = 0; j < data->column_count && !option_of(made, "weights"); j++)
+        if (strcmp(data->columns[j]->role, "weights") == 0)
+            printf("    weights: %s  # as the file was saved\n",
+                   yaml_text(host, data->columns[j]->name));
+}
+
+static void print_roles(const ew_host *host, const draft *made) {
+    print_weights(host, made);
     print_option(host, made, "counts", "the people that each row stands for");
     print_option(host, made, "cluster", "rows that share this are not independent");
     print_option(host, made, "crossed_clusters", "rows that share either are not independent");

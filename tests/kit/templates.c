@@ -8,8 +8,8 @@ static const char *const usual_line =
     "cc -shared -fPIC $name.c $(pkg-config --cflags --libs elsewise)";
 static const char *const flags_first = "cc -shared $(pkg-config --cflags --libs elsewise) $name.c";
 
-/* Gives the results of the template's own pipeline. */
-static const char *try_template(const char *name) {
+/* Gives the path of the template's own pipeline. */
+static const char *build_template(const char *name) {
     setenv("PKG_CONFIG_PATH", build_path("packaging"), 1);
     const char *folder = scratch(name), *plugin = text("%s/%s.so", folder, name);
     const outcome built =
@@ -19,9 +19,13 @@ static const char *try_template(const char *name) {
     cr_assert(built.status == 0 && !*built.err, "%s", built.err);
     assert_conforms(ELSEWISE("check", plugin));
     assert_conforms(ELSEWISE("check", text("%s/first.so", folder), "--case", "repeatability"));
-    const outcome run =
-        ELSEWISE("run", text("%s/pipeline.yaml", folder), "--out", scratch("results"), "--set",
-                 "dataset.with.rows=400", "--set", "aipw=off");
+    return text("%s/pipeline.yaml", folder);
+}
+
+/* Gives that pipeline's results. */
+static const char *try_template(const char *name) {
+    const outcome run = ELSEWISE("run", build_template(name), "--out", scratch("results"), "--set",
+                                 "dataset.with.rows=400", "--set", "aipw=off");
     cr_assert(run.status == 0, "%s", run.err);
     return scratch("results");
 }
@@ -54,6 +58,19 @@ Test(templates, policy) {
 Test(templates, dataset) {
     cr_assert_lt(metric(try_template("dataset"), "linear,confounding=0,*,out,none,*,ate_error"),
                  0.2);
+}
+
+Test(templates, check) {
+    const char *pipeline = build_template("check"), *results = scratch("results");
+    assert_contains(ELSEWISE("run", pipeline, "--out", results).out,
+                    "'hours_after' is named as a later measurement");
+    assert_contains(read_file(text("%s/questions.csv", results), NULL),
+                    "it came after,exclude: [hours_after],1,");
+    const outcome settled =
+        ELSEWISE("run", pipeline, "--out", results, "--set", "dataset.with.exclude=hours_after");
+    cr_assert_null(strstr(settled.out, "later measurement"));
+    cr_assert_float_eq(table_value(text("%s/estimates.csv", results), "aipw,*,*,effect,1,all"), 2,
+                       0.6);
 }
 
 Test(manual, the_man_page_has_every_command_and_flag) {

@@ -70,7 +70,9 @@ Test(csv, rows_without_treatment_or_outcome_are_counted_and_keep_their_numbers) 
     cr_assert_eq(data->train->rows->count, 4);
     cr_assert_arr_eq(data->train->row_numbers, ((int64_t[]){1, 5, 6, 7}), 4 * sizeof(int64_t));
     assert_contains(all_messages(), "empty rows are skipped, and not numbered (1)");
-    assert_contains(all_messages(), "left out 3 of 7 rows: 1 without a treatment and 2 without an");
+    assert_contains(all_messages(),
+                    "left out 1 of 7 rows, which have no treatment: row 2 (line 3)");
+    assert_contains(all_messages(), "2 of 7 rows are without an outcome ('y')");
 }
 
 Test(csv, splits_are_stratified_and_follow_the_replicate) {
@@ -110,13 +112,14 @@ Test(csv, fills_and_levels_come_from_training_rows_only) {
     data = load_csv(file_with_x(cells, 40, ""), "");
     cr_assert_eq(data->train->rows->schema->feature_count, 2);
     cr_assert_arr_eq(data->test->rows->covariates + 2, ((float[]){1, 0}), 2 * sizeof(float));
-    assert_contains(all_messages(), "no training row has in 1 of the held-out rows");
+    assert_contains(all_messages(), "training saw seldom or never in 1 of the rows");
 }
 
 Test(csv, a_stray_word_is_an_error_and_not_a_category) {
     const char *path = file_with_x("1|2|3", 30, "\n1,1,old\n");
     assert_contains(csv_refusal(path, ""), "study.csv:33: column 3, 'x', holds 'old'");
-    cr_assert_eq(all_rows(path, ", categorical: x")->schema->feature_count, 4);
+    cr_assert_eq(
+        all_rows(file_with_x("1|2|3|old", 32, ""), ", categorical: x")->schema->feature_count, 4);
     assert_contains(csv_refusal(file_with_x("0|1|1", 30, "1,1,Inf\n"), ""), "holds 'Inf'");
     cr_assert_eq(all_rows(file_with_x("1|2|?", 30, ""), "")->covariates[5], 1);
     cr_assert_eq(all_rows(file_with_x("none|some|1", 30, ""), "")->schema->feature_count, 3);
@@ -125,7 +128,8 @@ Test(csv, a_stray_word_is_an_error_and_not_a_category) {
 Test(csv, levels_that_differ_in_case_are_one_unless_listed) {
     const char *path = file_with_x("Aa|aa|aa|b|b", 30, "");
     cr_assert_eq(all_rows(path, "")->schema->feature_count, 2);
-    assert_contains(all_messages(), "'Aa' is read as 'aa'");
+    assert_contains(all_messages(), "in column 'x', values that differ only in case");
+    cr_assert_str_eq(ew_feature_at(all_rows(path, "")->schema, 0)->level, "aa");
     cr_assert_eq(all_rows(path, ", categorical: x")->schema->feature_count, 3);
 }
 
@@ -144,16 +148,26 @@ static const char *file_of_flaws(void) {
     return write_text("flaws.csv", content);
 }
 
-Test(csv, flawed_columns_are_named) {
-    cr_assert_eq(all_rows(file_of_flaws(), "")->schema->feature_count, 3);
-    const char *messages = all_messages();
-    assert_contains(messages, "'same' is constant; it is left out");
-    assert_contains(messages, "'patient_id' looks like an id");
-    assert_contains(messages, "'code' looks like an id");
-    assert_contains(messages, "'counter' looks like an id");
-    assert_contains(messages, "'dose' gives away the treatment");
-    assert_contains(messages, "'after' gives away the outcome");
+/* The reader judges nothing. The checks that `init` and `run` then make do. */
+Test(csv, flawed_columns_are_used_as_given_and_named_by_the_checks) {
+    const char *path = file_of_flaws();
+    cr_assert_eq(all_rows(path, "")->schema->feature_count, 5);
+    assert_contains(all_messages(), "'same' is constant, and is left out");
+    const char *messages = ELSEWISE("init", path, "--treatment", "t", "--outcome", "y").err;
+    assert_contains(messages, "'patient_id' is an id");
+    assert_contains(messages, "'code' has its own text in nearly every row");
+    assert_contains(messages, "'counter' is an id");
+    assert_contains(messages, "question: 'dose' decides the treatment, or gives it away");
+    assert_contains(messages, "question: 'after' gives away the outcome");
     cr_assert_null(strstr(messages, "'age'"));
+}
+
+Test(csv, levels_of_under_five_rows_share_one_feature) {
+    const char *path = file_with_x("a|b|a", 30, "0,1,c\n1,1,c\n0,2,c\n1,2,c\n0,3,d\n");
+    const ew_rows *rows = all_rows(path, "");
+    cr_assert_eq(rows->schema->feature_count, 3);
+    cr_assert_str_eq(ew_feature_at(rows->schema, 2)->level, "(rare levels)");
+    cr_assert_arr_eq(rows->covariates + 99, ((float[]){0, 0, 1, 0, 0, 1}), 6 * sizeof(float));
 }
 
 Test(csv, two_columns_may_give_away_the_outcome_together) {
@@ -161,9 +175,11 @@ Test(csv, two_columns_may_give_away_the_outcome_together) {
     for (int i = 0; i < 40; i++)
         content = text("%s%d,%d,%d,%d\n", content, i % 2, i * 7 % 11, 60 + i % 13,
                        60 + i % 13 + i * 7 % 11);
-    all_rows(write_text("change.csv", content), "");
-    assert_contains(all_messages(), "'after' gives away the outcome, together with 'before'");
-    cr_assert_null(strstr(all_messages(), "column 'before'"));
+    const char *messages =
+        ELSEWISE("init", write_text("change.csv", content), "--treatment", "t", "--outcome", "y")
+            .err;
+    assert_contains(messages, "'after' gives away the outcome, together with 'before'");
+    cr_assert_null(strstr(messages, "question: 'before'"));
 }
 
 Test(csv, columns_are_chosen_by_name) {
@@ -172,10 +188,11 @@ Test(csv, columns_are_chosen_by_name) {
     cr_assert_eq(schema->feature_count, 2);
     cr_assert_str_eq(ew_feature_at(schema, 1)->column, "age");
     cr_assert_eq(all_rows(path, ", covariates: []")->schema->feature_count, 0);
-    cr_assert_eq(all_rows(path, ", exclude: [dose, After]")->schema->feature_count, 1);
+    cr_assert_eq(all_rows(path, ", exclude: [dose, After, code]")->schema->feature_count, 3);
+    schema = all_rows(path, ", covariates: [age, dose], exclude: dose")->schema;
+    cr_assert(schema->feature_count == 1 && strcmp(schema->features->column, "age") == 0);
     assert_contains(csv_refusal(path, ", exclude: conuter"), "did you mean 'counter'?");
     assert_contains(csv_refusal(path, ", covariates: [age, y]"), "already has a part");
-    assert_contains(csv_refusal(path, ", covariates: age, exclude: dose"), "not both");
 
     path = write_text("twice.csv", "t,y,x,x,T\n0,1,1,2,5\n1,2,3,4,6\n0,3,5,6,7\n1,4,7,8,8\n");
     assert_contains(csv_refusal(path, ""), "more than one column named 'x'");
@@ -214,10 +231,10 @@ static const char *file_of_levels(int columns, int levels) {
     const char *path = scratch("levels.csv");
     FILE *file = fopen(path, "w");
     cr_assert(file);
-    for (int i = -1; i < 2 * levels; i++) {
+    for (int i = -1; i < 5 * levels; i++) {
         fprintf(file, i < 0 ? "t,y" : "%d,%d", i % 2, i % 7);
         for (int j = 0; j < columns; j++)
-            fprintf(file, ",c%d", i < 0 ? j : i / 2);
+            fprintf(file, ",c%d", i < 0 ? j : i / 5);
         fputc('\n', file);
     }
     cr_assert_eq(fclose(file), 0);
@@ -256,6 +273,6 @@ Test(csv, every_column_and_every_row_left_out_is_accounted_for) {
     }
     cr_assert_eq(data->rows_left_out.count, 2);
     assert_contains(data->rows_left_out.items[0],
-                    "1 without a treatment and 0 without an outcome ('y'): row 1 (line 2)");
+                    "1 of 14 rows, which have no treatment: row 1 (line 2)");
     assert_contains(data->rows_left_out.items[1], "whose weight ('w') is 0");
 }

@@ -29,16 +29,19 @@ Test(init, suits_the_file) {
     static const char *const lines[] = {
         "control: placebo",
         "positive: died",
-        "- id  # looks like an id",
-        "- site  # is constant",
-        "- dose  # gives away the treatment",
-        "categorical:\n      - children",
+        "better: auto",
+        "    exclude: []\n",
+        "#   'id' is an id that only numbers the rows, so it is left out, as by `exclude: [id]`",
+        "# 'dose' decides the treatment, or gives it away.",
+        "#   if it came before -> confirmed: [dose]\n    #   if it came after -> exclude: [dose]",
+        "#   if less of it is better -> better: lower",
         "measured after treatment",
         "linear: {use: linear}",
     };
     for (int64_t k = 0; k < EW_COUNT(lines); k++)
         assert_contains(done.out, lines[k]);
-    assert_contains(exported(done.out), "age,children,arm,fate\n");
+    assert_contains(done.err, "'site' is constant");
+    assert_contains(exported(done.out), "age,dose,children,arm,fate\n");
 }
 
 Test(init, keeps_the_users_text_as_text) {
@@ -47,7 +50,7 @@ Test(init, keeps_the_users_text_as_text) {
         "null,\"y: [1]\",\"age\nseed: 2\",*a,\"s\\\"\"\u2028x\302\205\",~,\u00E9 #", "\"no\n}\"");
     const outcome done = ELSEWISE("init", path, "--treatment", "null", "--outcome", "y: [1]");
     cr_assert_eq(done.status, 0, "%s", done.err);
-    assert_contains(exported(done.out), "\"age\nseed: 2\",\u00E9 #,null,y: [1]\n");
+    assert_contains(exported(done.out), "\"age\nseed: 2\",~,\u00E9 #,null,y: [1]\n");
 }
 
 Test(init, takes_bundles) {
@@ -62,7 +65,7 @@ Test(init, refuses_what_a_run_would_and_prints_nothing) {
     cr_assert(done.status == 2 && !*done.out);
     assert_contains(done.err, ":32: column 3, 'x', holds 'old'");
     done = ELSEWISE("init", path, "--treatment", "t", "--outcome", "y", "--exclude", "x");
-    assert_contains(done.out, "- x  # as asked");
+    assert_contains(done.out, "exclude: [x]\n");
     done = ELSEWISE("init", path, "--outcome", "y");
     cr_assert_eq(done.status, 2);
     assert_contains(done.err, "needs --treatment");

@@ -92,16 +92,26 @@ Test(published, real_studies_load_unmodified) {
         "Kevin_Hillstrom_MineThatData_E-MailAnalytics_DataMiningChallenge_2008.03.20.csv",
         "treatment: segment, outcome: visit", 64000, 0.07659);
     assert_difference("rhc.csv", "treatment: swang1, outcome: dth30, positive: Yes", 5735, 0.07364);
-    static const char *const warnings[] = {"left out 63 of 1629 rows",
-                                           "'seqn' looks like an id",
-                                           "'wt82' gives away the outcome, together with 'wt71'",
-                                           "'rownames' looks like an id",
-                                           "'data_id' is constant",
-                                           "'ptid' looks like an id",
-                                           "'t3d30' gives away the outcome"};
-    for (int64_t k = 0; k < EW_COUNT(warnings); k++)
-        assert_contains(all_messages(), warnings[k]);
+    assert_contains(all_messages(), "63 of 1629 rows are without an outcome");
+    assert_contains(all_messages(), "'data_id' is constant");
     assert_contains(
         refusal("csv", at("real/cps_mixtape.csv", ", treatment: treat, outcome: re78"), 1),
         "only one arm, '0' (15992 rows)");
+}
+
+Test(published, their_ids_and_leaks_are_named) {
+    static const struct {
+        const char *file, *treatment, *outcome, *id, *leak;
+    } studies[] = {
+        {"NHEFS.csv", "qsmk", "wt82_71", "'seqn' is an id",
+         "'wt82' gives away the outcome, together with 'wt71'"},
+        {"nsw_mixtape.csv", "treat", "re78", "'rownames' is an id", ""},
+        {"rhc.csv", "swang1", "dth30", "'ptid' is an id", "'t3d30' gives away the outcome"}};
+    for (int64_t k = 0; k < EW_COUNT(studies); k++) {
+        const outcome done =
+            ELSEWISE("init", data_path(text("real/%s", studies[k].file)), "--treatment",
+                     studies[k].treatment, "--outcome", studies[k].outcome);
+        assert_contains(done.err, studies[k].id);
+        assert_contains(done.err, studies[k].leak);
+    }
 }

@@ -18,7 +18,6 @@ Test(roles, mistakes_are_named) {
         {"0", "weights: x", "every weight in column 'x' is 0"},
         {"1|2|3", "weights: y", "but is the outcome"},
         {"a|A", "cluster: x", "a single cluster"},
-        {"a|b|", "cluster: x", "every row needs its `cluster`"},
         {"0.5|0.5|1", "propensity: x", ":4: column 3, 'x', holds '1', but a `propensity`"},
         {"1|2|3", "propensity: 0", "must be above 0 and below 1"},
         {"1|2|3", "propensity: [0.2, 0.3]", "for each arm but the first"},
@@ -49,6 +48,13 @@ Test(roles, clusters_are_held_out_whole) {
     cr_assert_null(load_csv(file_with_x("a|b", 40, ""), ", cluster: x")->test);
     cr_assert_arr_eq(all_rows(file_with_x("a|b|c", 30, ""), ", cluster: [x, t]")->clusters,
                      ((int32_t[]){0, 1, 2, 3, 4, 5, 0}), 7 * sizeof(int32_t));
+}
+
+Test(roles, a_row_without_a_cluster_stands_alone) {
+    const int32_t *clusters = all_rows(file_with_x("a|b|", 30, ""), ", cluster: x")->clusters;
+    cr_assert(clusters[0] == clusters[3] && clusters[1] == clusters[4]);
+    for (int i = 0; i < 30; i++)
+        cr_assert_eq(clusters[i] == clusters[2], i == 2);
 }
 
 Test(roles, chances_and_instruments_follow_their_rows) {
