@@ -6,6 +6,8 @@ _elsewise_words() {
     if ((COMP_CWORD == 1)); then
         "$program" --help | sed -nE 's/^  ([a-z]+) .*/\1/p'
         echo --help --version
+    elif [[ $previous == --better ]]; then
+        echo higher lower
     elif [[ $current == -* ]]; then
         "$program" "$command" --help | grep -oE -- '--[a-z][a-z-]*'
         echo --help

@@ -9,9 +9,9 @@ dataset:
     outcome: peacefactor
     covariates: [age, farmer_dar, herder_dar, pastvoted, hhsize_darfur, female, village]
     categorical: [village]
+    within: [village]  # as the regression's fixed effects do
     test_fraction: 0
-# Most villages have one row, so the usual helpers shrink all villages' effects away. `aipw` allows
-# for that and `sensitivity` does not, so these helpers keep them.
+# Linear nuisance models, to stay close to that regression.
 aipw: {outcome: constant, propensity: linear}
 estimators:
   hidden: {use: sensitivity, with: {benchmarks: [female]}}

@@ -11,5 +11,6 @@ dataset:
     covariates: [Age, Gender, Race1]
     weights: WTMEC2YR
     cluster: [SDMVSTRA, SDMVPSU]
+    within: []  # that regression pools the places; compared within them, the effect is -1.31
 aipw:
   by: [Gender, Age]

@@ -3,6 +3,7 @@
  *
  * pipeline.yaml says how to build and run it. */
 #include <elsewise/check.h>
+#include <elsewise/sdk/memory.h>
 #include <string.h>
 
 typedef struct {

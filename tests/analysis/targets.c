@@ -131,12 +131,16 @@ static void write_pensioner(FILE *file, ew_random *random, int64_t row) {
 Test(targets, none_is_answered_where_a_column_decides_the_arm) {
     const char *path = write_study("t,y,bmi,age", 1000, 1, write_pensioner);
     for (int k = 0; k < 2; k++) {
-        const char *page =
-            report_of(run_file(path, "", k ? "aipw: {target: overlap}" : "aipw: {by: age}"));
+        const char *page = report_of(
+            run_file(path, "confirmed: age", k ? "aipw: {target: overlap}" : "aipw: {by: age}"));
         assert_contains(page, "There is no reliable answer");
         assert_contains(page, "&#39;age&#39; all but decides the arm");
         cr_assert_not(strstr(page, "narrower question") || strstr(page, "The effect differs"));
     }
+    const char *unconfirmed = report_of(run_file(path, "", "aipw: {target: overlap}"));
+    assert_contains(unconfirmed, "There is no single answer");
+    assert_contains(unconfirmed, "--running age --cutoff 65");
+    cr_assert_not(strstr(unconfirmed, "narrower question"));
 }
 
 Test(real, the_treated_against_a_survey) {

@@ -99,7 +99,7 @@ Test(dose, init_proposes_a_dose_that_runs_and_exports) {
     const char *yaml = write_text("made.yaml", made.out);
     const outcome run = ELSEWISE("run", yaml, "--out", scratch("made"));
     cr_assert(run.status == 0 && !strstr(run.err, "warning"), "%s", run.err);
-    assert_contains(run.out, "robustness_value");
+    assert_contains(read_file(scratch("made/estimates.csv"), NULL), ",robustness_value,");
     cr_assert_eq(ELSEWISE("report", scratch("made")).status, 0);
 
     cr_assert_eq(ELSEWISE("export", yaml, "--out", scratch("out")).status, 0);

@@ -52,7 +52,8 @@ Test(instrumental, it_says_what_moved_it_from_walds_ratio) {
 
 Test(instrumental, a_useless_instrument_gives_an_unbounded_interval_and_says_why) {
     const outcome run = analyse(write_study(useless, 1000), ROLES, "");
-    const estimate effect = estimate_of("instrumental,,1,1,all,effect");
+    cr_assert(isnan(estimate_of("instrumental,,1,1,all,effect").value));
+    const estimate effect = estimate_of("instrumental,,1,1,all,withheld_effect");
     cr_assert(effect.low == -INFINITY && effect.high == INFINITY);
     assert_contains(run.out, "There is no reliable answer: weak instrument");
     assert_contains(run.err, "it has no clear effect on 't'");

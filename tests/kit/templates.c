@@ -98,5 +98,6 @@ Test(manual, bash_completes_commands_flags_and_plugins) {
     cr_assert_str_eq(complete("pre"), "predict\n");
     cr_assert_str_eq(complete("run study.yaml --d"), "--dry-run\n");
     cr_assert_str_eq(complete("check propensity_t"), "propensity_trimming\n");
+    cr_assert_str_eq(complete("init study.csv --better l"), "lower\n");
     cr_assert_str_eq(complete("run stu"), "\n");
 }

@@ -32,7 +32,7 @@ static ew_analysis *fitted(const ew_frame *rows) {
     return analysis;
 }
 
-Test(types, dates_are_read_by_the_clock_that_the_model_learned) {
+Test(types, dates_are_read_by_their_local_clock) {
     const ew_frame frame = typed_people();
     const char *local[ROWS], *with_offset[ROWS], *in_utc[ROWS];
     double seconds[ROWS], offsets[ROWS];
@@ -50,7 +50,10 @@ Test(types, dates_are_read_by_the_clock_that_the_model_learned) {
     for (int k = 0; k < EW_COUNT(spellings); k++) {
         columns[AGE] = (ew_typed_column){.cells = {"age", .texts = spellings[k]}};
         ew_analysis *analysis = fitted(&frame);
+        columns[AGE].cells.texts = local;
         const uint64_t expected = predicted(analysis, &frame);
+        columns[AGE].cells.texts = in_utc;
+        cr_assert_neq(predicted(analysis, &frame), expected, "%s", spellings[k][0]);
         columns[AGE].cells.texts = with_offset;
         cr_assert_eq(predicted(analysis, &frame), expected, "%s", spellings[k][0]);
         columns[AGE] = typed;

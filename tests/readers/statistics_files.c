@@ -130,7 +130,8 @@ Test(statistics_files, bring_the_weights_that_they_were_saved_under) {
     cr_assert_float_eq(rows->weights[1], 1.5, 1e-12);
     cr_assert_float_eq(all_rows(path, ", weights: x")->weights[0], 1 / 3.1, 1e-12);
     cr_assert_null(all_rows(path, ", weights: ''")->weights);
-    assert_contains(ELSEWISE("init", path, "--treatment", "t", "--outcome", "y").err, "WEIGHT BY");
+    assert_contains(ELSEWISE("init", path, "--treatment", "t", "--outcome", "y").out,
+                    "weights: \"n\"");
 }
 
 Test(statistics_files, in_single_precision_hold_the_numbers_that_were_typed) {
