@@ -65,7 +65,7 @@ Test(templates, check) {
     assert_contains(ELSEWISE("run", pipeline, "--out", results).out,
                     "'hours_after' is named as a later measurement");
     assert_contains(read_file(text("%s/questions.csv", results), NULL),
-                    "it came after,exclude: [hours_after],1,");
+                    "it came after,exclude: [hours_after],true,");
     const outcome settled =
         ELSEWISE("run", pipeline, "--out", results, "--set", "dataset.with.exclude=hours_after");
     cr_assert_null(strstr(settled.out, "later measurement"));

@@ -53,7 +53,7 @@ static ew_status check_alone(const ew_host *host, const ew_inspection *inspectio
     const ew_sheet_column *column = one->column;
     read_column(search->rows, column, search->keys);
     const leak_kind kind = test_keys(search, column->kind != EW_SHEET_LABELS);
-    if (kind == TELLS_TREATMENT) {
+    if (kind == TELLS_TREATMENT && !one->is_settled) {
         EW_TRY(describes_clusters(host, search->rows, search->keys, &one->is_settled));
         if (!one->is_settled)
             EW_TRY(ask_whether_groups(host, inspection, search->rows, column, &one->is_settled));
@@ -75,7 +75,8 @@ static ew_status find_leaks(const ew_host *host, const ew_inspection *inspection
     EW_TRY(start_leak_search(host, &rows, &search));
     for (int64_t k = 0; k < sheet->column_count; k++) {
         all[k] = (suspect){sheet->columns[k], .is_settled = !is_unvouched(sheet->columns[k])};
-        if (!all[k].is_settled && rows.count >= FEWEST_ROWS)
+        /* Settled ones too: one that tells all alone would make a suspect of any partner. */
+        if (is_covariate(all[k].column) && rows.count >= FEWEST_ROWS)
             EW_TRY(check_alone(host, inspection, &search, &all[k]));
     }
     EW_TRY(draw_shuffled(host, sheet, ROWS_FOR_PAIRS, &rows));
