@@ -69,7 +69,7 @@ Test(templates, check) {
     const outcome settled =
         ELSEWISE("run", pipeline, "--out", results, "--set", "dataset.with.exclude=hours_after");
     cr_assert_null(strstr(settled.out, "later measurement"));
-    cr_assert_float_eq(table_value(text("%s/estimates.csv", results), "aipw,*,*,effect,1,all"), 2,
+    cr_assert_float_eq(table_value(text("%s/estimates.csv", results), "aipw,*,*,1,all,effect"), 2,
                        0.6);
 }
 
