@@ -129,8 +129,11 @@ static ew_status draw_sample(const ew_host *host, const additive_basis *basis,
     double reached = 0, next = step * ew_random_uniform(&random);
     for (int64_t i = 0, steps = 0; i < basis->rows->count && drawn->count <= most; i++) {
         double own = step > 0 ? 0 : fabs(contrast[i]);
-        for (reached += fabs(contrast[i]); step > 0 && next < reached; own += step)
+        reached += fabs(contrast[i]);
+        while (step > 0 && next < reached) {
+            own += step;
             next = step * ((double)++steps + ew_random_uniform(&random));
+        }
         if (own > 0) {
             drawn->points[drawn->count++] = (point){i, copysign(own, contrast[i]), own, values[i]};
             mean += own / (weight += own) * (values[i] - mean);

@@ -61,16 +61,17 @@ ew_status decompose_effects(const ew_host *host, const weighting *adjusted, cons
     formula of;
     double *parts = EW_NEW(host, double, (arms * width));
     EW_TRY(parts ? additive_basis_of(host, rows, &basis) : EW_FAILED);
+    effects->parts = parts + width;
+    for (int64_t k = 1; k < arms - 1; k++)
+        effects[k].parts = effects[k - 1].parts + width;
     EW_TRY(begin_formula(host, rows->count, &of));
     for (int64_t arm = 0; arm < arms; arm++) {
         describe_mean(adjusted, plain, arm, of);
         EW_TRY(add_parts(host, basis, rows->count, of, parts + arm * width));
     }
-    for (int64_t arm = 1; arm < arms; arm++) {
-        effects[arm - 1].parts = parts + arm * width;
+    for (int64_t arm = 1; arm < arms; arm++)
         for (int64_t j = 0; j < width; j++)
             parts[arm * width + j] -= parts[j];
-    }
     host->release(host, of.s);
     return EW_OK;
 }
@@ -124,7 +125,7 @@ static ew_status decompose_question(const ew_host *host, const ew_question *ques
 /* With Y / T = b adjusted and y / t not, b - y / t = ((Y - y) - b (T - t)) / t. */
 ew_status decompose_ratio(const ew_host *host, const ew_question *of_outcome,
                           const ew_question *of_treatment, adjustment *made) {
-    adjustment y, t;
+    adjustment y = {0}, t = {0};
     EW_TRY(decompose_question(host, of_outcome, &y));
     EW_TRY(decompose_question(host, of_treatment, &t));
     made->unadjusted =

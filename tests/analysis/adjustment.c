@@ -31,8 +31,8 @@ Test(adjustment, names_a_mediator_on_the_page_and_in_the_terminal) {
     const char *results = run_file(path, "guess: off", "aipw: {" LINEAR_HELPERS "}");
     cr_assert_float_eq(part_of(results, "1", "clicked"), -1.5, 0.2);
     const char *const said[] = {"Adjusting moved the effect from 1.", "clicked",
-                                " accounts for most of that, which is right only if it came before "
-                                "the treatment."};
+                                " accounts for most of that, ",
+                                "which is right only if it came before the treatment."};
     assert_in_order(report_of(results), said, EW_COUNT(said));
     assert_in_order(ELSEWISE("report", results).out, said, EW_COUNT(said));
 }
