@@ -13,7 +13,7 @@ typedef struct {
 
 /* What happens from each of a unit's periods to its next. */
 typedef struct {
-    int64_t cells, steps, adoptions;
+    int64_t steps, adoptions;
     bool is_irregular; /* a treatment ends, or differs within one unit and period */
 } history;
 
@@ -25,7 +25,6 @@ static history follow_units(const sample *rows, const double *treated, const dim
         entry *last = &latest[unit->groups.of_row[row->at]]; /* `at` is 1 plus its treatment */
         const int64_t now = 1 + (treated[row->at] != 0);
         const bool is_step = last->at && row->key > last->key;
-        seen.cells += !last->at || is_step;
         seen.steps += is_step;
         seen.adoptions += is_step && now > last->at;
         seen.is_irregular = last->at && (now < last->at || (!is_step && now != last->at));
@@ -81,8 +80,8 @@ static ew_status try_pair(search *work, const dimension *unit, const dimension *
     const sample *rows = &work->rows;
     const history seen = follow_units(rows, work->treated, unit, work->by_period, work->latest);
     const double share_seen = (double)rows->count / rows->sheet->rows->count;
-    if (seen.is_irregular || seen.steps < FEWEST_STEPS ||
-        seen.cells < 0.5 * share_seen * unit->groups.count * period->groups.count)
+    const double possible_steps = share_seen * unit->groups.count * (period->groups.count - 1);
+    if (seen.is_irregular || seen.steps < fmax(FEWEST_STEPS, 0.5 * possible_steps))
         return EW_OK;
     const char *cohort = NULL;
     for (const dimension *other = work->dimensions;
