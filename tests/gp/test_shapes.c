@@ -65,10 +65,11 @@ Test(many_levels, may_differ_in_their_effects) {
 
 Test(many_levels, are_known_to_a_saved_model) {
     places(0);
-    const char *results =
-        run_pipeline("version: 1\naipw: off\npolicies: {novelty: {use: novelty}}\n"
-                     "dataset: {use: csv, with: {path: places.csv, treatment: t, outcome: y}}\n"
-                     "models: {boosting: {use: boosting}}\n");
+    const char *results = run_pipeline(
+        "version: 1\naipw: off\npolicies: {novelty: {use: novelty}}\n"
+        "dataset: {use: csv, with: {path: places.csv, treatment: t, outcome: y,\n"
+        "                          within: []}} # which would drop p3, whose rows share one arm\n"
+        "models: {boosting: {use: boosting}}\n");
     const char *asked = write_text("asked.csv", "x,place\n0,p0\n0,p1\n0,p3\n0,p4\n0,p5\n");
     const outcome predicted = ELSEWISE("predict", results, asked);
     cr_assert_eq(predicted.status, 0, "%s", predicted.err);

@@ -35,7 +35,7 @@ def test_every_type_gives_what_its_file_gives(people: pd.DataFrame, tmp_path: Pa
         people[name] = people[name].mask(random.random(len(people)) < 0.03)
     people.to_csv(path := tmp_path / "people.csv", index=False)
     before = people.copy()
-    from_frame, from_file = quick_fit(people), quick_fit(path)
+    from_frame, from_file = quick_fit(people, complete=[]), quick_fit(path, complete=[])
     assert_frame_equal(from_frame.estimates, from_file.estimates, check_exact=True)
     assert_frame_equal(from_frame.predict(people), from_file.predict(path), check_exact=True)
     assert_frame_equal(people, before)

@@ -128,14 +128,15 @@ def test_a_zone_keeps_its_clock_all_year(people: pd.DataFrame, tmp_path: Path) -
 
 
 @pytest.mark.parametrize("hours", [100, 4])
-def test_a_model_that_learned_utc_is_given_utc(people: pd.DataFrame, tmp_path: Path, hours) -> None:
-    """As is one from a file with offsets, or any from release 1.1. Four hours are a category."""
+def test_offsets_in_a_file_keep_their_clock(people: pd.DataFrame, tmp_path: Path, hours) -> None:
+    """Four hours are a category."""
     people["age"] = (people["age"] * hours // 60) / 100
     zoned = with_ages_as(people, "h", pd.Timestamp("2021-06-01", tz="Europe/Berlin"))
     zoned.to_csv(path := tmp_path / "offsets.csv", index=False)
     fit = quick_fit(path)
-    for zone in "Europe/Berlin", ZONE:
-        rows = zoned.assign(age=zoned["age"].dt.tz_convert(zone))
+    naive = zoned["age"].dt.tz_localize(None)
+    for clock in zoned["age"], naive, naive.dt.tz_localize(ZONE):
+        rows = zoned.assign(age=clock)
         assert_frame_equal(fit.predict(rows), fit.predict(path), check_exact=True)
 
 

@@ -27,10 +27,20 @@ print_remarks <- function(x) {
   }
 }
 
+# The quantities that have no estimate, after a decisive question or a grave finding.
+withheld_quantities <- function(fit) {
+  quantities <- fit$estimates$quantity
+  intersect(quantities, sub("^withheld_", "", grep("^withheld_", quantities, value = TRUE)))
+}
+
 print.elsewise_fit <- function(x, digits = 4L, ...) {
   cat(sprintf("An Elsewise fit, with %g%% intervals\n\n", 100 * x$level))
   unused <- c("replicate", "standard_error", if (!any(nzchar(x$estimates$variant))) "variant")
-  print(x$estimates[!names(x$estimates) %in% unused], digits = digits, row.names = FALSE)
+  if (any(x$questions$decisive)) {
+    cat("There is no single answer until the open questions below are settled.\n")
+  } else {
+    print(x$estimates[!names(x$estimates) %in% unused], digits = digits, row.names = FALSE)
+  }
   print_remarks(x)
   invisible(x)
 }
@@ -75,7 +85,8 @@ confint.elsewise_fit <- function(object, parm, level = object$level, ...) {
                       dimnames = list(terms_of(estimates), ends))
   if (missing(parm)) {
     parm <- "effect"
-    if (!parm %in% estimates$quantity) parm <- !is.na(estimates$low)
+    if (!parm %in% estimates$quantity) parm <- withheld_quantities(object)
+    if (length(parm) == 0L) parm <- !is.na(estimates$low)
   }
   if (is.character(parm)) {
     if (!all(parm %in% c(rownames(intervals), estimates$quantity))) {

@@ -12,6 +12,9 @@ plot.elsewise_fit <- function(x, newdata = NULL, quantity = NULL, ...) {
   if (nrow(estimates) == 0L) {
     fail("the fit has no such estimate; see its 'estimates', or give 'newdata' to plot each row")
   }
+  if (all(is.na(estimates$estimate)) && any(quantity %in% withheld_quantities(x))) {
+    fail("there is no single answer to plot; the fit's 'warnings' say why")
+  }
   terms <- terms_of(estimates)
   margins <- graphics::par("mai")
   margins[2L] <- min(max(graphics::strwidth(terms, "inches")) + 0.4, graphics::par("fin")[1L] / 2)

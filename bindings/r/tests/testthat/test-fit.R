@@ -17,8 +17,8 @@ test_that("factors, dates, logicals and NA give what their file gives", {
   for (name in setdiff(names(data), c("course", "wage"))) {
     data[[name]][sample(400, 9)] <- NA
   }
-  from_frame <- quick_fit(data)
-  from_file <- quick_fit(csv_of(data))
+  from_frame <- quick_fit(data, complete = character(), within = character())
+  from_file <- quick_fit(csv_of(data), complete = character(), within = character())
   expect_identical(from_frame$estimates, from_file$estimates)
   expect_identical(predict(from_frame, data), predict(from_file, csv_of(data)))
 })
