@@ -5,8 +5,8 @@
 \title{Fit Individual and Average Treatment Effects}
 \description{
   Fits a model of each person's effect, and estimates the average effects. It gives what
-  \command{elsewise init} and \command{elsewise run} give on the same table, and warns of what it
-  guessed.
+  \command{elsewise init} and \command{elsewise run} give on the same table, and warns of each
+  open question about the data.
 
   No table shows when a column was measured. \strong{Exclude every column that was measured after
   the treatment}: adjusting for one distorts the effect.
@@ -25,7 +25,7 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
   \item{...}{Options of the \code{csv} dataset, such as \code{covariates}, \code{exclude},
     \code{control}, \code{positive}, \code{better}, \code{weights}, \code{cluster},
     \code{instrument} and \code{dose}. A column with a role, the treatment and outcome too, may
-    be given by its values in place of its name. \code{guess = FALSE} makes no guesses.}
+    be given by its values in place of its name. \code{guess = FALSE} asks no questions.}
   \item{model}{A plugin's name, or a component such as
     \code{list(use = "bart", with = list(trees = 50))}. \code{NULL} gives the average effects alone.}
   \item{estimators}{More estimators: a vector of names or a list of components. Names of the list
@@ -42,6 +42,13 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
   \code{"placebo"}, or else the first in alphabetical order. The order of a factor's levels has no
   effect. Printing the fit shows which arm was taken.
 
+  The data are used as given. What looks like a leak, a code for a missing value or a weight raises
+  a question, and the effect is estimated under both of its readings. If they differ, the question
+  is decisive: the estimate of \code{effect} is \code{NA}, its figure stands under
+  \code{withheld_effect}, and \code{predict} withholds its advice. To settle it, pass the true
+  reading's \code{setting} as an argument, as in \code{exclude = "low"} or
+  \code{missing = list(age = 99)}.
+
   Errors have the class \code{elsewise_error}, and also \code{elsewise_input_error} if the data or
   an option must be corrected. Warnings have the class \code{elsewise_warning}.
 }
@@ -50,6 +57,9 @@ fit(data, treatment = NULL, outcome = NULL, ..., model = "auto",
   \item{estimates}{A data frame, with the columns \code{estimator}, \code{variant},
     \code{replicate}, \code{treatment}, \code{group}, \code{quantity}, \code{estimate},
     \code{standard_error}, \code{low} and \code{high}.}
+  \item{questions}{A data frame with a line for each reading of each question, and the columns
+    \code{check}, \code{column}, \code{question}, \code{reading}, \code{setting}, \code{decisive},
+    \code{treatment}, \code{estimate}, \code{low} and \code{high}.}
   \item{level}{Of the intervals.}
   \item{notes, warnings}{What was made of the data, and what was warned of.}
   \item{files}{The saved model. The default one holds no training rows.}

@@ -21,7 +21,8 @@
   \item{row, treatment}{The row's position in \code{newdata}, and the arm.}
   \item{mu_control, mu}{The expected outcomes under the control and under the arm.}
   \item{effect, effect_low, effect_high}{Their difference, and its interval if the model has draws.}
-  \item{recommendation, reason}{The best arm, or \code{"withheld"} with the reason.}
+  \item{recommendation, reason}{The best arm, or \code{"withheld"} with the reason. All are
+    withheld while a decisive question is open, or one about which way is \code{better}.}
 }
 \examples{
 teeth <- fit(ToothGrowth, "supp", "len", control = "VC", model = "linear")

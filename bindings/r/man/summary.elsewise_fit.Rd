@@ -10,6 +10,9 @@
 \description{
   \code{summary} gives the answer in words, with the tables that \command{elsewise run} prints.
   \code{confint}, \code{tidy} and \code{plot} present the fit's \code{estimates}.
+
+  After a decisive question, or a finding such as poor overlap, there is no single answer.
+  \code{confint} then gives \code{NA}, and \code{plot} is an error.
 }
 \usage{
 \method{summary}{elsewise_fit}(object, ...)
