@@ -1,8 +1,8 @@
 /* Asking an instance of each kind for everything that it can give. */
 #include "base/journal.h"
 #include "basics/digest.h"
-#include "cli/check/checks.h"
 #include "cli/check/estimation.h"
+#include "cli/check/inspection.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"
 #include "host/fits.h"
@@ -235,7 +235,14 @@ static ew_status ask_estimator(const questioning *asking) {
 }
 
 static ew_status ask_check(const questioning *asking) {
-    return inspection_run(asking->host, asking->call, &asking->asked->made, asking->result);
+    inspected got;
+    EW_TRY(inspection_run(asking->host, asking->call, &asking->asked->made, NULL, &got));
+    double *hash =
+        answer_add(asking->host, asking->result,
+                   (output){.name = "the hash of its suspicions", .rows = 1, .width = 1});
+    *hash = (double)(got.digest >> 11);
+    asking->result->changed_inputs |= got.changed_inputs;
+    return EW_OK;
 }
 
 ew_status instance_ask(const ew_host *host, const instance *asked, question what, answer *result) {

@@ -57,12 +57,20 @@ static const struct fault {
     {"dataset", "wrong flag", "valid-rows", "holds 2"},
     {"dataset", "unrepeatable", "repeatability", "same seed"},
     {"dataset", "unchecked allocation", "failed-allocations", "signal 6"},
+    {"check", "no column", "sound-suspicions", "the column 'absent'"},
+    {"check", "no option", "sound-suspicions", "`omit`, which is no option of csv"},
+    {"check", "no premise", "sound-suspicions", "needs a premise"},
+    {"check", "unrepeatable", "repeatability", "a second time"},
+    {"check", "print", "no-printing", "printed 'inspecting"},
+    {"check", "swallowed allocation", "failed-allocations", "allocation 1 of 1 failing"},
+    {"check", "one level", "constant-columns", "signal 6"},
+    {"check", "few rows", "tiny-sheet", "signal 6"},
 };
 
 static const char *broken(const char *kind, const char *fault) {
     setenv("BROKEN_KIND", kind, 1);
     setenv("BROKEN_FAULT", fault, 1);
-    return build_path("tests/kit/broken.so");
+    return build_path(strcmp(kind, "check") ? "tests/kit/broken.so" : "tests/kit/broken_check.so");
 }
 
 static void expect_failure(outcome run, const char *name, const char *message) {
@@ -73,7 +81,7 @@ static void expect_failure(outcome run, const char *name, const char *message) {
 }
 
 Test(broken, passes_without_a_fault) {
-    const char *const kinds[] = {"dataset", "model", "sampler", "policy"};
+    const char *const kinds[] = {"dataset", "model", "sampler", "policy", "check"};
     for (int64_t i = 0; i < EW_COUNT(kinds); i++)
         assert_conforms(ELSEWISE("check", broken(kinds[i], "")));
 }

@@ -149,7 +149,7 @@ class Analysis:
         return self._call(_estimate, said=[])
 
     def questions(self) -> pd.DataFrame:
-        table = self._call(_questions, said=[])
+        table: pd.DataFrame = self._call(_questions, said=[])
         return table.assign(decisive=table["decisive"] == "true")
 
     def save(self, folder: str) -> None:

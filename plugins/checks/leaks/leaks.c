@@ -10,8 +10,8 @@ static const char *const signs[] = {
     [TELLS_TREATMENT] = "decides the treatment, or gives it away",
     [TELLS_OUTCOME] = "gives away the outcome",
     [BANDS_OUTCOME] = "gives away the outcome, like a band cut from it",
-    [LIMITS_OUTCOME] = "gives away part of the outcome: at one of its two values, every row has "
-                       "the same one",
+    [LIMITS_OUTCOME] = ("gives away part of the outcome: at one of its two values, every row has "
+                        "the same one"),
 };
 
 static ew_status ask_when(const ew_host *host, const ew_inspection *inspection,
