@@ -91,7 +91,8 @@ static bool readings_differ(const reading *given, const reading *other, uint32_t
     return false;
 }
 
-/* A question that no estimate can show to be harmless is decisive. */
+/* A question is decisive if no estimate could show it to be harmless. A reading that the dataset
+ * refuses is no rival. */
 static ew_status settle(const ew_host *host, const run_job *job, const suspicion *raised,
                         reading given, bool tried, question_list *questions) {
     reading other = {raised->otherwise.premise, .obstacle = ""};

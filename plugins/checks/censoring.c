@@ -15,49 +15,54 @@ static bool names_an_event(const char *name) {
            !has_word(name, "marital|smoking|employment|prior|previous|history|baseline|before");
 }
 
-static bool could_be_times(const double *values, int64_t count, int64_t different) {
-    for (int64_t i = 0; i < count; i++)
-        if (values[i] < 0)
-            return false;
-    return different > 5;
+/* Times are many and seldom 0, and some are far shorter than most, as no blood pressure is. */
+static ew_status could_be_times(const ew_host *host, const double *values, int64_t count,
+                                bool named, bool *could) {
+    grouping different;
+    double least = INFINITY, mean = 0, zeros = 0;
+    EW_TRY(group_by(host, values, count, &different));
+    for (int64_t i = 0; i < count; i++) {
+        least = fmin(least, values[i]);
+        mean += isnan(values[i]) ? 0 : values[i] / (double)count;
+        zeros += values[i] == 0;
+    }
+    *could = least >= 0 && different.count > 5 &&
+             (named || (4 * least < mean && 10 * zeros < (double)count));
+    return EW_OK;
 }
 
-static ew_status ask(const ew_host *host, const ew_inspection *inspection, const char *column,
-                     const char *time, const char *event) {
+/* The outcome is the time and the column its flag, or else the reverse. */
+static ew_status check_column(const ew_host *host, const ew_inspection *inspection,
+                              const sample *rows, const ew_sheet_column *column, double *values) {
+    const ew_schema *schema = rows->sheet->rows->schema;
+    const bool is_time = schema->outcome_kind == EW_OUTCOME_BINARY;
+    const char *time = is_time ? column->name : schema->outcome_column;
+    const char *event = is_time ? schema->outcome_column : column->name;
+    if (!names_an_event(event))
+        return EW_OK;
+    grouping own = {.row_count = rows->count};
+    read_column(rows, column, values);
+    EW_TRY(divide_groups(host, values, &own));
+    const bool named = has_word(time, is_time ? "time|futime|stime|followup" : times);
+    const bool related =
+        fabs(correlation(values, rows->ranks, rows->count)) * sqrt((double)rows->count) > 2 &&
+        (is_covariate(column) || has_word(event, statuses));
+    bool likely =
+        is_time ? named && column->kind == EW_SHEET_NUMBERS : own.count == 2 && (named || related);
+    if (likely)
+        EW_TRY(
+            could_be_times(host, is_time ? values : rows->outcomes, rows->count, named, &likely));
+    if (!likely)
+        return EW_OK;
     return ask_about(
-        inspection, column, 0,
+        inspection, column->name, 0,
         ew_format(host,
                   "'%s' may say whether the time '%s' ended in an event, or only in the end of "
                   "follow-up. Are those times censored?",
                   event, time),
         "they are not",
         (ew_interpretation){"they are, which calls for a survival analysis",
-                            .flags = ew_format(host, "--outcome %s --event %s", time, event)});
-}
-
-static ew_status check_column(const ew_host *host, const ew_inspection *inspection,
-                              const sample *rows, const ew_sheet_column *column, double *values) {
-    const ew_schema *schema = rows->sheet->rows->schema;
-    const char *name = column->name, *outcome = schema->outcome_column;
-    const bool is_binary = schema->outcome_kind == EW_OUTCOME_BINARY;
-    if (is_binary ? !names_an_event(outcome) || !has_word(name, "time|futime|stime|followup")
-                  : !names_an_event(name))
-        return EW_OK;
-    grouping own = {.row_count = rows->count}, outcomes = own;
-    read_column(rows, column, values);
-    EW_TRY(divide_groups(host, values, &own));
-    EW_TRY(divide_groups(host, rows->outcomes, &outcomes));
-    if (is_binary)
-        return column->kind == EW_SHEET_NUMBERS && could_be_times(values, rows->count, own.count)
-                   ? ask(host, inspection, name, name, outcome)
-                   : EW_OK;
-    const bool related =
-        fabs(correlation(values, rows->ranks, rows->count)) * sqrt(rows->count) > 2;
-    const bool likely =
-        has_word(outcome, times) || (related && (is_covariate(column) || has_word(name, statuses)));
-    return own.count == 2 && likely && could_be_times(rows->outcomes, rows->count, outcomes.count)
-               ? ask(host, inspection, name, outcome, name)
-               : EW_OK;
+                            .flags = FLAGS(host, "outcome", time, "event", event)});
 }
 
 static ew_status find_censoring(const ew_host *host, const ew_inspection *inspection) {

@@ -49,20 +49,24 @@ static inline bool has_two_arms(const ew_sheet *sheet) {
     return schema->treatment_kind == EW_TREATMENT_ARMS && schema->treatment_count == 2;
 }
 
-/* Asks whether the column is just what it is taken for, or as `otherwise` has it. A question of
- * NULL means that there was no memory for it. */
+/* A text of NULL means that there was no memory for it. */
+static inline ew_status ask(const ew_inspection *inspection, ew_suspicion raised) {
+    raised.size = sizeof raised;
+    return raised.question && (raised.otherwise.settings || raised.otherwise.flags)
+               ? inspection->ask(inspection, &raised)
+               : EW_FAILED;
+}
+
+/* Asks whether the column is just what it is taken for, or as `otherwise` has it. */
 static inline ew_status ask_about(const ew_inspection *inspection, const char *column,
                                   uint32_t traits, const char *question, const char *as_given,
                                   ew_interpretation otherwise) {
-    const ew_suspicion raised = {sizeof raised,
-                                 traits,
-                                 column,
-                                 question,
-                                 {as_given, EW_SETTINGS({"confirmed", column, NULL})},
-                                 otherwise};
-    return question && (otherwise.settings || otherwise.flags)
-               ? inspection->ask(inspection, &raised)
-               : EW_FAILED;
+    return ask(inspection,
+               (ew_suspicion){.traits = traits,
+                              .column = column,
+                              .question = question,
+                              .as_given = {as_given, EW_SETTINGS({"confirmed", column, NULL})},
+                              .otherwise = otherwise});
 }
 
 static inline ew_status adopt(const ew_inspection *inspection, const char *column,

@@ -3,12 +3,13 @@
 #include "design.h"
 #include "names.h"
 
+#include <stdio.h>
+
 enum { FEWEST_ON_A_SIDE = 25, FEWEST_VALUES_ON_A_SIDE = 4 };
 
 static const double LEAST_JUMP = 0.25, JUMP_Z = 5, DISAGREEMENT_Z = 3;
 
-/* The rows from `first` to before `end`, in the score's order, of which those from `cut` are above.
- */
+/* The rows from `first` to before `end`, in the score's order. Those from `cut` are above. */
 typedef struct {
     const entry *sorted;
     int64_t first, cut, end;
@@ -117,17 +118,17 @@ static ew_status check_score(const ew_host *host, const ew_inspection *inspectio
         return EW_OK;
     const double step =
         pow(10, floor(log10(sorted[near.end - 1].key - sorted[near.first].key)) - 1);
-    const double cutoff = round(sorted[near.cut].key / step) * step + 0.0;
+    char cutoff[32];
+    snprintf(cutoff, sizeof cutoff, "%.10g", round(sorted[near.cut].key / step) * step + 0.0);
     return ask_about(
         inspection, score->name, 0,
         ew_format(host,
-                  "The share treated jumps by %.0f points where '%s' is about %.10g. Is that the "
+                  "The share treated jumps by %.0f points where '%s' is about %s. Is that the "
                   "cutoff of a rule?",
                   100 * fmin(fabs(take_up.size), 1), score->name, cutoff),
         "it is not",
-        (ew_interpretation){
-            "it is, which calls for regression discontinuity",
-            .flags = ew_format(host, "--running %s --cutoff %.10g", score->name, cutoff)});
+        (ew_interpretation){"it is, which calls for regression discontinuity",
+                            .flags = FLAGS(host, "running", score->name, "cutoff", cutoff)});
 }
 
 static ew_status find_cutoffs(const ew_host *host, const ew_inspection *inspection) {

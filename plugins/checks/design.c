@@ -4,6 +4,9 @@
 
 enum { MOST_TERMS = 60, ROWS_A_TERM = 10, MOST_LEVELS = 12 };
 
+/* For the leading column, the last to be added, and one term more. */
+enum { SPARE_TERMS = 2 * MOST_LEVELS + 1 };
+
 double sum_of_products(const double *a, const double *b, int64_t count) {
     double sum = 0;
     for (int64_t i = 0; i < count; i++)
@@ -48,10 +51,10 @@ ew_status design_of(const ew_host *host, const sample *rows, const ew_sheet_colu
                     design *made) {
     const int64_t most = (int64_t)fmin(MOST_TERMS, (double)rows->count / ROWS_A_TERM);
     *made = (design){rows->count,
-                     .cells = EW_NEW(host, double, (most + 2 * MOST_LEVELS + 2) * rows->count)};
+                     .cells = EW_NEW(host, double, (most + SPARE_TERMS + 1) * rows->count)};
     if (!made->cells)
         return EW_FAILED;
-    double *values = made->cells + (most + 2 * MOST_LEVELS + 1) * rows->count;
+    double *values = made->cells + (most + SPARE_TERMS) * rows->count;
     if (leading)
         add_column(rows, leading, true, values, made);
     made->leading = made->width;
@@ -80,7 +83,7 @@ static double fill_row(void *context, int64_t row, double *values, double *targe
 
 ew_status residuals_of(const ew_host *host, const design *terms, int64_t first, const bool *chosen,
                        const double *target, double *residuals) {
-    enum { ROOM = MOST_TERMS + 2 * MOST_LEVELS + 2 };
+    enum { ROOM = 1 + MOST_TERMS + SPARE_TERMS };
     const int64_t width = 1 + terms->width - first;
     double penalties[ROOM], values[ROOM];
     for (int64_t k = 0; k < width; k++)

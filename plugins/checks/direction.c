@@ -23,17 +23,17 @@ static ew_status check_direction(const ew_host *host, const ew_inspection *inspe
     if ((better && strcmp(better, "auto") != 0) || direction_by_words(schema) >= 0)
         return EW_OK;
     const char *name = schema->outcome_column;
-    const ew_suspicion raised = {
-        sizeof raised,
-        EW_SUSPECTS_ADVICE,
-        name,
+    const char *question =
         schema->outcome_positive
             ? ew_format(host, "Should recommendations seek '%s' in '%s', or avoid it?",
                         schema->outcome_positive, name)
-            : ew_format(host, "Should recommendations seek a higher '%s', or a lower?", name),
-        {"more of it is better", EW_SETTINGS({"better", "higher", NULL})},
-        {"less of it is better", EW_SETTINGS({"better", "lower", NULL})}};
-    return raised.question ? inspection->ask(inspection, &raised) : EW_FAILED;
+            : ew_format(host, "Should recommendations seek a higher '%s', or a lower?", name);
+    return ask(inspection,
+               (ew_suspicion){.traits = EW_SUSPECTS_ADVICE,
+                              name,
+                              question,
+                              {"more of it is better", EW_SETTINGS({"better", "higher", NULL})},
+                              {"less of it is better", EW_SETTINGS({"better", "lower", NULL})}});
 }
 
 CHECK_PLUGIN("direction", check_direction, "Asks which way is better, if the outcome sounds bad")

@@ -3,11 +3,11 @@
 #include "design.h"
 #include "variation.h"
 
-enum { FEWEST_MIXED_GROUPS = 4, FEWEST_LEVELS = 12, SMALL_LEVEL = 50, MOST_ARMS = 10 };
+enum { FEWEST_MIXED_GROUPS = 4, FEWEST_LEVELS = 12, SMALL_LEVEL = 50 };
 
-static const double SOME_EVIDENCE = 2;
-static const double LEAST_BIAS = 0.25;      /* in standard errors of the effect */
-static const double NEGLIGIBLE_LOSS = 0.05; /* of the rows, whose groups allow no comparison */
+static const double SLOPES_Z = 2, TREATMENT_Z = 2.5;
+static const double LEAST_BIAS = 0.25;         /* in standard errors of the effect */
+static const double LEAST_SHARE_WITHIN = 0.25; /* of the treatment's variance */
 
 typedef struct {
     double size, t, y; /* the means of the residuals */
@@ -45,38 +45,60 @@ static ew_status slopes_differ(const ew_host *host, const grouping *groups, cons
         variances[1] += pow(own->influences[0] - own->influences[1], 2);
     }
     *differ = fabs(slopes[0] - slopes[1]) >
-              fmax(SOME_EVIDENCE * sqrt(variances[1]), LEAST_BIAS * sqrt(variances[0]));
+              fmax(SLOPES_Z * sqrt(variances[1]), LEAST_BIAS * sqrt(variances[0]));
     return EW_OK;
 }
 
-/* Where the comparison within groups costs next to no rows, it is enough that they bear on the
- * treatment. `ids` has one for each of the sheet's rows. */
+/* A date or an amount is adjusted for as it is, so a few ties are not worth the other rows. */
+static bool has_chance_ties(const ew_sheet_column *column, const grouping *groups, double unmixed) {
+    return is_covariate(column) &&
+           (column->kind == EW_SHEET_DATES
+                ? unmixed > 0.5
+                : column->kind == EW_SHEET_NUMBERS && 4 * groups->count > 3 * groups->row_count);
+}
+
+/* Hausman's test often misses a bias of two standard errors. So where a comparison within the
+ * groups is well founded, it is enough that they bear on the treatment. Both of two crossed
+ * groupings would seldom leave any overlap. */
+static ew_status confounds_contrast(const ew_host *host, const sample *rows, const grouping *groups,
+                                    const ew_sheet_column *column, bool *found) {
+    double unmixed;
+    int64_t mixed;
+    EW_TRY(share_unmixed(host, groups, rows->treatments, &unmixed, &mixed));
+    if (mixed < FEWEST_MIXED_GROUPS || (1 - unmixed) * rows->count < 2 * FEWEST_ROWS ||
+        has_chance_ties(column, groups, unmixed))
+        return EW_OK;
+    design terms;
+    variation arm;
+    double *t = EW_NEW(host, double, 2 * rows->count), *y = t + rows->count;
+    EW_TRY(t ? design_of(host, rows, column, &terms) : EW_FAILED);
+    EW_TRY(residuals_of(host, &terms, terms.leading, NULL, rows->treatments, t));
+    EW_TRY(residuals_of(host, &terms, terms.leading, NULL, rows->outcomes, y));
+    host->release(host, terms.cells);
+    EW_TRY(vary(host, groups, NULL, t, &arm));
+    EW_TRY(slopes_differ(host, groups, t, y, found));
+    const bool well_founded = arm.within > LEAST_SHARE_WITHIN * (arm.within + arm.between) &&
+                              !(column->uses & EW_USE_CROSSED_CLUSTER) &&
+                              (contrast_count(rows->sheet) == 1 || unmixed < 0.5);
+    *found |= well_founded && arm.between_z > TREATMENT_Z;
+    return EW_OK;
+}
+
+/* `ids` has one for each of the sheet's rows. */
 static ew_status confounds(const ew_host *host, const ew_sheet *sheet,
                            const ew_sheet_column *column, double *ids, bool *found) {
     grouping all, groups;
     sample rows;
-    double unmixed;
-    int64_t mixed;
     EW_TRY(group_by(host, ids, sheet->rows->count, &all));
     EW_TRY(draw_groups(host, sheet, all.of_row, all.count, &rows));
-    use_instrument(&rows);
     for (int64_t i = 0; i < rows.count; i++)
         ids[i] = all.of_row[rows.rows[i]];
     EW_TRY(group_by(host, ids, rows.count, &groups));
-    EW_TRY(share_unmixed(host, &groups, rows.treatments, &unmixed, &mixed));
     *found = false;
-    if (mixed < FEWEST_MIXED_GROUPS || (1 - unmixed) * rows.count < 2 * FEWEST_ROWS)
-        return EW_OK;
-    design terms;
-    variation of_treatment;
-    double *t = EW_NEW(host, double, 2 * rows.count), *y = t + rows.count;
-    EW_TRY(t ? design_of(host, &rows, column, &terms) : EW_FAILED);
-    EW_TRY(residuals_of(host, &terms, terms.leading, NULL, rows.treatments, t));
-    EW_TRY(residuals_of(host, &terms, terms.leading, NULL, rows.outcomes, y));
-    host->release(host, terms.cells);
-    EW_TRY(vary(host, &groups, NULL, t, &of_treatment));
-    EW_TRY(slopes_differ(host, &groups, t, y, found));
-    *found |= unmixed <= NEGLIGIBLE_LOSS && of_treatment.between_z > SOME_EVIDENCE;
+    for (int64_t k = 0; k < contrast_count(sheet) && !*found; k++) {
+        use_contrast(&rows, k);
+        EW_TRY(confounds_contrast(host, &rows, &groups, column, found));
+    }
     return EW_OK;
 }
 
@@ -107,9 +129,11 @@ static ew_status check_clusters(const ew_host *host, const ew_inspection *inspec
     ew_setting *settings = EW_NEW(host, ew_setting, sheet->column_count);
     const ew_sheet_column *last = NULL;
     int64_t count = 0;
-    bool found;
+    bool found = false;
+    if (!settings)
+        return EW_FAILED;
     FOR_COLUMNS (column, sheet) {
-        if (!settings || !(column->uses & EW_USE_CLUSTER))
+        if (!(column->uses & EW_USE_CLUSTER))
             continue;
         if (column->uses & EW_USE_EXCLUDED)
             return EW_OK;
@@ -117,15 +141,17 @@ static ew_status check_clusters(const ew_host *host, const ew_inspection *inspec
     }
     for (int64_t i = 0; i < sheet->rows->count; i++)
         ids[i] = sheet->rows->clusters[i];
-    EW_TRY(settings ? confounds(host, sheet, last, ids, &found) : EW_FAILED);
-    return found && count > 0 ? compare_within(host, inspection, settings, count) : EW_OK;
+
+    if (last)
+        EW_TRY(confounds(host, sheet, last, ids, &found));
+    return found ? compare_within(host, inspection, settings, count) : EW_OK;
 }
 
 static ew_status find_group_confounders(const ew_host *host, const ew_inspection *inspection) {
     const ew_sheet *sheet = inspection->sheet;
     const ew_schema *schema = sheet->rows->schema;
     if (inspection->option(inspection, "within") || sheet->propensity ||
-        schema->treatment_kind == EW_TREATMENT_BUNDLE || schema->treatment_count > MOST_ARMS)
+        schema->treatment_kind == EW_TREATMENT_BUNDLE || schema->treatment_count > MOST_CONTRASTS)
         return EW_OK;
     double *ids = EW_NEW(host, double, sheet->rows->count);
     if (!ids)

@@ -137,16 +137,17 @@ static ew_status check_text(const ew_host *host, const ew_inspection *inspection
                   name),
         EW_SETTINGS({"exclude", name, NULL})};
     if (hides) {
-        const ew_suspicion raised = {
-            sizeof raised,
-            .column = name,
+        const char *question =
             ew_format(host,
                       "'%s' cannot be read as numbers or dates, yet the outcome follows the digits "
                       "in it. Does it hold an amount or a date?",
-                      name),
-            {"it is only a name", EW_SETTINGS({"exclude", name, NULL})},
-            {"it does", .flags = "rewrite it in the file as plain numbers or dates"}};
-        EW_TRY(raised.question ? inspection->ask(inspection, &raised) : EW_FAILED);
+                      name);
+        EW_TRY(ask(inspection,
+                   (ew_suspicion){
+                       .column = name,
+                       question,
+                       {"it is only a name", EW_SETTINGS({"exclude", name, NULL})},
+                       {"it does", .flags = "rewrite it in the file as plain numbers or dates"}}));
     } else if (!holds_codes(rows, column) && !names_a_unit(name)) {
         ew_log(host, EW_LOG_WARNING,
                "column '%s' cannot be read, since nearly every row has its own text, and is left "

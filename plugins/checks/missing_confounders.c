@@ -42,50 +42,47 @@ static double z_of_chi_square(double statistic, double degrees) {
     return (cbrt(statistic / degrees) - 1 + 2 / (9 * degrees)) / sqrt(2 / (9 * degrees));
 }
 
-static ew_status ask(const search *work, const char *name) {
-    const ew_suspicion raised = {
-        sizeof raised,
-        .column = name,
+static ew_status ask_whether_at_random(const search *work, const char *name) {
+    const char *question =
         ew_format(work->host,
                   "Rows that lack '%s' are treated differently, and show an effect that its values "
                   "do not explain. Are they a different kind of row?",
-                  name),
-        {"no, it is missing at random", EW_SETTINGS({"complete", name, NULL})},
-        {"yes, its absence is what matters", EW_SETTINGS({"complete", NULL, NULL})}};
-    return raised.question ? work->inspection->ask(work->inspection, &raised) : EW_FAILED;
+                  name);
+    return ask(work->inspection,
+               (ew_suspicion){
+                   .column = name,
+                   question,
+                   {"no, it is missing at random", EW_SETTINGS({"complete", name, NULL})},
+                   {"yes, its absence is what matters", EW_SETTINGS({"complete", NULL, NULL})}});
 }
 
-static ew_status require_column(const search *work, const char *name, bool *adopted) {
+static ew_status require_column(const search *work, const char *name, bool in_doubt) {
     const int64_t count = work->rows.count;
     int64_t complete = 0;
     for (int64_t i = 0; i < count; i++)
         complete += work->complete[i] && work->known[i];
-    *adopted =
-        complete >= fmin(FEWEST_COMPLETE, count / 2.0) && complete >= LEAST_COMPLETE_SHARE * count;
-    if (!*adopted) {
-        const ew_suspicion raised = {
-            sizeof raised,
-            .column = name,
+    if (complete < fmax(fmin(FEWEST_COMPLETE, count / 2.0), LEAST_COMPLETE_SHARE * count))
+        return ask_about(
+            work->inspection, name, 0,
             ew_format(work->host,
                       "'%s' confounds the rows that have it, and too few rows are complete to be "
                       "compared alone. Did it bear on the treatment where it is missing?",
                       name),
-            {"it did not", EW_SETTINGS({"confirmed", name, NULL})},
-            {"it did", .flags = "fill in its values in the file"}};
-        return raised.question ? work->inspection->ask(work->inspection, &raised) : EW_FAILED;
-    }
+            "it did not", (ew_interpretation){"it did", .flags = "fill in its values in the file"});
     for (int64_t i = 0; i < count; i++)
         work->complete[i] &= work->known[i];
-    return adopt(
+    EW_TRY(adopt(
         work->inspection, name,
         (ew_interpretation){
             ew_format(work->host, "'%s' confounds, so only rows that have it are compared", name),
-            EW_SETTINGS({"complete", name, NULL})});
+            EW_SETTINGS({"complete", name, NULL})}));
+    return in_doubt ? ask_whether_at_random(work, name) : EW_OK;
 }
 
 /* Leaving the column out biases the rows that have it by `bias`. If it is missing at random, the
  * rows that lack it are off by as much. If nobody knew it there, they are not off at all. */
-static ew_status check_column(const search *work, const ew_sheet_column *column, double share) {
+static ew_status check_column(const search *work, const ew_sheet_column *column, double share,
+                              bool *confounds) {
     const int64_t count = work->rows.count;
     design terms;
     linear_effect with, without, lacking;
@@ -106,13 +103,12 @@ static ew_status check_column(const search *work, const ew_sheet_column *column,
     const bool is_off = fabs(gap) > SOME_EVIDENCE * gap_error;
     if ((not_at_random && !is_off) || (share > 0.5 && !(is_off && gap / bias > 0.5)))
         return EW_OK;
-    bool adopted;
-    EW_TRY(require_column(work, column->name, &adopted));
+    *confounds = true;
     for (int64_t i = 0; i < count; i++)
         work->values[i] = work->lacking[i];
     const double drives =
         fabs(correlation(work->values, work->rows.treatments, count)) * sqrt(count);
-    return adopted && not_at_random && drives > STRONG_EVIDENCE ? ask(work, column->name) : EW_OK;
+    return require_column(work, column->name, not_at_random && drives > STRONG_EVIDENCE);
 }
 
 static ew_status find_missing_confounders(const ew_host *host, const ew_inspection *inspection) {
@@ -122,7 +118,7 @@ static ew_status find_missing_confounders(const ew_host *host, const ew_inspecti
         sheet->rows->schema->treatment_kind == EW_TREATMENT_BUNDLE)
         return EW_OK;
     EW_TRY(draw_stretches(host, sheet, &work.rows));
-    use_instrument(&work.rows);
+
     const int64_t count = work.rows.count;
     work.values = EW_NEW(host, double, 3 * count);
     work.known = EW_NEW(host, bool, 3 * count);
@@ -138,8 +134,14 @@ static ew_status find_missing_confounders(const ew_host *host, const ew_inspecti
         read_column(&work.rows, column, work.values);
         for (int64_t i = 0; i < count; i++)
             missing += work.lacking[i] = !(work.known[i] = !isnan(work.values[i]));
-        if (100 * missing >= count && missing >= 5 && count - missing >= FEWEST_ROWS && ++tried)
-            EW_TRY(check_column(&work, column, (double)missing / count));
+        if (100 * missing < count || missing < 5 || count - missing < FEWEST_ROWS)
+            continue;
+        tried++;
+        bool confounds = false;
+        for (int64_t k = 0; k < contrast_count(sheet) && !confounds; k++) {
+            use_contrast(&work.rows, k);
+            EW_TRY(check_column(&work, column, (double)missing / count, &confounds));
+        }
     }
     return EW_OK;
 }

@@ -1,9 +1,9 @@
 #include "names.h"
 
-#include <stdlib.h>
+#include <elsewise/sdk/memory.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
-
-#include "table/words.h"
 
 enum { MOST_WORDS = 12, LONGEST_WORD = 24 };
 
@@ -40,10 +40,21 @@ static name_words split(const char *name) {
     return words;
 }
 
+static bool is_listed(const char *word, const char *list) {
+    for (size_t length; *list; list += length + (list[length] == '|')) {
+        char pattern[LONGEST_WORD];
+        length = strcspn(list, "|");
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, list);
+        if (fnmatch(pattern, word, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int count_among(const name_words *words, const char *list) {
     int count = 0;
     for (int k = 0; k < words->count; k++)
-        count += ew_is_one_of(words->items[k], list);
+        count += is_listed(words->items[k], list);
     return count;
 }
 
@@ -59,12 +70,10 @@ bool is_named(const char *name, const char *list) {
 bool names_a_unit(const char *name) {
     const name_words words = split(name);
     const char *last = words.count > 0 ? words.items[words.count - 1] : "";
-    const size_t length = strlen(last);
-    return (length >= 2 && ew_is_one_of(last + length - 2, "id")) ||
-           ew_is_one_of(last, "name|no|nr|number|code|key|email|person|patient|subject|customer|"
-                              "user|household|family|school|class|store|site|clinic|hospital|ward|"
-                              "centre|center|village|town|city|district|county|region|state|"
-                              "country|cluster|firm|doctor|team|branch|market");
+    return is_listed(last, "*id|name|no|nr|number|code|key|email|person|patient|subject|customer|"
+                           "user|household|family|school|class|store|site|clinic|hospital|ward|"
+                           "centre|center|village|town|city|district|county|region|state|"
+                           "country|cluster|firm|doctor|team|branch|market");
 }
 
 static int lateness(const name_words *words) {
@@ -110,4 +119,23 @@ int goodness_of(const char *text) {
         return 0; /* more time to death is good, and more time to recovery is not */
     const int negated = count_among(&words, "no|not|non|never|without|free") % 2;
     return ((good > 0) - (bad > 0)) * (negated ? -1 : 1);
+}
+
+static const char *shell_word(const ew_host *host, const char *name) {
+    if (!name[strcspn(name, " \t\n'\"\\`$&|;<>()[]{}*?!#~")])
+        return name;
+    char *word = EW_NEW(host, char, 4 * (int64_t)strlen(name) + 1), *end = word;
+    for (; word && *name; name++)
+        end = *name == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, name, 1);
+    return word ? ew_format(host, "'%s'", word) : NULL;
+}
+
+const char *flags_of(const ew_host *host, const char *const *pairs) {
+    const char *flags = "";
+    for (; flags && pairs[0] && pairs[1]; pairs += 2) {
+        const char *word = shell_word(host, pairs[1]);
+        flags =
+            word ? ew_format(host, "%s%s--%s %s", flags, *flags ? " " : "", pairs[0], word) : NULL;
+    }
+    return flags;
 }

@@ -3,9 +3,10 @@
 #ifndef CHECKS_NAMES_H
 #define CHECKS_NAMES_H
 
+#include <elsewise/host.h>
 #include <stdbool.h>
 
-/* Whether one of its words is in a list such as "dose|arm". */
+/* Whether one of its words is in a list such as "dose|arm|treat*". */
 bool has_word(const char *name, const char *list);
 
 /* Whether it has only one word, and that is in the list. */
@@ -19,5 +20,10 @@ int compare_times(const char *first, const char *second);
 
 /* 1 for a thing to seek, such as "Alive" or "not readmitted", -1 for one to avoid, or else 0. */
 int goodness_of(const char *text);
+
+/* As a user types it in a shell: "--unit state --period 'fiscal year'" for {"unit", "state",
+ * "period", "fiscal year", NULL}. NULL without memory. */
+const char *flags_of(const ew_host *host, const char *const *pairs);
+#define FLAGS(host, ...) flags_of(host, (const char *const[]){__VA_ARGS__, NULL})
 
 #endif

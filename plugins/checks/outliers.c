@@ -243,14 +243,14 @@ static ew_status check_column(const ew_host *host, const ew_inspection *inspecti
         return adopt(inspection, column->name,
                      (ew_interpretation){ew_format(host, "%s, and that is read as missing", seen),
                                          found.count, .settings = found.settings});
-    const ew_suspicion raised = {
-        sizeof raised,
-        is_covariate(column) ? EW_SUSPECTS_ROWS : 0,
-        column->name,
-        ew_format(host, "%s. Is that a true value, or does it stand for a missing one?", seen),
-        {"it is true", EW_SETTINGS({"strays", "keep", NULL})},
-        {"it is missing", found.count, .settings = found.settings}};
-    return raised.question ? inspection->ask(inspection, &raised) : EW_FAILED;
+    const char *question =
+        ew_format(host, "%s. Is that a true value, or does it stand for a missing one?", seen);
+    return ask(inspection,
+               (ew_suspicion){.traits = is_covariate(column) ? EW_SUSPECTS_ROWS : 0,
+                              column->name,
+                              question,
+                              {"it is true", EW_SETTINGS({"strays", "keep", NULL})},
+                              {"it is missing", found.count, .settings = found.settings}});
 }
 
 static ew_status find_outliers(const ew_host *host, const ew_inspection *inspection) {

@@ -1,6 +1,7 @@
 /* Units that are seen in several periods, and adopt the treatment for good. Comparing their rows as
  * if they were strangers mistakes a trend, or a unit's level, for the effect. */
 #include "groups.h"
+#include "names.h"
 #include "sample.h"
 
 enum { MOST_PERIODS = 500, MOST_PAIRS = 400, FEWEST_STEPS = 10 };
@@ -51,8 +52,8 @@ static ew_status is_cohort(const ew_host *host, const sample *rows, const double
     return EW_OK;
 }
 
-static ew_status ask(const ew_host *host, const ew_inspection *inspection, const char *unit,
-                     const char *period, const char *cohort) {
+static ew_status ask_of_panel(const ew_host *host, const ew_inspection *inspection,
+                              const char *unit, const char *period, const char *cohort) {
     return ask_about(
         inspection, period, 0,
         ew_format(host,
@@ -61,8 +62,8 @@ static ew_status ask(const ew_host *host, const ew_inspection *inspection, const
                   unit, period),
         "it is not",
         (ew_interpretation){"it is, which calls for difference in differences",
-                            .flags = ew_format(host, "--unit %s --period %s%s%s", unit, period,
-                                               cohort ? " --cohort " : "", cohort ? cohort : "")});
+                            .flags =
+                                FLAGS(host, "unit", unit, "period", period, "cohort", cohort)});
 }
 
 typedef struct {
@@ -93,9 +94,9 @@ static ew_status try_pair(search *work, const dimension *unit, const dimension *
         cohort = found ? other->column->name : NULL;
     }
     work->asked = seen.adoptions > 0 || cohort;
-    return work->asked
-               ? ask(work->host, work->inspection, unit->column->name, period->column->name, cohort)
-               : EW_OK;
+    return work->asked ? ask_of_panel(work->host, work->inspection, unit->column->name,
+                                      period->column->name, cohort)
+                       : EW_OK;
 }
 
 /* Where the period alone decides the treatment, no unit has another to be compared with. */

@@ -53,7 +53,17 @@ void mark_arm(const sample *rows, int64_t k, double *marks) {
                        : treatments[rows->rows[i]] == k;
 }
 
-void use_instrument(const sample *rows) {
+int64_t contrast_count(const ew_sheet *sheet) {
+    const ew_schema *schema = sheet->rows->schema;
+    const bool of_arms = schema->treatment_kind == EW_TREATMENT_ARMS && !sheet->instrument;
+    return of_arms && schema->treatment_count > 2 && schema->treatment_count <= MOST_CONTRASTS
+               ? schema->treatment_count
+               : 1;
+}
+
+void use_contrast(const sample *rows, int64_t k) {
+    if (contrast_count(rows->sheet) > 1)
+        mark_arm(rows, k, rows->treatments);
     for (int64_t i = 0; rows->sheet->instrument && i < rows->count; i++)
         rows->treatments[i] = rows->sheet->instrument[rows->rows[i]];
 }

@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-enum { SAMPLE_ROWS = 20000 };
+enum { SAMPLE_ROWS = 20000, MOST_CONTRASTS = 10 };
 
 typedef struct {
     const ew_sheet *sheet;
@@ -26,8 +26,10 @@ ew_status draw_groups(const ew_host *host, const ew_sheet *sheet, const int32_t 
 /* 1 where a row has the `k`th arm or flag, or more than the mean dose, and otherwise 0. */
 void mark_arm(const sample *rows, int64_t k, double *marks);
 
-/* For what should be as good as random: the instrument if there is one, or else the treatment. */
-void use_instrument(const sample *rows);
+/* What should be as good as random is the instrument if there is one, or else the treatment: of
+ * several arms, each against the rest. `use_contrast` puts one in the sample's `treatments`. */
+int64_t contrast_count(const ew_sheet *sheet);
+void use_contrast(const sample *rows, int64_t k);
 
 void read_column(const sample *rows, const ew_sheet_column *column, double *values);
 

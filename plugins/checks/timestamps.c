@@ -41,9 +41,13 @@ static ew_status check_column(const ew_host *host, const ew_inspection *inspecti
         low = fmin(low, values[i]), high = fmax(high, values[i]);
     for (int64_t k = 0; k < EW_COUNT(clocks); k++) {
         bool follows = false;
-        if (low >= clocks[k].low && high <= clocks[k].high)
+        if (low < clocks[k].low || high > clocks[k].high)
+            continue;
+        for (int64_t arm = 0; arm < contrast_count(rows->sheet); arm++) {
+            use_contrast(rows, arm);
             EW_TRY(treatment_follows_cycle(host, rows, values, high - low, clocks[k].units_a_day,
                                            &follows));
+        }
         if (follows)
             return adopt(inspection, column->name,
                          (ew_interpretation){
@@ -61,7 +65,7 @@ static ew_status find_timestamps(const ew_host *host, const ew_inspection *inspe
     if (inspection->option(inspection, "timestamps"))
         return EW_OK;
     EW_TRY(draw_stretches(host, inspection->sheet, &rows));
-    use_instrument(&rows);
+
     double *values = EW_NEW(host, double, rows.count);
     FOR_COLUMNS (column, inspection->sheet)
         if (values && is_covariate(column) && column->kind == EW_SHEET_NUMBERS)

@@ -77,13 +77,10 @@ static ew_status ask_about_counts(const ew_host *host, const ew_inspection *insp
         column->uses & EW_USE_WEIGHTS ? "it is a sampling weight" : "it is a covariate", counted);
 }
 
+/* As finalwgt, PERWT and WTMEC2YR do, but not growth or birthweight. */
 static bool names_a_weight(const char *name) {
-    static const char *const of_bodies[] = {"kg", "kilo", "lb", "body", "birth", "gain", "loss"};
-    for (int64_t k = 0; k < EW_COUNT(of_bodies); k++)
-        if (strcasestr(name, of_bodies[k]))
-            return false;
-    return strcasestr(name, "weight") || strcasestr(name, "wgt") || strcasestr(name, "wt") ||
-           has_word(name, "pw|ipw|iptw|wght|expansion");
+    return has_word(name, "*weight*|*wgt*|*wt|wt*|pw|ipw|iptw|wght|expansion") &&
+           !has_word(name, "*kg*|kilo*|*lb|*lbs|body*|birth*|*gain*|*loss*");
 }
 
 static bool could_be_weights(const ew_sheet *sheet, const ew_sheet_column *column) {
@@ -118,14 +115,13 @@ static ew_status ask_about_matching(const ew_host *host, const ew_inspection *in
             confirmations[count] = (ew_setting){"confirmed", .value = parts[k]->name};
             settings[count++] = (ew_setting){options[k], .value = parts[k]->name};
         }
-    const ew_suspicion raised = {
-        sizeof raised,
-        .column = settings[0].value,
+    const char *question =
         ew_format(host, "'%s' and '%s' look like a matching tool's output. Were the rows matched?",
-                  settings[0].value, settings[1].value),
-        {"they were not", count, .settings = confirmations},
-        {"they were", count, .settings = settings}};
-    return raised.question ? inspection->ask(inspection, &raised) : EW_FAILED;
+                  settings[0].value, settings[1].value);
+    return ask(inspection, (ew_suspicion){.column = settings[0].value,
+                                          question,
+                                          {"they were not", count, .settings = confirmations},
+                                          {"they were", count, .settings = settings}});
 }
 
 static ew_status find_weights(const ew_host *host, const ew_inspection *inspection) {
@@ -145,12 +141,14 @@ static ew_status find_weights(const ew_host *host, const ew_inspection *inspecti
     FOR_COLUMNS (column, sheet)
         first = !first && could_be_weights(sheet, column) ? column : first;
     EW_TRY(ask_about_matching(host, inspection, first, &asked));
-    if (asked || !first)
-        return EW_OK;
-    return ask_about(
-        inspection, first->name, 0, ew_format(host, "Is '%s' a sampling weight?", first->name),
-        "it is a covariate",
-        (ew_interpretation){"it is a weight", EW_SETTINGS({"weights", first->name, NULL})});
+    FOR_COLUMNS (column, sheet)
+        if (!asked && could_be_weights(sheet, column))
+            EW_TRY(ask_about(inspection, column->name, 0,
+                             ew_format(host, "Is '%s' a sampling weight?", column->name),
+                             "it is a covariate",
+                             (ew_interpretation){"it is a weight",
+                                                 EW_SETTINGS({"weights", column->name, NULL})}));
+    return EW_OK;
 }
 
 CHECK_PLUGIN("weighting", find_weights, "Asks about sampling weights, counts and matched sets")

@@ -14,6 +14,18 @@ static const double POOR_SHARE = 0.1;
 
 static const double IMBALANCE = 0.25; /* the usual bar, in standard deviations */
 
+/* Where an arm's chance is a little over the bar, noise puts many estimates of it a little under.
+ * Those rows then still hold the arm: this many times, and at this part of the bar's rate. */
+static const double FEWEST_COUNTERPARTS = 5, PART_OF_BAR = 0.5;
+
+static bool is_near_bar(const ew_rows *rows, const double *propensity, int64_t arm, double bar) {
+    double under = 0, counterparts = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        if (propensity[i * rows->schema->treatment_count + arm] < bar)
+            under++, counterparts += rows->treatments[i] == arm;
+    return counterparts >= fmax(FEWEST_COUNTERPARTS, PART_OF_BAR * bar * under);
+}
+
 static void find_unmatched(const ew_rows *rows, const double *propensity, const double *shares,
                            bool *unmatched, overlap *found) {
     const int64_t arms = rows->schema->treatment_count;
@@ -23,7 +35,8 @@ static void find_unmatched(const ew_rows *rows, const double *propensity, const 
             size += rows->treatments[i] == arm ? weight_of(rows, i) : 0;
             total += weight_of(rows, i);
         }
-        const double bar = fmin(REMOTE_CHANCE, REMOTE_PART_OF_SHARE * size / total);
+        double bar = fmin(REMOTE_CHANCE, REMOTE_PART_OF_SHARE * size / total);
+        bar *= is_near_bar(rows, propensity, arm, bar) ? PART_OF_BAR : 1;
         int64_t missed = 0;
         for (int64_t i = 0; i < rows->count; i++) {
             const bool needed = !shares || (shares[i] > 0 && rows->treatments[i] != arm);

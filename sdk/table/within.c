@@ -19,40 +19,53 @@ static double assignment_of(const ew_intake *intake, int64_t row, int64_t k) {
                                     : study->treatments[row] == k + 1;
 }
 
-static int is_assigned_alike(const ew_intake *intake, int64_t a, int64_t b) {
-    for (int64_t k = 0; k < assignment_count(intake); k++)
-        if (assignment_of(intake, a, k) != assignment_of(intake, b, k))
-            return 0;
-    return 1;
+/* Adds 1 to the tally of each group in which the `k`th assignment varies. */
+static void tally_variation(const ew_intake *intake, const ew_groups *groups, int64_t k,
+                            int64_t *firsts, int64_t *tallies) {
+    memset(firsts, 0, groups->count * sizeof *firsts); /* each plus 1; -1 once it has varied */
+    for (int64_t i = 0; i < groups->row_count; i++) {
+        int64_t *first = &firsts[groups->of_row[i]];
+        if (!intake->study.usable[i] || *first < 0)
+            continue;
+        if (*first == 0)
+            *first = i + 1;
+        else if (assignment_of(intake, *first - 1, k) != assignment_of(intake, i, k))
+            *first = -1, tallies[groups->of_row[i]]++;
+    }
 }
 
+/* Of several arms, a group needs all. If hardly any has them all, two will do, and the estimator
+ * then finds that some arm is out of reach. */
 static ew_status keep_mixed(const ew_host *host, ew_intake *intake, const ew_grouping *by) {
     ew_study *study = &intake->study;
-    const int32_t *of_row = by->groups.of_row;
-    int64_t *firsts = EW_NEW(host, int64_t, by->groups.count); /* each plus 1; -1 once mixed */
-    if (!firsts)
+    const ew_groups *groups = &by->groups;
+    int64_t *tallies = EW_NEW(host, int64_t, 2 * groups->count), full = 0, mixed = 0;
+    if (!tallies)
         return EW_FAILED;
-    int64_t mixed = 0;
-    const int64_t before = study->usable_count;
-    for (int64_t i = 0; i < by->groups.row_count; i++) {
-        int64_t *first = &firsts[of_row[i]];
-        if (study->usable[i] && *first == 0)
-            *first = i + 1;
-        else if (study->usable[i] && *first > 0 && !is_assigned_alike(intake, *first - 1, i))
-            *first = -1, mixed++;
-    }
-    for (int64_t i = 0; i < by->groups.row_count; i++)
-        if (firsts[of_row[i]] >= 0)
+    const int64_t before = study->usable_count, count = assignment_count(intake);
+    const int64_t all = count > 1 ? count + 1 : 1; /* with the control, which is number -1 */
+    for (int64_t k = count - all; k < count; k++)
+        tally_variation(intake, groups, k, tallies + groups->count, tallies);
+    for (int64_t i = 0; i < groups->row_count; i++)
+        full += study->usable[i] && tallies[groups->of_row[i]] == all;
+    const int64_t needed = 10 * full >= before ? all : 1;
+    for (int64_t group = 0; group < groups->count; group++)
+        mixed += tallies[group] >= needed;
+    for (int64_t i = 0; i < groups->row_count; i++)
+        if (tallies[groups->of_row[i]] < needed)
             ew_leave_out(study, i);
-    host->release(host, firsts);
+    host->release(host, tallies);
     if (study->usable_count == before)
         return EW_OK;
     return ew_narrow_study(
         host, study, "within",
         ew_format(host,
-                  "This is the effect in the %ld groups of '%s' in which the %s varies. The %ld "
+                  "This is the effect in the %ld groups of '%s' in which %s. The %ld "
                   "rows of the other groups have nobody to be compared with.",
-                  mixed, by->name, intake->roles.instrument ? "instrument" : "treatment",
+                  mixed, by->name,
+                  needed > 1                 ? "every arm is found"
+                  : intake->roles.instrument ? "the instrument varies"
+                                             : "the treatment varies",
                   before - study->usable_count));
 }
 

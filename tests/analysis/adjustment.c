@@ -84,8 +84,8 @@ static void write_rescaled(FILE *file, ew_random *random, int64_t row) {
 }
 
 static const char *run_patients(line_writer *write_line) {
-    return run_file(write_study("t,y,ward,age,lab", 4000, 1, write_line), "guess: off",
-                    "aipw: {" LINEAR_HELPERS "}");
+    return run_file(write_study("t,y,ward,age,lab", 4000, 1, write_line),
+                    "guess: off, complete: []", "aipw: {" LINEAR_HELPERS "}");
 }
 
 Test(adjustment, parts_add_up_by_column_for_each_arm_whatever_the_units) {

@@ -48,8 +48,10 @@ ew_status cluster_copies(const ew_host *host, const ew_inspection *inspection, c
                      &agreeing));
     const double chance = agreeing / (rows->count * (rows->count - 1) / 2.0);
     const double copies = (double)(rows->count - groups.count);
-    if (!((same > 20 * chance * alike + 5 && copies > 5) ||
-          (alike - same <= 0.1 * (1 - chance) * alike && -copies * log(chance) > 15)))
+    const bool are_many = same > 20 * chance * alike + 5 && copies > 5;
+    const bool nearly_all_agree =
+        alike - same <= 0.1 * (1 - chance) * alike && -copies * log(chance) > 15;
+    if (!groups.of_row || !(are_many || nearly_all_agree))
         return EW_OK;
     int64_t copy = 0; /* until the first, each row is its own group */
     while (groups.of_row[copy] == copy)
