@@ -10,7 +10,7 @@ typedef struct {
     uint8_t seen[3][100];            /* the values at each place of an open date */
     uint8_t short_years[100];        /* of the other dates */
     int has_open, dotted;
-    const char *doubtful; /* a date whose day and month could change places */
+    int doubtful; /* some date's day and month could change places */
 } evidence;
 
 static int is_compact_date(double number) {
@@ -50,8 +50,7 @@ static evidence weigh(const ew_column *column, const ew_census *census) {
         found.short_years[date.parts[2] % 100] |= date.short_year && !date.open;
         found.has_open |= date.open;
         found.dotted |= date.open && date.dotted;
-        if (date.open && date.parts[0] != date.parts[1] && !found.doubtful)
-            found.doubtful = column->words.items[w];
+        found.doubtful |= date.open && date.parts[0] != date.parts[1];
     }
     return found;
 }
@@ -120,13 +119,11 @@ static void take_typed_values(ew_column *column) {
 static ew_status guess_order(const ew_host *host, ew_column *column, const evidence *found,
                              const char *remedy, ew_date_order *order) {
     *order = count_seen(found->seen[1]) == 1 ? EW_MONTH_FIRST : EW_DAY_FIRST;
-    return ew_remark(
-        host, column, EW_LOG_WARNING,
-        ew_format(host,
-                  "has dates whose day and month are ambiguous, such as '%s', and they "
-                  "are read with the %s first; %s",
-                  ew_excerpt_of(found->doubtful).text, *order == EW_DAY_FIRST ? "day" : "month",
-                  remedy));
+    return ew_remark(host, column, EW_LOG_WARNING,
+                     ew_format(host,
+                               "has dates whose day and month are ambiguous, and they "
+                               "are read with the %s first; %s",
+                               *order == EW_DAY_FIRST ? "day" : "month", remedy));
 }
 
 static ew_status tell_of_reading(const ew_host *host, ew_column *column) {

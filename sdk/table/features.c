@@ -162,7 +162,7 @@ static ew_status add_category(feature_list *list, const ew_covariate *covariate)
     int64_t rare_rows = 0;
     EW_TRY(ew_count_levels(list->host, column, list->training, keeps_case(column), &levels));
     EW_TRY(drop_rare_levels(list, covariate, &levels, &rare_rows));
-    if (covariate->levels.merged_from)
+    if (covariate->levels.merged_into)
         ew_log(list->host, EW_LOG_WARNING,
                "%s: in column '%s', values that differ only in case or Unicode form are read as "
                "one; where case matters, list the column under `categorical`",

@@ -67,7 +67,6 @@ static ew_status add_words(const ew_host *host, const ew_column *column, const t
         }
         const int commoner =
             words[w].count > words[ew_words_find(&column->words, level->name)].count;
-        levels->merged_from = commoner ? level->name : name;
         levels->merged_into = level->name = commoner ? name : level->name;
         level->count += words[w].count;
     }

@@ -13,10 +13,10 @@ typedef struct {
 } ew_level;
 
 typedef struct {
-    int64_t count;   /* over EW_MOST_LEVELS if there are too many to list */
-    ew_level *items; /* numbers in rising order, then text in alphabetical order */
-    int64_t missing; /* empty cells */
-    const char *merged_from, *merged_into; /* one pair that differed only in form, or NULL */
+    int64_t count;           /* over EW_MOST_LEVELS if there are too many to list */
+    ew_level *items;         /* numbers in rising order, then text in alphabetical order */
+    int64_t missing;         /* empty cells */
+    const char *merged_into; /* a level with spellings that differ only in form, or NULL */
 } ew_levels;
 
 /* Counts over the rows where `chosen` is not 0. Spellings that ew_fold makes equal are one level,

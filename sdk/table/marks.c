@@ -103,9 +103,9 @@ static void tell_of_thousands(const ew_host *host, const ew_marks *marks, ew_spe
     const ew_column *column = marks->column;
     const ew_sighting *seen = &marks->seen[mark == EW_POINT ? EW_MAYBE_COMMA : EW_MAYBE_POINT];
     if (seen->count > 0)
-        ew_log(host, EW_LOG_NOTE, "%s:%ld: '%s' in column '%s' is read as %s, and others alike",
-               column->table->path, ew_table_line(column->table, seen->first_row), seen->first.text,
-               ew_excerpt_of(column->name).text, ew_cell_text(column, seen->first_row).text);
+        ew_log(host, EW_LOG_NOTE, "%s:%ld: in column '%s', a %s is read as setting thousands apart",
+               column->table->path, ew_table_line(column->table, seen->first_row),
+               ew_excerpt_of(column->name).text, mark == EW_POINT ? "comma" : "point");
 }
 
 ew_status ew_marks_settle(const ew_host *host, ew_table *table, const ew_marks *marks,

@@ -69,7 +69,7 @@ static ew_status read_quantities(const ew_host *host, ew_column *column) {
 typedef struct {
     const char *unit;
     int64_t in_unit, readable, limits; /* cells */
-    const char *first_limit;
+    const char *common_limit;
 } unit_tally;
 
 static ew_status tally_units(const ew_host *host, const ew_column *column, const ew_census *census,
@@ -84,8 +84,9 @@ static ew_status tally_units(const ew_host *host, const ew_column *column, const
         const ew_quantity quantity = ew_parse_quantity(column->words.items[w]);
         if (count == 0 || !quantity.spelling)
             continue;
-        if (quantity.is_limit && (tally->limits += count) == count)
-            tally->first_limit = column->words.items[w];
+        tally->limits += quantity.is_limit ? count : 0;
+        if (quantity.is_limit && count >= EW_FEWEST_TO_QUOTE && !tally->common_limit)
+            tally->common_limit = column->words.items[w];
         if (!*quantity.unit) {
             bare += count;
             continue;
@@ -133,16 +134,21 @@ static ew_status learn_quantities(const ew_host *host, ew_column *column, const 
     if (tally.limits == 0)
         return EW_OK;
     const int many = tally.limits > tolerable_limits * cells;
+    const char *kind = tally.common_limit
+                           ? ew_format(host, "such as '%s'", ew_excerpt_of(tally.common_limit).text)
+                           : "that give only a limit";
+    if (!kind)
+        return EW_FAILED;
     return ew_remark(host, column, many ? EW_LOG_WARNING : EW_LOG_NOTE,
-                     ew_format(host, "has %ld cells such as '%s', each read as its limit%s",
-                               tally.limits, ew_excerpt_of(tally.first_limit).text,
+                     ew_format(host, "has %ld cells %s, each read as its limit%s", tally.limits,
+                               kind,
                                many ? ", so differences among them are lost; give their values, "
                                       "if you can"
                                     : ""));
 }
 
 static ew_status tell_of_gap_words(const ew_host *host, ew_column *column, const uint8_t *chosen) {
-    int64_t count = 0, first = 0, amounts = 0, gap_words = 0;
+    int64_t count = 0, first = 0, like_first = 0, amounts = 0, gap_words = 0;
     for (int64_t w = 0; w < column->words.count; w++)
         gap_words += isnan(column->values[w]) != 0;
     for (int64_t i = 0; i < column->table->row_count && gap_words > 0; i++) {
@@ -150,15 +156,20 @@ static ew_status tell_of_gap_words(const ew_host *host, ew_column *column, const
         if (isinf(number))
             return EW_OK; /* in a category they are levels */
         amounts += chosen[i] && !isnan(number);
-        if (isnan(number) && !ew_cell_is_empty(ew_cell(column, i)) && count++ == 0)
-            first = i;
+        if (!isnan(number) || ew_cell_is_empty(ew_cell(column, i)))
+            continue;
+        first = count++ == 0 ? i : first;
+        like_first += ew_cell_word(ew_cell(column, i)) == ew_cell_word(ew_cell(column, first));
     }
     if (count == 0 || amounts == 0)
         return EW_OK;
-    return ew_remark(host, column, EW_LOG_NOTE,
-                     ew_format(host,
-                               "has words that are read as missing, such as '%s' (%ld in all)",
-                               ew_cell_text(column, first).text, count));
+    return ew_remark(
+        host, column, EW_LOG_NOTE,
+        like_first >= EW_FEWEST_TO_QUOTE
+            ? ew_format(host, "has words that are read as missing, such as '%s' (%ld in all)",
+                        ew_cell_text(column, first).text, count)
+            : ew_format(host, "has words that are read as missing, as in %s (%ld in all)",
+                        ew_row_text(column->table, first).text, count));
 }
 
 static ew_status check_currency(const ew_host *host, const ew_column *column, const char *expected,

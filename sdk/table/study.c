@@ -56,10 +56,11 @@ ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_pla
 static ew_status count_values(const ew_host *host, const ew_study *study, const ew_column *column,
                               ew_levels *levels) {
     EW_TRY(ew_count_levels(host, column, study->usable, 0, levels));
-    if (levels->merged_from)
-        ew_log(host, EW_LOG_NOTE, "%s: in column '%s', '%s' is read as '%s'", study->table->path,
-               column->name, ew_excerpt_of(levels->merged_from).text,
-               ew_excerpt_of(levels->merged_into).text);
+    if (levels->merged_into)
+        ew_log(
+            host, EW_LOG_NOTE,
+            "%s: in column '%s', values that differ only in case or Unicode form are read as one",
+            study->table->path, column->name);
     return EW_OK;
 }
 
@@ -153,15 +154,22 @@ static ew_status code_bundle(const ew_host *host, const ew_study_plan *plan, ew_
     return EW_OK;
 }
 
-/* Yes if it is there, and otherwise the rarer value, since an event is usually the exception. */
+/* Outputs name the outcome's values, so one that would point to a few people goes unnamed. */
+static int can_be_named(const ew_level *value) {
+    return value->count >= EW_FEWEST_TO_QUOTE || ew_truth_of(value->name) >= 0;
+}
+
+/* Yes if it is there, and otherwise the rarer value, since an event is usually the exception. -1 if
+ * none can be named. */
 static int64_t likely_positive(const ew_levels *values) {
-    int64_t rarest = 0;
+    int64_t rarest = -1;
     for (int64_t k = 0; k < values->count; k++) {
         if (ew_truth_of(values->items[k].name) == 1)
             return k;
-        if (ew_truth_of(values->items[rarest].name) == 0 ||
-            (values->items[k].count <= values->items[rarest].count &&
-             ew_truth_of(values->items[k].name) != 0))
+        if (can_be_named(&values->items[k]) &&
+            (rarest < 0 || ew_truth_of(values->items[rarest].name) == 0 ||
+             (values->items[k].count <= values->items[rarest].count &&
+              ew_truth_of(values->items[k].name) != 0)))
             rarest = k;
     }
     return rarest;
@@ -182,14 +190,16 @@ static ew_status code_text_outcome(const ew_host *host, const ew_study_plan *pla
                          study->table->path, column->name);
     if (asked)
         EW_TRY(find_level(host, column, &values, "positive", asked, &positive));
-    else if (plan->guess != EW_GUESS_ON)
+    else if (plan->guess != EW_GUESS_ON || positive < 0)
         return EW_REFUSE(host,
                          "%s: the outcome '%s' is text; set `positive` to the value that counts as "
                          "1, from %s",
                          study->table->path, column->name, ew_list_levels(&values).text);
     study->schema->outcome_kind = EW_OUTCOME_BINARY;
     study->schema->outcome_positive = values.items[positive].name;
-    study->schema->outcome_negative = values.count == 2 ? values.items[!positive].name : NULL;
+    study->schema->outcome_negative = values.count == 2 && can_be_named(&values.items[!positive])
+                                          ? values.items[!positive].name
+                                          : NULL;
     ew_log(host, values.count > 2 ? EW_LOG_WARNING : EW_LOG_NOTE,
            "the outcome '%s' has %ld values; '%s' counts as 1, and the rest as 0", column->name,
            values.count, ew_excerpt_of(values.items[positive].name).text);

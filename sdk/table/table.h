@@ -227,6 +227,9 @@ ew_excerpt ew_cell_text(const ew_column *column, int64_t row);
 /* As in "row 18 (line 19)". */
 ew_excerpt ew_row_text(const ew_table *table, int64_t row);
 
+/* Notes and warnings reach the report, so they quote no cell that fewer rows share. */
+enum { EW_FEWEST_TO_QUOTE = 5 };
+
 /* Logs "FILE: column 'age' REMARK", and adds it to the column's remarks. NULL means no memory. */
 ew_status ew_remark(const ew_host *host, ew_column *column, int32_t level, const char *remark);
 

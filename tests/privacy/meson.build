@@ -1,1 +1,1 @@
-test_sources += {'privacy': files('marks.c', 'microaggregation.c', 'values.c')}
+test_sources += {'privacy': files('cells.c', 'marks.c', 'microaggregation.c', 'values.c')}

@@ -189,7 +189,7 @@ Test(dialects, two_spaces_hold_an_empty_field_only_where_one_is_the_rule) {
 Test(dialects, thousands_are_told_from_decimals) {
     const char *german = "t;y;x\n0;1,5;1.234\n1;2;12.000\n0;3;850\n1;4;1\n";
     cr_assert_eq(all_rows(write_text("a.csv", german), "")->covariates[0], 1234);
-    assert_contains(all_messages(), "a.csv:2: '1.234' in column 'x' is read as 1234");
+    assert_contains(all_messages(), "a.csv:2: in column 'x', a point is read as setting thousands");
     cr_assert_eq(all_rows(file_with_x("\"1,234\"|\"2,5\"|\"3,000\"", 6, ""), "")->covariates[0],
                  1.234F);
     cr_assert_eq(all_rows(file_with_x("\"1,234\"|2.5|\"3,000\"", 6, ""), "")->covariates[2], 3000);
