@@ -1,1 +1,4 @@
-test_sources += {'cases': files('clean.c', 'design.c', 'leaks.c', 'spellings.c', 'strays.c', 'study.c')}
+test_sources += {'cases': files(
+  'adjustments.c', 'clean.c', 'clusters.c', 'designs.c', 'guesses.c', 'invariance.c', 'leaks.c',
+  'real.c', 'settling.c', 'spellings.c', 'strays.c', 'study.c', 'traps.c', 'trial.c',
+)}

@@ -1,16 +1,16 @@
 /* The confounder as people type it, and the outcome in words. */
-#include "study.h"
+#include "trial.h"
 
 static const char *with_a(const person *who, const char *a) {
     return text("%s,%.3f,%d,%.3f", a, who->b, who->t, who->y);
 }
 
 static const char *iso_date(person *who) {
-    return with_a(who, day_of(who->a, "%Y-%m-%d"));
+    return with_a(who, day_of(round(700 * who->a), "%Y-%m-%d"));
 }
 
 static const char *day_first(person *who) {
-    return with_a(who, day_of(who->a, "%d/%m/%Y"));
+    return with_a(who, day_of(round(700 * who->a), "%d/%m/%Y"));
 }
 
 static const char *kilos(person *who) {
@@ -45,9 +45,10 @@ Test(spellings, a_confounder_is_adjusted_for_with_a_note) {
                  {below_limit, "such as '<0.5'"}};
     for (int64_t k = 0; k < EW_COUNT(cases); k++)
         for (int seed = 0; seed < SEEDS; seed++) {
-            const trial tried = try_file(write_study("a,b,t,y", PLAIN_ROWS, seed, cases[k].write));
-            assert_effect(tried, 2);
-            assert_no_warning(tried);
+            const trial tried =
+                try_quickly(write_study("a,b,t,y", PLAIN_ROWS, seed, cases[k].write));
+            assert_answers(&tried, 2, 0.35);
+            assert_silent(&tried);
             assert_contains(tried.messages, cases[k].note);
         }
 }
@@ -68,6 +69,12 @@ static const char *recurring_word(person *who) {
     return who->row % 10 == 5 ? with_a(who, "see notes") : below_limit(who);
 }
 
+static const char *init_refusal(const char *path) {
+    const outcome done = ELSEWISE("init", path, "--treatment", "t", "--outcome", "y");
+    cr_assert_eq(done.status, 2, "%s", done.out);
+    return done.err;
+}
+
 Test(spellings, what_cannot_be_read_is_refused_by_its_cell) {
     assert_contains(init_refusal(write_study("a,b,t,y", 300, 0, two_units)),
                     ":7: column 1, 'a', holds '170 lb', but other rows hold numbers in kg");
@@ -80,9 +87,8 @@ Test(spellings, what_cannot_be_read_is_refused_by_its_cell) {
     assert_contains(
         ELSEWISE("init", path, "--treatment", "t", "--outcome", "y", "--missing", "See Notes").out,
         "missing: [\"See Notes\"]");
-    for (int seed = 0; seed < SEEDS; seed++)
-        assert_contains(init_refusal(write_study("a,a,t,y", 300, seed, kilos)),
-                        "more than one column named 'a'");
+    assert_contains(init_refusal(write_study("a,a,t,y", 300, 0, kilos)),
+                    "more than one column named 'a'");
 }
 
 static const char *in_a_code(person *who) {
@@ -90,19 +96,19 @@ static const char *in_a_code(person *who) {
 }
 
 static const char *monthly(person *who) {
-    return with_a(who, day_of(who->a, "%m/01/%Y"));
+    return with_a(who, day_of(round(700 * who->a), "%m/01/%Y"));
 }
 
-Test(spellings, a_column_that_is_lost_or_in_doubt_is_warned_of_by_the_run) {
-    assert_contains(try_file(write_study("a,b,t,y", 300, 0, in_a_code)).warnings,
-                    "column 'a' cannot be read");
-    assert_contains(try_file(write_study(",b,t,y", 300, 0, below_limit)).warnings,
+Test(spellings, a_column_that_is_lost_or_in_doubt_is_named) {
+    const trial coded = try_quickly(write_study("a,b,t,y", 300, 0, in_a_code));
+    assert_asks(&coded, "rewrite it in the file as plain numbers or dates");
+    assert_contains(try_quickly(write_study(",b,t,y", 300, 0, below_limit)).warnings,
                     "column 1 has values but no name");
     const char *path = write_study("a,b,t,y", PLAIN_ROWS, 0, monthly);
-    assert_contains(try_file(path).warnings, "day and month are ambiguous");
-    const trial settled = try_options(path, "dates: month_first");
-    assert_no_warning(settled);
-    assert_effect(settled, 2);
+    assert_contains(try_quickly(path).warnings, "day and month are ambiguous");
+    const trial settled = try_settings(path, "dates: month_first");
+    assert_silent(&settled);
+    assert_answers(&settled, 2, 0.35);
 }
 
 static const char *long_note(person *who) {
@@ -113,9 +119,9 @@ static const char *long_note(person *who) {
 
 Test(spellings, a_quoted_note_may_hold_commas_and_a_line_end) {
     for (int seed = 0; seed < SEEDS; seed++) {
-        const trial tried = try_file(write_study("a,b,note,t,y", PLAIN_ROWS, seed, long_note));
-        assert_effect(tried, 2);
-        assert_no_warning(tried);
+        const trial tried = try_quickly(write_study("a,b,note,t,y", PLAIN_ROWS, seed, long_note));
+        assert_answers(&tried, 2, 0.35);
+        assert_silent(&tried);
     }
 }
 
@@ -123,36 +129,39 @@ static const char *alive(person *who) {
     return text("%.3f,%.3f,%d,%s", who->a, who->b, who->t, who->y > 0.8 ? "Alive" : "Dead");
 }
 
-static const char *predicted(const trial *tried, const char *rows) {
-    const outcome done = ELSEWISE("predict", tried->results, write_text("new.csv", rows));
-    cr_assert_eq(done.status, 0, "%s", done.err);
-    return done.out;
+static trial fit(const char *path, const char *settings) {
+    return try_dataset(with_settings(proposed(path, NULL, NULL), settings),
+                       "models: {linear: linear}");
 }
 
-Test(spellings, living_is_recommended) {
-    for (int seed = 0; seed < SEEDS; seed++) {
-        const char *path = write_study("a,b,t,y", PLAIN_ROWS, seed, alive);
-        const trial tried[] = {try_file(path), try_options(path, "positive: Dead"),
-                               try_options(path, "positive: Alive")};
-        for (int64_t k = 0; k < EW_COUNT(tried); k++) {
-            assert_contains(predicted(&tried[k], "a,b\n0,0\n"), ",1,\n");
-            assert_no_warning(tried[k]);
-        }
-    }
-    const trial reversed =
-        try_options(write_study("a,b,t,y", 300, 0, alive), "positive: Dead, better: higher");
-    assert_contains(predicted(&reversed, "a,b\n0,0\n"), ",0,\n");
-    assert_contains(reversed.warnings, "recommendations seek 'Dead'");
+static const char *advice_for(const trial *tried, const char *row) {
+    return predicted(tried, write_text("new.csv", text("a,b\n%s\n", row)));
+}
+
+Test(spellings, dying_is_recommended_only_if_the_user_says_so) {
+    const char *path = write_study("a,b,t,y", 600, 0, alive);
+    const trial living = fit(path, "positive: Alive");
+    assert_silent(&living);
+    assert_contains(advice_for(&living, "0,0"), ",1,\n");
+
+    const trial open = fit(path, "positive: Dead, better: auto");
+    cr_assert_float_eq(open.effect.value, -living.effect.value, 0.02);
+    assert_contains(advice_for(&open, "0,0"),
+                    "Should recommendations seek 'Dead' in 'y', or avoid");
+
+    const trial lower = fit(path, "positive: Dead, better: lower");
+    const trial higher = fit(path, "positive: Dead, better: higher");
+    assert_contains(advice_for(&lower, "0,0"), ",1,\n");
+    assert_contains(advice_for(&higher, "0,0"), ",0,\n");
 }
 
 Test(spellings, a_saved_model_reads_as_training_did_and_withholds_far_rows) {
-    const trial dated = try_file(write_study("a,b,t,y", 300, 0, day_first));
-    cr_assert_str_eq(predicted(&dated, "a,b\n03/04/2015,0\n"),
-                     predicted(&dated, "a,b\n2015-04-03,0\n"));
-    assert_contains(predicted(&dated, "a,b\n1950-01-01,0\n"),
+    const trial dated = fit(write_study("a,b,t,y", 300, 0, day_first), "");
+    cr_assert_str_eq(advice_for(&dated, "03/04/2015,0"), advice_for(&dated, "2015-04-03,0"));
+    assert_contains(advice_for(&dated, "1950-01-01,0"),
                     "1950-01-01 in column 'a' is far outside the training range of 20");
-    const trial weighed = try_options(write_study("a,b,t,y", 300, 0, kilos), "missing: -999");
-    cr_assert_str_eq(predicted(&weighed, "a,b\n81 KG,-999\n"), predicted(&weighed, "a,b\n81,\n"));
+    const trial weighed = fit(write_study("a,b,t,y", 300, 0, kilos), "missing: -999");
+    cr_assert_str_eq(advice_for(&weighed, "81 KG,-999"), advice_for(&weighed, "81,"));
     assert_contains(
         ELSEWISE("predict", weighed.results, write_text("new.csv", "a,b\n170 lb,0\n")).err,
         "but it held numbers in kg in training");

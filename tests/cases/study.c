@@ -4,8 +4,24 @@
 
 static int current_seed;
 
-int chosen(ew_random *random, double pull) {
-    return ew_random_uniform(random) < 1 / (1 + exp(-pull));
+int coin(const person *who, double chance) {
+    return ew_random_uniform(who->random) < chance;
+}
+
+int chosen(const person *who, double pull) {
+    return coin(who, 1 / (1 + exp(-pull)));
+}
+
+int one_of(const person *who, int count) {
+    return (int)ew_random_below(who->random, count);
+}
+
+double between(const person *who, double low, double high) {
+    return low + (high - low) * ew_random_uniform(who->random);
+}
+
+double noise(const person *who) {
+    return ew_random_normal(who->random);
 }
 
 double trait_of(int group, int trait) {
@@ -13,12 +29,20 @@ double trait_of(int group, int trait) {
     return ew_random_normal(&random);
 }
 
-const char *day_of(double value, const char *format) {
-    const time_t seconds = 1420070400 + 86400 * lround(700 * value);
+const char *day_of(double days, const char *format) {
+    const time_t seconds = 1420070400 + lround(86400 * days);
     struct tm calendar;
     char spelt[64];
     cr_assert(strftime(spelt, sizeof spelt, format, gmtime_r(&seconds, &calendar)));
     return text("%s", spelt);
+}
+
+const char *plain(person *who) {
+    return text("%.3f,%.3f,%d,%.3f", who->a, who->b, who->t, who->y);
+}
+
+const char *with_more(const person *who, const char *cells) {
+    return text("%.3f,%.3f,%s,%d,%.3f", who->a, who->b, cells, who->t, who->y);
 }
 
 const char *write_study(const char *header, int rows, int seed, row_writer *write) {
@@ -30,56 +54,12 @@ const char *write_study(const char *header, int rows, int seed, row_writer *writ
     fprintf(file, "%s\n", header);
     for (int row = 0; row < rows; row++) {
         person who = {row, .random = &random};
-        who.a = ew_random_normal(&random);
-        who.b = ew_random_normal(&random);
-        who.t = chosen(&random, who.a);
-        who.y = 2 * who.t + who.a + who.b / 2 + ew_random_normal(&random);
+        who.a = noise(&who);
+        who.b = noise(&who);
+        who.t = chosen(&who, who.a);
+        who.y = 2 * who.t + who.a + who.b / 2 + noise(&who);
         fprintf(file, "%s\n", write(&who));
     }
     cr_assert_eq(fclose(file), 0);
     return path;
-}
-
-static trial run_dataset(const char *pipeline, int length) {
-    static int count;
-    trial tried = {pipeline, .results = scratch(text("results%d", count++)), .warnings = ""};
-    const char *path = write_text(
-        "study.yaml", text("%.*s\naipw: off\nmodels: {linear: linear}\n", length, pipeline));
-    const outcome done = ELSEWISE("run", path, "--out", tried.results, "--jobs", "1");
-    cr_assert_eq(done.status, 0, "%s\n%s", done.err, pipeline);
-    tried.messages = done.err;
-    for (const char *at = done.err; (at = strstr(at, "warning: ")); at++)
-        tried.warnings = text("%s%.*s\n", tried.warnings, (int)strcspn(at, "\n"), at);
-    tried.effect = table_value(text("%s/effects.csv", tried.results), "linear,*,*,*,model");
-    return tried;
-}
-
-trial try_file(const char *path) {
-    const outcome done = ELSEWISE("init", path, "--treatment", "t", "--outcome", "y");
-    cr_assert_eq(done.status, 0, "%s", done.err);
-    return run_dataset(done.out, (int)(strstr(done.out, "\nmodels:") - done.out));
-}
-
-trial try_options(const char *path, const char *options) {
-    const char *pipeline =
-        text("version: 1\ndataset: {use: csv, with: {path: '%s', treatment: t, outcome: y, %s}}",
-             path, options);
-    return run_dataset(pipeline, (int)strlen(pipeline));
-}
-
-estimated estimate(const trial *tried) {
-    const int length = (int)(strstr(tried->pipeline, "\nmodels:") - tried->pipeline);
-    const char *path = write_text("estimate.yaml", text("%.*s", length, tried->pipeline));
-    const char *results = text("%s-estimate", tried->results),
-               *table = text("%s/estimates.csv", results);
-    const outcome done = ELSEWISE("run", path, "--out", results, "--jobs", "1");
-    cr_assert_eq(done.status, 0, "%s", done.err);
-    return (estimated){done.out, table_value(table, "aipw,*,*,*,all,effect"),
-                       table_value(table, "aipw,*,*,*,all,effect,*")};
-}
-
-const char *init_refusal(const char *path) {
-    const outcome done = ELSEWISE("init", path, "--treatment", "t", "--outcome", "y");
-    cr_assert_eq(done.status, 2, "%s", done.out);
-    return done.err;
 }

@@ -1,5 +1,4 @@
-/* Ordinary files with a trap in them, tried as a new user would: `init`, and then `run` unedited.
- */
+/* Generated files, most of which vary one plain study. */
 #ifndef TESTS_CASES_STUDY_H
 #define TESTS_CASES_STUDY_H
 
@@ -22,42 +21,20 @@ typedef const char *row_writer(person *who);
 
 const char *write_study(const char *header, int rows, int seed, row_writer *write);
 
-/* 1 with a chance that rises with `pull`. */
-int chosen(ew_random *random, double pull);
+/* "a,b,t,y", and the same with more cells before "t". */
+const char *plain(person *who);
+const char *with_more(const person *who, const char *cells);
+
+int coin(const person *who, double chance);
+int chosen(const person *who, double pull); /* 1 with a chance that rises with `pull` */
+int one_of(const person *who, int count);   /* from 0 */
+double between(const person *who, double low, double high);
+double noise(const person *who);
 
 /* A normal draw that is the same for all of a group's rows. `trait` tells its draws apart. */
 double trait_of(int group, int trait);
 
-/* The day on which `value` falls, at 700 days a unit, as strftime writes it. */
-const char *day_of(double value, const char *format);
-
-typedef struct {
-    const char *pipeline; /* as `init` printed it */
-    const char *results;
-    const char *messages, *warnings; /* of the run */
-    double effect;                   /* by `linear` */
-} trial;
-
-/* Runs `init` and then its dataset, with only the model that is quickest to fit. */
-trial try_file(const char *path);
-
-/* The same with further options of the dataset, in place of those that `init` gave them. */
-trial try_options(const char *path, const char *options);
-
-typedef struct {
-    const char *summary;
-    double effect, standard_error;
-} estimated;
-
-/* Runs that trial's dataset with the default estimator. */
-estimated estimate(const trial *tried);
-
-/* The message with which `init` refuses the file. */
-const char *init_refusal(const char *path);
-
-#define assert_effect(tried, expected)                                                             \
-    cr_assert_float_eq((tried).effect, (expected), 0.25, "the effect is %g:\n%s", (tried).effect,  \
-                       (tried).pipeline)
-#define assert_no_warning(tried) cr_assert_str_empty((tried).warnings, "%s", (tried).warnings)
+/* The moment that many days after the start of 2015, a Thursday, as strftime writes it. */
+const char *day_of(double days, const char *format);
 
 #endif
