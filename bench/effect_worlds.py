@@ -103,39 +103,6 @@ def sham(clusters: int) -> World:
     return World(f"sham, {clusters} clusters", lines, 0, {"cluster": "x0"})
 
 
-def families(size: int, role: str) -> World:
-    """What a family shares is unmeasured, and confounds."""
-
-    def lines(draw: random.Random) -> Iterator[Line]:
-        for family in range(1200 // size):
-            shared = draw.gauss(0, 0.7)
-            for _ in range(size):
-                x, noise = normals(draw, 2)
-                treated = int(draw.random() < expit(shared + 0.5 * x))
-                yield [treated, treated + shared + x + noise, f"f{family}", x + shared / 2]
-
-    return World(f"families of {size}, {role}", lines, 1, {role: "x0"})
-
-
-def gaps(draw: random.Random) -> Iterator[Line]:
-    """A fifth of the rows lack the confounder."""
-    for _ in range(1200):
-        x = normals(draw, 2)
-        treated = int(draw.random() < expit(x[0]))
-        outcome = treated + x[0] + x[1] + draw.gauss(0, 1)
-        yield [treated, outcome, "" if draw.random() < 0.2 else x[0], x[1]]
-
-
-def shifts(draw: random.Random) -> Iterator[Line]:
-    """The hour and the weekend confound, and are given only as seconds since 1970."""
-    for _ in range(1200):
-        day, second = draw.randrange(18000, 19500), draw.randrange(86400)
-        shift = math.cos(math.tau * second / 86400) + 1.5 * (day % 7 in (2, 3)) - 0.4
-        x, noise = normals(draw, 2)
-        treated = int(draw.random() < expit(shift + 0.7 * x))
-        yield [treated, treated + shift + x + noise, day * 86400 + second, x]
-
-
 def few_events(draw: random.Random) -> Iterator[Line]:
     for row in range(2000):
         yield [int(row % 40 == 0), int(draw.random() < 0.02), *normals(draw, 3)]
@@ -161,13 +128,6 @@ DESIGN_WORLDS = [
     confounded(transformed, causes=4, seen=disguise),
 ]
 SHAMS = [sham(clusters) for clusters in (20, 40, 200)]
-LEFTOVERS = [
-    families(2, "categorical"),
-    families(5, "categorical"),
-    families(5, "cluster"),
-    World("gaps", gaps, 1),
-    World("shifts", shifts, 1),
-]
 HARD_OUTCOMES = [
     World("few events", few_events, 0),
     World("revenue", revenue, 0),

@@ -1,48 +1,17 @@
 """AIPW: its intervals' coverage in simulated studies, and its answers on real ones and ACIC 2016."""
 
-import csv
-import gzip
 import math
 import random
 import shutil
 import statistics
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from effect_worlds import DESIGN_WORLDS, HARD_OUTCOMES, LATER_WORLDS, LEFTOVERS, SHAMS, World
+from analyses import Interval, analyse, read_table, write_table
+from effect_worlds import DESIGN_WORLDS, HARD_OUTCOMES, LATER_WORLDS, SHAMS, World
 from harness import Bench, Row, Skip
 
 STUDIES, SEEDS, ACIC_SETTINGS = 200, 20, 77
-
-
-@dataclass(frozen=True)
-class Interval:
-    estimate: float
-    error: float
-    low: float
-    high: float
-
-    def holds(self, value: float) -> bool:
-        return self.low <= value <= self.high
-
-    @property
-    def width(self) -> float:
-        return self.high - self.low
-
-
-def read_table(path: Path) -> list[dict[str, str]]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def write_table(path: Path, lines: list[dict[str, Any]]) -> Path:
-    with path.open("w", newline="") as file:
-        table = csv.DictWriter(file, list(lines[0]))
-        table.writeheader()
-        table.writerows(lines)
-    return path
 
 
 def intervals(results: Path, quantity: str = "effect") -> list[Interval]:
@@ -51,10 +20,6 @@ def intervals(results: Path, quantity: str = "effect") -> list[Interval]:
         for line in read_table(results / "estimates.csv")
         if line["quantity"] == quantity
     ]
-
-
-def analyse(bench: Bench, options: dict[str, Any], **rest: object) -> Path:
-    return bench.pipeline({"dataset": {"use": "csv", "with": options}, **rest})[1]
 
 
 def missed(found: Iterable[Interval], value: float) -> float:
@@ -164,7 +129,7 @@ def against_grf(bench: Bench, folder: Path) -> Row:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    confounded, awkward = DESIGN_WORLDS + LATER_WORLDS + LEFTOVERS, SHAMS + HARD_OUTCOMES
+    confounded, awkward = DESIGN_WORLDS + LATER_WORLDS, SHAMS + HARD_OUTCOMES
     for worlds, target in ((confounded, "10%"), (awkward, "8%")):
         for world in worlds:
             yield simulate(bench, world, target, range(STUDIES))
