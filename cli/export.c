@@ -8,6 +8,7 @@
 #include "study/folder.h"
 #include "study/override.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A column's features stand side by side. */
@@ -73,13 +74,22 @@ static void write_roles(FILE *file, const ew_split *split, int64_t row) {
     const named_number roles[] = {
         {rows->weights ? ".weight" : NULL, rows->weights ? rows->weights[at] : 0},
         {rows->clusters ? ".cluster" : NULL, rows->clusters ? rows->clusters[at] : 0},
-        {has_chance ? ".propensity" : NULL, has_chance ? split->propensity[2 * at + 1] : 0},
-        {split->instrument ? ".instrument" : NULL, split->instrument ? split->instrument[at] : 0}};
+        {has_chance ? ".propensity" : NULL, has_chance ? split->propensity[2 * at + 1] : 0}};
     for (int64_t k = 0; k < EW_COUNT(roles); k++) {
         if (roles[k].name && row < 0)
             csv_text(file, roles[k].name, ',');
         else if (roles[k].name)
             fprintf(file, "%.17g,", roles[k].value);
+    }
+    for (int64_t k = 0; k < split->column_count; k++) {
+        const ew_role_column *column = split->columns[k];
+        const double value = column->values[at];
+        if (row < 0)
+            fputc('.', file), csv_text(file, column->role, ',');
+        else if (column->levels && !isnan(value))
+            csv_text(file, column->levels[(int64_t)value], ',');
+        else
+            fprintf(file, isnan(value) ? "," : "%.17g,", value);
     }
 }
 

@@ -27,8 +27,8 @@ static const struct command {
     {"init", command_init,
      "DATA.csv {--treatment COL... | --dose COL} --outcome COL [--control ARM] [--positive "
      "VALUE] [--better higher|lower] [--exclude COL]... [--covariates A,B] [--confirmed COL]... "
-     "[--missing WORD]... [--weights COL] [--counts COL] [--crossed-clusters A,B] "
-     "[--cluster COL]... [--instrument COL] [--placebo COL] [--encoding NAME]",
+     "[--missing WORD]... [--weights COL] [--cluster COL]... [--design NAME] [--OPTION VALUE]...\n"
+     "OPTION is any of the dataset's or a design's; `elsewise plugins NAME` lists them",
      "Print a commented pipeline that suits your file"},
     {"export", command_export, "PIPELINE|RESULTS --out DIR [--replicate N] [--set KEY=VALUE]...",
      "Write a pipeline's data as CSV, or results as LaTeX, Markdown and SVG"},

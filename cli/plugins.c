@@ -25,6 +25,7 @@ static const struct {
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_NEEDS_HELPERS,
      "needs cross-fitted helper models, and so arms"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_NEEDS_MODEL, "judges each model"},
+    {EW_KIND_ESTIMATOR, EW_ESTIMATOR_DESIGN, "is a design, and gives the answer"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_WEIGHTS, "honours weights"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_CLUSTERS, "honours clusters"},
     {EW_KIND_ESTIMATOR, EW_ESTIMATOR_CROSSED_CLUSTERS, "honours crossed clusters"},
@@ -45,7 +46,9 @@ static void print_option(const ew_option *option) {
                                         "list",
                                         "command",
                                         "list of models",
-                                        "list, or lists by column"};
+                                        "list, or lists by column",
+                                        "column",
+                                        "list of columns"};
     printf("  %s: %s", option->name,
            option->choices ? option->choices
                            : types[option->type < EW_COUNT(types) ? option->type : 0]);

@@ -11,9 +11,7 @@ helpers:
 estimators:
   aipw: aipw
   overlap: positivity
-  instrumental: instrumental  # these three run where the data have an instrument, a dose or a placebo
-  dose_response: dose_response
-  placebo: placebo
+  dose_response: dose_response  # where the data have a dose
   accuracy: accuracy
   ranking: ranking
   drivers: drivers
@@ -21,8 +19,12 @@ estimators:
   self_check: self_check
   flags: flags
 
-# The first of these that serves the data gives the answer, as this quantity.
-answers: {instrumental: effect, dose_response: slope, aipw: effect}
+# Each of these joins them where the dataset's options name the columns that it needs. Of several
+# designs that are so called up, the first that suits the data is taken.
+called_up: [instrumental, placebo]
+
+# Without a design, the first of these that serves the data gives the answer, as this quantity.
+answers: {dose_response: slope, aipw: effect}
 
 # The quantities that have no estimate after a decisive question or a grave finding.
 withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast]
@@ -43,6 +45,9 @@ checks:
   missing_confounders: missing_confounders
   group_confounders: group_confounders
 
+# The other checks stand down under a design, unless it keeps them.
+under_any_design: [identifiers, outliers, weighting]
+
 # Top-level keys that stand for the estimator of that name, each with the option that it sets.
 shorthands:
   probe: model
@@ -50,6 +55,6 @@ shorthands:
 # What `elsewise init` proposes.
 suggested:
   dataset: csv
-  estimators: [instrumental, dose_response, sensitivity]  # those that suit the data
+  estimators: [dose_response, sensitivity]  # those that suit the data
   models: [auto, linear, constant]
   policies: [decision, novelty, epistemic]

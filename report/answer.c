@@ -155,9 +155,8 @@ static void assume(const page *out, finding_list *given, const char *headline, c
     say(out, "</li>\n");
 }
 
-void write_assumptions(const page *out, const subject *topic) {
-    finding_list given = findings_on(out->host, topic, topic->featured, EW_TOPIC_ASSUMPTION);
-    say(out, "<h2>What this assumes</h2><ul>\n");
+/* Those of any answer that only adjusts for the covariates. */
+static void assume_the_usual(const page *out, const subject *topic, finding_list given) {
     if (topic->bundle)
         assume(out, &given, "Confounders show in the data.",
                "Whatever drives both the bundle and the outcome is among the covariates or, for a "
@@ -178,6 +177,18 @@ void write_assumptions(const page *out, const subject *topic) {
     assume(out, &given, "Rows are independent.",
            "One person's treatment does not change another's outcome, and rows left out for "
            "missing values are like those kept.");
+}
+
+/* A design brings its own, unless another estimator stands beside it with the usual ones. */
+void write_assumptions(const page *out, const subject *topic) {
+    finding_list given = findings_on(out->host, topic, topic->featured, EW_TOPIC_ASSUMPTION);
+    bool usual = !topic->main || !topic->main->is_design;
+    FOR_EACH (const answer, other, topic->featured->run.answers)
+        usual |= other != topic->main && !other->of_model &&
+                 (gives_effects(topic, other) || effect_count(topic) == 0);
+    say(out, "<h2>What this assumes</h2><ul>\n");
+    if (usual)
+        assume_the_usual(out, topic, given);
     if (topic->has_models)
         assume(out, &given,
                topic->data->schema.lower_is_better ? "A lower outcome is better."

@@ -168,8 +168,11 @@ static ew_status feature_models(const ew_host *host, subject *topic) {
 /* Replicates of real data share their rows, so what undermines one undermines them all. */
 static void find_answer(const char *hash, subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
+        topic->main = given->is_design ? given : topic->main;
+    FOR_EACH (const answer, given, topic->featured->run.answers)
         FOR_EACH (const ew_finding, found, given->findings)
-            if (!topic->main && !given->of_model && found->topic == EW_TOPIC_LEAD)
+            if ((!topic->main || topic->main == given) && !topic->lead && !given->of_model &&
+                found->topic == EW_TOPIC_LEAD)
                 topic->main = given, topic->lead = found;
     FOR_EACH (const answer, given, topic->featured->run.answers)
         if (!topic->main && !given->of_model && gives_effects(topic, given))
@@ -193,7 +196,9 @@ static ew_status describe_subject(const ew_host *host, const study_results *stud
     const ew_schema *schema = &data->schema;
     *topic = (subject){.study = study,
                        .data = data,
-                       .treatment = schema->treatment_column ? schema->treatment_column : "",
+                       .treatment = schema->treatment_column && *schema->treatment_column
+                                        ? schema->treatment_column
+                                        : "the treatment",
                        .outcome = schema->outcome_column ? schema->outcome_column : "",
                        .bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE,
                        .binary = schema->outcome_kind == EW_OUTCOME_BINARY,

@@ -25,9 +25,10 @@ sdk_sources = public_sources + files(
   'table/extent.c', 'table/features.c', 'table/frame.c', 'table/groups.c', 'table/holdout.c',
   'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/levels.c', 'table/marks.c',
   'table/number.c', 'table/observations.c', 'table/profile.c', 'table/quantity.c', 'table/ranges.c',
-  'table/read.c', 'table/reading.c', 'table/records.c', 'table/roles.c', 'table/sheet.c',
-  'table/signatures.c', 'table/source.c', 'table/statistics_file.c', 'table/store.c',
-  'table/study.c', 'table/table.c', 'table/usable.c', 'table/within.c', 'table/words.c',
+  'table/read.c', 'table/reading.c', 'table/records.c', 'table/role_columns.c', 'table/roles.c',
+  'table/sheet.c', 'table/signatures.c', 'table/source.c', 'table/statistics_file.c',
+  'table/store.c', 'table/study.c', 'table/table.c', 'table/usable.c', 'table/within.c',
+  'table/words.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]

@@ -108,6 +108,7 @@ static ew_status check_data(const ew_host *host, const ew_component *dataset, bo
         if (run.job.dataset != dataset || run.entry == checked->entry)
             continue;
         run.job.data = checked->job.data;
+        run.job.design = checked->job.design;
         if (!run.job.data)
             TRY_AT(host, load_for_check(loaded, &run, replicates[0], aloud && work->tells_of_data),
                    "%s", dataset->place);

@@ -40,7 +40,8 @@ static size_t member_size(const ew_option *option) {
         [EW_OPTION_REAL] = sizeof(double),          [EW_OPTION_CHOICE] = sizeof(int32_t),
         [EW_OPTION_TEXT] = sizeof(char *),          [EW_OPTION_PATH] = sizeof(char *),
         [EW_OPTION_TEXTS] = sizeof(ew_texts),       [EW_OPTION_COMMAND] = sizeof(ew_texts),
-        [EW_OPTION_MODELS] = sizeof(ew_components), [EW_OPTION_KEYED] = sizeof(ew_keyed_texts)};
+        [EW_OPTION_MODELS] = sizeof(ew_components), [EW_OPTION_KEYED] = sizeof(ew_keyed_texts),
+        [EW_OPTION_COLUMN] = sizeof(char *),        [EW_OPTION_COLUMNS] = sizeof(ew_texts)};
     return option->type < EW_COUNT(sizes) ? sizes[option->type] : 0;
 }
 

@@ -4,19 +4,20 @@
 #include "basics/digest.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"
+#include "pipeline/designs.h"
 
 #include <elsewise/sdk/rows.h>
 #include <math.h>
 
 /* More are held out than a model is asked about, so that a judge has subgroups to speak of. */
-enum { JUDGED_TRAINING_ROWS = 30, FOLDS = 5 };
+enum { JUDGED_TRAINING_ROWS = 30, FOLDS = 5, PERIODS = 6 };
 
 typedef struct {
     ew_question question;
     bool no_helpers;
     ew_helpers helpers;
     ew_schema dosed_schema;
-    ew_rows dosed, parts[2];
+    ew_rows reshaped, dosed, parts[2];
     ew_split whole, splits[2];
     ew_hidden hidden;
     const ew_hidden *hidden_list[1];
@@ -152,21 +153,73 @@ static void add_model(const ew_host *host, const recipe *made, setting *all) {
     all->question.model = &all->model;
 }
 
-/* The roles that the estimator needs. Each follows the arm, but not exactly. */
-static void add_roles(const ew_host *host, uint32_t traits, setting *all) {
-    const ew_rows *rows = all->question.rows;
-    int32_t *instrument = NEW(host, int32_t, rows->count);
-    double *amounts = NEW(host, double, rows->count);
-    for (int64_t i = 0; i < rows->count; i++) {
-        instrument[i] = (rows->treatments[i] > 0) != (i % 7 == 0);
-        amounts[i] = rows->treatments[i] + sin((double)i);
+/* Each follows the arm, but not exactly. */
+static double value_for(uint32_t holds, const ew_rows *rows, int64_t i) {
+    const bool treated = rows->treatments[i * ew_treatment_width(rows->schema)] > 0;
+    switch (holds) {
+    case EW_HOLDS_FLAGS:
+        return treated != (i % 7 == 0);
+    case EW_HOLDS_EVENTS:
+        return i % 4 != 0;
+    case EW_HOLDS_UNITS:
+        return floor((double)i / PERIODS);
+    case EW_HOLDS_PERIODS:
+        return (double)(i % PERIODS);
+    default:
+        return treated - 0.5 + 0.6 * sin((double)i);
     }
-    all->whole.instrument = traits & EW_ESTIMATOR_NEEDS_INSTRUMENT ? instrument : NULL;
-    all->whole.placebo = traits & EW_ESTIMATOR_NEEDS_PLACEBO ? amounts : NULL;
-    all->data.instrument_column = all->whole.instrument ? "instrument" : NULL;
-    all->data.placebo_column = all->whole.placebo ? "placebo" : NULL;
-    if (!(traits & EW_ESTIMATOR_NEEDS_DOSE))
-        return;
+}
+
+/* Units are treated as a whole or, if there are periods, some of them from the middle one. Times
+ * are positive. */
+static void reshape_rows(const ew_host *host, uint32_t held, setting *all) {
+    const ew_rows *rows = all->question.rows;
+    int32_t *treatments = NEW(host, int32_t, rows->count);
+    double *times = NEW(host, double, rows->count);
+    for (int64_t i = 0; i < rows->count; i++) {
+        const int64_t unit = i / PERIODS;
+        treatments[i] = held & 1 << EW_HOLDS_PERIODS
+                            ? unit % 3 == 0 && 2 * (i % PERIODS) >= PERIODS
+                            : (int32_t)(unit % rows->schema->treatment_count);
+        times[i] = 1 + fabs(rows->outcomes[i]);
+    }
+    all->reshaped = *rows;
+    if (held & 1 << EW_HOLDS_UNITS && !is_bundle(rows->schema))
+        all->reshaped.treatments = treatments;
+    if (held & 1 << EW_HOLDS_EVENTS && rows->schema->outcome_kind == EW_OUTCOME_CONTINUOUS)
+        all->reshaped.outcomes = times;
+    all->whole.rows = all->question.rows = &all->reshaped;
+}
+
+static void add_columns(const ew_host *host, const ew_component *estimator, setting *all) {
+    const ew_plugin *about = &estimator->plugin->about;
+    const ew_option *end = about->options + about->option_count;
+    LIST_OF(const ew_role_column *) columns = {0};
+    uint32_t held = 0;
+    for (const ew_option *option = about->options; option < end; option++)
+        held |= columns_of(estimator, option).count > 0 ? 1 << option->holds % 32 : 0;
+    reshape_rows(host, held, all);
+    const ew_rows *rows = all->question.rows;
+    for (const ew_option *option = about->options; option < end; option++)
+        for (int64_t k = 0; k < columns_of(estimator, option).count; k++) {
+            double *values = NEW(host, double, rows->count);
+            for (int64_t i = 0; i < rows->count; i++)
+                values[i] = value_for(option->holds, rows, i);
+            const ew_role_column column = {sizeof column, .role = option->name,
+                                           columns_of(estimator, option).items[k],
+                                           .values = values};
+            const ew_role_column *kept = scope_copy(host, &column, sizeof column);
+            ADD(host, columns, kept);
+        }
+    all->whole.column_count = columns.count;
+    all->whole.columns = columns.items;
+}
+
+static void add_dose(const ew_host *host, setting *all) {
+    const ew_rows *rows = all->question.rows;
+    double *amounts = NEW(host, double, rows->count);
+    for (int64_t i = 0; i < rows->count; i++)
+        amounts[i] = rows->treatments[i] + sin((double)i);
     all->dosed_schema = *rows->schema;
     all->dosed_schema.treatment_kind = EW_TREATMENT_DOSE;
     all->dosed_schema.treatment_count = 1;
@@ -190,7 +243,9 @@ static setting *setting_new(const ew_host *host, const recipe *made, estimation_
                                   .level = plan.level,
                                   .seed = made->seed,
                                   .cross_fit = cross_fit};
-    add_roles(host, made->component->plugin->estimator.traits, all);
+    add_columns(host, made->component, all);
+    if (made->component->plugin->estimator.traits & EW_ESTIMATOR_NEEDS_DOSE)
+        add_dose(host, all);
     all->helpers = helpers_for(host, all->question.rows);
     if (made->component->plugin->estimator.traits & EW_ESTIMATOR_NEEDS_MODEL)
         add_model(host, made, all);

@@ -18,13 +18,11 @@ uint32_t abilities_of(const loaded_plugin *plugin) {
     if (plugin->about.kind == EW_KIND_MODEL)
         return plugin->model.abilities;
     const uint32_t served = stand_in_model(false)->plugin->model.abilities & ~EW_MODEL_NO_TREATMENT;
-    const bool arms_only = (plugin->about.kind == EW_KIND_POLICY &&
-                            plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY) ||
-                           (plugin->about.kind == EW_KIND_ESTIMATOR &&
-                            plugin->estimator.traits & EW_ESTIMATOR_NEEDS_HELPERS);
-    if (plugin->about.kind == EW_KIND_ESTIMATOR &&
-        plugin->estimator.traits & EW_ESTIMATOR_NEEDS_INSTRUMENT) /* which has only two values */
-        return served & ~(EW_MODEL_BUNDLES | EW_MODEL_MANY_ARMS);
+    const bool arms_only =
+        (plugin->about.kind == EW_KIND_POLICY &&
+         plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY) ||
+        (plugin->about.kind == EW_KIND_ESTIMATOR &&
+         plugin->estimator.traits & (EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DESIGN));
     return arms_only ? served & ~EW_MODEL_BUNDLES : served;
 }
 

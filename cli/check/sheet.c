@@ -18,9 +18,9 @@ static const ew_sheet_column headings[COLUMN_COUNT] = {
     [AGE] = {.name = "age", .uses = EW_USE_COVARIATE},
     [LEAK] = {.name = "outcome_after", .uses = EW_USE_COVARIATE},
     [WEIGHT] = {.name = "sampling_weight", .uses = EW_USE_COVARIATE},
-    [DATE] = {.name = "admitted", .kind = EW_SHEET_DATES, .uses = EW_USE_COVARIATE},
-    [REGION] = {.name = "region", .kind = EW_SHEET_LABELS, .uses = EW_USE_COVARIATE},
-    [FAMILY] = {.name = "family", .kind = EW_SHEET_LABELS, .uses = EW_USE_COVARIATE},
+    [DATE] = {.name = "admitted", .kind = EW_VALUES_DATES, .uses = EW_USE_COVARIATE},
+    [REGION] = {.name = "region", .kind = EW_VALUES_LABELS, .uses = EW_USE_COVARIATE},
+    [FAMILY] = {.name = "family", .kind = EW_VALUES_LABELS, .uses = EW_USE_COVARIATE},
 };
 
 typedef struct {
@@ -73,7 +73,7 @@ static const ew_sheet_column *column_new(const ew_host *host, const ew_rows *row
         cells[i] = cell_of(rows, which, i, &random);
         if (quirk == CONSTANT_COLUMNS && which > OUTCOME)
             cells[i] = which == SCORE ? NAN : 0;
-        if (column->shown.kind == EW_SHEET_LABELS && cells[i] >= (double)column->shown.level_count)
+        if (column->shown.kind == EW_VALUES_LABELS && cells[i] >= (double)column->shown.level_count)
             column->shown.level_count = (int64_t)cells[i] + 1;
     }
     return &column->shown;

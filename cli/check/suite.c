@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "basics/text.h"
 #include "cli/check/cases.h"
+#include "pipeline/designs.h"
 #include "study/workers.h"
 
 #include <errno.h>
@@ -227,6 +228,15 @@ static const char *options_lacking(const ew_host *host, const ew_plugin *about, 
     return flags;
 }
 
+/* A column that an estimator needs is made up, under its option's name. */
+static const node *with_columns(const ew_host *host, const ew_plugin *about, const node *with) {
+    for (const ew_option *option = about->options; option < about->options + about->option_count;
+         option++)
+        if (names_columns(option) && option->required && !tree_get(with, option->name))
+            with = tree_set(host, with, option->name, tree_scalar(host, "check", option->name));
+    return with;
+}
+
 static ew_status run_all(suite *run) {
     const ew_host *host = run->host;
     const loaded_plugin *plugin = run->request->plugin;
@@ -238,12 +248,13 @@ static ew_status run_all(suite *run) {
         skip_the_rest(run, "mend the above first");
         return EW_OK;
     }
-    const char *lacking = options_lacking(host, &plugin->about, run->request->with);
+    const node *with = with_columns(host, &plugin->about, run->request->with);
+    const char *lacking = options_lacking(host, &plugin->about, with);
     if (*lacking) {
         skip_the_rest(run, ew_format(host, "it needs%s", lacking));
         return EW_OK;
     }
-    EW_TRY(shrink(host, plugin, run->request->with, &run->common.with));
+    EW_TRY(shrink(host, plugin, with, &run->common.with));
     EW_TRY(configure(host, plugin, run->common.with, &run->common.component));
     return run_until(run, run->count);
 }
@@ -282,6 +293,11 @@ ew_status suite_run(const ew_host *host, const suite_request *request) {
     EW_TRY(status);
     printf("%s (%s): %ld passed, %ld failed, %ld skipped\n", about->name, kind_name(about->kind),
            (long)(run.count - run.failed - run.skipped), (long)run.failed, (long)run.skipped);
+    if (!run.failed && 2 * run.skipped > run.count)
+        return EW_FAIL(
+            host,
+            "most cases were skipped, so %s is not shown to conform; give it what they ask for",
+            request->plugin->path);
     return run.failed ? EW_FAIL(host, "%s does not conform; `--case NAME` repeats one case",
                                 request->plugin->path)
                       : EW_OK;

@@ -8,7 +8,7 @@
 enum { COMMENT_WIDTH = 96, FEW_WHOLE_NUMBERS = 10 };
 
 static json_t *option_of(const draft *made, const char *name) {
-    return json_object_get(json_object_get(made->dataset->json, "with"), name);
+    return json_object_get(json_object_get(made->job.dataset->json, "with"), name);
 }
 
 static const char *excerpt(const ew_host *host, const char *text) {
@@ -44,6 +44,8 @@ static int64_t rows_in_arm(const ew_split *split, int64_t arm) {
 
 static void print_treatment(const ew_host *host, const ew_data *data) {
     const ew_schema *schema = data->train->rows->schema;
+    if (schema->treatment_column && !*schema->treatment_column)
+        return;
     if (schema->treatment_kind == EW_TREATMENT_BUNDLE) {
         puts("    treatment:  # a bundle of 0/1 flags, whose control is the empty bundle");
         for (int64_t k = 0; k < schema->treatment_count; k++)
@@ -66,7 +68,7 @@ static void print_treatment(const ew_host *host, const ew_data *data) {
 
 /* Writing `better` down would settle a question about it. */
 static void print_outcome(const ew_host *host, const draft *made) {
-    const ew_schema *schema = made->data->train->rows->schema;
+    const ew_schema *schema = made->job.data->train->rows->schema;
     printf("    outcome: %s  # %s\n", yaml_text(host, schema->outcome_column),
            schema->outcome_kind == EW_OUTCOME_BINARY
                ? "binary, so effects are changes in probability"
@@ -75,7 +77,7 @@ static void print_outcome(const ew_host *host, const draft *made) {
         printf("    positive: %s  # CHECK: the value that counts as 1\n",
                yaml_text(host, schema->outcome_positive));
     bool is_open = false;
-    FOR_EACH (const suspicion, raised, made->screened.suspicions)
+    FOR_EACH (const suspicion, raised, made->job.screened.suspicions)
         is_open |= raised->traits & EW_SUSPECTS_ADVICE;
     printf("    better: %s  # CHECK: whether recommendations seek a higher outcome or a lower\n",
            is_open                   ? "auto"
@@ -85,23 +87,25 @@ static void print_outcome(const ew_host *host, const draft *made) {
 
 /* An SPSS file may name them itself. */
 static void print_weights(const ew_host *host, const draft *made) {
-    const ew_data *data = made->data;
-    print_option(host, made, "weights", "sampling weights");
+    const ew_data *data = made->job.data;
     for (int64_t j = 0; j < data->column_count && !option_of(made, "weights"); j++)
         if (strcmp(data->columns[j]->role, "weights") == 0)
             printf("    weights: %s  # as the file was saved\n",
                    yaml_text(host, data->columns[j]->name));
 }
 
-static void print_roles(const ew_host *host, const draft *made) {
-    print_weights(host, made);
-    print_option(host, made, "counts", "the people that each row stands for");
-    print_option(host, made, "cluster", "rows that share this are not independent");
-    print_option(host, made, "crossed_clusters", "rows that share either are not independent");
-    print_option(host, made, "instrument", "it must move the outcome only through the treatment");
-    print_option(host, made, "placebo", "an outcome that the treatment cannot affect");
-    print_option(host, made, "missing", "besides an empty cell, NA and the like");
-    print_option(host, made, "encoding", "");
+/* Those that have no paragraph of their own, each with its plugin's help. */
+static void print_other_options(const ew_host *host, const draft *made) {
+    const char *name;
+    json_t *value;
+    json_object_foreach (made->options, name, value) {
+        const ew_option *option = NULL;
+        FOR_EACH (const loaded_plugin *const, plugin, made->plugins)
+            option = option ? option : option_named(*plugin, name);
+        if (!ew_is_one_of(name, "path|treatment|dose|control|outcome|positive|better|covariates|"
+                                "exclude|confirmed|categorical|guess"))
+            print_option(host, made, name, option ? yaml_comment(host, option->help) : "");
+    }
 }
 
 static bool holds_few_whole_numbers(const ew_rows *rows, int64_t j) {
@@ -117,7 +121,7 @@ static bool holds_few_whole_numbers(const ew_rows *rows, int64_t j) {
 }
 
 static void print_covariates(const ew_host *host, const draft *made) {
-    const ew_data *data = made->data;
+    const ew_data *data = made->job.data;
     const bool listed = option_of(made, "covariates");
     text_list names = {0}, whole = {0};
     for (int64_t j = 0; j < data->column_count; j++)
@@ -141,23 +145,25 @@ static void print_covariates(const ew_host *host, const draft *made) {
          "These\n"
          "    # columns hold a few whole numbers:");
     print_names(host, whole);
-    puts("    categorical: []");
+    print_option(host, made, "categorical", "");
+    if (!option_of(made, "categorical"))
+        puts("    categorical: []");
 }
 
 static void print_reading(const ew_host *host, const draft *made, const interpretation *way) {
     const char *setting = "";
-    setting_text(host, made->dataset, way, &setting);
+    setting_text(host, made->job.dataset, way, &setting);
     printf("    #   if %s -> %s\n", yaml_comment(host, way->premise), yaml_comment(host, setting));
 }
 
 static void print_screening(const ew_host *host, const draft *made) {
-    if (made->screened.adopted.count > 0)
+    if (made->job.screened.adopted.count > 0)
         puts("\n    # Unless you set these options yourself, each run finds that:");
-    FOR_EACH (const named_text, adopted, made->screened.adopted)
+    FOR_EACH (const named_text, adopted, made->job.screened.adopted)
         printf("    #   %s\n", yaml_comment(host, adopted->text));
-    if (made->screened.suspicions.count > 0)
+    if (made->job.screened.suspicions.count > 0)
         puts("\n    # CHECK: until you settle one of these, each run tries it both ways.");
-    FOR_EACH (const suspicion, raised, made->screened.suspicions) {
+    FOR_EACH (const suspicion, raised, made->job.screened.suspicions) {
         printf("    # %s\n", yaml_comment(host, raised->question));
         print_reading(host, made, &raised->as_given);
         print_reading(host, made, &raised->otherwise);
@@ -165,28 +171,28 @@ static void print_screening(const ew_host *host, const draft *made) {
 }
 
 static void print_dataset(const ew_host *host, const draft *made) {
-    printf("dataset:\n  use: %s\n  with:\n", component_name(made->dataset));
+    printf("dataset:\n  use: %s\n  with:\n", component_name(made->job.dataset));
     print_option(host, made, "path", "");
-    print_treatment(host, made->data);
+    print_treatment(host, made->job.data);
     print_outcome(host, made);
-    print_roles(host, made);
-    if (!made->data->train->dose)
+    print_other_options(host, made);
+    print_weights(host, made);
+    if (!made->job.data->train->dose && made->job.pipeline->models_apply &&
+        !option_of(made, "test_fraction"))
         puts("    test_fraction: 0.2  # held out, to rank the models");
-    puts("    guess: on  # off asks no question about the file");
+    print_option(host, made, "guess", "off asks no question about the file");
     print_covariates(host, made);
     print_screening(host, made);
 }
 
 /* Every estimator that is suggested needs helpers, and so no bundle. */
-static bool suits(const loaded_plugin *plugin, const ew_data *data) {
-    const uint32_t traits = plugin->estimator.traits,
-                   kind = data->train->rows->schema->treatment_kind;
+static bool suits(const loaded_plugin *plugin, const run_job *job) {
+    const uint32_t kind = job->data->train->rows->schema->treatment_kind;
     if (plugin->about.kind != EW_KIND_ESTIMATOR)
-        return kind != EW_TREATMENT_DOSE;
-    const uint32_t roles = (kind == EW_TREATMENT_DOSE ? EW_ESTIMATOR_NEEDS_DOSE : 0) |
-                           (data->train->instrument ? EW_ESTIMATOR_NEEDS_INSTRUMENT : 0);
+        return kind != EW_TREATMENT_DOSE && job->pipeline->models_apply;
     return kind != EW_TREATMENT_BUNDLE &&
-           !(traits & (EW_ESTIMATOR_NEEDS_DOSE | EW_ESTIMATOR_NEEDS_INSTRUMENT) & ~roles);
+           designs_keep(job->pipeline->estimators, plugin->about.name) &&
+           (kind == EW_TREATMENT_DOSE || !(plugin->estimator.traits & EW_ESTIMATOR_NEEDS_DOSE));
 }
 
 static void print_components(const ew_host *host, const draft *made, const node *suggested,
@@ -198,7 +204,7 @@ static void print_components(const ew_host *host, const draft *made, const node 
         const char *name = names->items[k]->text ? names->items[k]->text : "";
         if (plugin_load(host, name, &plugin) != EW_OK) {
             ew_log(host, EW_LOG_WARNING, "%s is left out: %s", name, journal_of(host)->error);
-        } else if (suits(plugin, made->data)) {
+        } else if (suits(plugin, &made->job)) {
             printf("%s  %s: {use: %s}  # %s\n", heading, name, name, plugin->about.summary);
             heading = "";
         }
@@ -206,12 +212,15 @@ static void print_components(const ew_host *host, const draft *made, const node 
 }
 
 void draft_print(const ew_host *host, const node *suggested, const draft *made) {
-    const ew_data *data = made->data;
+    const ew_data *data = made->job.data;
     printf("# Settle the lines marked CHECK, save this as study.yaml, and run:\n"
            "#   elsewise run study.yaml --out results/study\n"
            "# The study has %ld rows with both a treatment and an outcome.\n"
            "version: %d\nseed: 1\n\n",
            data->train->rows->count + (data->test ? data->test->rows->count : 0), PIPELINE_VERSION);
+    if (made->job.design)
+        printf("# The design is %s: %s\n", component_name(made->job.design->component),
+               yaml_comment(host, made->job.design->component->plugin->about.summary));
     print_dataset(host, made);
     print_components(host, made, suggested, "estimators");
     print_components(host, made, suggested, "models");

@@ -1,12 +1,13 @@
 #ifndef CLI_INIT_PRINT_H
 #define CLI_INIT_PRINT_H
 
-#include "run/screening.h"
+#include "cli/init/flags.h"
+#include "run/job.h"
 
 typedef struct {
-    const ew_component *dataset; /* with the options that the user gave */
-    screening screened;
-    const ew_data *data;
+    json_t *options;     /* as the user gave them */
+    plugin_list plugins; /* whose options they are */
+    run_job job;
 } draft;
 
 /* Writes the pipeline to the standard output. */

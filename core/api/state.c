@@ -2,6 +2,7 @@
 
 #include "base/journal.h"
 #include "base/json.h"
+#include "run/estimators.h"
 #include "run/model_file.h"
 #include "store/folder.h"
 #include "store/parts.h"
@@ -39,9 +40,10 @@ static ew_status plan_run(analysis_state *state, const node *root, run_job *job)
     return describe_one_run(state, study, job);
 }
 
-/* No model takes a dose, and only the data show whether the treatment is one. */
-static ew_status drop_model_for_dose(analysis_state *state, const node *root, run_job *job) {
-    if (!job->data->train->dose)
+/* No model takes a dose, and only the data show whether the treatment is one. Most designs have no
+ * use for a model either. */
+static ew_status drop_unfit_model(analysis_state *state, const node *root, run_job *job) {
+    if (!job->data->train->dose && job->pipeline->models_apply)
         return EW_OK;
     run_job plain;
     root = NEED(tree_set(state->host, root, "models", NULL));
@@ -49,7 +51,7 @@ static ew_status drop_model_for_dose(analysis_state *state, const node *root, ru
     job->pipeline = plain.pipeline;
     job->label = plain.label;
     job->model = job->sampler = NULL;
-    return EW_OK;
+    return choose_design(state->host, job);
 }
 
 ew_status state_fit(analysis_state *state, const char *yaml) {
@@ -66,7 +68,7 @@ ew_status state_fit(analysis_state *state, const char *yaml) {
     repeat_notes(host, job.data_notes);
     EW_TRY(loaded);
     if (optional)
-        EW_TRY(drop_model_for_dose(state, root, &job));
+        EW_TRY(drop_unfit_model(state, root, &job));
     if (runtime_of(host)->frame && !runtime_of(host)->frame_read)
         return EW_REFUSE(host,
                          "%s: %s did not read the rows that were given; remove its `path`, or "

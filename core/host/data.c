@@ -80,11 +80,13 @@ static const char *fault_in_row(const ew_data *data, const ew_split *split, int6
     if (rows->clusters && crossed)
         return "both a cluster and crossed clusters";
     if ((rows->clusters && rows->clusters[i] < 0) ||
-        (crossed && (crossed[2 * i] < 0 || crossed[2 * i + 1] < 0)) ||
-        (split->instrument && split->instrument[i] & ~1))
-        return "a negative cluster, or an instrument that is neither 0 nor 1";
-    if ((split->dose && !isfinite(split->dose[i])) || (split->placebo && isinf(split->placebo[i])))
-        return "a dose or a placebo outcome that is not finite";
+        (crossed && (crossed[2 * i] < 0 || crossed[2 * i + 1] < 0)))
+        return "a negative cluster";
+    if (split->dose && !isfinite(split->dose[i]))
+        return "a dose that is not finite";
+    for (int64_t k = 0; k < split->column_count; k++)
+        if (isinf(split->columns[k]->values[i]))
+            return "an infinite value in an estimator's column";
     for (int64_t a = 0; split->propensity && a < asked; a++)
         if (!(split->propensity[i * asked + a] > 0 && split->propensity[i * asked + a] < 1))
             return "a propensity that is not between 0 and 1";
@@ -109,8 +111,7 @@ static ew_status adopt_split(const ew_host *host, const loaded_data *loaded,
     const ew_split *train = data->train;
     if (!rows->weights != !train->rows->weights || !rows->clusters != !train->rows->clusters ||
         !rows->crossed_clusters != !train->rows->crossed_clusters ||
-        !split->propensity != !train->propensity || !split->instrument != !train->instrument ||
-        !split->placebo != !train->placebo ||
+        !split->propensity != !train->propensity || split->column_count != train->column_count ||
         !split->dose != (schema->treatment_kind != EW_TREATMENT_DOSE))
         return EW_FAIL(host, "one split has weights, clusters or another role that the rest lack");
     if (is_bundle(schema) && split->truth && !split->what_if)
@@ -189,18 +190,20 @@ ew_status data_join(const ew_host *host, const ew_data *data, const ew_data **jo
     int64_t *numbers = NEED(NEW(host, int64_t, rows.count));
     for (int64_t i = 0; i < rows.count; i++)
         numbers[i] = i < counts[0] ? row_number(data, a, i) : row_number(data, b, i - counts[0]);
-    const ew_split split = {sizeof split,
-                            .rows = NEED(scope_copy(host, &rows, sizeof rows)),
-                            .row_numbers = numbers,
-                            .propensity = JOIN(propensity, schema->treatment_count),
-                            .instrument = JOIN(instrument, 1),
-                            .dose = JOIN(dose, 1),
-                            .placebo = JOIN(placebo, 1)};
+    const ew_role_column **columns = NEED(NEW(host, const ew_role_column *, a->column_count));
+    for (int64_t k = 0; k < a->column_count; k++) {
+        ew_role_column column = ABI_READ(ew_role_column, a->columns[k], levels);
+        column.values = JOIN(columns[k]->values, 1);
+        columns[k] = NEED(scope_copy(host, &column, sizeof column));
+    }
+    const ew_split split = {
+        sizeof split,           .rows = NEED(scope_copy(host, &rows, sizeof rows)),
+        .row_numbers = numbers, .propensity = JOIN(propensity, schema->treatment_count),
+        .dose = JOIN(dose, 1),  .column_count = a->column_count,
+        .columns = columns};
 #undef JOIN
     const ew_data all = {sizeof all, .train = NEED(scope_copy(host, &split, sizeof split)),
-                         .unobserved = data->unobserved,
-                         .instrument_column = data->instrument_column,
-                         .placebo_column = data->placebo_column};
+                         .unobserved = data->unobserved};
     *joined = NEED(scope_copy(host, &all, sizeof all));
     return failed ? EW_FAILED : EW_OK;
 }

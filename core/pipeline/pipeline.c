@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/scope.h"
 #include "basics/files.h"
+#include "pipeline/designs.h"
 #include "table/words.h"
 
 #include <elsewise/sdk/statistics.h>
@@ -14,6 +15,8 @@ typedef struct {
     resolver from;
     const node *root, *defaults;
     pipeline *out;
+    routing specs;
+    setting_list for_roles; /* what the estimators' columns ask of the dataset */
 } reader;
 
 static const ew_option plain_options[] = {
@@ -260,6 +263,7 @@ static ew_status list_estimators(const reader *in, const node *listed, const nod
         EW_TRY(read_main_key(in, main_key, &spec));
         *all = NEED(tree_set(host, *all, in->out->main_estimator, spec));
     }
+    EW_TRY(overlay(host, in->specs.called_up, all));
     for (int64_t i = 0; i < shorthands->count; i++) {
         const char *key = shorthands->keys[i]->text;
         const node *value = tree_get(in->root, key);
@@ -282,28 +286,55 @@ static ew_status read_helpers(const reader *in, const node *given) {
                              EW_KIND_MODEL, &helpers->propensity);
 }
 
-static ew_status read_estimators(const reader *in) {
+bool designs_keep(labelled_components estimators, const char *name) {
+    FOR_EACH (const labelled_component, estimator, estimators) {
+        const char *keeps = estimator->component->plugin->estimator.keeps;
+        if (is_a_design(estimator) &&
+            !(keeps && (strcmp(keeps, "all") == 0 || ew_is_one_of(name, keeps))))
+            return false;
+    }
+    return true;
+}
+
+/* The columns of one that is called up and then turned off are still no covariates. */
+static ew_status read_roles(reader *in, labelled_components estimators) {
+    const node *called_up = in->specs.called_up;
+    FOR_EACH (const labelled_component, estimator, estimators)
+        EW_TRY(add_role_settings(in->from.host, estimator->component, &in->for_roles));
+    for (int64_t i = 0; called_up && i < called_up->count; i++) {
+        const ew_component *unused;
+        if (FIND(estimators, called_up->keys[i]->text))
+            continue;
+        EW_TRY(component_resolve(&in->from, called_up->items[i], EW_KIND_ESTIMATOR, &unused));
+        EW_TRY(add_role_settings(in->from.host, unused, &in->for_roles));
+    }
+    return EW_OK;
+}
+
+static ew_status read_estimators(reader *in) {
     pipeline *out = in->out;
-    const node *listed = tree_get(in->root, "estimators"), *all;
+    const node *listed = in->specs.estimators, *all;
     const node *main_key = tree_get(in->root, out->main_estimator);
     labelled_components found = {0};
-    if (listed)
-        EW_TRY(check_labelled(in, listed, "estimators"));
     EW_TRY(list_estimators(in, listed, &all));
     for (int64_t i = 0; i < all->count; i++)
         EW_TRY(add_labelled(in, (labelled_component){.label = all->keys[i]->text}, all->items[i],
                             EW_KIND_ESTIMATOR, &found));
+    EW_TRY(read_roles(in, found));
+    out->models_apply = designs_keep(found, "models");
 
     bool helped = false;
     FOR_EACH (labelled_component, estimator, found) {
         const uint32_t traits = estimator->component->plugin->estimator.traits;
         const bool needs_helpers = traits & EW_ESTIMATOR_NEEDS_HELPERS;
-        const bool needs_role = traits & (EW_ESTIMATOR_NEEDS_DOSE | EW_ESTIMATOR_NEEDS_INSTRUMENT |
-                                          EW_ESTIMATOR_NEEDS_PLACEBO);
+        const bool needs_role = traits & EW_ESTIMATOR_NEEDS_DOSE;
         const bool lacks_model = traits & EW_ESTIMATOR_NEEDS_MODEL && out->models.count == 0;
         const bool is_default = !tree_get(listed, estimator->label) &&
                                 tree_get(tree_get(in->defaults, "estimators"), estimator->label);
-        if (is_default && (lacks_model || (needs_helpers && !needs_role && is_off(main_key))))
+        const bool stands_down = !designs_keep(found, estimator->label) &&
+                                 !(main_key && strcmp(estimator->label, out->main_estimator) == 0);
+        if (is_default &&
+            (lacks_model || stands_down || (needs_helpers && !needs_role && is_off(main_key))))
             continue;
         if (lacks_model)
             return EW_REFUSE(in->from.host,
@@ -312,22 +343,31 @@ static ew_status read_estimators(const reader *in) {
                              estimator->component->place, estimator->label);
         estimator->by_default = is_default && !(needs_helpers && main_key);
         estimator->implied = is_default;
+        estimator->called_up =
+            tree_get(in->specs.called_up, estimator->label) && !tree_get(listed, estimator->label);
         helped |= needs_helpers;
         NEED(ADD(in->from.host, out->estimators, *estimator));
     }
     return helped ? read_helpers(in, main_key) : EW_OK;
 }
 
-/* The default checks, and then the listed ones. */
+/* The default checks that suit the design, and then the listed ones. */
 static ew_status read_checks(const reader *in) {
     const node *listed = tree_get(in->root, "checks");
     const node *all = given_or_default(NULL, in->defaults, "checks");
     if (listed)
         EW_TRY(check_labelled(in, listed, "checks"));
     EW_TRY(overlay(in->from.host, listed, &all));
-    for (int64_t i = 0; i < all->count; i++)
-        EW_TRY(add_labelled(in, (labelled_component){.label = all->keys[i]->text}, all->items[i],
-                            EW_KIND_CHECK, &in->out->checks));
+    ew_texts always;
+    EW_TRY(read_value(in, (ew_option){"under_any_design", .type = EW_OPTION_TEXTS},
+                      given_or_default(NULL, in->defaults, "under_any_design"), &always));
+    for (int64_t i = 0; i < all->count; i++) {
+        const char *label = all->keys[i]->text;
+        if (tree_get(listed, label) || FIND(always, label) ||
+            designs_keep(in->out->estimators, label))
+            EW_TRY(add_labelled(in, (labelled_component){.label = label}, all->items[i],
+                                EW_KIND_CHECK, &in->out->checks));
+    }
     return EW_OK;
 }
 
@@ -338,6 +378,16 @@ static ew_status read_answers(const reader *in) {
                  (named_text){answers->keys[i]->text, answers->items[i]->text}));
     return read_value(in, (ew_option){"withheld", .type = EW_OPTION_TEXTS},
                       given_or_default(NULL, in->defaults, "withheld"), &in->out->withheld);
+}
+
+/* A dataset without `roles` may still give such columns, as a simulation can. */
+static ew_status read_datasets(const reader *in) {
+    EW_TRY(component_expand(&in->from, in->specs.dataset, EW_KIND_DATASET, &in->out->datasets));
+    FOR_EACH (swept_component, dataset, in->out->datasets)
+        if (in->for_roles.count > 0 && option_named(dataset->component->plugin, ROLES_KEY))
+            EW_TRY(dataset_with(in->from.host, dataset->component, in->for_roles,
+                                &dataset->component));
+    return EW_OK;
 }
 
 static ew_status check_top_keys(const reader *in) {
@@ -380,9 +430,13 @@ ew_status pipeline_from_tree(const ew_host *host, const char *path, const node *
     EW_TRY(read_replicates(&in));
     EW_TRY(require(&in, "dataset", "{use: NAME}", &dataset));
     EW_TRY(read_models(&in, dataset));
-    EW_TRY(component_expand(&in.from, dataset, EW_KIND_DATASET, &read->datasets));
+    in.specs = (routing){dataset, .estimators = tree_get(root, "estimators")};
+    if (in.specs.estimators)
+        EW_TRY(check_labelled(&in, in.specs.estimators, "estimators"));
+    EW_TRY(route_options(&in.from, given_or_default(NULL, in.defaults, "called_up"), &in.specs));
     EW_TRY(read_policies(&in));
+    EW_TRY(read_estimators(&in));
+    EW_TRY(read_datasets(&in));
     EW_TRY(read_checks(&in));
-    EW_TRY(read_answers(&in));
-    return read_estimators(&in);
+    return read_answers(&in);
 }

@@ -3,7 +3,7 @@
 #ifndef CORE_PIPELINE_PIPELINE_H
 #define CORE_PIPELINE_PIPELINE_H
 
-#include "pipeline/component.h"
+#include "pipeline/settings.h"
 
 enum { PIPELINE_VERSION = 1 };
 
@@ -18,6 +18,7 @@ typedef struct {
     const ew_component *component;
     bool by_default; /* nobody asked for it, so it is left out where it is not apt */
     bool implied;    /* it is among the defaults, even if the pipeline sets its helpers */
+    bool called_up;  /* by its options among the dataset's, so another design may suit better */
 } labelled_component;
 
 typedef LIST_OF(labelled_component) labelled_components;
@@ -47,6 +48,7 @@ typedef struct {
     bool propensity_needed;         /* by a policy too */
     helper_settings helpers;
 
+    bool models_apply;   /* under the design, if there is one */
     named_texts answers; /* the plugins that can give the answer, each with its quantity */
     ew_texts withheld;   /* the quantities that are withheld with it */
 } pipeline;
@@ -54,6 +56,13 @@ typedef struct {
 /* Relative paths start at the folder of `path`. */
 ew_status pipeline_from_tree(const ew_host *host, const char *path, const node *root,
                              pipeline *read);
+
+static inline bool is_a_design(const labelled_component *estimator) {
+    return estimator->component->plugin->estimator.traits & EW_ESTIMATOR_DESIGN;
+}
+
+/* Whether a default, or "models", stays under each design among the estimators. */
+bool designs_keep(labelled_components estimators, const char *name);
 
 /* defaults.yaml, which lies beside the installed plugins so that the core names none of them. */
 ew_status defaults_read(const ew_host *host, const node **defaults);

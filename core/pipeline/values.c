@@ -111,6 +111,10 @@ static ew_status read_texts(const resolver *from, const ew_option *option, const
 /* Adds the texts under `value`. A map gives them their key, unless they have one. */
 static ew_status gather_keyed(const resolver *from, const ew_option *option, const node *value,
                               const char *key, text_list *texts, text_list *keys) {
+    for (int64_t i = 0; value->kind == NODE_SCALAR && i < texts->count; i++)
+        if (strcmp(texts->items[i], value->text) == 0 && !keys->items[i] == !key &&
+            (!key || strcmp(keys->items[i], key) == 0))
+            return EW_OK;
     if (value->kind == NODE_SCALAR)
         return ADD(from->host, *texts, value->text) && ADD(from->host, *keys, key) ? EW_OK
                                                                                    : EW_FAILED;
@@ -142,9 +146,11 @@ ew_status option_read(const resolver *from, const ew_option *option, const node 
         return read_number(from, option, value, member);
     case EW_OPTION_TEXT:
     case EW_OPTION_PATH:
+    case EW_OPTION_COLUMN:
         return read_text(from, option, value, member);
     case EW_OPTION_TEXTS:
     case EW_OPTION_COMMAND:
+    case EW_OPTION_COLUMNS:
         return read_texts(from, option, value, member);
     case EW_OPTION_KEYED:
         return read_keyed(from, option, value, member);
@@ -189,6 +195,7 @@ json_t *option_to_json(const ew_option *option, const void *member) {
         return json_real(*(const double *)member);
     case EW_OPTION_TEXT:
     case EW_OPTION_PATH:
+    case EW_OPTION_COLUMN:
         return json_text(*(const char *const *)member);
     case EW_OPTION_KEYED:
         return keyed_to_json(member);

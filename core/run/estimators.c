@@ -5,6 +5,7 @@
 #include "basics/digest.h"
 #include "host/abi.h"
 #include "host/data.h"
+#include "pipeline/designs.h"
 #include "run/helpers.h"
 #include "run/output.h"
 
@@ -24,27 +25,94 @@ static uint32_t traits_of(const labelled_component *estimator) {
 static const char *mismatch(uint32_t traits, const ew_split *split) {
     if (split->dose && !(traits & (EW_ESTIMATOR_DOSES | EW_ESTIMATOR_NEEDS_DOSE)))
         return "cannot serve a `dose`; cut the dose into arms";
-    if (traits & EW_ESTIMATOR_NEEDS_DOSE && !split->dose)
-        return "needs a `dose`; name one in the dataset";
-    if (traits & EW_ESTIMATOR_NEEDS_INSTRUMENT && !split->instrument)
-        return "needs an `instrument`; name one in the dataset";
-    return traits & EW_ESTIMATOR_NEEDS_PLACEBO && !split->placebo
-               ? "needs a `placebo`; name one in the dataset"
+    return traits & EW_ESTIMATOR_NEEDS_DOSE && !split->dose
+               ? "needs a `dose`; name one in the dataset"
                : NULL;
 }
 
-/* A default that a column's role calls up gives way to the pipeline's own use of its plugin.
- * Helpers need arms, and on images they are too slow to fit unasked. */
+/* A default that a dose calls up gives way to the pipeline's own use of its plugin. Helpers need
+ * arms, and on images they are too slow to fit unasked. */
 static bool is_apt(const run_job *job, const labelled_component *estimator) {
     const ew_schema *schema = job->data->train->rows->schema;
+    if (estimator->called_up && is_a_design(estimator) && estimator != job->design)
+        return false;
     if (estimator->implied && mismatch(traits_of(estimator), job->data->train))
         return false;
     FOR_EACH (const labelled_component, other, job->pipeline->estimators)
-        if (estimator->implied && !other->implied && mismatch(traits_of(other), &(ew_split){0}) &&
+        if (estimator->implied && !other->implied && traits_of(other) & EW_ESTIMATOR_NEEDS_DOSE &&
             other->component->plugin == estimator->component->plugin)
             return false;
     return !estimator->by_default || !(traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS) ||
            (!is_bundle(schema) && schema->image_height == 0);
+}
+
+ew_status choose_design(const ew_host *parent, run_job *job) {
+    const ew_host *host = NEED(scope_open_apart(parent));
+    const ew_data *blind = NULL;
+    job->design = NULL;
+    FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
+        const ew_component *component = estimator->component;
+        if (!is_a_design(estimator))
+            continue;
+        job->design = estimator;
+        if (!estimator->called_up || !component->plugin->estimator.suits)
+            break;
+        if (!blind)
+            EW_TRY(data_join(host, job->data, &blind));
+        if (component->plugin->estimator.suits(host, component->settings, blind))
+            break;
+    }
+    return scope_end(host, EW_OK);
+}
+
+static ew_status check_columns(const ew_host *host, const run_job *job,
+                               const labelled_component *estimator) {
+    const ew_component *component = estimator->component;
+    const ew_plugin *about = &component->plugin->about;
+    for (int64_t i = 0; i < about->option_count; i++) {
+        const ew_texts names = columns_of(component, &about->options[i]);
+        for (int64_t k = 0; k < names.count; k++)
+            if (!ew_column_named(job->data->train, names.items[k]))
+                return EW_REFUSE(host,
+                                 "%s: '%s' needs the column '%s', which %s does not give; use a "
+                                 "dataset that reads a table",
+                                 component->place, estimator->label, names.items[k],
+                                 component_name(job->dataset));
+    }
+    return EW_OK;
+}
+
+/* Only a design can say who was treated where the user has not. */
+static ew_status check_treatment(const ew_host *host, const run_job *job) {
+    const char *column = job->data->train->rows->schema->treatment_column;
+    if (!column || *column ||
+        (job->design && traits_of(job->design) & EW_ESTIMATOR_FINDS_TREATMENT && !job->model))
+        return EW_OK;
+    return EW_REFUSE(host, "%s: there is no `treatment`; name its column, or that of a `dose`",
+                     job->dataset->place);
+}
+
+static ew_status validate_one(const ew_host *host, const run_job *job,
+                              const labelled_component *estimator, const ew_data **blind) {
+    const ew_component *component = estimator->component;
+    const bool judges = traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
+    const char *fault = mismatch(traits_of(estimator), job->data->train);
+    if (fault)
+        return EW_REFUSE(host, "%s: '%s' %s, or remove the estimator", component->place,
+                         estimator->label, fault);
+    EW_TRY(check_columns(host, job, estimator));
+    if (!component->plugin->estimator.validate)
+        return EW_OK;
+    if (!judges && !*blind)
+        EW_TRY(data_join(host, job->data, blind));
+    const ew_status status = component->plugin->estimator.validate(host, component->settings,
+                                                                   judges ? job->data : *blind);
+    TRY_AT(host, plugin_status(host, NULL, status), "%s", component->place);
+    return EW_OK;
+}
+
+ew_status design_validate(const ew_host *host, const run_job *job) {
+    return job->design ? validate_one(host, job, job->design, &(const ew_data *){0}) : EW_OK;
 }
 
 /* The first estimator that will need the helpers, or NULL. */
@@ -56,6 +124,9 @@ static const labelled_component *first_helped(const run_job *job) {
 }
 
 const labelled_component *main_estimator_of(const run_job *job, const char **quantity) {
+    *quantity = "effect";
+    if (job->design)
+        return job->design;
     FOR_EACH (const named_text, candidate, job->pipeline->answers)
         FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
             *quantity = candidate->text;
@@ -86,24 +157,14 @@ ew_status estimators_validate(const ew_host *host, const run_job *job) {
     const labelled_component *helped = first_helped(job);
     const ew_data *blind = NULL;
     bool answered = job->model;
+    EW_TRY(check_treatment(host, job));
     if (helped)
         EW_TRY(helpers_validate(host, job, helped->label));
     FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
-        const ew_component *component = estimator->component;
-        const bool apt = is_apt(job, estimator);
-        const bool judges = traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
-        const char *fault = apt ? mismatch(traits_of(estimator), job->data->train) : NULL;
-        if (fault)
-            return EW_REFUSE(host, "%s: '%s' %s, or remove the estimator", component->place,
-                             estimator->label, fault);
-        answered |= apt;
-        if (!apt || !component->plugin->estimator.validate)
+        if (!is_apt(job, estimator))
             continue;
-        if (!judges && !blind)
-            EW_TRY(data_join(host, job->data, &blind));
-        const ew_status status = component->plugin->estimator.validate(host, component->settings,
-                                                                       judges ? job->data : blind);
-        TRY_AT(host, plugin_status(host, NULL, status), "%s", component->place);
+        answered = true;
+        EW_TRY(validate_one(host, job, estimator, &blind));
     }
     return answered ? EW_OK
                     : EW_REFUSE(host,
@@ -244,7 +305,9 @@ ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *mod
         to.given.label = estimator->label;
         to.given.variant = estimator->variant;
         to.given.of_model = judges;
-        if (strcmp(estimator->label, study->main_estimator) == 0 && record->effects.count == 0)
+        to.given.is_design = estimator == job->design;
+        if (to.given.is_design ||
+            (strcmp(estimator->label, study->main_estimator) == 0 && record->effects.count == 0))
             EW_TRY(add_main_effects(host, schema, &to.given, record));
         NEED(ADD(host, record->answers, to.given));
     }

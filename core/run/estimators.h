@@ -5,6 +5,12 @@
 #include "run/job.h"
 #include "store/record.h"
 
+/* Sets the job's design, once it has its data. */
+ew_status choose_design(const ew_host *host, run_job *job);
+
+/* Refuses data that the job's design cannot serve. */
+ew_status design_validate(const ew_host *host, const run_job *job);
+
 /* Refuses estimators and helpers that cannot serve the job's data. */
 ew_status estimators_validate(const ew_host *host, const run_job *job);
 

@@ -23,7 +23,8 @@ struct run_job {
     const ew_component *dataset, *model, *sampler; /* the last two are NULL without a model */
     int64_t replicate;
 
-    const ew_data *data; /* these four are from run_load */
+    const ew_data *data;              /* these five are from run_load */
+    const labelled_component *design; /* or NULL */
     screening screened;
     remarks data_notes;
     double load_seconds;

@@ -19,6 +19,7 @@ static ew_status add_estimate(const ew_output *output, const ew_estimate *given)
         isnan(estimate.low) != isnan(estimate.high) || estimate.low > estimate.high)
         return EW_FAIL(to->host,
                        "an estimate lacks its quantity or value, or has no valid interval");
+    estimate.p_value = estimate.p_value > 0 ? fmin(estimate.p_value, 1) : NAN;
     EW_TRY(keep_text(to->host, &estimate.quantity, ""));
     EW_TRY(keep_text(to->host, &estimate.treatment, ""));
     EW_TRY(keep_text(to->host, &estimate.group, "all"));

@@ -40,6 +40,7 @@ static ew_status answer_otherwise(const ew_host *host, const rereading *plan, an
     EW_TRY(screen_dataset(host, other.pipeline, other.dataset, &other.screened));
     EW_TRY(data_load(host, other.screened.dataset, other.pipeline->seed, other.replicate,
                      &other.data));
+    EW_TRY(choose_design(host, &other));
     return main_estimator_run(host, &other, given);
 }
 
@@ -213,6 +214,7 @@ static ew_status withhold_answer(const ew_host *host, ew_texts quantities, answe
         if (FIND(quantities, one->quantity)) {
             ew_estimate *blank = NEED(ADD(host, given->estimates, *one));
             blank->value = blank->standard_error = blank->low = blank->high = NAN;
+            blank->p_value = NAN;
             one->quantity = NEED(ew_format(host, WITHHELD "%s", one->quantity));
         }
         NEED(ADD(host, given->estimates, *one));
@@ -223,6 +225,9 @@ static ew_status withhold_answer(const ew_host *host, ew_texts quantities, answe
 /* Any estimator's grave finding undermines the main answer, and its own. */
 ew_status withhold_estimates(const ew_host *host, const run_job *job, run_record *record) {
     const bool open = decisive_question(record->questions);
+    FOR_EACH (average_effect, effect, record->effects)
+        if (!job->pipeline->models_apply && strcmp(effect->estimator, "model") == 0)
+            effect->value = NO_INTERVAL;
     if (!open && !grave_finding(record->answers))
         return EW_OK;
     const labelled_component *main = main_estimator_of(job, &(const char *){0});
@@ -238,8 +243,10 @@ ew_status withhold_estimates(const ew_host *host, const run_job *job, run_record
     return EW_OK;
 }
 
-ew_status reason_to_withhold(const ew_host *host, question_list questions, const char **reason) {
-    *reason = NULL;
+ew_status reason_to_withhold(const ew_host *host, const run_job *job, question_list questions,
+                             const char **reason) {
+    *reason =
+        job->pipeline->models_apply ? NULL : "the model takes no account of the study's design";
     FOR_EACH (const data_question, asked, questions)
         if (asked->withholds_advice && !*reason)
             *reason = NEED(ew_format(host, OPEN_QUESTION "%s", asked->text));

@@ -13,6 +13,7 @@ ew_status questions_settle(const ew_host *host, const run_job *job, run_record *
 ew_status withhold_estimates(const ew_host *host, const run_job *job, run_record *record);
 
 /* Why no recommendation can be made, or NULL in `reason`. */
-ew_status reason_to_withhold(const ew_host *host, question_list questions, const char **reason);
+ew_status reason_to_withhold(const ew_host *host, const run_job *job, question_list questions,
+                             const char **reason);
 
 #endif

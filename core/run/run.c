@@ -20,6 +20,8 @@ ew_status run_load(const ew_host *host, run_job *job) {
     if (status == EW_OK)
         status = data_load(apart, job->screened.dataset, job->pipeline->seed, job->replicate,
                            &job->data);
+    if (status == EW_OK)
+        status = choose_design(apart, job);
     job->data_notes = remarks_of(apart);
     job->load_seconds = seconds_now() - start;
     return status;
@@ -203,7 +205,8 @@ static ew_status score(const ew_host *host, const run_job *job, run_result *resu
         EW_TRY(evaluation_record(host, &result->model, &result->record));
     EW_TRY(questions_settle(host, job, &result->record));
     EW_TRY(withhold_estimates(host, job, &result->record));
-    return reason_to_withhold(host, result->record.questions, &result->model.fitted.open_question);
+    return reason_to_withhold(host, job, result->record.questions,
+                              &result->model.fitted.open_question);
 }
 
 ew_status run_perform(const ew_host *parent, const run_job *job, run_result *result) {

@@ -11,49 +11,6 @@ static json_t *options_of(const ew_component *dataset) {
     return json_object_get(dataset->json, "with");
 }
 
-static uint32_t type_of(const ew_component *dataset, const char *option) {
-    const ew_plugin *about = &dataset->plugin->about;
-    for (int64_t i = 0; i < about->option_count; i++)
-        if (strcmp(about->options[i].name, option) == 0)
-            return about->options[i].type;
-    return 0;
-}
-
-static bool lists(const json_t *list, const char *text) {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *item = json_string_value(json_array_get(list, i));
-        if (item && strcmp(item, text) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* New JSON for the option, which had `before`. */
-static json_t *value_with(json_t *before, uint32_t type, const ew_setting *setting) {
-    if (type != EW_OPTION_TEXTS && type != EW_OPTION_KEYED)
-        return json_text(setting->value);
-    json_t *list = json_is_array(before) ? json_copy(before) : json_array();
-    if (json_is_object(before))
-        list = json_with_item(list, json_incref(before));
-    if (!setting->value || (!setting->key && lists(before, setting->value)))
-        return list;
-    json_t *item = json_text(setting->value);
-    return json_with_item(list, setting->key ? json_with(json_object(), setting->key, item) : item);
-}
-
-ew_status dataset_with(const ew_host *host, const ew_component *dataset, setting_list settings,
-                       const ew_component **changed) {
-    json_t *spec = NEED(json_keep(host, json_deep_copy(dataset->json)));
-    json_t *options = json_object_get(spec, "with");
-    FOR_EACH (const ew_setting, setting, settings)
-        EW_TRY(json_put(host, options, setting->option,
-                        value_with(json_object_get(options, setting->option),
-                                   type_of(dataset, setting->option), setting)));
-    return component_resolve(&(resolver){.host = host},
-                             NEED(tree_from_json(host, dataset->place, spec)), EW_KIND_DATASET,
-                             changed);
-}
-
 ew_status setting_text(const ew_host *host, const ew_component *dataset, const interpretation *way,
                        const char **text) {
     text_list named = {0};
@@ -100,7 +57,7 @@ static ew_status keep_interpretation(const ew_host *host, const ew_interpretatio
     return keep(host, &kept->flags);
 }
 
-static const char *option_named(const ew_inspection *inspection, const char *name) {
+static const char *option_value(const ew_inspection *inspection, const char *name) {
     const json_t *options = options_of(((const inspector *)inspection)->found->dataset);
     return json_object_get(options, name) ? json_text_at(options, name) : NULL;
 }
@@ -153,7 +110,7 @@ ew_status screen_dataset(const ew_host *host, const pipeline *study, const ew_co
     if (!plugin_extension(dataset->plugin, EW_DATASET_SHEET))
         return EW_OK;
     inspector work = {
-        {sizeof(ew_inspection), .option = option_named, ask, adopt}, host, .found = found};
+        {sizeof(ew_inspection), .option = option_value, ask, adopt}, host, .found = found};
     const ew_component *shown = NULL;
     const ew_host *table = NULL;
     FOR_EACH (const labelled_component, check, study->checks) {

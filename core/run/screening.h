@@ -4,8 +4,6 @@
 
 #include "pipeline/pipeline.h"
 
-typedef LIST_OF(ew_setting) setting_list;
-
 /* As ew_interpretation and ew_suspicion, in the host's own memory. */
 typedef struct {
     const char *premise, *flags;
@@ -29,10 +27,6 @@ typedef struct {
 /* Tells the user of what was adopted. A dataset without a sheet passes as it is. */
 ew_status screen_dataset(const ew_host *host, const pipeline *study, const ew_component *dataset,
                          screening *found);
-
-/* The dataset with the settings added to its options. */
-ew_status dataset_with(const ew_host *host, const ew_component *dataset, setting_list settings,
-                       const ew_component **changed);
 
 /* What to type for an interpretation: each option that it changes, with its whole new value. */
 ew_status setting_text(const ew_host *host, const ew_component *dataset, const interpretation *way,

@@ -9,6 +9,7 @@ static const json_field estimate_fields[] = {
     {"standard_error", FIELD(ew_estimate, standard_error, AS_NUMBER)},
     {"low", FIELD(ew_estimate, low, AS_NUMBER)},
     {"high", FIELD(ew_estimate, high, AS_NUMBER)},
+    {"p_value", FIELD(ew_estimate, p_value, AS_NUMBER)},
     {0}};
 
 static const json_field finding_fields[] = {
@@ -47,6 +48,7 @@ const json_field answer_fields[] = {
     {"label", FIELD(answer, label, AS_TEXT)},
     {"variant", FIELD(answer, variant, AS_TEXT)},
     {"of_model", FIELD(answer, of_model, AS_SWITCH)},
+    {"design", FIELD(answer, is_design, AS_SWITCH)},
     {"estimates", ITEMS(answer, estimates, AS_LIST, estimate_fields)},
     {"findings", ITEMS(answer, findings, AS_LIST, finding_fields)},
     {"plots", ITEMS(answer, plots, AS_LIST, plot_fields)},

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     const char *label, *variant;
     bool of_model; /* from a judge */
+    bool is_design;
     LIST_OF(ew_estimate) estimates;
     LIST_OF(ew_finding) findings;
     LIST_OF(saved_plot) plots;

@@ -95,7 +95,7 @@ static void add_estimate(translation *work, const char *quantity, const char *me
                          const char *arm, interval given) {
     APPEND(work, NULL, work->made->estimates,
            (ew_estimate){sizeof(ew_estimate), 0, quantity, arm, "all", method, given.estimate,
-                         given.standard_error, given.low, given.high});
+                         given.standard_error, given.low, given.high, .p_value = 0});
 }
 
 static void translate_effects(translation *work, const json_t *arms) {

@@ -13,14 +13,6 @@
 extern "C" {
 #endif
 
-/* A value for one of the dataset's options. It joins those of a list, and replaces any other. It
- * never grows. */
-typedef struct {
-    const char *option;
-    const char *value; /* NULL adds nothing to a list, and so gives an empty one */
-    const char *key;   /* for an option such as `missing: {age: [99]}` */
-} ew_setting;
-
 /* One way to read the table. It never grows. */
 typedef struct {
     const char *premise; /* as in "it came before the treatment" */

@@ -57,6 +57,13 @@ enum {
 
 enum { EW_OUTCOME_CONTINUOUS = 0, EW_OUTCOME_BINARY = 1 };
 
+/* How the values of a user's column are given as numbers. */
+enum {
+    EW_VALUES_NUMBERS = 0,
+    EW_VALUES_DATES = 1,  /* as days since 1970 */
+    EW_VALUES_LABELS = 2, /* as the numbers of their levels, from 0 */
+};
+
 /* A schema outlives every state that was fitted or loaded with it. */
 typedef struct {
     uint32_t size;

@@ -5,6 +5,7 @@
 
 #include <elsewise/data.h>
 #include <elsewise/plugin.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -27,6 +28,20 @@ typedef struct {
     const float *values; /* rows x width */
 } ew_hidden;
 
+/* A column that an estimator names in one of its options; see EW_OPTION_COLUMN. */
+typedef struct {
+    uint32_t size;
+    uint32_t kind;        /* one of EW_VALUES_ */
+    const char *role;     /* the option's name */
+    const char *name;     /* and its value */
+    const double *values; /* one a row; NAN where it is missing */
+
+    /* Labels are in sorted order, but of two, the one that would be a control comes first. Over a
+     * thousand are in the order that they appear, and have no `levels`. */
+    int64_t level_count;
+    const char *const *levels;
+} ew_role_column;
+
 /* Everything but `rows` is optional. */
 typedef struct {
     uint32_t size;
@@ -44,11 +59,27 @@ typedef struct {
     const ew_hidden *const *hidden;
 
     /* Since ABI 2. Estimators see these, and models do not. */
-    const double *propensity;  /* rows x arms: each arm's known chance, as in an experiment */
-    const int32_t *instrument; /* 0 or 1 a row */
-    const double *dose;        /* with EW_TREATMENT_DOSE, and only then */
-    const double *placebo;     /* an outcome that the treatment cannot affect; NAN where unknown */
+    const double *propensity; /* rows x arms: each arm's known chance, as in an experiment */
+    const double *dose;       /* with EW_TREATMENT_DOSE, and only then */
+    int64_t column_count;     /* every split has the same ones, in the same order */
+    const ew_role_column *const *columns;
 } ew_split;
+
+/* The first column with this role, or NULL. */
+static inline const ew_role_column *ew_column_for(const ew_split *split, const char *role) {
+    for (int64_t k = 0; k < split->column_count; k++)
+        if (strcmp(split->columns[k]->role, role) == 0)
+            return split->columns[k];
+    return NULL;
+}
+
+/* The column that an option names. The host has made sure of it, unless `name` is NULL. */
+static inline const ew_role_column *ew_column_named(const ew_split *split, const char *name) {
+    for (int64_t k = 0; name && k < split->column_count; k++)
+        if (strcmp(split->columns[k]->name, name) == 0)
+            return split->columns[k];
+    return NULL;
+}
 
 /* What became of a column of the user's file, for the report. */
 typedef struct {
@@ -71,7 +102,6 @@ typedef struct {
 
     /* Since ABI 2, and optional. */
     const ew_split *unobserved; /* rows that lack only an outcome, so their `outcomes` is NULL */
-    const char *instrument_column, *placebo_column;
     int64_t column_count;
     const ew_column_use *const *columns;
     ew_texts rows_left_out; /* a sentence for each cause */

@@ -22,6 +22,7 @@ typedef struct {
     const char *method;    /* for a reader, as in "Doubly robust"; NULL for the estimator's label */
     double value;
     double standard_error, low, high; /* NAN where there is none; an interval may be infinite */
+    double p_value; /* against no effect; 0 if there is none, so give DBL_MIN for less than that */
 } ew_estimate;
 
 /* The place of a finding in the report. */
@@ -233,10 +234,16 @@ enum {
     EW_ESTIMATOR_CLUSTERS = 1 << 3, /* the same for their clusters */
     EW_ESTIMATOR_DOSES = 1 << 4,    /* it serves a dose too; otherwise the host refuses one */
 
-    /* The host refuses data that lack these or, for a default estimator, leaves it out. */
+    /* The host refuses data without one or, for a default estimator, leaves it out. */
     EW_ESTIMATOR_NEEDS_DOSE = 1 << 5,
-    EW_ESTIMATOR_NEEDS_INSTRUMENT = 1 << 6,
-    EW_ESTIMATOR_NEEDS_PLACEBO = 1 << 7,
+
+    /* It is the study's design: its `effect` is the answer, its assumptions are the study's, and
+     * the defaults stand down but for those that it `keeps`. */
+    EW_ESTIMATOR_DESIGN = 1 << 6,
+
+    /* Its own columns can show who was treated. If the user then names no treatment, that column's
+     * name is "", and every row is in the first of two arms. */
+    EW_ESTIMATOR_FINDS_TREATMENT = 1 << 7,
 
     EW_ESTIMATOR_CROSSED_CLUSTERS = 1 << 8, /* as for clusters */
 };
@@ -251,6 +258,18 @@ typedef struct {
 
     /* Optional: refuses, before any training, what `traits` and the option table cannot. */
     ew_status (*validate)(const ew_host *host, const void *settings, const ew_data *data);
+
+    /* For a design: the default estimators and checks that suit it, as in "ranking|leaks", with
+     * "models" if a model's advice holds under it; or "all". */
+    const char *keeps;
+
+    /* Optional, for a design: where the user's columns fit several, the first that suits the data
+     * is taken. It gives 1 if this one does. */
+    int (*suits)(const ew_host *host, const void *settings, const ew_data *data);
+
+    /* Optional: further settings for the dataset, in host memory or static. */
+    ew_status (*prepare)(const ew_host *host, const void *settings, const ew_setting **list,
+                         int64_t *count);
 } ew_estimator;
 
 #ifdef __cplusplus

@@ -51,7 +51,29 @@ enum {
     EW_OPTION_COMMAND = 8, /* ew_texts; a word that names a file is treated as a path */
     EW_OPTION_MODELS = 9,  /* ew_components */
     EW_OPTION_KEYED = 10,  /* ew_keyed_texts; as [a, b], {key: [a, b]} or [a, {key: b}] */
+
+    /* An estimator's own columns. The dataset keeps them out of the covariates, and hands them
+     * over in each split, under the option's name as their role. */
+    EW_OPTION_COLUMN = 11,  /* const char * */
+    EW_OPTION_COLUMNS = 12, /* ew_texts */
 };
+
+/* What such a column holds. `elsewise check` makes one up accordingly. */
+enum {
+    EW_HOLDS_AMOUNTS = 0,
+    EW_HOLDS_FLAGS = 1,
+    EW_HOLDS_UNITS = 2, /* ids, which are read as they are written */
+    EW_HOLDS_PERIODS = 3,
+    EW_HOLDS_EVENTS = 4, /* flags, of whether the outcome is a time that ended in an event */
+};
+
+/* A value for one of a dataset's options. It joins those of a list, and replaces any other. It
+ * never grows. */
+typedef struct {
+    const char *option;
+    const char *value; /* NULL adds nothing to a list, and so gives an empty one */
+    const char *key;   /* for an option such as `missing: {age: [99]}` */
+} ew_setting;
 
 typedef struct {
     const char *name;
@@ -63,7 +85,7 @@ typedef struct {
     const char *choices;  /* as in "linear|rbf" */
     const char *help;
     uint32_t required;
-    uint32_t reserved;
+    uint32_t holds; /* for a column */
 } ew_option;
 
 /* `{"latent", EW_INTEGER(settings, latent), .fallback = "10", .low = 1, .high = 256, .help = ...}`
@@ -84,6 +106,8 @@ typedef struct {
 #define EW_COMMAND(settings, member) EW_MEMBER(settings, member, ew_texts, EW_OPTION_COMMAND)
 #define EW_MODELS(settings, member) EW_MEMBER(settings, member, ew_components, EW_OPTION_MODELS)
 #define EW_KEYED(settings, member) EW_MEMBER(settings, member, ew_keyed_texts, EW_OPTION_KEYED)
+#define EW_COLUMN(settings, member) EW_MEMBER(settings, member, const char *, EW_OPTION_COLUMN)
+#define EW_COLUMNS(settings, member) EW_MEMBER(settings, member, ew_texts, EW_OPTION_COLUMNS)
 
 typedef struct {
     uint32_t size;

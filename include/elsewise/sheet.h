@@ -9,12 +9,6 @@
 extern "C" {
 #endif
 
-enum {
-    EW_SHEET_NUMBERS = 0,
-    EW_SHEET_DATES = 1,  /* as days since 1970 */
-    EW_SHEET_LABELS = 2, /* as the numbers of their levels, from 0 */
-};
-
 /* What the user has made of a column. One with none of the first seven is left out. */
 enum {
     EW_USE_COVARIATE = 1 << 0,
@@ -35,7 +29,7 @@ typedef struct ew_sheet_column ew_sheet_column;
 
 struct ew_sheet_column {
     uint32_t size;
-    uint32_t kind;
+    uint32_t kind; /* one of EW_VALUES_ */
     const char *name;
     uint32_t uses;
     uint32_t reserved;

@@ -48,7 +48,7 @@ static ew_status check_column(const ew_host *host, const ew_inspection *inspecti
         fabs(correlation(values, rows->ranks, rows->count)) * sqrt((double)rows->count) > 2 &&
         (is_covariate(column) || has_word(event, statuses));
     bool likely =
-        is_time ? named && column->kind == EW_SHEET_NUMBERS : own.count == 2 && (named || related);
+        is_time ? named && column->kind == EW_VALUES_NUMBERS : own.count == 2 && (named || related);
     if (likely)
         EW_TRY(
             could_be_times(host, is_time ? values : rows->outcomes, rows->count, named, &likely));

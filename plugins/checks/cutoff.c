@@ -142,7 +142,7 @@ static ew_status find_cutoffs(const ew_host *host, const ew_inspection *inspecti
     if (!values || !sorted)
         return EW_FAILED;
     FOR_COLUMNS (column, sheet)
-        if (is_covariate(column) && has_no_role(column) && column->kind == EW_SHEET_NUMBERS &&
+        if (is_covariate(column) && has_no_role(column) && column->kind == EW_VALUES_NUMBERS &&
             !(column->uses & EW_USE_CONFIRMED) && !names_a_unit(column->name))
             EW_TRY(check_score(host, inspection, &rows, column, values, sorted));
     return EW_OK;

@@ -30,7 +30,7 @@ static void keep_term(design *made) {
 
 static void add_column(const sample *rows, const ew_sheet_column *column, bool with_square,
                        double *values, design *made) {
-    const bool is_labels = column->kind == EW_SHEET_LABELS;
+    const bool is_labels = column->kind == EW_VALUES_LABELS;
     const int64_t terms = !is_labels                           ? 1 + with_square
                           : column->level_count <= MOST_LEVELS ? column->level_count - 1
                                                                : 0;

@@ -52,9 +52,9 @@ static ew_status slopes_differ(const ew_host *host, const grouping *groups, cons
 /* A date or an amount is adjusted for as it is, so a few ties are not worth the other rows. */
 static bool has_chance_ties(const ew_sheet_column *column, const grouping *groups, double unmixed) {
     return is_covariate(column) &&
-           (column->kind == EW_SHEET_DATES
+           (column->kind == EW_VALUES_DATES
                 ? unmixed > 0.5
-                : column->kind == EW_SHEET_NUMBERS && 4 * groups->count > 3 * groups->row_count);
+                : column->kind == EW_VALUES_NUMBERS && 4 * groups->count > 3 * groups->row_count);
 }
 
 /* Hausman's test often misses a bias of two standard errors. So where a comparison within the
@@ -160,7 +160,7 @@ static ew_status find_group_confounders(const ew_host *host, const ew_inspection
         EW_TRY(check_clusters(host, inspection, ids));
     FOR_COLUMNS (column, sheet) {
         bool found = column->uses & EW_USE_CROSSED_CLUSTER && !(column->uses & EW_USE_EXCLUDED);
-        if (is_covariate(column) && has_no_role(column) && column->kind == EW_SHEET_LABELS)
+        if (is_covariate(column) && has_no_role(column) && column->kind == EW_VALUES_LABELS)
             EW_TRY(has_small_levels(host, column, sheet->rows->count, &found));
         for (int64_t i = 0; found && i < sheet->rows->count; i++)
             ids[i] = column->number(column, i);

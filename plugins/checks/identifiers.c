@@ -168,8 +168,8 @@ static ew_status find_identifiers(const ew_host *host, const ew_inspection *insp
     if (!values || !sorted)
         return EW_FAILED;
     FOR_COLUMNS (column, inspection->sheet)
-        if (is_unvouched(column) && has_no_role(column) && column->kind != EW_SHEET_DATES)
-            EW_TRY((column->kind == EW_SHEET_LABELS ? check_text : check_numbers)(
+        if (is_unvouched(column) && has_no_role(column) && column->kind != EW_VALUES_DATES)
+            EW_TRY((column->kind == EW_VALUES_LABELS ? check_text : check_numbers)(
                 host, inspection, &rows, column, values, sorted));
     return EW_OK;
 }

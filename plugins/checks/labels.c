@@ -39,7 +39,7 @@ static ew_status find_labels(const ew_host *host, const ew_inspection *inspectio
         return EW_OK;
     EW_TRY(draw_stretches(host, inspection->sheet, &rows));
     FOR_COLUMNS (column, inspection->sheet)
-        if (is_covariate(column) && has_no_role(column) && column->kind == EW_SHEET_NUMBERS &&
+        if (is_covariate(column) && has_no_role(column) && column->kind == EW_VALUES_NUMBERS &&
             !(column->uses & EW_USE_CONFIRMED))
             EW_TRY(check_column(host, inspection, &rows, column));
     return EW_OK;

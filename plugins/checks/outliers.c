@@ -66,7 +66,7 @@ static void read_ends(const ew_sheet_column *column, int64_t rows, column_end en
  * Among dates, the first or last day that some program can hold. */
 static bool looks_like_code(const column_end *end, int64_t k) {
     const double value = end->sign * end->top[k].value, size = fabs(value);
-    if (end->column->kind == EW_SHEET_DATES)
+    if (end->column->kind == EW_VALUES_DATES)
         return value == 0 || value == -3653 || (value >= -25569 && value <= -25567) ||
                value > 2932000;
     const double nines = pow(10, ceil(log10(size + 1))) - 1;
@@ -230,7 +230,7 @@ static ew_status find_in_labels(suspects *found, const ew_sheet_column *column) 
 
 static ew_status check_column(const ew_host *host, const ew_inspection *inspection,
                               const ew_sheet_column *column, bool omits) {
-    const bool is_labels = column->kind == EW_SHEET_LABELS;
+    const bool is_labels = column->kind == EW_VALUES_LABELS;
     suspects found = {host, inspection->sheet, .sight = ""};
     EW_TRY((is_labels ? find_in_labels : find_in_numbers)(&found, column));
     if (found.count == 0)
@@ -260,7 +260,7 @@ static ew_status find_outliers(const ew_host *host, const ew_inspection *inspect
     if (strays && strcmp(strays, "keep") == 0)
         return EW_OK;
     FOR_COLUMNS (column, sheet)
-        if (is_covariate(column) || (column->uses & amounts && column->kind != EW_SHEET_LABELS))
+        if (is_covariate(column) || (column->uses & amounts && column->kind != EW_VALUES_LABELS))
             EW_TRY(check_column(host, inspection, column, strays && strcmp(strays, "omit") == 0));
     return EW_OK;
 }

@@ -39,7 +39,7 @@ static ew_status is_cohort(const ew_host *host, const sample *rows, const double
                            const dimension *unit, const entry *by_period, const dimension *cohort,
                            bool *found) {
     double never = INFINITY, unmixed;
-    *found = cohort->column->kind != EW_SHEET_LABELS;
+    *found = cohort->column->kind != EW_VALUES_LABELS;
     for (int64_t i = 0; i < rows->count && *found; i++) {
         const double value = isnan(cohort->values[i]) ? -INFINITY : cohort->values[i];
         const bool is_period = value > by_period[0].key && value <= by_period[rows->count - 1].key;

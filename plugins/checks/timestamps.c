@@ -68,7 +68,7 @@ static ew_status find_timestamps(const ew_host *host, const ew_inspection *inspe
 
     double *values = EW_NEW(host, double, rows.count);
     FOR_COLUMNS (column, inspection->sheet)
-        if (values && is_covariate(column) && column->kind == EW_SHEET_NUMBERS)
+        if (values && is_covariate(column) && column->kind == EW_VALUES_NUMBERS)
             EW_TRY(check_column(host, inspection, &rows, column, values));
     return values ? EW_OK : EW_FAILED;
 }

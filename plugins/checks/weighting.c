@@ -19,7 +19,7 @@ typedef struct {
 
 static amounts describe(const ew_sheet *sheet, const ew_sheet_column *column) {
     const int64_t rows = sheet->rows->count;
-    amounts found = {column->kind == EW_SHEET_NUMBERS, .are_whole = true};
+    amounts found = {column->kind == EW_VALUES_NUMBERS, .are_whole = true};
     double squares = 0;
     for (int64_t i = 0; i < rows && found.are_weights; i++) {
         const double value = column->number(column, i);

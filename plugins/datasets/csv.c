@@ -55,10 +55,8 @@ static const ew_option options[] = {
     {"propensity", EW_TEXTS(settings, table.plan.propensity),
      .help = "The known chance of treatment: a column or a number, or one for each arm but the "
              "control"},
-    {"instrument", EW_TEXT(settings, table.plan.instrument),
-     .help = "A two-valued column that moves the outcome only through the treatment"},
-    {"placebo", EW_TEXT(settings, table.plan.placebo),
-     .help = "An outcome that the treatment cannot affect, as a check on the analysis"},
+    {"roles", EW_KEYED(settings, table.plan.roles),
+     .help = "The columns that estimators name in their options, which the pipeline lists here"},
     {"columns", EW_TEXTS(settings, table.columns), .help = "Names, for a file without a header"},
     {"truth", EW_TEXTS(settings, table.truth),
      .help = "Columns with each arm's true mean, the control's first; for scoring only"},
@@ -145,11 +143,9 @@ static ew_status split_rows(const ew_host *host, const ew_intake *intake, double
                             .usable = study->usable,
                             .unobserved = study->unobserved,
                             .propensity = roles->propensity,
-                            .instrument = roles->instrument,
                             .dose = study->doses,
-                            .placebo = roles->placebo,
-                            .instrument_column = roles->instrument_column,
-                            .placebo_column = roles->placebo_column};
+                            .column_count = intake->request->plan.roles.texts.count,
+                            .columns = roles->columns};
     uint8_t *training;
     EW_TRY(ew_hold_out(host, &from->rows, study->usable, test_fraction, seed, &training));
     from->training = training;

@@ -19,16 +19,20 @@
 static const double STRONG_F = 10; /* Staiger and Stock's (1997) rule of thumb */
 
 typedef struct {
+    const char *instrument;
     ew_texts by;
 } settings;
 
 static const ew_option options[] = {
+    {"instrument", EW_COLUMN(settings, instrument), .required = 1, .holds = EW_HOLDS_FLAGS,
+     .help = "A two-valued column that moves the outcome only through the treatment"},
     {"by", EW_TEXTS(settings, by), .help = "Covariates whose groups each get their own effect"},
 };
 
 typedef struct {
     writer out;
     const ew_question *question;
+    const char *instrument;
     effect_scores on_outcome, on_treatment;
 } analysis;
 
@@ -36,6 +40,32 @@ typedef struct {
     ew_estimate effect, first_stage, reduced_form;
     double f;
 } findings;
+
+static ew_status validate_values(const ew_host *host, const ew_split *split, const char *name) {
+    const double *values = ew_column_named(split, name)->values;
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < split->rows->count; i++)
+        low = fmin(low, values[i]), high = fmax(high, values[i]);
+    if (!(low < high))
+        return EW_REFUSE(host, "the instrument '%s' is constant; name a column that varies", name);
+    int64_t alike = 0;
+    for (int64_t i = 0; i < split->rows->count; i++) {
+        if (isnan(values[i]))
+            return EW_REFUSE(host, "row %ld has no value of the instrument '%s'; fill in the cell",
+                             (long)(split->row_numbers ? split->row_numbers[i] : i + 1), name);
+        if (values[i] != low && values[i] != high)
+            return EW_REFUSE(
+                host, "the instrument '%s' needs two values, and has more; group them into two",
+                name);
+        alike += (values[i] == high) == split->rows->treatments[i];
+    }
+    if (!split->dose && (alike == 0 || alike == split->rows->count))
+        return EW_REFUSE(host,
+                         "the instrument '%s' equals the treatment in every row, so it adds "
+                         "nothing; remove `instrument`, or name the offer and not its uptake",
+                         name);
+    return EW_OK;
+}
 
 static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
     const ew_split *split = data->train;
@@ -45,14 +75,14 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
                          "an instrument with two values cannot tell apart the effects of %ld arms; "
                          "keep two arms, name the treatment as a `dose`, or remove `instrument`",
                          (long)schema->treatment_count);
-    int64_t nudged = 0;
-    for (int64_t i = 0; i < split->rows->count; i++)
-        nudged += split->instrument[i];
-    if (nudged == 0 || nudged == split->rows->count)
-        return EW_REFUSE(host, "the instrument is constant; name a column that varies");
+    const char *instrument = ((const settings *)given)->instrument;
+    if (strcmp(instrument, schema->outcome_column) == 0)
+        return EW_REFUSE(host, "'%s' is named for `instrument`, but is the outcome; name another",
+                         instrument);
+    EW_TRY(validate_values(host, split, instrument));
     const ew_texts by = ((const settings *)given)->by;
     for (int64_t c = 0; c < by.count; c++)
-        if (data->instrument_column && strcmp(by.items[c], data->instrument_column) == 0)
+        if (strcmp(by.items[c], instrument) == 0)
             return EW_REFUSE(host, "'by' names the instrument itself; remove it");
     return validate_columns(host, schema, "by", by);
 }
@@ -161,7 +191,7 @@ static ew_status give_grave_finding(writer *out, const char *headline, const cha
 
 static ew_status tell_answer(analysis *work, findings found) {
     writer *out = &work->out;
-    const char *instrument = work->question->data->instrument_column;
+    const char *instrument = work->instrument;
     const char *treatment = out->schema->treatment_column;
     EW_TRY(give_finding(
         out, (ew_finding){.topic = EW_TOPIC_LEAD,
@@ -224,7 +254,7 @@ static ew_status check_overlap(analysis *work) {
               "For %s of the rows the covariates all but decide the instrument '%.200s', so its "
               "effects there are the models' guesses. Keep only the kinds of row that have both of "
               "its values",
-              share_words(out, found.share), work->question->data->instrument_column));
+              share_words(out, found.share), work->instrument));
 }
 
 static ew_status tell_assumptions(writer *out, const char *instrument) {
@@ -254,11 +284,17 @@ static ew_status tell_assumptions(writer *out, const char *instrument) {
 static ew_status estimate(const ew_host *host, const void *given, const ew_question *question,
                           const ew_output *output) {
     const ew_texts by = ((const settings *)given)->by;
-    analysis work = {{host, question->rows->schema, .output = output}, .question = question};
+    analysis work = {{host, question->rows->schema, .output = output},
+                     .question = question,
+                     .instrument = ((const settings *)given)->instrument};
     const ew_question *of_outcome, *of_treatment;
-    EW_TRY(restate(host, question, (restatement){.by_instrument = true}, &of_outcome));
+    const char *const *levels = ew_column_named(question->data->train, work.instrument)->levels;
+    if (levels)
+        ew_log(host, EW_LOG_NOTE, "the instrument '%s' compares '%s' with '%s'", work.instrument,
+               levels[1], levels[0]);
+    EW_TRY(restate(host, question, (restatement){.instrument = work.instrument}, &of_outcome));
     EW_TRY(restate(host, question,
-                   (restatement){.by_instrument = true, .outcome = TREATMENT_AS_OUTCOME},
+                   (restatement){.instrument = work.instrument, .treatment_as_outcome = true},
                    &of_treatment));
     EW_TRY(score_effects(host, of_outcome, TARGET_ALL, &work.on_outcome));
     EW_TRY(score_effects(host, of_treatment, TARGET_ALL, &work.on_treatment));
@@ -271,18 +307,18 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     if (isfinite(found.effect.low))
         EW_TRY(state_adjustment(&work.out, of_outcome, of_treatment, found.effect));
     EW_TRY(check_overlap(&work));
-    EW_TRY(tell_assumptions(&work.out, question->data->instrument_column));
+    EW_TRY(tell_assumptions(&work.out, work.instrument));
     for (int64_t c = 0; c < by.count; c++)
         EW_TRY(study_column(&work, by.items[c]));
     return EW_OK;
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS |
-                                              EW_ESTIMATOR_NEEDS_INSTRUMENT | EW_ESTIMATOR_DOSES |
-                                              SAMPLING_TRAITS,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DESIGN |
+                                              EW_ESTIMATOR_DOSES | SAMPLING_TRAITS,
                                     .estimate = estimate,
-                                    .validate = validate};
+                                    .validate = validate,
+                                    .keeps = "all"};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "instrumental",
           .summary = "The effect on those whom an instrument moves, honest even if it is weak",

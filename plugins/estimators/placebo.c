@@ -2,19 +2,41 @@
  * own analysis, of an outcome that the treatment cannot affect. Any "effect" on it is bias. */
 #include "claims.h"
 #include "effect.h"
+#include "instrument.h"
 #include "restated.h"
 
 enum { FEWEST_ROWS = 10 };
 
-static ew_status validate(const ew_host *host, const void *settings, const ew_data *data) {
-    (void)settings;
+typedef struct {
+    const char *placebo;
+} settings;
+
+static const ew_option options[] = {
+    {"placebo", EW_COLUMN(settings, placebo), .required = 1,
+     .help = "An outcome that the treatment cannot affect: numbers, or two words"},
+};
+
+static ew_status validate(const ew_host *host, const void *given, const ew_data *data) {
+    const ew_role_column *column = ew_column_named(data->train, ((const settings *)given)->placebo);
+    double low = INFINITY, high = -INFINITY;
     int64_t known = 0;
-    for (int64_t i = 0; i < data->train->rows->count; i++)
-        known += !isnan(data->train->placebo[i]);
+    for (int64_t i = 0; i < data->train->rows->count; i++) {
+        known += !isnan(column->values[i]);
+        low = fmin(low, column->values[i]), high = fmax(high, column->values[i]);
+    }
+    if (strcmp(column->name, data->train->rows->schema->outcome_column) == 0)
+        return EW_REFUSE(host, "'%s' is named for `placebo`, but is the outcome; name another",
+                         column->name);
+    if (!(low < high))
+        return EW_REFUSE(host, "the placebo '%s' is constant; name an outcome that varies",
+                         column->name);
+    if (column->level_count > 2)
+        return EW_REFUSE(host, "the placebo '%s' holds %ld words, and needs numbers or two words",
+                         column->name, (long)column->level_count);
     return known >= FEWEST_ROWS
                ? EW_OK
                : EW_REFUSE(host, "only %ld rows have the placebo '%s'; name a fuller column",
-                           (long)known, data->placebo_column);
+                           (long)known, column->name);
 }
 
 /* Several arms share the one chance of a false alarm. */
@@ -47,13 +69,17 @@ static ew_status tell_verdict(writer *out, const char *failure, const char *succ
 
 /* With an instrument, the answer rests on that being as good as random, so that is what is checked.
  */
-static ew_status estimate(const ew_host *host, const void *settings, const ew_question *asked,
+static ew_status estimate(const ew_host *host, const void *given, const ew_question *asked,
                           const ew_output *output) {
-    (void)settings;
-    const bool by_instrument = asked->data->train->instrument;
+    const ew_split *split = asked->data->train;
+    const ew_role_column *placebo = ew_column_named(split, ((const settings *)given)->placebo);
+    const char *by_instrument = instrument_of(split) ? instrument_of(split)->name : NULL;
     const ew_question *question;
+    if (placebo->levels)
+        ew_log(host, EW_LOG_NOTE, "in the placebo '%s', '%s' counts as 1", placebo->name,
+               placebo->levels[1]);
     EW_TRY(restate(host, asked,
-                   (restatement){.by_instrument = by_instrument, .outcome = PLACEBO_AS_OUTCOME},
+                   (restatement){.instrument = by_instrument, .outcome = placebo->name},
                    &question));
     writer out = {host, question->rows->schema, .output = output};
     const int64_t count = effect_count(out.schema);
@@ -87,12 +113,11 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS |
-                                              EW_ESTIMATOR_NEEDS_PLACEBO | EW_ESTIMATOR_DOSES |
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DOSES |
                                               SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "placebo",
           .summary = "The treatment's \"effect\" on an outcome that it cannot affect",
-          .vtable = &vtable)
+          .vtable = &vtable, EW_OPTIONS(settings, options))

@@ -28,7 +28,6 @@ static bool is_named(const char *column, const char *name) {
 }
 
 static ew_status choose_features(const ew_host *host, restated_question *made) {
-    const ew_data *data = made->original->data;
     const ew_schema *from = made->original->rows->schema;
     const restatement *change = &made->change;
     ew_feature *features = EW_NEW(host, ew_feature, from->feature_count);
@@ -39,9 +38,8 @@ static ew_status choose_features(const ew_host *host, restated_question *made) {
     for (int64_t j = 0; j < from->feature_count; j++) {
         const ew_feature *feature = ew_feature_at(from, j);
         if (is_named(feature->column, change->without) ||
-            (change->by_instrument && is_named(feature->column, data->instrument_column)) ||
-            (change->outcome == PLACEBO_AS_OUTCOME &&
-             is_named(feature->column, data->placebo_column)))
+            is_named(feature->column, change->instrument) ||
+            is_named(feature->column, change->outcome))
             continue;
         made->sources[count] = j;
         features[count++] = *feature;
@@ -66,26 +64,42 @@ static void recast_schema(restated_question *made) {
     const ew_data *data = made->original->data;
     const ew_split *split = data->train;
     ew_schema *schema = &made->schema;
-    if (made->change.outcome != SAME_OUTCOME) {
-        const bool placebo = made->change.outcome == PLACEBO_AS_OUTCOME;
+    if (made->change.outcome || made->change.treatment_as_outcome) {
+        const ew_role_column *other = ew_column_named(split, made->change.outcome);
         const bool binary =
-            placebo ? has_only_flags(split->placebo, split->rows->count) : !split->dose;
+            other ? has_only_flags(other->values, split->rows->count) : !split->dose;
         schema->outcome_kind = binary ? EW_OUTCOME_BINARY : EW_OUTCOME_CONTINUOUS;
-        schema->outcome_column = placebo ? data->placebo_column : schema->treatment_column;
+        schema->outcome_column = other ? other->name : schema->treatment_column;
         schema->outcome_positive = schema->outcome_negative = NULL;
     }
-    if (made->change.by_instrument) {
+    if (made->change.instrument) {
         schema->treatment_kind = EW_TREATMENT_ARMS;
         schema->treatment_count = 2;
         schema->treatment_names = off_and_on;
-        schema->treatment_column = data->instrument_column;
+        schema->treatment_column = made->change.instrument;
     }
 }
 
 static double outcome_of(const restatement *change, const ew_split *split, int64_t row) {
-    if (change->outcome == TREATMENT_AS_OUTCOME)
+    if (change->treatment_as_outcome)
         return split->dose ? split->dose[row] : split->rows->treatments[row];
-    return (change->outcome == PLACEBO_AS_OUTCOME ? split->placebo : split->rows->outcomes)[row];
+    return (change->outcome ? ew_column_named(split, change->outcome)->values
+                            : split->rows->outcomes)[row];
+}
+
+static ew_status flag_higher_values(const ew_host *host, const restated_question *made,
+                                    const ew_split *from, const int32_t **flags) {
+    const ew_split *all = made->original->data->train;
+    const double *known = ew_column_named(all, made->change.instrument)->values;
+    const double *values = ew_column_named(from, made->change.instrument)->values;
+    double low = INFINITY;
+    for (int64_t i = 0; i < all->rows->count; i++)
+        low = fmin(low, known[i]);
+    int32_t *higher = EW_NEW(host, int32_t, from->rows->count);
+    for (int64_t i = 0; higher && i < from->rows->count; i++)
+        higher[i] = values[i] > low;
+    *flags = higher;
+    return higher ? EW_OK : EW_FAILED;
 }
 
 /* Gives the rows that it kept, and their count in `rows`. */
@@ -95,12 +109,13 @@ static ew_status recast_rows(const ew_host *host, const restated_question *made,
     const int64_t width = made->schema.feature_count, old_width = from->rows->schema->feature_count;
     int64_t count = 0;
     for (int64_t i = 0; i < from->rows->count; i++)
-        if (change->outcome != PLACEBO_AS_OUTCOME || !isnan(from->placebo[i]))
+        if (!change->outcome || !isnan(outcome_of(change, from, i)))
             kept[count++] = i;
     ew_rows roles = ew_rows_slice(from->rows, 0, from->rows->count);
     roles.covariates = NULL;
     roles.outcomes = NULL;
-    roles.treatments = change->by_instrument ? from->instrument : roles.treatments;
+    if (change->instrument)
+        EW_TRY(flag_higher_values(host, made, from, &roles.treatments));
     EW_TRY(ew_rows_select(host, &roles, kept, count, rows));
     float *covariates = EW_NEW(host, float, (count * width));
     double *outcomes = EW_NEW(host, double, count);
@@ -126,7 +141,7 @@ static ew_status recast_split(const ew_host *host, restated_question *made, cons
     EW_TRY(kept ? recast_rows(host, made, from, kept, rows) : EW_FAILED);
     made->splits[part] = (ew_split){sizeof(ew_split), .rows = rows};
     const double *source = from->dose ? from->dose : from->propensity;
-    if (!source || made->change.by_instrument)
+    if (!source || made->change.instrument)
         return EW_OK;
     const int64_t width = made->schema.treatment_count;
     double *copy = EW_NEW(host, double, (rows->count * width));
@@ -148,7 +163,7 @@ ew_status restate(const ew_host *host, const ew_question *question, restatement 
     recast_schema(made);
     EW_TRY(recast_split(host, made, question->data->train, 0));
     made->data = (ew_data){sizeof(ew_data), .train = made->splits};
-    if (question->data->unobserved && change.outcome != PLACEBO_AS_OUTCOME) {
+    if (question->data->unobserved && !change.outcome) {
         EW_TRY(recast_split(host, made, question->data->unobserved, 1));
         made->data.unobserved = made->splits + 1;
     }

@@ -7,13 +7,10 @@
 
 /* Zero changes nothing. A column that takes a new part is no longer a covariate. */
 typedef struct {
-    const char *without; /* a covariate to leave out */
-    bool by_instrument;  /* the instrument is the treatment */
-    enum {
-        SAME_OUTCOME,
-        TREATMENT_AS_OUTCOME, /* the dose, or one of two arms */
-        PLACEBO_AS_OUTCOME,   /* on the rows that have it */
-    } outcome;
+    const char *without;       /* a covariate to leave out */
+    const char *instrument;    /* a column of two values, which is then the treatment */
+    bool treatment_as_outcome; /* the dose, or one of two arms */
+    const char *outcome;       /* a column that is then the outcome, on the rows that have it */
 } restatement;
 
 ew_status restate(const ew_host *host, const ew_question *question, restatement change,

@@ -90,9 +90,10 @@ ew_status ew_advice_frame(const ew_host *host, const ew_schema *schema, ew_advic
 }
 
 ew_status ew_estimates_frame(const ew_host *host, int64_t count, ew_frame *frame) {
-    static const cell heads[] = {
-        {"estimator", 0}, {"variant", 0},  {"replicate", 1},      {"treatment", 0}, {"group", 0},
-        {"quantity", 0},  {"estimate", 1}, {"standard_error", 1}, {"low", 1},       {"high", 1}};
+    static const cell heads[] = {{"estimator", 0}, {"variant", 0},        {"replicate", 1},
+                                 {"treatment", 0}, {"group", 0},          {"quantity", 0},
+                                 {"estimate", 1},  {"standard_error", 1}, {"low", 1},
+                                 {"high", 1},      {"p_value", 1}};
     return begin_frame(host, heads, EW_COUNT(heads), count, frame);
 }
 
@@ -107,7 +108,8 @@ void ew_estimates_add(ew_frame *frame, const char *label, const char *variant, i
                          {.number = estimate->value},
                          {.number = estimate->standard_error},
                          {.number = estimate->low},
-                         {.number = estimate->high}};
+                         {.number = estimate->high},
+                         {.number = estimate->p_value > 0 ? estimate->p_value : NAN}};
     add_line(frame, line, EW_COUNT(line));
 }
 

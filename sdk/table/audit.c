@@ -79,7 +79,7 @@ ew_status ew_settle_covariates(const ew_host *host, ew_intake *intake) {
         intake->covariates[count++] = covariate;
     }
     intake->covariate_count = count;
-    if (count == 0 && intake->request->within.count == 0)
+    if (count == 0 && intake->request->within.count + intake->request->plan.roles.texts.count == 0)
         ew_log(host, EW_LOG_WARNING, "%s: there are no covariates, so nothing is adjusted for",
                intake->table->name);
     return tell_of_gaps(host, intake->covariates, count);

@@ -140,7 +140,8 @@ ew_status ew_learn_dates(const ew_host *host, ew_column *column, const ew_census
     ew_reading *reading = &column->reading;
     const evidence found = column->typed_kind ? (evidence){0} : weigh(column, census);
     reading->local_time |= found.valid[EW_DAY_FIRST] || found.has_open;
-    if (census->different <= EW_FEW_NUMBERS && census->words >= 5 * census->different)
+    if (census->different <= EW_FEW_NUMBERS && census->words >= 5 * census->different &&
+        !column->wants_amounts)
         return EW_OK; /* a few waves or shifts lose nothing as a category */
     if (column->typed_kind) {
         reading->first_year = USUAL_FIRST_YEAR;

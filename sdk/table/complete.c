@@ -49,6 +49,7 @@ ew_status ew_set_incomplete_aside(const ew_host *host, ew_intake *intake, uint8_
 typedef struct {
     const ew_split *complete, *incomplete;
     double complete_weight;
+    const int32_t *instrument; /* by the table's rows, or NULL */
     int64_t feature_count, features[MOST_FEATURES], width;
     double *means, *scales;
 } response_model;
@@ -63,7 +64,7 @@ static void describe_row(const response_model *model, const ew_split *split, int
     for (int64_t k = 0; k < ew_dummy_count(schema); k++)
         design[at++] = ew_dummy_of(schema, rows->treatments + row * ew_treatment_width(schema), k);
     design[at++] = split->dose ? split->dose[row] : 0;
-    design[at++] = split->instrument ? split->instrument[row] : 0;
+    design[at++] = model->instrument ? model->instrument[split->row_numbers[row] - 1] : 0;
     design[at++] = rows->outcomes ? rows->outcomes[row] : model->means[model->width - 2];
     for (int64_t k = 0; k < at; k++)
         design[k] = (design[k] - model->means[k]) * model->scales[k];
@@ -144,7 +145,8 @@ ew_status ew_weigh_complete_rows(const ew_host *host, const ew_intake *intake,
                                  const ew_split *incomplete, const ew_data *data) {
     const double training = (double)data->train->rows->count;
     response_model model = {data->train, incomplete,
-                            .complete_weight = (double)intake->study.usable_count / training};
+                            .complete_weight = (double)intake->study.usable_count / training,
+                            .instrument = intake->roles.instrument};
     EW_TRY(choose_features(host, intake, &model));
     double *design = EW_NEW(host, double, 4 * model.width);
     if (!design)

@@ -136,9 +136,18 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
     rows->crossed_clusters = ew_gather(&own, from->rows.crossed_clusters, 2 * code);
     split->truth = ew_gather(&own, observed ? from->truth : NULL, arms * real);
     split->propensity = ew_gather(&own, from->propensity, arms * real);
-    split->instrument = ew_gather(&own, from->instrument, code);
     split->dose = ew_gather(&own, from->dose, real);
-    split->placebo = ew_gather(&own, from->placebo, real);
+    ew_role_column *columns = EW_NEW(host, ew_role_column, from->column_count);
+    const ew_role_column **list = EW_NEW(host, const ew_role_column *, from->column_count);
+    if (!columns || !list)
+        return EW_FAILED;
+    for (int64_t k = 0; k < from->column_count; k++) {
+        columns[k] = from->columns[k];
+        columns[k].values = ew_gather(&own, columns[k].values, real);
+        list[k] = &columns[k];
+    }
+    split->column_count = from->column_count;
+    split->columns = list;
     for (int64_t i = 0; i < count; i++)
         numbers[i]++;
     return own.failed ? EW_FAILED : EW_OK;
@@ -173,8 +182,6 @@ ew_status ew_data_from_table(const ew_host *host, ew_table_data *from, ew_data *
     if (!made)
         return EW_FAILED;
     made->unobserved = parts[UNOBSERVED].filled > 0 ? parts[UNOBSERVED].split : NULL;
-    made->instrument_column = from->instrument_column;
-    made->placebo_column = from->placebo_column;
     from->set_aside = parts[ASIDE].split;
     *data = made;
     return EW_OK;

@@ -21,9 +21,9 @@ typedef struct {
     const uint8_t *unobserved;
     const uint8_t *aside; /* rows that are no part of the data, but are encoded as `set_aside` */
     const double *truth, *propensity; /* rows x arms */
-    const int32_t *instrument;
-    const double *dose, *placebo;
-    const char *instrument_column, *placebo_column;
+    const double *dose;
+    int64_t column_count;
+    const ew_role_column *columns;
 
     const ew_split *set_aside;
 } ew_table_data;

@@ -103,7 +103,8 @@ static ew_status choose_covariates(const ew_host *host, ew_table *table, ew_inta
     for (int64_t k = 0; k < request->categorical.count; k++) {
         EW_TRY(
             ew_listed_column(host, table, "categorical", request->categorical.items[k], &column));
-        column->keeping = column->uses & EW_USE_COVARIATE ? EW_LABELS : column->keeping;
+        column->keeping =
+            column->uses & EW_USE_COVARIATE || column->wants_amounts ? EW_LABELS : column->keeping;
     }
     return EW_OK;
 }

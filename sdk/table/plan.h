@@ -24,8 +24,9 @@ typedef struct {
     int32_t better, guess;
     int64_t smallest_arm;
 
-    const char *weights, *counts, *instrument, *placebo; /* the rest are optional; see roles.h */
+    const char *weights, *counts; /* the rest are optional; see roles.h */
     ew_texts cluster, crossed_clusters, propensity;
+    ew_keyed_texts roles; /* see role_columns.h. With any, there need be no treatment */
 } ew_study_plan;
 
 /* The columns of the treatment, or that of the dose. */

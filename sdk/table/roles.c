@@ -1,9 +1,5 @@
 #include "table/roles.h"
 
-#include "table/labels.h"
-#include "table/observations.h"
-#include "table/reading.h"
-
 /* In standard deviations: how far an arm's size may be from what the known chances lead to. */
 static const double largest_surprise = 5;
 
@@ -37,10 +33,6 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
         return EW_REFUSE(host, "`crossed_clusters` takes two columns, in place of `cluster`");
     for (int64_t k = 0; k < plan->crossed_clusters.count; k++)
         EW_TRY(keep(host, table, plan->crossed_clusters.items[k], "crossed_clusters", EW_LABELS));
-    if (plan->instrument)
-        EW_TRY(keep(host, table, plan->instrument, "instrument", EW_LABELS));
-    if (plan->placebo)
-        EW_TRY(keep(host, table, plan->placebo, "placebo", EW_EXACT));
     for (int64_t k = 0; k < plan->propensity.count; k++)
         if (!is_fixed_chance(table, plan->propensity.items[k], &chance))
             EW_TRY(keep(host, table, plan->propensity.items[k], "propensity", EW_EXACT));
@@ -50,7 +42,7 @@ ew_status ew_roles_keep(const ew_host *host, ew_table *table, const ew_study_pla
         if (!column->role) /* an id may be made of columns with other roles, such as the arm */
             EW_TRY(keep(host, table, column->name, "cluster", EW_LABELS));
     }
-    return EW_OK;
+    return ew_role_columns_keep(host, table, plan->roles);
 }
 
 static ew_status read_weights(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
@@ -231,77 +223,18 @@ static ew_status read_propensity(const ew_host *host, const ew_study_plan *plan,
     return check_arm_sizes(host, study, roles);
 }
 
-static ew_status read_instrument(const ew_host *host, const ew_study_plan *plan,
-                                 const ew_study *study, ew_roles *roles) {
-    const ew_table *table = study->table;
-    ew_column *column;
-    ew_levels values;
-    EW_TRY(ew_table_column(host, table, plan->instrument, "for `instrument`", &column));
-    EW_TRY(ew_apply_labels(host, column, 2));
-    EW_TRY(ew_count_levels(host, column, study->usable, 0, &values));
-    if (values.count != 2)
-        return EW_REFUSE(host, "%s: the instrument '%s' needs two values, but %s %s; %s",
-                         table->path, column->name, values.count < 2 ? "is constant:" : "holds",
-                         values.count ? ew_list_levels(&values).text : "empty",
-                         values.count < 2 ? "name a column that varies" : "group them into two");
-    const int64_t low = ew_usual_control(column, &values);
-    const char *const names[] = {values.items[low].name, values.items[!low].name};
-    int32_t *instrument = EW_NEW(host, int32_t, table->row_count);
-    EW_TRY(instrument
-               ? ew_read_choices(host, column, (ew_texts){2, names}, study->with_arm, instrument)
-               : EW_FAILED);
-    int64_t alike = 0;
-    for (int64_t i = 0; i < table->row_count && study->arms.count == 2; i++)
-        alike += study->usable[i] && instrument[i] == study->treatments[i];
-    if (study->arms.count == 2 && (alike == 0 || alike == study->usable_count))
-        return EW_REFUSE(host,
-                         "%s: the instrument '%s' equals the treatment in every row, so it adds "
-                         "nothing; remove `instrument`, or name the offer and not its uptake",
-                         table->path, column->name);
-    ew_log(host, EW_LOG_NOTE, "the instrument '%s' compares '%s' with '%s'", column->name,
-           ew_excerpt_of(names[1]).text, ew_excerpt_of(names[0]).text);
-    roles->instrument = instrument;
-    roles->instrument_column = column->name;
-    return EW_OK;
-}
-
-/* Numbers, or two words of which the usual control counts as 0. */
-static ew_status read_placebo(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
-                              ew_roles *roles) {
-    const ew_table *table = study->table;
-    double *values = EW_NEW(host, double, table->row_count);
-    uint8_t *known = EW_NEW(host, uint8_t, table->row_count);
-    int32_t *choices = EW_NEW(host, int32_t, table->row_count);
-    ew_column *column;
-    EW_TRY(values && known && choices
-               ? ew_table_column(host, table, plan->placebo, "for `placebo`", &column)
-               : EW_FAILED);
-    EW_TRY(ew_apply_labels(host, column, 2));
-    EW_TRY(ew_learn_reading(host, column, study->with_arm));
-    for (int64_t i = 0; i < table->row_count; i++)
-        known[i] = study->with_arm[i] && !isnan(ew_cell_number(column, i));
-    const ew_profile profile = ew_profile_column(column, known);
-    ew_levels words = {0};
-    if (profile.numbers == 0)
-        EW_TRY(ew_count_levels(host, column, known, 0, &words));
-    if (words.count < 2 && !(profile.low < profile.high && profile.numbers > 0))
-        return EW_REFUSE(host, "%s: the placebo '%s' is constant; name an outcome that varies",
-                         table->path, column->name);
-    if (words.count == 2) {
-        const int64_t low = ew_usual_control(column, &words);
-        const char *const names[] = {words.items[low].name, words.items[!low].name};
-        EW_TRY(ew_read_choices(host, column, (ew_texts){2, names}, known, choices));
-        ew_log(host, EW_LOG_NOTE, "in the placebo '%s', '%s' counts as 1", column->name,
-               ew_excerpt_of(names[1]).text);
-    }
-    for (int64_t i = 0; i < table->row_count; i++) {
-        values[i] = known[i] ? (double)choices[i] : NAN;
-        if (known[i] && words.count != 2)
-            EW_TRY(ew_read_amount(host, column, i, &values[i]));
-    }
-    roles->placebo = values;
-    roles->placebo_column = column->name;
-    return EW_OK;
+/* It is what must be unconfounded, so groups and missing values are judged by it. */
+static ew_status flag_instrument(const ew_host *host, const ew_study *study,
+                                 const ew_role_column *column, ew_roles *roles) {
+    const int64_t rows = study->table->row_count;
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < rows; i++)
+        low = fmin(low, column->values[i]), high = fmax(high, column->values[i]);
+    int32_t *flags = EW_NEW(host, int32_t, rows);
+    for (int64_t i = 0; flags && i < rows; i++)
+        flags[i] = column->values[i] > (low + high) / 2;
+    roles->instrument = flags;
+    return flags ? EW_OK : EW_FAILED;
 }
 
 ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew_study *study,
@@ -315,10 +248,10 @@ ew_status ew_roles_read(const ew_host *host, const ew_study_plan *plan, const ew
         EW_TRY(read_crossed(host, plan, study, roles));
     if (plan->propensity.count > 0)
         EW_TRY(read_propensity(host, plan, study, roles));
-    if (plan->instrument)
-        EW_TRY(read_instrument(host, plan, study, roles));
-    if (plan->placebo)
-        EW_TRY(read_placebo(host, plan, study, roles));
+    EW_TRY(ew_role_columns_read(host, study, plan->roles, &roles->columns));
+    for (int64_t k = 0; k < plan->roles.texts.count && !roles->instrument; k++)
+        if (strcmp(roles->columns[k].role, "instrument") == 0)
+            EW_TRY(flag_instrument(host, study, &roles->columns[k], roles));
     return EW_OK;
 }
 

@@ -1,21 +1,21 @@
-/* Columns that describe the study's design: weights, clusters, known chances, an instrument and a
- * placebo outcome. */
+/* Columns that describe the study's design: weights, clusters, known chances, and those that
+ * estimators name. */
 #ifndef SDK_TABLE_ROLES_H
 #define SDK_TABLE_ROLES_H
 
 #include "table/groups.h"
+#include "table/role_columns.h"
 #include "table/study.h"
 
 /* One value for each row of the table, or NULL. */
 typedef struct {
     const double *weights;
     ew_groups clusters;
-    int64_t cluster_count;    /* of those with a usable row */
-    const int32_t *crossed;   /* rows x 2 */
-    const double *propensity; /* rows x arms */
-    const int32_t *instrument;
-    const double *placebo; /* NAN where a row lacks it */
-    const char *instrument_column, *placebo_column;
+    int64_t cluster_count;         /* of those with a usable row */
+    const int32_t *crossed;        /* rows x 2 */
+    const double *propensity;      /* rows x arms */
+    const ew_role_column *columns; /* one for each of the plan's `roles` */
+    const int32_t *instrument;     /* 1 in the upper half of that column's range, if one is that */
 } ew_roles;
 
 /* For a request's `choose`, after ew_study_keep. */

@@ -75,9 +75,9 @@ static uint32_t uses_of(const ew_column *column) {
 
 static ew_status show_column(const ew_host *host, const ew_intake *intake, const table_sheet *made,
                              const ew_column *column, int is_labels, table_column *own) {
-    const uint32_t kind = is_labels                          ? EW_SHEET_LABELS
-                          : column->reading.kind == EW_DATES ? EW_SHEET_DATES
-                                                             : EW_SHEET_NUMBERS;
+    const uint32_t kind = is_labels                          ? EW_VALUES_LABELS
+                          : column->reading.kind == EW_DATES ? EW_VALUES_DATES
+                                                             : EW_VALUES_NUMBERS;
     *own = (table_column){{sizeof own->shown, kind, column->name, uses_of(column),
                            .number = number_at, .text = text_at},
                           column,

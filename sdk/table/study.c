@@ -13,7 +13,7 @@ ew_status ew_study_names(const ew_host *host, const ew_study_plan *plan, ew_text
     const ew_texts treatment = ew_treatment_columns(plan);
     if (plan->dose && plan->treatment.count > 0)
         return EW_REFUSE(host, "`dose` takes the place of `treatment`; give only one of them");
-    if (!treatment.items)
+    if (!treatment.items && plan->roles.texts.count == 0)
         return EW_REFUSE(host, "there is no `treatment`; name its column, or that of a `dose`");
     const char **items = EW_NEW(host, const char *, treatment.count + 2);
     if (!items)
@@ -37,7 +37,7 @@ static ew_status plan_column(const ew_host *host, const ew_table *table, const e
 
 ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_plan *plan) {
     const int64_t count = ew_treatment_columns(plan).count;
-    if (count == 0)
+    if (count == 0 && plan->treatment.items)
         return EW_REFUSE(host, "`treatment` is empty; name a column of %s", table->path);
     for (int64_t k = 0; k <= count; k++) {
         ew_column *column;
@@ -154,6 +154,16 @@ static ew_status code_bundle(const ew_host *host, const ew_study_plan *plan, ew_
     return EW_OK;
 }
 
+/* For a design whose own columns show who was treated. */
+static ew_status code_no_treatment(const ew_host *host, ew_study *study) {
+    static const char *const names[] = {"untreated", "treated"};
+    study->schema->treatment_count = 2;
+    study->schema->treatment_names = names;
+    study->schema->treatment_column = "";
+    study->treatments = EW_NEW(host, int32_t, study->table->row_count);
+    return study->treatments ? EW_OK : EW_FAILED;
+}
+
 /* Outputs name the outcome's values, so one that would point to a few people goes unnamed. */
 static int can_be_named(const ew_level *value) {
     return value->count >= EW_FEWEST_TO_QUOTE || ew_truth_of(value->name) >= 0;
@@ -256,7 +266,7 @@ static ew_status find_columns(const ew_host *host, const ew_study_plan *plan, ew
 ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_study_plan *plan,
                         ew_study *study) {
     *study = (ew_study){table,
-                        EW_NEW(host, ew_column *, ew_treatment_columns(plan).count),
+                        EW_NEW(host, ew_column *, ew_treatment_columns(plan).count + 1),
                         .schema = EW_NEW(host, ew_schema, 1),
                         .usable = EW_NEW(host, uint8_t, table->row_count),
                         .unobserved = EW_NEW(host, uint8_t, table->row_count),
@@ -272,11 +282,12 @@ ew_status ew_study_read(const ew_host *host, const ew_table *table, const ew_stu
     plan = &settled;
     EW_TRY(ew_find_usable_rows(host, plan, study));
     EW_TRY(plan->dose                   ? ew_read_dose(host, plan, study)
+           : plan->treatment.count == 0 ? code_no_treatment(host, study)
            : plan->treatment.count == 1 ? code_arms(host, plan, study)
                                         : code_bundle(host, plan, study));
     EW_TRY(code_outcome(host, plan, study));
     EW_TRY(state_direction(host, plan, study));
-    if (!plan->dose)
+    if (plan->treatment.count > 0)
         EW_TRY(ew_read_treatments(host, table, study->schema, study->usable, study->unobserved,
                                   &study->treatments));
     for (int64_t i = 0; i < table->row_count; i++)

@@ -58,8 +58,9 @@ typedef struct {
     const char *name; /* empty if the header gives none */
     int64_t position; /* from 1 */
     ew_keeping keeping;
-    const char *role; /* such as "outcome", once the reader's caller has given it one */
-    uint32_t uses;    /* those of EW_USE_ that `role` does not give */
+    const char *role;  /* such as "outcome", once the reader's caller has given it one */
+    uint32_t uses;     /* those of EW_USE_ that `role` does not give */
+    int wants_amounts; /* even if it holds only a few dates */
     ew_words words;
     double *values; /* of each word, as ew_cell_number gives it */
     ew_reading reading;

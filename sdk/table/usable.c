@@ -38,6 +38,11 @@ static int recurs_below(const ew_column *column, int64_t row) {
     return 0;
 }
 
+/* The treatment or, under a design that needs none, the outcome. */
+static const ew_column *first_given(const ew_study *study) {
+    return study->treatment_columns[0] ? study->treatment_columns[0] : study->outcome_column;
+}
+
 /* Units or descriptions: no number and no arm, but words that stand over numbers. */
 static int is_heading(const ew_study *study, int64_t row) {
     const ew_table *table = study->table;
@@ -53,7 +58,7 @@ static int is_heading(const ew_study *study, int64_t row) {
             lead += !isnan(ew_cell(column, i)) - (isinf(ew_cell_number(column, i)) != 0);
         over_numbers |= lead > 0 && isinf(ew_cell_number(column, row));
     }
-    return over_numbers && !recurs_below(study->treatment_columns[0], row);
+    return over_numbers && !recurs_below(first_given(study), row);
 }
 
 static ew_status leave_out_headings(const ew_host *host, ew_study *study) {
@@ -98,9 +103,9 @@ static ew_status leave_out_totals(const ew_host *host, ew_study *study) {
             next++;
             last_block = block.count > 0 ? block : last_block;
             block = (subtotal){0};
-            confirmed += pass && (isnan(outcome) ||
-                                  ew_cell_is_empty(ew_cell(study->treatment_columns[0], i)) ||
-                                  matches(outcome, last_block) || matches(outcome, all));
+            confirmed +=
+                pass && (isnan(outcome) || ew_cell_is_empty(ew_cell(first_given(study), i)) ||
+                         matches(outcome, last_block) || matches(outcome, all));
         }
     row_list totals = {0};
     for (int64_t k = 0; k < table->total_count && confirmed >= 0.8 * table->total_count; k++)
@@ -142,7 +147,8 @@ static ew_status leave_out_incomplete(const ew_host *host, const ew_study_plan *
     row_list untreated = {0}, unobserved = {0};
     if (plan->dose)
         EW_TRY(ew_learn_reading(host, study->treatment_columns[0], study->usable));
-    ew_empty_cells_past_limits(study->treatment_columns[0]);
+    if (plan->dose)
+        ew_empty_cells_past_limits(study->treatment_columns[0]);
     for (int64_t k = 0; k < ew_treatment_columns(plan).count; k++)
         EW_TRY(leave_out_gaps(host, study->treatment_columns[k], plan->dose != NULL, study,
                               &untreated));

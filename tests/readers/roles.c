@@ -65,9 +65,11 @@ Test(roles, chances_and_instruments_follow_their_rows) {
     }
     cr_assert_null(strstr(all_messages(), "should be in arm"));
     const char *path = file_with_x("offer|no offer|offer", 60, "");
-    const ew_data *data = load_csv(path, ", instrument: x, propensity: 0.125, test_fraction: 0");
-    cr_assert_arr_eq(data->train->instrument, ((int32_t[]){1, 0, 1}), 3 * sizeof(int32_t));
-    cr_assert_str_eq(data->instrument_column, "x");
+    const ew_data *data =
+        load_csv(path, ", roles: {instrument: x}, propensity: 0.125, test_fraction: 0");
+    const ew_role_column *instrument = ew_column_for(data->train, "instrument");
+    cr_assert_arr_eq(instrument->values, ((double[]){1, 0, 1}), 3 * sizeof(double));
+    cr_assert_str_eq(instrument->name, "x");
     cr_assert_eq(data->train->propensity[0], 0.875);
     assert_contains(all_messages(), "about 8 rows should be in arm '1', but 30 are");
 }

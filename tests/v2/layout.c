@@ -39,9 +39,6 @@ AT(ew_plugin_sources, list, 8);
 
 SIZE(ew_split, 96);
 AT(ew_split, propensity, 64);
-AT(ew_split, instrument, 72);
-AT(ew_split, dose, 80);
-AT(ew_split, placebo, 88);
 
 SIZE(ew_column_use, 40);
 AT(ew_column_use, name, 8);
@@ -49,13 +46,7 @@ AT(ew_column_use, label, 16);
 AT(ew_column_use, role, 24);
 AT(ew_column_use, reason, 32);
 
-SIZE(ew_data, 104);
 AT(ew_data, unobserved, 48);
-AT(ew_data, instrument_column, 56);
-AT(ew_data, placebo_column, 64);
-AT(ew_data, column_count, 72);
-AT(ew_data, columns, 80);
-AT(ew_data, rows_left_out, 88);
 
 SIZE(ew_host_models, 80);
 AT(ew_host_models, describe, 72);
@@ -191,5 +182,4 @@ KEPT(EW_WITHIN == 0 && EW_OUT == 1);
 KEPT(EW_HELPER_OUTCOME == 1 && EW_HELPER_PROPENSITY == 2);
 KEPT(EW_ESTIMATOR_NEEDS_HELPERS == 1 && EW_ESTIMATOR_NEEDS_MODEL == 2 &&
      EW_ESTIMATOR_WEIGHTS == 4 && EW_ESTIMATOR_CLUSTERS == 8 && EW_ESTIMATOR_DOSES == 16 &&
-     EW_ESTIMATOR_NEEDS_DOSE == 32 && EW_ESTIMATOR_NEEDS_INSTRUMENT == 64 &&
-     EW_ESTIMATOR_NEEDS_PLACEBO == 128);
+     EW_ESTIMATOR_NEEDS_DOSE == 32);

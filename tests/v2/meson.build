@@ -4,6 +4,7 @@ foreach name, folder : {'bounds': 'programs', 'estimator': '../../examples/estim
                         'network': '../../examples/network', 'trial': 'programs'}
   plugins += shared_module(name, folder / name + '.c',
     name_prefix: '',
+    c_args: '-Wno-missing-field-initializers',  # structs have grown since
     include_directories: public_headers,
     link_with: public_sdk,
     dependencies: [maths, openblas],

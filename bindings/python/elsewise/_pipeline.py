@@ -17,18 +17,6 @@ from ._tables import as_series, as_table, shape_of
 Component = str | Mapping[str, Any]
 Components = str | Iterable[Component] | Mapping[str, Component]
 
-# These name a column, so its values may be given in place of the name.
-ROLES = (
-    "treatment",
-    "dose",
-    "outcome",
-    "weights",
-    "cluster",
-    "propensity",
-    "instrument",
-    "placebo",
-)
-
 # JSON leaves these bare, but YAML forbids them or ends a line at them.
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -69,23 +57,24 @@ def labelled(components: Components | None) -> Mapping[str, Component] | None:
 
 
 def _holds_values(option: Any, table: pd.DataFrame) -> bool:
-    """Otherwise it names columns, or is a known chance."""
+    """Otherwise it is a plain value or a list of them, such as columns' names."""
     if isinstance(option, (list, tuple, range, pd.Index)):
         return len(option) == len(table) > table.shape[1]  # too many to be names
     if not hasattr(option, "__array__") or np.isscalar(option):
         return False
     shape = shape_of(option)
-    if len(shape) != 1 or shape == (len(table),):
+    if len(shape) != 1 or shape[0] > table.shape[1]:
         return True
-    return not all(isinstance(each, str) and each in table.columns for each in option)
+    return shape == (len(table),) and not all(
+        isinstance(each, str) and each in table.columns for each in option
+    )
 
 
 def add_role_columns(data: Any, options: dict[str, Any]) -> pd.DataFrame:
     """Where an option holds values, makes them a column, and leaves its name in the option."""
     table = as_table(data).copy(deep=False)
     index = data.index if isinstance(data, (pd.DataFrame, pd.Series)) else None
-    for role in ROLES:
-        given: Any = options.get(role)
+    for role, given in list(options.items()):
         if not _holds_values(given, table):
             continue
         if isinstance(given, list) and isinstance(given[0], (list, tuple, np.ndarray)):

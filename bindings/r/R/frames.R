@@ -39,13 +39,10 @@ as_columns <- function(table) {
   stats::setNames(columns, as_utf8(as.character(names(table))))
 }
 
-# These options name a column, so its values may be given in place of the name.
-roles <- c("treatment", "dose", "outcome", "weights", "cluster", "propensity", "instrument",
-           "placebo")
-
-# Makes such values a column. Gives the `table`, and the `options` with its name.
+# An option that names a column may hold its values instead, which this makes a column. Gives the
+# `table`, and the `options` with its name.
 with_role_columns <- function(table, options) {
-  for (role in intersect(roles, names(options))) {
+  for (role in names(options)) {
     values <- options[[role]]
     is_names <- is.character(values) && all(values %in% names(table))
     if (count_of(values) < 2L || count_of(values) != nrow(table) || is_names) {

@@ -60,7 +60,7 @@ static ew_status judge(const ew_host *host, const sample *rows, const column_gro
                        candidate *found) {
     const ew_sheet_column *column = by->column;
     const variation *arm = &by->treatment;
-    const bool is_text = column->kind == EW_SHEET_LABELS && !holds_bands(rows, column);
+    const bool is_text = column->kind == EW_VALUES_LABELS && !holds_bands(rows, column);
     const bool jumps_about = arm->jumps > 2 && arm->rough_z > BEYOND_CHANCE;
     const bool orderless = is_orderless(arm) || (by->is_even && is_orderless(&by->outcome));
     const bool are_small =
@@ -81,7 +81,7 @@ static ew_status judge(const ew_host *host, const sample *rows, const column_gro
         found->kind = SMALL_AND_ALIKE;
     else if (!are_small && !is_text && jumps_about && by->is_even && unmixed > 0.5)
         found->kind = TREATED_WHOLE, found->mixes_arms = true;
-    if (found->kind != NO_CLUSTER && column->kind == EW_SHEET_NUMBERS && !found->mixes_arms)
+    if (found->kind != NO_CLUSTER && column->kind == EW_VALUES_NUMBERS && !found->mixes_arms)
         EW_TRY(is_numbering(host, by, &found->is_label));
     return EW_OK;
 }

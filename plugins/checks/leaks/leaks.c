@@ -52,7 +52,7 @@ static ew_status check_alone(const ew_host *host, const ew_inspection *inspectio
                              const leak_search *search, suspect *one) {
     const ew_sheet_column *column = one->column;
     read_column(search->rows, column, search->keys);
-    const leak_kind kind = test_keys(search, column->kind != EW_SHEET_LABELS);
+    const leak_kind kind = test_keys(search, column->kind != EW_VALUES_LABELS);
     if (kind == TELLS_TREATMENT && !one->is_settled) {
         EW_TRY(describes_clusters(host, search->rows, search->keys, &one->is_settled));
         if (!one->is_settled)

@@ -198,7 +198,7 @@ ew_status find_leaking_pairs(const ew_host *host, const leak_search *search, sus
     if (!pairs.candidates || !numbers)
         return EW_FAILED;
     for (suspect *one = all; one < all + width && pairs.count < room; one++) {
-        if (!is_covariate(one->column) || one->column->kind == EW_SHEET_LABELS || one->leaks_alone)
+        if (!is_covariate(one->column) || one->column->kind == EW_VALUES_LABELS || one->leaks_alone)
             continue;
         candidate *next = &pairs.candidates[pairs.count];
         *next = (candidate){one, true, .numbers = numbers + pairs.count++ * rows->count};

@@ -1,6 +1,7 @@
 /* The curve of the mean outcome against a dose, and its average slope. The method is in curve.h. */
 #include "../adjustment.h"
 #include "../claims.h"
+#include "../instrument.h"
 #include "curve.h"
 
 #include <stdlib.h>
@@ -207,7 +208,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(fit_curve(host, question, helpers, &curve));
     ew_estimate slope = scores.estimate;
     slope.method = "Per unit of the dose, on average";
-    const bool leads = !question->data->train->instrument; /* whose own answer comes first */
+    const bool leads = !instrument_of(question->data->train); /* whose own answer comes first */
     EW_TRY(give_quantity(&out, "slope", slope));
 
     curve_point *room = EW_NEW(host, curve_point, GRID + at.count);

@@ -7,6 +7,7 @@
  * The robustness value is the share, the same for both, at which the bias can equal the effect. */
 #include "../claims.h"
 #include "../groups.h"
+#include "../instrument.h"
 #include "../overlap.h"
 #include "../restated.h"
 #include "least_squares.h"
@@ -182,7 +183,7 @@ static const char *compare_with_measured(analysis *work) {
 static ew_status tell_robustness(analysis *work) {
     writer *out = &work->out;
     const ew_schema *schema = out->schema;
-    const bool instrumented = work->question->data->train->instrument;
+    const bool instrumented = instrument_of(work->question->data->train);
     const bool clear = excludes_zero(work->scores.estimate);
     const char *what = schema->treatment_kind == EW_TREATMENT_DOSE ? "average slope"
                        : effect_count(schema) > 1
