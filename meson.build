@@ -51,6 +51,7 @@ elif package == 'r'
 endif
 
 subdir('sdk')
+subdir('table')
 subdir('plugins')
 subdir('core')
 subdir('study')

@@ -2,6 +2,7 @@
  * file just as `run` and the packages do, and writes down no guess of theirs as a setting. */
 #include "base/json.h"
 #include "cli/init/print.h"
+#include "pipeline/designs.h"
 #include "run/estimators.h"
 #include "run/run.h"
 #include "study/program.h"
@@ -17,6 +18,15 @@ static bool finds_treatment(const pipeline *study) {
         if (estimator->component->plugin->estimator.traits & EW_ESTIMATOR_FINDS_TREATMENT)
             return true;
     return false;
+}
+
+/* So that the pipeline runs wherever it is saved. */
+static ew_status make_paths_absolute(const ew_host *host, const draft *made) {
+    const char *design = json_string_value(json_object_get(made->options, DESIGN_KEY));
+    json_t *resolved = json_object_get(made->job.dataset->json, "with");
+    if (design && is_plugin_path(design))
+        EW_TRY(json_put(host, made->options, DESIGN_KEY, json_text(made->plugins.items[1]->path)));
+    return json_put(host, made->options, "path", json_incref(json_object_get(resolved, "path")));
 }
 
 ew_status command_init(const ew_host *host, const command_line *line) {
@@ -37,6 +47,7 @@ ew_status command_init(const ew_host *host, const command_line *line) {
 
     made.job = (run_job){&study, .dataset = study.datasets.items->component, .replicate = 1};
     EW_TRY(with_progress(host, "data", load_file, &made.job));
+    EW_TRY(make_paths_absolute(host, &made));
     FOR_EACH (const suspicion, raised, made.job.screened.suspicions)
         print_message("question: ", raised->question);
     draft_print(host, tree_get(defaults, "suggested"), &made);

@@ -11,7 +11,7 @@ core_sources = files(
 )
 
 version_argument = '-DELSEWISE_VERSION="@0@"'.format(meson.project_version())
-core_libraries = [sdk, yaml, jansson, xxhash, threads, dependency('dl')]
+core_libraries = [table, yaml, jansson, xxhash, threads, dependency('dl')]
 core_library = static_library('core', core_sources,
   c_args: [version_argument, '-DPLUGINS_FROM_LIBRARY="elsewise"'],
   dependencies: core_libraries,

@@ -15,7 +15,7 @@ plugins = []
 foreach name, sources : plugin_sources
   plugins += shared_module(name, sources,
     name_prefix: '',
-    dependencies: sdk,
+    dependencies: table,
     link_with: plugin_libraries.get(name, []),
     link_args: get_option('b_sanitize') == 'none' ? ['-Wl,-z,defs'] : [],
     install: true,

@@ -2,7 +2,7 @@
 public_sources = files(
   'advice/bounds.c', 'advice/costs.c',
   'basics/builder.c', 'basics/dichotomies.c', 'basics/distributions.c', 'basics/fits.c',
-  'basics/propensity.c', 'basics/random.c', 'basics/rows.c',
+  'basics/inference.c', 'basics/propensity.c', 'basics/random.c', 'basics/rows.c',
   'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
   'effect/branches.c', 'effect/fit.c', 'effect/hidden.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
@@ -20,22 +20,10 @@ sdk_sources = public_sources + files(
   'basics/archive.c', 'basics/files.c', 'basics/gzip.c', 'basics/list.c',
   'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
   'narrow/model.c', 'narrow/narrowing.c', 'narrow/offsets.c', 'narrow/summaries.c',
-  'table/audit.c', 'table/calendar.c', 'table/complete.c', 'table/counts.c', 'table/cycles.c',
-  'table/dates.c', 'table/decoder.c', 'table/dose.c', 'table/encoder.c', 'table/encoding.c',
-  'table/extent.c', 'table/features.c', 'table/frame.c', 'table/groups.c', 'table/holdout.c',
-  'table/intake.c', 'table/labels.c', 'table/layout.c', 'table/levels.c', 'table/marks.c',
-  'table/number.c', 'table/observations.c', 'table/profile.c', 'table/quantity.c', 'table/ranges.c',
-  'table/read.c', 'table/reading.c', 'table/records.c', 'table/role_columns.c', 'table/roles.c',
-  'table/sheet.c', 'table/signatures.c', 'table/source.c', 'table/statistics_file.c',
-  'table/store.c', 'table/study.c', 'table/table.c', 'table/usable.c', 'table/within.c',
-  'table/words.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]
-sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc'),
-                 dependency('icu-i18n'), dependency('icu-uc'),
-                 cc.find_library('csv', has_headers: 'csv.h'),
-                 cc.find_library('readstat', has_headers: 'readstat.h')]
+sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc')]
 
 # Only these files may use more than SSE2. nn/processor.c calls those that the processor can run.
 x86_kernels = []

@@ -194,10 +194,13 @@ static void reshape_rows(const ew_host *host, uint32_t held, setting *all) {
 static void add_columns(const ew_host *host, const ew_component *estimator, setting *all) {
     const ew_plugin *about = &estimator->plugin->about;
     const ew_option *end = about->options + about->option_count;
-    LIST_OF(const ew_role_column *) columns = {0};
     uint32_t held = 0;
-    for (const ew_option *option = about->options; option < end; option++)
+    int64_t count = 0;
+    for (const ew_option *option = about->options; option < end; option++) {
         held |= columns_of(estimator, option).count > 0 ? 1 << option->holds % 32 : 0;
+        count += columns_of(estimator, option).count;
+    }
+    const ew_role_column **columns = NEW(host, const ew_role_column *, count);
     reshape_rows(host, held, all);
     const ew_rows *rows = all->question.rows;
     for (const ew_option *option = about->options; option < end; option++)
@@ -208,11 +211,9 @@ static void add_columns(const ew_host *host, const ew_component *estimator, sett
             const ew_role_column column = {sizeof column, .role = option->name,
                                            columns_of(estimator, option).items[k],
                                            .values = values};
-            const ew_role_column *kept = scope_copy(host, &column, sizeof column);
-            ADD(host, columns, kept);
+            columns[all->whole.column_count++] = scope_copy(host, &column, sizeof column);
         }
-    all->whole.column_count = columns.count;
-    all->whole.columns = columns.items;
+    all->whole.columns = columns;
 }
 
 static void add_dose(const ew_host *host, setting *all) {

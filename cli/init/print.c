@@ -8,7 +8,7 @@
 enum { COMMENT_WIDTH = 96, FEW_WHOLE_NUMBERS = 10 };
 
 static json_t *option_of(const draft *made, const char *name) {
-    return json_object_get(json_object_get(made->job.dataset->json, "with"), name);
+    return json_object_get(made->options, name);
 }
 
 static const char *excerpt(const ew_host *host, const char *text) {
@@ -180,7 +180,8 @@ static void print_dataset(const ew_host *host, const draft *made) {
     if (!made->job.data->train->dose && made->job.pipeline->models_apply &&
         !option_of(made, "test_fraction"))
         puts("    test_fraction: 0.2  # held out, to rank the models");
-    print_option(host, made, "guess", "off asks no question about the file");
+    printf("    guess: %s  # off asks no question about the file\n",
+           json_string_value(option_of(made, "guess")));
     print_covariates(host, made);
     print_screening(host, made);
 }

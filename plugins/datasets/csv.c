@@ -1,4 +1,4 @@
-/* A user's own table. The reading itself is in sdk/table, which `predict` shares. */
+/* A user's own table. The reading itself is in table/, which `predict` shares. */
 #include <elsewise/frame.h>
 
 #include "table/audit.h"

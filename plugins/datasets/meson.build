@@ -1,6 +1,6 @@
 datasets_library = static_library('datasets',
   'arrays/idx.c', 'arrays/npy.c', 'arrays/npz.c', 'folder.c', 'population.c',
-  dependencies: sdk,
+  dependencies: table,
   pic: true,
 )
 foreach name : ['acic2016', 'cemnist', 'customers', 'ihdp', 'recsim', 'synthetic']

@@ -30,7 +30,7 @@ static void add_row(const ew_predictions *from, int64_t row, totals *sum) {
     const ew_rows *rows = from->split->rows;
     const double *truth = from->split->truth;
     const int64_t asked = asked_count(rows->schema), effects = asked - 1;
-    const double weight = weight_of(rows, row), part = weight / effects;
+    const double weight = ew_weight_of(rows, row), part = weight / effects;
     sum->kept += weight;
     if (from->factual)
         sum->factual_error += weight * pow(from->factual[row] - rows->outcomes[row], 2);
@@ -137,7 +137,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | SAMPLING_TRAITS,
+                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | EW_SAMPLING_TRAITS,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "accuracy",

@@ -53,18 +53,18 @@ const char *interval_words(writer *out, ew_estimate effect, double level) {
                                          effect_words(out, effect.value), range);
 }
 
-ew_status tell_of_clusters(writer *out, const sampling *sample) {
+ew_status tell_of_clusters(writer *out, const ew_sampling *sample) {
     if (!sample->clusters)
         return EW_OK;
-    const bool crossed = sample->ways == CROSSED_WAYS;
-    const char *others =
-        crossed ? words(out, " crossed with %ld others", (long)count_clusters(sample, SECOND_WAY))
-                : "";
+    const bool crossed = sample->ways == EW_CROSSED_WAYS;
+    const char *others = crossed ? words(out, " crossed with %ld others",
+                                         (long)ew_count_clusters(sample, EW_SECOND_WAY))
+                                 : "";
     EW_TRY(give_finding(
         out,
         (ew_finding){.topic = EW_TOPIC_ANSWER,
                      .text = words(out, "The interval rests on %ld clusters%s, not on the rows.",
-                                   (long)count_clusters(sample, FIRST_WAY), others)}));
+                                   (long)ew_count_clusters(sample, EW_FIRST_WAY), others)}));
     return give_finding(
         out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
                           .headline = "Rows are independent.",

@@ -2,8 +2,8 @@
 #ifndef ESTIMATORS_CLAIMS_H
 #define ESTIMATORS_CLAIMS_H
 
-#include "inference.h"
 #include "wording.h"
+#include <elsewise/sdk/inference.h>
 
 #include <math.h>
 
@@ -35,6 +35,6 @@ const char *change_words(writer *out, ew_estimate effect);
 const char *interval_words(writer *out, ew_estimate effect, double level);
 
 /* Says what the interval rests on, and what that assumes. Without clusters it says nothing. */
-ew_status tell_of_clusters(writer *out, const sampling *sample);
+ew_status tell_of_clusters(writer *out, const ew_sampling *sample);
 
 #endif

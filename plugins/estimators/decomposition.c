@@ -41,7 +41,8 @@ static void describe_mean(const weighting *adjusted, const weighting *plain, int
                           formula of) {
     const ew_rows *rows = &adjusted->people->rows;
     for (int64_t i = 0; i < rows->count; i++) {
-        const double weight = weight_of(rows, i), in_arm = rows->treatments[i] == arm ? weight : 0;
+        const double weight = ew_weight_of(rows, i),
+                     in_arm = rows->treatments[i] == arm ? weight : 0;
         of.s[i] = weight * adjusted->shares[i];
         of.a[i] = in_arm * adjusted->multipliers[i];
         of.u[i] = in_arm * plain->multipliers[i];
@@ -82,8 +83,8 @@ ew_status decompose_slope(const ew_host *host, const ew_question *question,
                           const effect_scores *slope, adjustment *made) {
     const ew_rows *rows = question->rows;
     const double *doses = question->data->train->dose;
-    const double mean_dose = weighted_mean(&slope->sample, doses).value;
-    const double mean_outcome = weighted_mean(&slope->sample, rows->outcomes).value;
+    const double mean_dose = ew_weighted_mean(&slope->sample, doses).value;
+    const double mean_outcome = ew_weighted_mean(&slope->sample, rows->outcomes).value;
     const additive_basis *basis;
     formula of;
     EW_TRY(additive_basis_of(host, rows, &basis));
@@ -91,15 +92,15 @@ ew_status decompose_slope(const ew_host *host, const ew_question *question,
     double total = 0;
     for (int64_t i = 0; i < rows->count; i++) {
         of.a[i] = mean_dose, of.m[i] = mean_outcome;
-        total += weight_of(rows, i);
+        total += ew_weight_of(rows, i);
     }
     effect_scores plain;
     EW_TRY(score_residuals(host, question, doses, of.a, of.m, &plain));
     *made = (adjustment){plain.estimate, slope->estimate,
                          EW_NEW(host, double, rows->schema->feature_count)};
     for (int64_t i = 0; plain.scores && i < rows->count; i++) {
-        of.a[i] = weight_of(rows, i) * slope->weights[i] / total;
-        of.u[i] = weight_of(rows, i) * plain.weights[i] / total;
+        of.a[i] = ew_weight_of(rows, i) * slope->weights[i] / total;
+        of.u[i] = ew_weight_of(rows, i) * plain.weights[i] / total;
         of.r[i] = slope->residuals[i];
         of.m[i] = rows->outcomes[i] - slope->estimate.value * doses[i] - of.r[i];
     }

@@ -191,7 +191,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | SAMPLING_TRAITS,
+                                    .traits = EW_ESTIMATOR_NEEDS_MODEL | EW_SAMPLING_TRAITS,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "drivers",

@@ -23,7 +23,7 @@ static ew_status make_room(const ew_host *host, const ew_rows *rows, effect_scor
         return EW_FAILED;
     *effect = (effect_scores){ew_rows_slice(rows, 0, rows->count), .scores = room,
                               .residuals = room + rows->count, .weights = room + 2 * rows->count};
-    return sampling_of(host, rows, &effect->sample);
+    return ew_sampling_of(host, rows, &effect->sample);
 }
 
 ew_status score_residuals(const ew_host *host, const ew_question *question, const double *amounts,
@@ -31,7 +31,7 @@ ew_status score_residuals(const ew_host *host, const ew_question *question, cons
     const ew_rows *rows = question->rows;
     double total = 0, spread = 0, squares = 0, products = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        const double excess = amounts[i] - of_amount[i], weight = weight_of(rows, i);
+        const double excess = amounts[i] - of_amount[i], weight = ew_weight_of(rows, i);
         total += weight;
         spread += weight * pow(amounts[i] - amounts[0], 2);
         squares += weight * excess * excess;
@@ -54,7 +54,8 @@ ew_status score_residuals(const ew_host *host, const ew_question *question, cons
         slope->residuals[i] = rows->outcomes[i] - of_outcome[i] - value * excess;
         slope->scores[i] = value + slope->weights[i] * slope->residuals[i];
     }
-    slope->estimate = interval_of(weighted_mean(&slope->sample, slope->scores), question->level);
+    slope->estimate =
+        ew_interval_of(ew_weighted_mean(&slope->sample, slope->scores), question->level);
     return EW_OK;
 }
 
@@ -76,7 +77,7 @@ static void add_arm(const weighting *by, int64_t arm, int sign, const effect_sco
     const ew_rows *rows = &effect->rows;
     double total = 0, shares = 0, multipliers = 0, expected = 0, residual = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        const double weight = weight_of(rows, i);
+        const double weight = ew_weight_of(rows, i);
         total += weight;
         shares += weight * by->shares[i];
         expected += weight * by->shares[i] * expected_of(by, i, arm);

@@ -11,7 +11,7 @@
 
 typedef struct {
     ew_rows rows; /* the question's and then, for arms, those that lack an outcome */
-    sampling sample;
+    ew_sampling sample;
     double *scores;              /* NULL without helpers, and then nothing else is set */
     double *residuals, *weights; /* NAN and 0 for a row without an outcome */
     const double *propensity;    /* rows x arms; NULL for a dose */

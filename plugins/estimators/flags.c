@@ -25,7 +25,7 @@ typedef struct {
     double *by_person; /* people x flags */
 } averaging;
 
-static double weight_of(const ew_rows *rows, int64_t row) {
+static double ew_weight_of(const ew_rows *rows, int64_t row) {
     return rows->weights ? rows->weights[row] : 1;
 }
 
@@ -53,7 +53,8 @@ static ew_status ask_block(const ew_host *host, void *context, int64_t block) {
             for (int64_t j = 0; j < count; j++) {
                 const double sign = people.treatments[row * flags + k] ? -1 : 1;
                 const double effect = sign * (flipped[k * count + j] - own[j]);
-                job->by_draw[(block * flags + k) * count + j] += weight_of(&people, row) * effect;
+                job->by_draw[(block * flags + k) * count + j] +=
+                    ew_weight_of(&people, row) * effect;
                 job->by_person[(first + row) * flags + k] += effect / count;
             }
     }
@@ -66,14 +67,14 @@ static ew_status ask_block(const ew_host *host, void *context, int64_t block) {
 static ew_estimate average_effect(const averaging *job, int64_t blocks, int64_t k, double level) {
     const ew_rows *people = &job->people;
     const int64_t count = job->model->draws;
-    double total = 0, mean = 0, sampling = 0, *draws = job->by_draw + k * count;
+    double total = 0, mean = 0, ew_sampling = 0, *draws = job->by_draw + k * count;
     for (int64_t row = 0; row < people->count; row++) {
-        total += weight_of(people, row);
-        mean += weight_of(people, row) * (job->by_person[row * job->flags + k] - mean) / total;
+        total += ew_weight_of(people, row);
+        mean += ew_weight_of(people, row) * (job->by_person[row * job->flags + k] - mean) / total;
     }
     for (int64_t row = 0; row < people->count; row++)
-        sampling +=
-            pow(weight_of(people, row) * (job->by_person[row * job->flags + k] - mean) / total, 2);
+        ew_sampling += pow(
+            ew_weight_of(people, row) * (job->by_person[row * job->flags + k] - mean) / total, 2);
     ew_estimate effect = {
         sizeof effect, .quantity = "flag_effect", .treatment = people->schema->treatment_names[k],
         .value = mean, .standard_error = NAN,     .low = NAN,
@@ -86,7 +87,7 @@ static ew_estimate average_effect(const averaging *job, int64_t blocks, int64_t 
         draws[j] /= total;
     }
     const double of_model = pow(ew_mean_of(draws, count).standard_error, 2) * count;
-    effect.standard_error = sqrt(of_model + sampling);
+    effect.standard_error = sqrt(of_model + ew_sampling);
     const double half = ew_student_half_width(level, count - 1) * effect.standard_error;
     effect.low = mean - half;
     effect.high = mean + half;

@@ -91,13 +91,13 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
  * quadratic in b, whose solutions are bounded only if t itself is clear of 0. */
 static findings invert_test(const analysis *work, const double *outcome, const double *treatment) {
     const double level = work->question->level;
-    const measured y = weighted_mean(&work->on_outcome.sample, outcome);
-    const measured t = weighted_mean(&work->on_outcome.sample, treatment);
-    const double c2 = pow(critical_value(level, fmin(y.degrees, t.degrees)), 2);
+    const ew_measured y = ew_weighted_mean(&work->on_outcome.sample, outcome);
+    const ew_measured t = ew_weighted_mean(&work->on_outcome.sample, treatment);
+    const double c2 = pow(ew_critical_value(level, fmin(y.degrees, t.degrees)), 2);
     const double yy = pow(y.standard_error, 2), tt = pow(t.standard_error, 2);
-    const double yt = covariance_of_means(&work->on_outcome.sample, outcome, treatment);
+    const double yt = ew_covariance_of_means(&work->on_outcome.sample, outcome, treatment);
     const double ratio = isfinite(y.value / t.value) ? y.value / t.value : 0;
-    findings found = {unbounded(ratio), interval_of(t, level), interval_of(y, level),
+    findings found = {unbounded(ratio), ew_interval_of(t, level), ew_interval_of(y, level),
                       tt > 0 ? t.value * t.value / tt : 0};
 
     /* In the distance d from the ratio: curvature d^2 - 2 tilt d - c^2 variance <= 0. */
@@ -315,7 +315,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DESIGN |
-                                              EW_ESTIMATOR_DOSES | SAMPLING_TRAITS,
+                                              EW_ESTIMATOR_DOSES | EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate,
                                     .keeps = "all"};

@@ -1,7 +1,7 @@
 #include "overlap.h"
 
-#include "inference.h"
 #include "ranked.h"
+#include <elsewise/sdk/inference.h>
 
 #include <math.h>
 
@@ -32,8 +32,8 @@ static void find_unmatched(const ew_rows *rows, const double *propensity, const 
     for (int64_t arm = 0, most = 0; arm < arms; arm++) {
         double size = 0, total = 0;
         for (int64_t i = 0; i < rows->count; i++) {
-            size += rows->treatments[i] == arm ? weight_of(rows, i) : 0;
-            total += weight_of(rows, i);
+            size += rows->treatments[i] == arm ? ew_weight_of(rows, i) : 0;
+            total += ew_weight_of(rows, i);
         }
         double bar = fmin(REMOTE_CHANCE, REMOTE_PART_OF_SHARE * size / total);
         bar *= is_near_bar(rows, propensity, arm, bar) ? PART_OF_BAR : 1;
@@ -58,15 +58,15 @@ static ew_status find_traits(writer *out, const ew_rows *rows, const bool *sides
     if (!means || !gaps)
         return EW_FAILED;
     for (int64_t i = 0; i < rows->count; i++) {
-        sizes[sides[i]] += weight_of(rows, i);
+        sizes[sides[i]] += ew_weight_of(rows, i);
         for (int64_t j = 0; j < width; j++)
-            means[2 * j + sides[i]] += weight_of(rows, i) * rows->covariates[i * width + j];
+            means[2 * j + sides[i]] += ew_weight_of(rows, i) * rows->covariates[i * width + j];
     }
     for (int64_t j = 0; j < 2 * width; j++)
         means[j] /= sizes[j % 2];
     for (int64_t i = 0; i < rows->count; i++)
         for (int64_t j = 0; j < width; j++)
-            gaps[j].key += weight_of(rows, i) *
+            gaps[j].key += ew_weight_of(rows, i) *
                            pow(rows->covariates[i * width + j] - means[2 * j + sides[i]], 2);
     for (int64_t j = 0; j < width; j++) {
         const double gap = fabs(means[2 * j + 1] - means[2 * j]);
@@ -96,8 +96,8 @@ ew_status survey_overlap(writer *out, const ew_rows *rows, const double *propens
         const bool asked = !shares || shares[i] > 0;
         found->rows += asked;
         found->unmatched += unmatched[i];
-        found->share += unmatched[i] ? weight_of(rows, i) : 0;
-        total += asked ? weight_of(rows, i) : 0;
+        found->share += unmatched[i] ? ew_weight_of(rows, i) : 0;
+        total += asked ? ew_weight_of(rows, i) : 0;
     }
     found->share /= total;
     found->poor = found->share > POOR_SHARE;

@@ -42,8 +42,8 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 /* Several arms share the one chance of a false alarm. */
 static bool is_beyond_chance(ew_estimate effect, double level, int64_t tests) {
     const double reach = effect.value > 0 ? effect.value - effect.low : effect.high - effect.value;
-    return fabs(effect.value) * critical_value(level, INFINITY) >
-           reach * critical_value(1 - (1 - level) / tests, INFINITY);
+    return fabs(effect.value) * ew_critical_value(level, INFINITY) >
+           reach * ew_critical_value(1 - (1 - level) / tests, INFINITY);
 }
 
 static ew_status tell_verdict(writer *out, const char *failure, const char *success) {
@@ -114,7 +114,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DOSES |
-                                              SAMPLING_TRAITS,
+                                              EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -1,7 +1,7 @@
 /* Positivity, or overlap: whether every kind of row is found in every arm, which any comparison
  * between arms needs. Whether that undermines an average depends on its target, so `aipw` says. */
-#include "inference.h"
 #include "overlap.h"
+#include <elsewise/sdk/inference.h>
 
 enum { BINS = 25 };
 
@@ -51,8 +51,8 @@ static ew_status plot_histogram(survey *work, int64_t arm, const char **json) {
     for (int64_t i = 0; i < work->rows->count; i++) {
         const int bin = (int)(work->propensity[i * arms + arm] * BINS);
         const int side = work->rows->treatments[i] != arm;
-        heights[side][bin < BINS ? bin : BINS - 1] += weight_of(work->rows, i);
-        sizes[side] += weight_of(work->rows, i);
+        heights[side][bin < BINS ? bin : BINS - 1] += ew_weight_of(work->rows, i);
+        sizes[side] += ew_weight_of(work->rows, i);
     }
     const char *counts[2] = {"", ""};
     for (int bin = 0; bin < BINS; bin++) {
@@ -115,7 +115,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | SAMPLING_TRAITS,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_SAMPLING_TRAITS,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "positivity",

@@ -18,7 +18,7 @@ typedef struct {
     double level;
     double sign;         /* 1 if higher outcomes are better, and otherwise -1 */
     const ew_rows *rows; /* the held-out ones */
-    sampling sample;
+    ew_sampling sample;
     int64_t count, arms;
     const double *predicted, *scores; /* held-out rows x arms */
     double *training_means;           /* of each arm's scores */
@@ -33,15 +33,15 @@ static ew_status give_metric(const judging *work, const char *name, double value
 
 /* Whoever reads a metric makes a normal interval from its standard error. With few clusters, that
  * is raised to give Student's. */
-static double error_for_readers(const judging *work, measured mean) {
+static double error_for_readers(const judging *work, ew_measured mean) {
     const double allowance =
-        critical_value(work->level, mean.degrees) / critical_value(work->level, INFINITY);
+        ew_critical_value(work->level, mean.degrees) / ew_critical_value(work->level, INFINITY);
     return mean.standard_error * (work->sample.clusters ? allowance : 1);
 }
 
 /* Most metrics are means of one term a row. */
 static ew_status give_mean(const judging *work, const char *name, const char *error_name) {
-    const measured mean = weighted_mean(&work->sample, work->terms);
+    const ew_measured mean = ew_weighted_mean(&work->sample, work->terms);
     EW_TRY(give_metric(work, name, mean.value));
     return give_metric(work, error_name, error_for_readers(work, mean));
 }
@@ -88,8 +88,8 @@ static ew_status measure_loss(judging *work) {
 static double mean_effect(const judging *work, const double *table, int64_t arm) {
     double mean = 0, total = 0;
     for (int64_t i = 0; i < work->count; i++) {
-        total += weight_of(work->rows, i);
-        mean += (effect_in(table, work->arms, i, arm) - mean) * weight_of(work->rows, i) / total;
+        total += ew_weight_of(work->rows, i);
+        mean += (effect_in(table, work->arms, i, arm) - mean) * ew_weight_of(work->rows, i) / total;
     }
     return mean;
 }
@@ -109,7 +109,7 @@ static ew_status calibrate(const judging *work) {
             squares[i] += x * x;
         }
     }
-    const measured slope = weighted_ratio(&work->sample, products, squares);
+    const ew_measured slope = ew_weighted_ratio(&work->sample, products, squares);
     const double error = error_for_readers(work, slope);
     EW_TRY(give_metric(work, "calibration_slope", slope.value));
     if (slope.clusters < 3)
@@ -131,7 +131,7 @@ static void add_qini(const judging *work, int64_t arm, double curve[QINI_POINTS]
     for (int64_t i = 0; i < count; i++) {
         order[i] = (ranked){work->sign * effect_in(work->predicted, work->arms, i, arm), i};
         gains[i] = work->sign * effect_in(work->scores, work->arms, i, arm);
-        total += weight_of(work->rows, i);
+        total += ew_weight_of(work->rows, i);
     }
     sort_ranked(order, count);
     const double average = work->sign * mean_effect(work, work->scores, arm);
@@ -139,7 +139,7 @@ static void add_qini(const judging *work, int64_t arm, double curve[QINI_POINTS]
         double share = 0, tied = 0;
         for (end = first;
              end < count && order[first].key - order[end].key <= work->model->resolution; end++) {
-            const double weight = weight_of(work->rows, order[end].index) / total;
+            const double weight = ew_weight_of(work->rows, order[end].index) / total;
             share += weight;
             tied += weight * gains[order[end].index];
         }
@@ -199,10 +199,10 @@ static ew_status judge_order(judging *work) {
 static ew_status state_gain(judging *work, int64_t for_all) {
     writer *out = &work->out;
     const double unit = effect_unit(out->schema);
-    measured mean = weighted_mean(&work->sample, work->terms);
+    ew_measured mean = ew_weighted_mean(&work->sample, work->terms);
     mean.value *= unit;
     mean.standard_error *= unit;
-    const ew_estimate gain = interval_of(mean, work->level);
+    const ew_estimate gain = ew_interval_of(mean, work->level);
     ew_finding found = {.topic = EW_TOPIC_WHOM};
     if (gain.value == 0 && !(gain.high > 0)) {
         found.text = words(out, "It recommends '%s' for every held-out row. %s",
@@ -233,7 +233,7 @@ static ew_status value_recommendations(judging *work) {
         work->terms[i] = work->sign * (scores[advised] - scores[for_all]);
         work->spare[i] = scores[advised];
     }
-    const double value = weighted_mean(&work->sample, work->spare).value;
+    const double value = ew_weighted_mean(&work->sample, work->spare).value;
     const bool binary = work->out.schema->outcome_kind == EW_OUTCOME_BINARY;
     EW_TRY(give_metric(work, "policy_value", binary ? fmin(fmax(value, 0), 1) : value));
     EW_TRY(give_mean(work, "policy_gain", "policy_gain_se"));
@@ -267,13 +267,13 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
                     .order = EW_NEW(host, ranked, count)};
     if (!work.training_means || !work.terms || !work.spare || !work.order)
         return EW_FAILED;
-    EW_TRY(sampling_of(host, work.rows, &work.sample));
+    EW_TRY(ew_sampling_of(host, work.rows, &work.sample));
     double total = 0;
     for (int64_t i = 0; i < training; i++)
-        total += weight_of(question->rows, i);
+        total += ew_weight_of(question->rows, i);
     for (int64_t i = 0; i < training * arms; i++)
         work.training_means[i % arms] +=
-            weight_of(question->rows, i / arms) * scores.values[i] / total;
+            ew_weight_of(question->rows, i / arms) * scores.values[i] / total;
 
     EW_TRY(measure_loss(&work));
     if (work.model->effects_vary)
@@ -284,7 +284,7 @@ static ew_status estimate(const ew_host *host, const void *settings, const ew_qu
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS |
-                                              EW_ESTIMATOR_NEEDS_MODEL | SAMPLING_TRAITS,
+                                              EW_ESTIMATOR_NEEDS_MODEL | EW_SAMPLING_TRAITS,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "ranking",

@@ -10,12 +10,12 @@ static void score_arm(const ew_rows *rows, const ew_helpers *helpers, int64_t ar
     const double lowest = fmin(helpers->clip, 0.5 * own->rows / rows->count);
     double population = 0, total = 0, squares = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        population += weight_of(rows, i);
+        population += ew_weight_of(rows, i);
         if (rows->treatments[i] != arm)
             continue;
         own->clipped += helpers->propensity[i * arms + arm] < lowest;
         scores->residual_weights[i] = 1 / fmax(helpers->propensity[i * arms + arm], lowest);
-        const double weight = weight_of(rows, i) * scores->residual_weights[i];
+        const double weight = ew_weight_of(rows, i) * scores->residual_weights[i];
         total += weight;
         squares += weight * weight;
     }

@@ -8,7 +8,7 @@
 #ifndef ESTIMATORS_SCORES_H
 #define ESTIMATORS_SCORES_H
 
-#include "inference.h"
+#include <elsewise/sdk/inference.h>
 
 typedef struct {
     int64_t rows, clipped;

@@ -14,8 +14,8 @@ static ew_status state_sureness(writer *out, const char *label, const ew_predict
     for (int64_t k = 0; from->low && k < effects && k < MOST_PLOTTED_ARMS; k++) {
         double sure = 0, total = 0;
         for (int64_t i = 0, at = k; i < count; i++, at += effects) {
-            sure += weight_of(from->split->rows, i) * (from->low[at] > 0 || from->high[at] < 0);
-            total += weight_of(from->split->rows, i);
+            sure += ew_weight_of(from->split->rows, i) * (from->low[at] > 0 || from->high[at] < 0);
+            total += ew_weight_of(from->split->rows, i);
         }
         text =
             words(out, "%s%s %s of the rows%s", text, k ? "," : "", share_words(out, sure / total),
@@ -47,7 +47,7 @@ static ew_status plot_effect(writer *out, const ew_question *question, const ew_
     out->host->release(out->host, order);
     double total = 0;
     for (int64_t i = 0; scores->fold_count > 0 && i < question->rows->count; i++) {
-        const double weight = weight_of(question->rows, i);
+        const double weight = ew_weight_of(question->rows, i);
         total += weight;
         average += (unit * effect_in(scores->values, asked, i, arm) - average) * weight / total;
     }

@@ -25,25 +25,26 @@ enum {
 typedef struct {
     writer out;
     const ew_rows *rows;
-    sampling sample;
+    ew_sampling sample;
     double level;
     const double *predicted, *scores; /* rows x arms */
     double *values;                   /* room for one a row */
 } checking;
 
-static measured mean_effect(const checking *work, const division *by, int64_t part,
-                            const double *table, int64_t arm) {
+static ew_measured mean_effect(const checking *work, const division *by, int64_t part,
+                               const double *table, int64_t arm) {
     const int64_t arms = work->rows->schema->treatment_count;
     for (int64_t i = 0; i < work->rows->count; i++)
         work->values[i] = by->of_row[i] == part ? effect_in(table, arms, i, arm) : NAN;
-    return weighted_mean(&work->sample, work->values);
+    return ew_weighted_mean(&work->sample, work->values);
 }
 
 /* The rows and clusters of one arm in a part. */
-static measured size_of_arm(const checking *work, const division *by, int64_t part, int64_t arm) {
+static ew_measured size_of_arm(const checking *work, const division *by, int64_t part,
+                               int64_t arm) {
     for (int64_t i = 0; i < work->rows->count; i++)
         work->values[i] = by->of_row[i] == part && work->rows->treatments[i] == arm ? 0 : NAN;
-    return weighted_mean(&work->sample, work->values);
+    return ew_weighted_mean(&work->sample, work->values);
 }
 
 typedef struct {
@@ -60,15 +61,15 @@ static ew_status check_parts(checking *work, const division *by, int64_t arm, po
                           .low = drawn->low,        .high = drawn->high, .names = drawn->names,
                           .details = drawn->details};
     for (int64_t part = 0; part < by->count; part++) {
-        measured robust = mean_effect(work, by, part, work->scores, arm);
+        ew_measured robust = mean_effect(work, by, part, work->scores, arm);
         const double predicted = mean_effect(work, by, part, work->predicted, arm).value;
-        const measured own = size_of_arm(work, by, part, arm),
-                       base = size_of_arm(work, by, part, 0);
+        const ew_measured own = size_of_arm(work, by, part, arm),
+                          base = size_of_arm(work, by, part, 0);
         const bool enough = own.rows >= FEWEST_IN_ARM && base.rows >= FEWEST_IN_ARM &&
                             own.clusters > 1 && base.clusters > 1;
         robust.value = enough ? robust.value : NAN;
         robust.degrees = fmin(robust.degrees, fmin(own.degrees, base.degrees));
-        ew_estimate effect = interval_of(robust, work->level);
+        ew_estimate effect = ew_interval_of(robust, work->level);
         effect.quantity = "effect";
         effect.treatment = out->schema->treatment_names[arm];
         effect.group = group_words(out, by, part);
@@ -96,7 +97,7 @@ static ew_status check_columns(checking *work, ew_texts columns) {
     work->values = EW_NEW(out->host, double, work->rows->count);
     if (!divisions || !drawn || !series || !work->values)
         return EW_FAILED;
-    EW_TRY(sampling_of(out->host, work->rows, &work->sample));
+    EW_TRY(ew_sampling_of(out->host, work->rows, &work->sample));
     for (int64_t c = 0; c < columns.count; c++)
         EW_TRY(divide_rows(out, work->rows, columns.items[c], MOST_LEVELS, &divisions[c]));
     for (int64_t arm = 1; arm < out->schema->treatment_count; arm++) {
@@ -148,7 +149,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS |
-                                              EW_ESTIMATOR_NEEDS_MODEL | SAMPLING_TRAITS,
+                                              EW_ESTIMATOR_NEEDS_MODEL | EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -44,6 +44,31 @@ Test(conformance, each_fault_fails_its_case) {
     }
 }
 
+Test(conformance, a_design_from_outside_the_tree_gives_the_answer) {
+    setenv("PKG_CONFIG_PATH", build_path("packaging"), 1);
+    const outcome built =
+        SHELL("cp -r \"$1\" \"$2\"; cd \"$2\"\n"
+              "cc -shared -fPIC design.c $(pkg-config --cflags --libs elsewise) -o design.so",
+              source_path("examples/design"), scratch("mine"));
+    cr_assert(built.status == 0 && !*built.err, "%s", built.err);
+    assert_contains(ELSEWISE("check", scratch("mine/design.so")).out, " 0 failed");
+    const outcome draft =
+        ELSEWISE("init", scratch("mine/pupils.csv"), "--treatment", "tutored", "--outcome",
+                 "spring", "--design", scratch("mine/design.so"), "--before", "autumn");
+    cr_assert_eq(draft.status, 0, "%s", draft.err);
+    cr_assert_null(strstr(draft.out, "models:"));
+    const char *const pipelines[] = {scratch("mine/pipeline.yaml"),
+                                     write_text("draft.yaml", draft.out)};
+    for (int k = 0; k < 2; k++) {
+        const char *results = scratch(text("results%d", k));
+        const outcome run = ELSEWISE("run", pipelines[k], "--out", results);
+        assert_contains(run.out, "tutored = 1 raises spring by 5.19");
+        const char *report = report_of(results);
+        assert_contains(report, "Parallel trends");
+        cr_assert(!strstr(report, "Doubly robust") && !strstr(report, "hidden confound"));
+    }
+}
+
 Test(conformance, the_template_builds_outside_the_tree_and_finds_the_effect) {
     setenv("PKG_CONFIG_PATH", build_path("packaging"), 1);
     const outcome built =

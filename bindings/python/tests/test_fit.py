@@ -149,3 +149,14 @@ def test_it_shows_its_answer_and_its_report(people: pd.DataFrame, tmp_path: Path
     page = fit.report(tmp_path / "page.html")
     assert "<svg" in page and (tmp_path / "page.html").read_text(encoding="utf-8") == page
     assert html.escape(page) in fit._repr_html_()
+
+
+def test_a_design_from_outside_takes_its_column_as_an_argument() -> None:
+    root = Path(__file__).parents[3]
+    pupils = pd.read_csv(root / "examples/design/pupils.csv")
+    design = root / "build/tests/analysis/gains.so"
+    named = elsewise.fit(pupils, "tutored", "spring", design=design, before="autumn")
+    assert "tutored = 1 raises spring by 5.19" in repr(named)
+    autumn = pupils.pop("autumn").to_numpy()
+    given = elsewise.fit(pupils, "tutored", "spring", design=design, before=autumn)
+    pd.testing.assert_frame_equal(given.estimates, named.estimates)

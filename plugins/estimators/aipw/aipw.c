@@ -155,7 +155,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | SAMPLING_TRAITS,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

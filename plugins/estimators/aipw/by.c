@@ -34,7 +34,7 @@ typedef struct {
 
 static ew_status begin(const dividing *work, comparison *made) {
     const ew_host *host = work->out->host;
-    const sampling *sample = &work->whole.by->people->sample;
+    const ew_sampling *sample = &work->whole.by->people->sample;
     const int64_t count = made->by->count;
     made->y = EW_NEW(host, double, count *(6 + (sample->clusters ? sample->cluster_limit : 0)));
     made->names = EW_NEW(host, const char *, 2 * count);
@@ -109,7 +109,7 @@ static ew_status compare_groups(dividing *work, comparison *made) {
         ew_estimate overall;
         EW_TRY(effect_within(work, work->whole, made->arm, &overall));
         set.shared_degrees = degrees_of_difference(&work->own, &work->base);
-        covariance_matrix(&work->whole.by->people->sample, made->shifts, count, set.covariance);
+        ew_covariance_matrix(&work->whole.by->people->sample, made->shifts, count, set.covariance);
     }
     for (int k = 0; k < count; k++)
         set.covariance[k * (set.count + 1)] = made->variances[k];

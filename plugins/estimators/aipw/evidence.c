@@ -77,7 +77,7 @@ static ew_status find_moments(const ew_host *host, const weighting *by, moments 
         return EW_FAILED;
     for (int64_t i = 0; i < by->people->observed_count; i++) {
         const int32_t arm = rows->treatments[i];
-        const double weight = weight_of(rows, i), tilted = weight * by->multipliers[i];
+        const double weight = ew_weight_of(rows, i), tilted = weight * by->multipliers[i];
         const double share = weight / (before[arm] += weight);
         const double tilted_share = tilted / (after[arm] += tilted);
         for (int64_t j = 0; j < width; j++) {
@@ -200,7 +200,7 @@ static void add_line(score_page *page, int64_t row, int64_t arm) {
         score += by->multipliers[row] * residual_of(by, row) / page->multipliers[arm];
     const double line[] = {[ROW] = people->row_numbers[row],
                            [RECEIVED] = received,
-                           [WEIGHT] = weight_of(&people->rows, row),
+                           [WEIGHT] = ew_weight_of(&people->rows, row),
                            [PROPENSITY] =
                                people->helpers.propensity[row * schema->treatment_count + arm],
                            [EXPECTED] = expected_of(by, row, arm),
@@ -237,9 +237,9 @@ ew_status give_scores(const writer *out, const weighting *by) {
         return EW_FAILED;
     for (int64_t i = 0; i < rows->count; i++) {
         order[i] = (ranked){-by->people->row_numbers[i], i};
-        page.total += weight_of(rows, i);
-        page.shares += weight_of(rows, i) * by->shares[i];
-        page.multipliers[rows->treatments[i]] += weight_of(rows, i) * by->multipliers[i];
+        page.total += ew_weight_of(rows, i);
+        page.shares += ew_weight_of(rows, i) * by->shares[i];
+        page.multipliers[rows->treatments[i]] += ew_weight_of(rows, i) * by->multipliers[i];
     }
     sort_ranked(order, rows->count);
     for (int64_t line = 0; line < lines; line++) {

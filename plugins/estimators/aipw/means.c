@@ -17,18 +17,18 @@ static bool is_binary(scope within) {
 
 /* The first term of Cornish and Fisher's expansion of Student's ratio (Johnson 1978) moves the
  * interval towards the long tail. */
-void skewed_interval(double level, measured mean, double *low, double *high) {
-    const double reach = critical_value(level, mean.degrees);
-    const double normal = critical_value(level, INFINITY);
+void skewed_interval(double level, ew_measured mean, double *low, double *high) {
+    const double reach = ew_critical_value(level, mean.degrees);
+    const double normal = ew_critical_value(level, INFINITY);
     const double shift = fmin(fabs(mean.skewness), 1) * (2 * normal * normal + 1) / 6;
     const double far = reach + shift, near = reach - fmin(shift, MOST_PULL * reach);
     *low = mean.value - mean.standard_error * (mean.skewness > 0 ? near : far);
     *high = mean.value + mean.standard_error * (mean.skewness > 0 ? far : near);
 }
 
-static measured with_skewness(double value, double variance, double degrees, double third) {
-    return (measured){value, sqrt(variance), degrees,
-                      .skewness = variance > 0 ? third / pow(variance, 1.5) : 0};
+static ew_measured with_skewness(double value, double variance, double degrees, double third) {
+    return (ew_measured){value, sqrt(variance), degrees,
+                         .skewness = variance > 0 ? third / pow(variance, 1.5) : 0};
 }
 
 /* Wilson's score interval, for as many rows as would give the mean its variance (Korn and Graubard
@@ -39,7 +39,7 @@ static void bound_chance(double level, double events, arm_mean *mean) {
     double rows = eased * (1 - eased) / mean->variance;
     if (fmin(events, mean->rows - events) < FEW_EVENTS || !isfinite(rows))
         rows = fmin(rows, mean->effective_rows);
-    const double z = critical_value(level, mean->degrees), pull = z * z / rows;
+    const double z = ew_critical_value(level, mean->degrees), pull = z * z / rows;
     const double half_width = sqrt(pull * p * (1 - p) + pull * pull / 4);
     mean->low = p > 0 ? fmin((p + pull / 2 - half_width) / (1 + pull), p) : 0;
     mean->high = p < 1 ? fmax((p + pull / 2 + half_width) / (1 + pull), p) : 1;
@@ -62,7 +62,7 @@ static void allow_for_tail(scope within, double own_variance, arm_mean *mean) {
 ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean *mean) {
     const weighting *by = within.by;
     const ew_rows *rows = &by->people->rows;
-    sampling sample = by->people->sample;
+    ew_sampling sample = by->people->sample;
     *mean = (arm_mean){.shifts = mean->shifts ? mean->shifts
                                               : EW_NEW(host, double, sample.cluster_limit)};
     double *scores = EW_NEW(host, double, 2 * rows->count + sample.cluster_limit);
@@ -73,25 +73,25 @@ ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean
 
     for (int64_t i = 0; i < rows->count; i++) {
         const bool inside = !within.groups || within.groups[i] == within.group;
-        weights[i] = inside ? weight_of(rows, i) * by->shares[i] : 0;
+        weights[i] = inside ? ew_weight_of(rows, i) * by->shares[i] : 0;
         scores[i] = weights[i] > 0 ? expected_of(by, i, arm) : NAN;
     }
-    const measured expected = mean_with_shifts(&sample, scores, mean->shifts);
+    const ew_measured expected = ew_mean_with_shifts(&sample, scores, mean->shifts);
 
     double total = 0, squares = 0, cubes = 0, events = 0;
     for (int64_t i = 0; i < rows->count; i++) {
         const bool inside = !within.groups || within.groups[i] == within.group;
         const double weight = weights[i] =
-            inside && rows->treatments[i] == arm ? weight_of(rows, i) * by->multipliers[i] : 0;
+            inside && rows->treatments[i] == arm ? ew_weight_of(rows, i) * by->multipliers[i] : 0;
         scores[i] = weight > 0 ? residual_of(by, i) : NAN;
         total += weight, squares += weight * weight, cubes += weight * weight * weight;
         events += weight > 0 && rows->outcomes[i] == 1;
     }
-    const measured residual = mean_with_shifts(&sample, scores, more_shifts);
+    const ew_measured residual = ew_mean_with_shifts(&sample, scores, more_shifts);
 
     for (int64_t c = 0; c < sample.cluster_limit; c++)
         mean->shifts[c] += more_shifts[c];
-    mean->variance = variance_of_shifts(&sample, mean->shifts);
+    mean->variance = ew_variance_of_shifts(&sample, mean->shifts);
     host->release(host, scores);
     mean->value = expected.value + residual.value;
     mean->degrees = fmin(expected.degrees, residual.degrees);
@@ -135,7 +135,7 @@ static ew_estimate recover(scope within, const arm_mean *arm, const arm_mean *ba
     const double errors[] = {sqrt(arm->variance), sqrt(base->variance)};
     const double product = errors[0] * errors[1];
     const double covariance =
-        covariance_of_shifts(&within.by->people->sample, arm->shifts, base->shifts);
+        ew_covariance_of_shifts(&within.by->people->sample, arm->shifts, base->shifts);
     const double correlation = product > 0 ? covariance / product : 0;
     const double a = f(arm->value), b = f(base->value);
     if (isnan(product))

@@ -99,5 +99,5 @@ ew_status gather_population(const ew_host *host, const ew_question *question, po
     copy_row_numbers(data->train, 0, people->row_numbers);
     if (data->unobserved)
         copy_row_numbers(data->unobserved, people->observed_count, people->row_numbers);
-    return sampling_of(host, &people->rows, &people->sample);
+    return ew_sampling_of(host, &people->rows, &people->sample);
 }

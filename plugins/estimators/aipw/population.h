@@ -2,7 +2,7 @@
 #ifndef AIPW_POPULATION_H
 #define AIPW_POPULATION_H
 
-#include "../inference.h"
+#include <elsewise/sdk/inference.h>
 
 #include <stdbool.h>
 
@@ -10,7 +10,7 @@ typedef struct {
     ew_rows rows;           /* those that lack an outcome come last, with NAN */
     int64_t observed_count; /* of those that have one */
     double *row_numbers;
-    sampling sample;
+    ew_sampling sample;
 
     ew_helpers helpers; /* nothing else is set if it has no folds */
     bool known;         /* whether the propensities were given */

@@ -46,10 +46,10 @@ static local_fit add_influence(const dose_curve *curve, double dose, double span
     const local_fit fit = fit_locally(&curve->pseudo_outcomes, dose, span, curve->shifts);
     double total = 0;
     for (int64_t i = 0; i < rows->count; i++)
-        total += weight_of(rows, i);
+        total += ew_weight_of(rows, i);
     for (int64_t k = 0; k < rows->count; k++) {
         const int64_t row = curve->scale.rows[k];
-        curve->scores[row] += sign * curve->shifts[k] * total / weight_of(rows, row);
+        curve->scores[row] += sign * curve->shifts[k] * total / ew_weight_of(rows, row);
     }
     return fit;
 }
@@ -62,7 +62,7 @@ static bool is_settled(const dose_curve *curve, double span) {
         memset(curve->scores, 0, curve->scale.count * sizeof *curve->scores);
         const double wide = add_influence(curve, dose, span, 1).value;
         const double narrow = add_influence(curve, dose, span / 2, -1).value;
-        const double error = weighted_mean(&curve->sample, curve->scores).standard_error;
+        const double error = ew_weighted_mean(&curve->sample, curve->scores).standard_error;
         surprise += error > 1e-9 * fabs(wide) ? pow((wide - narrow) / error, 2) : 0;
     }
     return surprise < 2 * TRIAL_DOSES;
@@ -84,7 +84,7 @@ ew_status fit_curve(const ew_host *host, const ew_question *question, const ew_h
         return EW_FAILED;
     *curve = (dose_curve){question, .pseudo_outcomes = {&curve->scale, room, room + rows->count},
                           .shifts = room + 2 * rows->count, .scores = room + 3 * rows->count};
-    EW_TRY(sampling_of(host, rows, &curve->sample));
+    EW_TRY(ew_sampling_of(host, rows, &curve->sample));
     EW_TRY(sort_doses(host, question, &curve->scale));
     EW_TRY(fit_density(host, question, &curve->scale, &curve->density));
     EW_TRY(fit_surface(host, question, helpers, &curve->scale, &curve->surface));
@@ -94,7 +94,7 @@ ew_status fit_curve(const ew_host *host, const ew_question *question, const ew_h
         curve->pseudo_outcomes.values[k] =
             rows->outcomes[row] - excess_at(&curve->surface, dose, row);
         curve->pseudo_outcomes.weights[k] =
-            weight_of(rows, row) /
+            ew_weight_of(rows, row) /
             fmax(relative_density(&curve->density, dose, row), helpers->clip);
     }
     curve->span = choose_span(curve);
@@ -106,9 +106,9 @@ static double share_out_of_reach(const dose_curve *curve, double dose) {
     double remote = 0, total = 0;
     for (int64_t k = 0; k < rows->count; k += 1 + rows->count / ROWS_FOR_REACH) {
         const int64_t row = curve->scale.rows[k];
-        total += weight_of(rows, row);
+        total += ew_weight_of(rows, row);
         if (relative_density(&curve->density, dose, row) < REMOTE_DENSITY)
-            remote += weight_of(rows, row);
+            remote += ew_weight_of(rows, row);
     }
     return remote / total;
 }
@@ -137,7 +137,7 @@ static support judge_support(const dose_curve *curve, double dose, local_fit fit
  * effective rows joins the usual one. */
 static void allow_for_few_events(ew_estimate *mean, double rows, double level) {
     const double chance = mean->value = fmin(fmax(mean->value, 0), 1);
-    const double pseudo_rows = pow(critical_value(level, INFINITY), 2);
+    const double pseudo_rows = pow(ew_critical_value(level, INFINITY), 2);
     const double middle = (rows * chance + pseudo_rows / 2) / (rows + pseudo_rows);
     const double half_width =
         sqrt(pseudo_rows * (rows * chance * (1 - chance) + pseudo_rows / 4)) / (rows + pseudo_rows);
@@ -152,11 +152,11 @@ curve_point curve_at(const dose_curve *curve, double dose) {
     for (int64_t i = 0; i < scale->count; i++)
         curve->scores[i] = excess_at(&curve->surface, within, i);
     const local_fit fit = add_influence(curve, within, curve->span, 1);
-    measured mean = weighted_mean(&curve->sample, curve->scores);
+    ew_measured mean = ew_weighted_mean(&curve->sample, curve->scores);
     mean.value = fit.value;
     mean.degrees = fmin(mean.degrees, fit.effective_rows - 1);
     curve_point point = {dose, judge_support(curve, dose, fit),
-                         interval_of(mean, curve->question->level)};
+                         ew_interval_of(mean, curve->question->level)};
     if (curve->question->rows->schema->outcome_kind == EW_OUTCOME_BINARY)
         allow_for_few_events(&point.mean, fit.effective_rows, curve->question->level);
     else

@@ -8,14 +8,14 @@
 #ifndef DOSE_CURVE_H
 #define DOSE_CURVE_H
 
-#include "../inference.h"
 #include "density.h"
 #include "smoother.h"
 #include "surface.h"
+#include <elsewise/sdk/inference.h>
 
 typedef struct {
     const ew_question *question;
-    sampling sample;
+    ew_sampling sample;
     dose_scale scale;
     dose_density density;
     outcome_surface surface;

@@ -230,7 +230,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_NEEDS_DOSE |
-                                              SAMPLING_TRAITS,
+                                              EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -1,6 +1,6 @@
 #include "surface.h"
 
-#include "../inference.h"
+#include <elsewise/sdk/inference.h>
 
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/random.h>
@@ -117,10 +117,10 @@ ew_status fit_surface(const ew_host *host, const ew_question *question, const ew
 
     double total = 0;
     for (int64_t i = 0; i < count; i++)
-        total += weight_of(question->rows, i);
+        total += ew_weight_of(question->rows, i);
     for (int64_t i = 0; i < count; i++)
         for (int64_t knot = 0; knot < surface->knot_count; knot++)
-            surface->means[knot] += weight_of(question->rows, i) / total *
+            surface->means[knot] += ew_weight_of(question->rows, i) / total *
                                     surface->expected[i * surface->knot_count + knot];
     return EW_OK;
 }

@@ -1,7 +1,7 @@
 #include "learn.h"
 
-#include "../inference.h"
 #include "search.h"
+#include <elsewise/sdk/inference.h>
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,7 @@ typedef struct {
     const problem *task;
     subset rows;
     limits within;
-    sampling sample;
+    ew_sampling sample;
     double *leads; /* a value for each of the problem's rows; NAN for those not in `rows` */
     double *tally;
 } learning;
@@ -107,7 +107,7 @@ static bool clearly_beats(const learning *work, const tree *rule, const tree *si
         const int64_t row = work->rows.rows[k];
         work->leads[row] = gain_of(work->task, rule, row) - gain_of(work->task, simpler, row);
     }
-    const measured lead = weighted_mean(&work->sample, work->leads);
+    const ew_measured lead = ew_weighted_mean(&work->sample, work->leads);
     return lead.value > CLEAR_LEAD * lead.standard_error;
 }
 
@@ -141,7 +141,7 @@ ew_status learn_rule(const ew_host *host, const problem *task, subset rows, int 
                      double budget, tree *rule) {
     learning work = {task, rows, .leads = EW_NEW(host, double, task->rows->count),
                      .tally = EW_NEW(host, double, task->arms)};
-    EW_TRY(work.leads && work.tally ? sampling_of(host, task->rows, &work.sample) : EW_FAILED);
+    EW_TRY(work.leads && work.tally ? ew_sampling_of(host, task->rows, &work.sample) : EW_FAILED);
     for (int64_t i = 0; i < task->rows->count; i++)
         work.leads[i] = NAN;
     double weight = 0;

@@ -40,7 +40,7 @@ typedef struct {
     int8_t *folds;         /* each row's */
     tree rules[FOLDS + 1]; /* without each fold, and then from all the rows */
 
-    sampling sample;
+    ew_sampling sample;
     double *scores;      /* room for one a row */
     double instability;  /* a variance */
     double most_degrees; /* of freedom, by the smallest arm */
@@ -59,10 +59,11 @@ static ew_status pose_problem(analysis *work, const ew_question *question, const
     EW_TRY(tallies ? ew_read_costs(host, rows->schema, "'cost'", work->given->cost, &costs)
                    : EW_FAILED);
     for (int64_t i = 0; i < rows->count; i++) {
-        tallies[i * arms + WEIGHT] = weight_of(rows, i);
+        tallies[i * arms + WEIGHT] = ew_weight_of(rows, i);
         for (int64_t arm = 1; arm < arms; arm++)
-            tallies[i * arms + arm] = weight_of(rows, i) * (sign * effect_in(scores, arms, i, arm) -
-                                                            (costs[arm] - costs[0]));
+            tallies[i * arms + arm] =
+                ew_weight_of(rows, i) *
+                (sign * effect_in(scores, arms, i, arm) - (costs[arm] - costs[0]));
     }
     work->task = (problem){rows, arms, .tallies = tallies};
     return bin_features(host, rows, work->given->columns, ew_seed_part(question->seed, 0),
@@ -106,17 +107,18 @@ static double measure_instability(const analysis *work) {
             for (int other = 0; other < FOLDS; other++)
                 work->scores[i] += (own - gain_of(&work->task, &work->rules[other], i)) / FOLDS;
         }
-        variance += pow(weighted_mean(&work->sample, work->scores).standard_error, 2) / (FOLDS - 1);
+        variance +=
+            pow(ew_weighted_mean(&work->sample, work->scores).standard_error, 2) / (FOLDS - 1);
     }
     return variance;
 }
 
 /* Of `scores`, with a further `variance`. */
 static ew_estimate mean_score(const analysis *work, double variance) {
-    measured mean = weighted_mean(&work->sample, work->scores);
+    ew_measured mean = ew_weighted_mean(&work->sample, work->scores);
     mean.standard_error = hypot(mean.standard_error, sqrt(variance));
     mean.degrees = fmin(mean.degrees, work->most_degrees);
-    return interval_of(mean, work->level);
+    return ew_interval_of(mean, work->level);
 }
 
 /* The gain from giving `arm` to a random `share` of the rows. */
@@ -272,7 +274,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
                      given,
                      question->level,
                      .scores = EW_NEW(host, double, rows->count)};
-    EW_TRY(work.scores ? sampling_of(host, rows, &work.sample) : EW_FAILED);
+    EW_TRY(work.scores ? ew_sampling_of(host, rows, &work.sample) : EW_FAILED);
     EW_TRY(pose_problem(&work, question, scores.values));
     EW_TRY(assign_folds(&work, ew_seed_part(question->seed, 1)));
     EW_TRY(host->parallel(host, FOLDS + 1, learn_without, &work));
@@ -296,7 +298,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 }
 
 static const ew_estimator vtable = {.size = sizeof vtable,
-                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | SAMPLING_TRAITS,
+                                    .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

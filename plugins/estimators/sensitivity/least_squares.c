@@ -43,7 +43,7 @@ static double fill_row(void *context, int64_t row, double *design, double *targe
         if (other != model->arm)
             design[at++] = own == other;
     *target = model->targets[row];
-    return weight_of(rows, row);
+    return ew_weight_of(rows, row);
 }
 
 /* Fills `fitted` and, unless it is NULL, each row's leverage. */
@@ -103,8 +103,8 @@ ew_status score_least_squares(const ew_host *host, const ew_question *question, 
     for (int64_t i = 0; i < count; i++)
         effect->scores[i] =
             value + (effect->scores[i] - value) / sqrt(fmax(1 - leverages[i], 1e-3));
-    measured mean = weighted_mean(&effect->sample, effect->scores);
+    ew_measured mean = ew_weighted_mean(&effect->sample, effect->scores);
     mean.value = value;
-    effect->estimate = interval_of(mean, question->level);
+    effect->estimate = ew_interval_of(mean, question->level);
     return EW_OK;
 }

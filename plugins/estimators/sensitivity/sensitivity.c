@@ -79,8 +79,8 @@ static void measure_scale(analysis *work) {
         residuals[i] = pow(work->scores.residuals[i], 2);
         weights[i] = pow(work->scores.weights[i], 2);
     }
-    const double s2 = weighted_mean(&work->scores.sample, residuals).value;
-    const double v2 = weighted_mean(&work->scores.sample, weights).value;
+    const double s2 = ew_weighted_mean(&work->scores.sample, residuals).value;
+    const double v2 = ew_weighted_mean(&work->scores.sample, weights).value;
     work->scale = sqrt(s2) * sqrt(v2);
     for (int64_t i = 0; i < work->scores.sample.count; i++) {
         const double of_s2 = isnan(residuals[i]) ? 1 : residuals[i] / s2;
@@ -94,8 +94,9 @@ static ew_estimate bound(const analysis *work, strength shares, int side) {
     const double factor = side * bias_factor(shares);
     for (int64_t i = 0; i < work->scores.sample.count; i++)
         work->room[i] = work->scores.scores[i] + factor * work->scale_scores[i];
-    const double with_bias = weighted_mean(&work->scores.sample, work->room).standard_error;
-    const double without = weighted_mean(&work->scores.sample, work->scores.scores).standard_error;
+    const double with_bias = ew_weighted_mean(&work->scores.sample, work->room).standard_error;
+    const double without =
+        ew_weighted_mean(&work->scores.sample, work->scores.scores).standard_error;
     const double widening = without > 0 ? with_bias / without : 1;
     const ew_estimate effect = work->scores.estimate;
     const double value = effect.value + factor * work->scale;
@@ -381,7 +382,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 
 static const ew_estimator vtable = {.size = sizeof vtable,
                                     .traits = EW_ESTIMATOR_NEEDS_HELPERS | EW_ESTIMATOR_DOSES |
-                                              SAMPLING_TRAITS,
+                                              EW_SAMPLING_TRAITS,
                                     .estimate = estimate,
                                     .validate = validate};
 

@@ -23,7 +23,7 @@ strength compare_fits(const ew_rows *rows, const effect_scores *with,
                       const effect_scores *without) {
     double residuals[2] = {0}, weights[2] = {0}, products = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        const double weight = weight_of(rows, i);
+        const double weight = ew_weight_of(rows, i);
         residuals[0] += weight * pow(with->residuals[i], 2);
         residuals[1] += weight * pow(without->residuals[i], 2);
         weights[0] += weight * pow(with->weights[i], 2);
@@ -98,7 +98,7 @@ static double fill_row(void *context, int64_t row, double *design, double *targe
         design[k] = fmax(features[own->feature] - own->knot, 0) / own->unit;
     }
     *target = model->targets[row];
-    return weight_of(rows, row);
+    return ew_weight_of(rows, row);
 }
 
 static const char *column_of(const surrogate *model, int64_t k) {
@@ -152,7 +152,7 @@ static void standardise(const ew_rows *rows, const double *values, const double 
                         double *scaled) {
     double squares = 0;
     for (int64_t i = 0; i < rows->count; i++)
-        squares += weight_of(rows, i) * by[i] * by[i];
+        squares += ew_weight_of(rows, i) * by[i] * by[i];
     for (int64_t i = 0; i < rows->count; i++)
         scaled[i] = squares > 0 ? values[i] / sqrt(squares) : 0;
 }

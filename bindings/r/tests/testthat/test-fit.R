@@ -95,3 +95,13 @@ test_that("it is presented in R's usual ways", {
   skip_if_not_installed("generics")
   expect_identical(generics::tidy(fitted), tidy(fitted))
 })
+
+test_that("a design from outside takes its column as an argument", {
+  design <- "../../../../build/tests/analysis/gains.so"
+  skip_if_not(file.exists(design), "the example is not in the package's archive")
+  pupils <- read.csv("../../../../examples/design/pupils.csv")
+  named <- fit(pupils, "tutored", "spring", design = design, before = "autumn")
+  expect_output(print(named), "tutored = 1 raises spring by 5.19")
+  given <- fit(pupils[-3], "tutored", "spring", design = design, before = pupils$autumn)
+  expect_identical(given$estimates, named$estimates)
+})

@@ -129,21 +129,22 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
     const int64_t code = sizeof(int32_t), real = sizeof(double), arms = schema->treatment_count;
     const int observed = which != UNOBSERVED;
     ew_gathering own = {host, numbers, .count = count};
-    rows->treatments = ew_gather(&own, from->rows.treatments, ew_treatment_width(schema) * code);
-    rows->outcomes = ew_gather(&own, observed ? from->rows.outcomes : NULL, real);
-    rows->weights = ew_gather(&own, from->rows.weights, real);
-    rows->clusters = ew_gather(&own, from->rows.clusters, code);
-    rows->crossed_clusters = ew_gather(&own, from->rows.crossed_clusters, 2 * code);
-    split->truth = ew_gather(&own, observed ? from->truth : NULL, arms * real);
-    split->propensity = ew_gather(&own, from->propensity, arms * real);
-    split->dose = ew_gather(&own, from->dose, real);
+    rows->treatments =
+        ew_gather_rows(&own, from->rows.treatments, ew_treatment_width(schema) * code);
+    rows->outcomes = ew_gather_rows(&own, observed ? from->rows.outcomes : NULL, real);
+    rows->weights = ew_gather_rows(&own, from->rows.weights, real);
+    rows->clusters = ew_gather_rows(&own, from->rows.clusters, code);
+    rows->crossed_clusters = ew_gather_rows(&own, from->rows.crossed_clusters, 2 * code);
+    split->truth = ew_gather_rows(&own, observed ? from->truth : NULL, arms * real);
+    split->propensity = ew_gather_rows(&own, from->propensity, arms * real);
+    split->dose = ew_gather_rows(&own, from->dose, real);
     ew_role_column *columns = EW_NEW(host, ew_role_column, from->column_count);
     const ew_role_column **list = EW_NEW(host, const ew_role_column *, from->column_count);
     if (!columns || !list)
         return EW_FAILED;
     for (int64_t k = 0; k < from->column_count; k++) {
         columns[k] = from->columns[k];
-        columns[k].values = ew_gather(&own, columns[k].values, real);
+        columns[k].values = ew_gather_rows(&own, columns[k].values, real);
         list[k] = &columns[k];
     }
     split->column_count = from->column_count;

@@ -215,7 +215,7 @@ typedef struct {
 } ew_gathering;
 
 /* NULL if `values` is. */
-void *ew_gather(ew_gathering *some, const void *values, int64_t row_bytes);
+void *ew_gather_rows(ew_gathering *some, const void *values, int64_t row_bytes);
 
 typedef struct {
     char text[64];

@@ -28,7 +28,7 @@ void ew_set_cell(const ew_column *column, int64_t row, double cell) {
         ew_narrow_cell(cell, (float *)chunk->cells + at);
 }
 
-void *ew_gather(ew_gathering *some, const void *values, int64_t row_bytes) {
+void *ew_gather_rows(ew_gathering *some, const void *values, int64_t row_bytes) {
     char *copy = values ? some->host->allocate(some->host, some->count, row_bytes) : NULL;
     some->failed |= values && !copy;
     for (int64_t i = 0; copy && i < some->count; i++)
