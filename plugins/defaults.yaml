@@ -21,7 +21,9 @@ estimators:
 
 # Each of these joins them where the dataset's options name the columns that it needs. Of several
 # designs that are so called up, the first that suits the data is taken.
-called_up: [instrumental, placebo]
+called_up:
+  - instrumental
+  - placebo
 
 # Without a design, the first of these that serves the data gives the answer, as this quantity.
 answers: {dose_response: slope, aipw: effect}
