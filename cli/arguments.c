@@ -1,8 +1,8 @@
 #include "base/scope.h"
-#include "basics/text.h"
 #include "cli/commands.h"
 #include "pipeline/component.h"
 
+#include <elsewise/sdk/memory.h>
 #include <string.h>
 
 static ew_status refuse(const ew_host *host, const command_line *line, const char *problem) {

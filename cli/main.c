@@ -1,8 +1,8 @@
-#include "basics/text.h"
 #include "cli/commands.h"
 #include "study/program.h"
 
 #include <dlfcn.h>
+#include <elsewise/sdk/memory.h>
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>

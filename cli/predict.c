@@ -1,6 +1,5 @@
 /* `elsewise predict`: a saved model's answers for new rows. */
 #include "base/journal.h"
-#include "basics/text.h"
 #include "cli/commands.h"
 #include "pipeline/sweep.h"
 #include "pipeline/values.h"
@@ -10,6 +9,7 @@
 #include "study/progress.h"
 #include "study/results.h"
 
+#include <elsewise/sdk/memory.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* `elsewise run` and `elsewise report`. */
-#include "basics/digest.h"
+#include "base/digest.h"
 #include "cli/commands.h"
 #include "report/report.h"
 #include "report/terminal.h"

@@ -1,5 +1,5 @@
 /* `elsewise submit`: a Slurm job array of shards, and a job that builds the report after them. */
-#include "basics/digest.h"
+#include "base/digest.h"
 #include "cli/commands.h"
 #include "study/folder.h"
 #include "study/override.h"

@@ -1,4 +1,6 @@
 core_sources = files(
+  'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
+  'base/archive.c', 'base/files.c', 'base/list.c', 'run/crossfit.c',
   'api/analysis.c', 'api/save.c', 'api/state.c', 'base/journal.c', 'base/json.c', 'base/scope.c',
   'base/threads.c', 'host/abi.c', 'host/blas.c', 'host/data.c', 'host/fits.c', 'host/loader.c',
   'host/runtime.c', 'pipeline/component.c', 'pipeline/designs.c', 'pipeline/pipeline.c',

@@ -2,7 +2,7 @@
 #ifndef REPORT_PAGE_H
 #define REPORT_PAGE_H
 
-#include "basics/list.h"
+#include "base/list.h"
 
 #include <stdbool.h>
 

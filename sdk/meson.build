@@ -1,29 +1,23 @@
 # The code behind include/elsewise/sdk. It is installed, and needs no library but OpenBLAS.
-public_sources = files(
-  'advice/bounds.c', 'advice/costs.c',
+sdk_sources = files(
   'basics/builder.c', 'basics/dichotomies.c', 'basics/distributions.c', 'basics/fits.c',
   'basics/inference.c', 'basics/propensity.c', 'basics/random.c', 'basics/rows.c',
-  'basics/scaling.c', 'basics/statistics.c', 'basics/text.c',
+  'basics/scaling.c', 'basics/statistics.c', 'basics/text.c', 'basics/words.c',
+  'crossfit/blend.c', 'crossfit/folds.c', 'decision/bounds.c', 'decision/costs.c',
   'effect/branches.c', 'effect/fit.c', 'effect/hidden.c', 'effect/laplace.c', 'effect/layers.c',
   'effect/likelihood.c', 'effect/posterior.c', 'effect/predict.c',
+  'narrow/model.c', 'narrow/narrowing.c', 'narrow/offsets.c', 'narrow/summaries.c',
   'nn/activation.c', 'nn/apply.c', 'nn/bands.c', 'nn/convolution.c', 'nn/distributions.c',
   'nn/draws.c', 'nn/gradient_check.c', 'nn/kernels.c', 'nn/layers.c', 'nn/logistic.c',
   'nn/matrices.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c',
   'nn/processor.c', 'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c',
   'nn/row_kernels.c', 'nn/train.c',
-  'regression/clusters.c', 'regression/linear.c', 'regression/regression.c', 'regression/tweedie.c',
-)
-
-# What only the core and our own plugins use, and so may change.
-sdk_sources = public_sources + files(
-  'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
-  'basics/archive.c', 'basics/files.c', 'basics/gzip.c', 'basics/list.c',
-  'crossfit/blend.c', 'crossfit/crossfit.c', 'crossfit/folds.c',
-  'narrow/model.c', 'narrow/narrowing.c', 'narrow/offsets.c', 'narrow/summaries.c',
+  'regression/clusters.c', 'regression/forecast.c', 'regression/linear.c',
+  'regression/regression.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]
-sdk_libraries = [maths, openblas, lapacke, zlib, libzip, dependency('libutf8proc')]
+sdk_libraries = [maths, openblas, lapacke]
 
 # Only these files may use more than SSE2. nn/processor.c calls those that the processor can run.
 x86_kernels = []
@@ -40,21 +34,15 @@ if host_machine.cpu_family() == 'x86_64'
   endforeach
 endif
 
-sdk_library = static_library('sdk', sdk_sources,
+sdk_library = static_library('elsewise-sdk', sdk_sources,
   link_whole: x86_kernels,
   include_directories: sdk_headers,
   dependencies: sdk_libraries,
   pic: true,
+  install: package == 'none',
 )
 sdk = declare_dependency(
   link_with: sdk_library,
   include_directories: sdk_headers,
   dependencies: sdk_libraries,
-)
-
-public_sdk = static_library('elsewise-sdk',
-  objects: sdk_library.extract_objects(public_sources),
-  link_whole: x86_kernels,
-  pic: true,
-  install: package == 'none',
 )

@@ -2,7 +2,7 @@
 #ifndef STUDY_FINGERPRINT_H
 #define STUDY_FINGERPRINT_H
 
-#include "basics/digest.h"
+#include "base/digest.h"
 #include "host/loader.h"
 
 typedef enum {

@@ -1,8 +1,8 @@
 /* `--set models.vae.with.epochs=5`: copies the nodes along the path, since aliases share them. */
 #include "study/override.h"
 
+#include "base/files.h"
 #include "base/scope.h"
-#include "basics/files.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "study/plan.h"
 
+#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/files.h"
 #include "run/run.h"
 #include "study/fingerprint.h"
 #include "table/words.h"

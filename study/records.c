@@ -1,8 +1,8 @@
 #include "study/records.h"
 
+#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/files.h"
 #include "store/parts.h"
 #include "store/release1.h"
 

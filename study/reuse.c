@@ -1,8 +1,8 @@
 #include "study/reuse.h"
 
+#include "base/digest.h"
+#include "base/files.h"
 #include "base/json.h"
-#include "basics/digest.h"
-#include "basics/files.h"
 #include "study/program.h"
 #include "study/records.h"
 

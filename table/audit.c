@@ -1,6 +1,6 @@
 #include "table/audit.h"
 
-#include "basics/text.h"
+#include <elsewise/sdk/memory.h>
 
 static int is_constant(const ew_covariate *covariate) {
     const ew_profile *profile = &covariate->profile;

@@ -1,6 +1,6 @@
 #include "table/calendar.h"
 
-#include "basics/text.h"
+#include <elsewise/sdk/memory.h>
 
 enum { ORDERS = EW_YEAR_FIRST + 1, USUAL_FIRST_YEAR = 1950, LAST_LIKELY_YEAR = 2049 };
 

@@ -1,9 +1,9 @@
 #include "table/complete.h"
 
-#include "basics/text.h"
-#include "regression/regression.h"
 #include "table/usable.h"
 
+#include <elsewise/sdk/memory.h>
+#include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
 
 enum { MOST_FEATURES = 200 };

@@ -2,12 +2,11 @@
  * language's prose, which a table lacks, and takes Danish towns for Czech. */
 #include "table/decoder.h"
 
+#include <elsewise/sdk/memory.h>
 #include <string.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unicode/ustring.h>
-
-#include "basics/text.h"
 
 enum { SURE = 50, WIDEST_CHARACTER = 4, UNITS_A_BYTE = 2, BYTES_A_UNIT = 3 };
 

@@ -1,8 +1,8 @@
 #include "table/encoder.h"
 
+#include <elsewise/sdk/memory.h>
 #include <float.h>
 
-#include "basics/text.h"
 #include "table/cycles.h"
 #include "table/levels.h"
 #include "table/reading.h"

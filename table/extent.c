@@ -1,11 +1,10 @@
 #include "table/extent.h"
 
+#include <elsewise/sdk/memory.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include "basics/text.h"
 
 struct ew_binary_file {
     const ew_host *host;

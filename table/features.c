@@ -1,8 +1,8 @@
 #include "table/features.h"
 
+#include <elsewise/sdk/memory.h>
 #include <float.h>
 
-#include "basics/text.h"
 #include "table/reading.h"
 
 typedef struct {

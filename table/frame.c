@@ -3,8 +3,8 @@
 #include "table/frame.h"
 
 #include <elsewise/frame.h>
+#include <elsewise/sdk/memory.h>
 
-#include "basics/text.h"
 #include "table/calendar.h"
 #include "table/quantity.h"
 #include "table/reading.h"

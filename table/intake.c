@@ -1,10 +1,10 @@
 #include "table/intake.h"
 
-#include "basics/text.h"
 #include "table/counts.h"
 #include "table/labels.h"
 #include "table/ranges.h"
 #include "table/reading.h"
+#include <elsewise/sdk/memory.h>
 
 /* A word that recurs among a few numbers, as "3+" does among 0, 1 and 2, is no slip. */
 enum { FEWEST_DELIBERATE_WORDS = 5 };

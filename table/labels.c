@@ -1,8 +1,8 @@
 #include "table/labels.h"
 
+#include <elsewise/sdk/memory.h>
 #include <stdlib.h>
 
-#include "basics/text.h"
 #include "table/levels.h"
 
 static int by_code(const void *code, const void *label) {

@@ -1,9 +1,9 @@
 #include "table/levels.h"
 
+#include <elsewise/sdk/memory.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "basics/text.h"
 #include "table/calendar.h"
 
 enum { LEVELS_SHOWN = 8 };

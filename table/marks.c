@@ -1,6 +1,6 @@
 #include "table/marks.h"
 
-#include "basics/text.h"
+#include <elsewise/sdk/memory.h>
 
 static int sets_thousands_apart(ew_spelling spelling, ew_spelling mark) {
     return spelling == (mark == EW_POINT ? EW_MAYBE_COMMA : EW_MAYBE_POINT);

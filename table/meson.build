@@ -1,7 +1,8 @@
 # The reader of users' tables, which the csv dataset and `predict` share.
 table_sources = files(
   'audit.c', 'calendar.c', 'complete.c', 'counts.c', 'cycles.c', 'dates.c', 'decoder.c', 'dose.c',
-  'encoder.c', 'encoding.c', 'extent.c', 'features.c', 'frame.c', 'groups.c', 'holdout.c',
+  'encoder.c', 'encoding.c', 'extent.c', 'features.c', 'frame.c', 'groups.c', 'gzip.c',
+  'holdout.c',
   'intake.c', 'labels.c', 'layout.c', 'levels.c', 'marks.c', 'number.c', 'observations.c',
   'profile.c', 'quantity.c', 'ranges.c', 'read.c', 'reading.c', 'records.c', 'role_columns.c',
   'roles.c', 'sheet.c', 'signatures.c', 'source.c', 'statistics_file.c', 'store.c', 'study.c',
@@ -9,7 +10,8 @@ table_sources = files(
 )
 
 table_headers = include_directories('..')
-table_libraries = [sdk, dependency('icu-i18n'), dependency('icu-uc'),
+table_libraries = [sdk, zlib, libzip, dependency('libutf8proc'),
+                   dependency('icu-i18n'), dependency('icu-uc'),
                    cc.find_library('csv', has_headers: 'csv.h'),
                    cc.find_library('readstat', has_headers: 'readstat.h')]
 table = declare_dependency(

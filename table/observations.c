@@ -1,7 +1,7 @@
 #include "table/observations.h"
 
-#include "basics/text.h"
 #include "table/levels.h"
+#include <elsewise/sdk/memory.h>
 
 /* Sums of squares of anything smaller stay finite. */
 static const double largest_amount = 1e100;

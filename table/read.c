@@ -1,10 +1,10 @@
 /* Reads a file in one pass, so that it may be a pipe: title, header, rows and notes below them. */
-#include "basics/text.h"
 #include "table/frame.h"
 #include "table/layout.h"
 #include "table/source.h"
 #include "table/statistics_file.h"
 #include "table/store.h"
+#include <elsewise/sdk/memory.h>
 
 enum { LONGEST_HEAD = 4 << 20 };
 

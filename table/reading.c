@@ -1,8 +1,8 @@
 #include "table/reading.h"
 
+#include <elsewise/sdk/memory.h>
 #include <stdlib.h>
 
-#include "basics/text.h"
 #include "table/calendar.h"
 #include "table/marks.h"
 #include "table/quantity.h"

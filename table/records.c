@@ -1,9 +1,9 @@
 #include "table/records.h"
 
 #include <csv.h>
+#include <elsewise/sdk/memory.h>
 #include <string.h>
 
-#include "basics/text.h"
 #include "table/number.h"
 #include "table/source.h"
 #include "table/words.h"

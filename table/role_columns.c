@@ -1,11 +1,11 @@
 #include "table/role_columns.h"
 
-#include "basics/text.h"
 #include "table/groups.h"
 #include "table/labels.h"
 #include "table/observations.h"
 #include "table/ranges.h"
 #include "table/reading.h"
+#include <elsewise/sdk/memory.h>
 
 static ew_status find(const ew_host *host, const ew_table *table, ew_keyed_texts roles, int64_t k,
                       ew_column **column) {

@@ -1,7 +1,6 @@
 #include "table/sheet.h"
 
-#include "basics/text.h"
-
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/rows.h>
 
 typedef struct {

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "basics/gzip.h"
 #include "table/decoder.h"
+#include "table/gzip.h"
 #include "table/signatures.h"
 
 enum { BLOCK = 1 << 16, WIDEST_CHARACTER = 4 };

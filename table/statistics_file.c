@@ -1,10 +1,10 @@
 #include "table/statistics_file.h"
 
+#include <elsewise/sdk/memory.h>
 #include <readstat.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "basics/text.h"
 #include "table/decoder.h"
 #include "table/extent.h"
 

@@ -2,9 +2,9 @@
  * they can be. That halves the memory of a large file. */
 #include "table/store.h"
 
+#include <elsewise/sdk/memory.h>
 #include <float.h>
 
-#include "basics/text.h"
 #include "table/marks.h"
 
 enum {

@@ -1,11 +1,11 @@
 #include "table/study.h"
 
-#include "basics/text.h"
 #include "table/dose.h"
 #include "table/labels.h"
 #include "table/observations.h"
 #include "table/profile.h"
 #include "table/usable.h"
+#include <elsewise/sdk/memory.h>
 
 enum { MOST_ARMS = 100 };
 

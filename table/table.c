@@ -1,8 +1,7 @@
 #include "table/table.h"
 
+#include <elsewise/sdk/memory.h>
 #include <strings.h>
-
-#include "basics/text.h"
 
 enum { NAMES_SHOWN = 12 };
 

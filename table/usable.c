@@ -1,8 +1,8 @@
 #include "table/usable.h"
 
-#include "basics/text.h"
 #include "table/ranges.h"
 #include "table/reading.h"
+#include <elsewise/sdk/memory.h>
 
 enum { MOST_HEADING_ROWS = 3, ROWS_BELOW_HEADING = 20, ROWS_NAMED = 5 };
 

@@ -1,8 +1,8 @@
 #include "table/within.h"
 
-#include "basics/text.h"
-#include "regression/regression.h"
 #include "table/usable.h"
+#include <elsewise/sdk/memory.h>
+#include <elsewise/sdk/regression.h>
 
 enum { MOST_FEATURES = 200 };
 

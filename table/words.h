@@ -1,8 +1,9 @@
-/* The text in a table: a numbered set of words, and what some of them mean. */
+/* The text in a table: a numbered set of words. */
 #ifndef SDK_TABLE_WORDS_H
 #define SDK_TABLE_WORDS_H
 
 #include <elsewise/host.h>
+#include <elsewise/sdk/words.h>
 
 /* Starts zeroed. Words are numbered from 0, in the order they were first added. */
 typedef struct {
@@ -34,17 +35,6 @@ ew_status ew_index_find(const ew_host *host, const ew_index *index, const char *
 /* A new copy in the one form that all its spellings share: composed accents, plain spaces, none at
  * the ends and, unless `keep_case`, lower case. NULL if there is no memory. */
 char *ew_fold(const ew_host *host, const char *word, int keep_case);
-
-/* Whether `word` is in a list such as "yes|true", whatever its case. */
-int ew_is_one_of(const char *word, const char *list);
-
-int ew_means_missing(const char *word); /* in any column, as NA does */
-int ew_means_unknown(const char *word); /* missing too, unless it is a covariate's level */
-int ew_means_no_answer(
-    const char *word); /* those, and words such as "refused": missing among numbers */
-
-/* 1 for true or yes, 0 for false or no, and otherwise -1. */
-int ew_truth_of(const char *word);
 
 /* Steps over spaces, tabs and no-break spaces at both ends. */
 static inline const char *ew_trim(const char *text, int64_t *length) {

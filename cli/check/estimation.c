@@ -1,7 +1,7 @@
 #include "cli/check/estimation.h"
 
+#include "base/digest.h"
 #include "base/journal.h"
-#include "basics/digest.h"
 #include "cli/check/stand_in.h"
 #include "host/data.h"
 #include "pipeline/designs.h"

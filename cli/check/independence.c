@@ -1,8 +1,8 @@
 /* Cases about what an answer must not depend on: earlier calls, threads, other instances and other
  * rows. */
+#include "base/digest.h"
 #include "base/journal.h"
 #include "base/threads.h"
-#include "basics/digest.h"
 #include "cli/check/cases.h"
 
 #include <string.h>

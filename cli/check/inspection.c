@@ -1,7 +1,7 @@
 #include "cli/check/inspection.h"
 
+#include "base/digest.h"
 #include "base/journal.h"
-#include "basics/digest.h"
 #include "cli/check/sheet.h"
 
 #include <elsewise/check.h>

@@ -1,6 +1,6 @@
 /* Asking an instance of each kind for everything that it can give. */
+#include "base/digest.h"
 #include "base/journal.h"
-#include "basics/digest.h"
 #include "cli/check/estimation.h"
 #include "cli/check/inspection.h"
 #include "cli/check/stand_in.h"

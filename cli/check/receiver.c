@@ -1,8 +1,8 @@
 #include "cli/check/receiver.h"
 
+#include "base/digest.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/digest.h"
 #include "run/output.h"
 
 #include <math.h>

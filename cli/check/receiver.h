@@ -2,7 +2,7 @@
 #ifndef CLI_CHECK_RECEIVER_H
 #define CLI_CHECK_RECEIVER_H
 
-#include "basics/list.h"
+#include "base/list.h"
 
 #include <elsewise/estimator.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 #include "cli/check/sample.h"
 
+#include "base/digest.h"
 #include "base/journal.h"
 #include "base/scope.h"
-#include "basics/digest.h"
 #include "host/data.h"
 
 #include <elsewise/sdk/random.h>

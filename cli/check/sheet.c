@@ -1,7 +1,7 @@
 #include "cli/check/sheet.h"
 
+#include "base/digest.h"
 #include "base/scope.h"
-#include "basics/digest.h"
 
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>

@@ -2,11 +2,11 @@
 
 #include "base/journal.h"
 #include "base/threads.h"
-#include "basics/text.h"
 #include "cli/check/cases.h"
 #include "pipeline/designs.h"
 #include "study/workers.h"
 
+#include <elsewise/sdk/memory.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* Cases that read the symbols in a plugin's file. */
-#include "basics/files.h"
+#include "base/files.h"
 #include "cli/check/cases.h"
 
 #include <link.h>

@@ -1,7 +1,7 @@
 #include "base/json.h"
 
+#include "base/files.h"
 #include "base/scope.h"
-#include "basics/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef CORE_BASE_REMARKS_H
 #define CORE_BASE_REMARKS_H
 
-#include "basics/list.h"
+#include "base/list.h"
 
 typedef struct {
     const char *text;

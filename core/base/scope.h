@@ -3,8 +3,8 @@
 #ifndef CORE_BASE_SCOPE_H
 #define CORE_BASE_SCOPE_H
 
+#include "base/need.h"
 #include "base/threads.h"
-#include "basics/need.h"
 
 #include <elsewise/frame.h>
 

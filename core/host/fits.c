@@ -1,10 +1,10 @@
 #include "host/fits.h"
 
+#include "base/archive.h"
 #include "base/journal.h"
-#include "basics/archive.h"
-#include "basics/average.h"
 #include "host/abi.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 struct ew_fit {

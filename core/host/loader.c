@@ -1,13 +1,13 @@
 #include "host/loader.h"
 
+#include "base/digest.h"
+#include "base/files.h"
 #include "base/journal.h"
-#include "basics/digest.h"
-#include "basics/files.h"
-#include "basics/text.h"
 #include "host/abi.h"
 #include "host/blas.h"
 
 #include <dlfcn.h>
+#include <elsewise/sdk/memory.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>

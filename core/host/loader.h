@@ -2,7 +2,7 @@
 #ifndef CORE_HOST_LOADER_H
 #define CORE_HOST_LOADER_H
 
-#include "basics/list.h"
+#include "base/list.h"
 
 #include <elsewise/check.h>
 #include <elsewise/estimator.h>

@@ -1,7 +1,7 @@
 #include "host/runtime.h"
 
+#include "base/files.h"
 #include "base/journal.h"
-#include "basics/files.h"
 #include "host/fits.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "pipeline/pipeline.h"
 
+#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/files.h"
 #include "pipeline/designs.h"
 #include "table/words.h"
 

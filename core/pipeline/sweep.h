@@ -2,7 +2,7 @@
 #ifndef CORE_PIPELINE_SWEEP_H
 #define CORE_PIPELINE_SWEEP_H
 
-#include "basics/list.h"
+#include "base/list.h"
 #include "pipeline/tree.h"
 
 enum { MOST_RUNS = 1000000 };

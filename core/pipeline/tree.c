@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/text.h"
 
+#include <elsewise/sdk/memory.h>
 #include <string.h>
 
 const node *tree_scalar(const ew_host *host, const char *place, const char *text) {

@@ -1,9 +1,9 @@
 #include "pipeline/values.h"
 
+#include "base/files.h"
 #include "base/json.h"
+#include "base/list.h"
 #include "base/scope.h"
-#include "basics/files.h"
-#include "basics/list.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,11 +1,11 @@
 /* Builds the tree from libyaml's events. Its own loader accepts repeated keys and aliases that
  * contain themselves, and has no limits. */
+#include "base/files.h"
 #include "base/scope.h"
-#include "basics/files.h"
-#include "basics/text.h"
 #include "pipeline/tree.h"
 #include "table/words.h"
 
+#include <elsewise/sdk/memory.h>
 #include <string.h>
 #include <yaml.h>
 

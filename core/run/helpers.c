@@ -1,12 +1,12 @@
 #include "run/helpers.h"
 
+#include "base/digest.h"
 #include "base/journal.h"
 #include "base/json.h"
-#include "basics/digest.h"
-#include "crossfit/crossfit.h"
 #include "host/abi.h"
 #include "host/data.h"
 #include "host/fits.h"
+#include "run/crossfit.h"
 
 #include <elsewise/sdk/fits.h>
 

@@ -1,9 +1,9 @@
 #include "run/model_file.h"
 
+#include "base/archive.h"
+#include "base/digest.h"
+#include "base/files.h"
 #include "base/journal.h"
-#include "basics/archive.h"
-#include "basics/digest.h"
-#include "basics/files.h"
 #include "pipeline/component.h"
 #include "store/record.h"
 #include "store/schema.h"

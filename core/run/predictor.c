@@ -1,7 +1,7 @@
 #include "run/predictor.h"
 
+#include "base/archive.h"
 #include "base/journal.h"
-#include "basics/archive.h"
 #include "host/abi.h"
 #include "host/data.h"
 #include "host/fits.h"

@@ -1,8 +1,8 @@
 #include "run/questions.h"
 
+#include "base/digest.h"
 #include "base/journal.h"
 #include "base/json.h"
-#include "basics/digest.h"
 #include "host/data.h"
 #include "run/estimators.h"
 

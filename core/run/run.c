@@ -1,9 +1,9 @@
 #include "run/run.h"
 
 #include "advice/advice.h"
+#include "base/digest.h"
 #include "base/journal.h"
 #include "base/json.h"
-#include "basics/digest.h"
 #include "host/abi.h"
 #include "host/data.h"
 #include "host/fits.h"

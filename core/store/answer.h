@@ -3,7 +3,7 @@
 #ifndef CORE_STORE_ANSWER_H
 #define CORE_STORE_ANSWER_H
 
-#include "basics/list.h"
+#include "base/list.h"
 #include "store/fields.h"
 
 #include <elsewise/estimator.h>

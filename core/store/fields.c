@@ -1,8 +1,8 @@
 #include "store/fields.h"
 
 #include "base/json.h"
+#include "base/list.h"
 #include "base/scope.h"
-#include "basics/list.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "store/folder.h"
 
+#include "base/digest.h"
 #include "base/scope.h"
-#include "basics/digest.h"
-#include "basics/text.h"
 
+#include <elsewise/sdk/memory.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>

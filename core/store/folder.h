@@ -3,8 +3,8 @@
 #ifndef CORE_STORE_FOLDER_H
 #define CORE_STORE_FOLDER_H
 
-#include "basics/files.h"
-#include "basics/list.h"
+#include "base/files.h"
+#include "base/list.h"
 
 /* Whoever changes study.json, or what is made from it, holds this lock. */
 #define MANIFEST_LOCK "tables"

@@ -1,8 +1,8 @@
 #include "store/parts.h"
 
+#include "base/files.h"
 #include "base/json.h"
 #include "base/scope.h"
-#include "basics/files.h"
 #include "store/tensors.h"
 
 #include <string.h>

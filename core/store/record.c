@@ -1,8 +1,8 @@
 #include "store/record.h"
 
+#include "base/files.h"
 #include "base/journal.h"
 #include "base/json.h"
-#include "basics/files.h"
 #include "store/schema.h"
 
 static const json_field note_fields[] = {

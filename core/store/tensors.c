@@ -1,11 +1,11 @@
 #include "store/tensors.h"
 
+#include "base/archive.h"
+#include "base/digest.h"
+#include "base/files.h"
 #include "base/json.h"
+#include "base/list.h"
 #include "base/scope.h"
-#include "basics/archive.h"
-#include "basics/digest.h"
-#include "basics/files.h"
-#include "basics/list.h"
 #include "table/words.h"
 
 #include <errno.h>

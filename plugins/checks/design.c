@@ -1,6 +1,6 @@
 #include "design.h"
 
-#include "regression/regression.h"
+#include <elsewise/sdk/regression.h>
 
 enum { MOST_TERMS = 60, ROWS_A_TERM = 10, MOST_LEVELS = 12 };
 

@@ -2,7 +2,7 @@
 #include "check.h"
 #include "names.h"
 
-#include "table/words.h"
+#include <elsewise/sdk/words.h>
 
 /* 1 if the words say that higher is better, -1 if lower, and otherwise 0. */
 static int direction_by_words(const ew_schema *schema) {

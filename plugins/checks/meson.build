@@ -1,7 +1,7 @@
 # What checks share lies beside them.
 checks_library = static_library('checks',
   'design.c', 'groups.c', 'names.c', 'sample.c', 'variation.c',
-  dependencies: table,
+  dependencies: sdk,
   pic: true,
 )
 

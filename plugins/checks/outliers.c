@@ -2,7 +2,7 @@
  * other are data. No file shows whether 99 is a price or a code, so this only asks. */
 #include "sample.h"
 
-#include "table/words.h"
+#include <elsewise/sdk/words.h>
 
 #include <elsewise/sdk/statistics.h>
 

@@ -1,7 +1,6 @@
 #include "forecast.h"
 
-#include "regression/tweedie.h"
-
+#include <elsewise/sdk/forecast.h>
 #include <elsewise/sdk/linear.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/statistics.h>

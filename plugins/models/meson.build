@@ -4,10 +4,10 @@ foreach name : ['bnn', 'cfr', 'constant', 'dragonnet', 'ganite', 'linear', 'mlp'
 endforeach
 
 subdir('auto')
+subdir('basis/gp')
+subdir('basis/splines')
 subdir('bcevae')
 subdir('external')
-subdir('gp')
 subdir('latent')
 subdir('meta')
-subdir('splines')
 subdir('trees')

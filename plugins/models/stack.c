@@ -2,8 +2,8 @@
  * suggest. An average effect is biased by what its outcome and propensity models both miss, and
  * unlike models miss different things. Small files get more members and more splits into folds,
  * since there the work is cheap and the bias is largest. */
-#include "crossfit/crossfit.h"
 
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 #include <string.h>

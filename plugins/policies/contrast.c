@@ -1,7 +1,6 @@
 #include "contrast.h"
 
-#include "basics/average.h"
-
+#include <elsewise/sdk/statistics.h>
 #include <float.h>
 #include <math.h>
 

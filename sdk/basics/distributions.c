@@ -26,6 +26,14 @@ static double beta_fraction(double x, double y, double a, double b) {
     return exp(a * log(x) + b * log(y) - log_beta) / (a * fraction);
 }
 
+double ew_normal_below(double z) {
+    return erfc(-z * M_SQRT1_2) / 2;
+}
+
+double ew_normal_density(double z) {
+    return exp(-z * z / 2) / sqrt(2 * M_PI);
+}
+
 double ew_f_tail(double f, double numerator_degrees, double denominator_degrees) {
     const double as_good_as_infinite = 1e8;
     const double a = fmin(denominator_degrees, as_good_as_infinite) / 2, b = numerator_degrees / 2;

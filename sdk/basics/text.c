@@ -1,4 +1,4 @@
-#include "basics/text.h"
+#include <elsewise/sdk/memory.h>
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,5 @@
-#include "crossfit/blend.h"
-
-#include "regression/regression.h"
+#include <elsewise/sdk/folds.h>
+#include <elsewise/sdk/regression.h>
 
 #include <math.h>
 

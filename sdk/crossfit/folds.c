@@ -1,4 +1,4 @@
-#include "crossfit/folds.h"
+#include <elsewise/sdk/folds.h>
 
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/random.h>

@@ -1,4 +1,4 @@
-#include "narrow/model.h"
+#include <elsewise/sdk/narrowing.h>
 
 #include "narrow/offsets.h"
 

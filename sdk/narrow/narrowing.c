@@ -1,4 +1,4 @@
-#include "narrow/narrowing.h"
+#include <elsewise/sdk/narrowing.h>
 
 #include "narrow/summaries.h"
 
@@ -140,10 +140,8 @@ ew_status ew_narrow_rows(const ew_host *host, const ew_narrowing *narrowing, con
     return EW_OK;
 }
 
-ew_category_array ew_name_category_array(int64_t category, const char *part) {
-    ew_category_array name;
-    snprintf(name.text, sizeof name.text, "category%ld.%s", (long)category, part);
-    return name;
+const ew_schema *ew_narrow_schema(const ew_narrowing *narrowing) {
+    return &narrowing->schema;
 }
 
 ew_status ew_narrowing_save(const ew_narrowing *narrowing, const ew_archive *archive) {

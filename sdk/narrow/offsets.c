@@ -7,8 +7,6 @@
  * vary between levels, as far as the rows show that they do. */
 #include "narrow/offsets.h"
 
-#include "narrow/moments.h"
-
 #include <elsewise/sdk/random.h>
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SDK_NARROW_OFFSETS_H
 #define SDK_NARROW_OFFSETS_H
 
-#include "narrow/narrowing.h"
+#include "narrow/parts.h"
 
 #include <elsewise/model.h>
 

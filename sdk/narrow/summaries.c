@@ -6,8 +6,6 @@
  * Arkhangelsky and Imbens 2024). */
 #include "narrow/summaries.h"
 
-#include "narrow/moments.h"
-
 #include <elsewise/sdk/linear.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #ifndef SDK_NARROW_SUMMARIES_H
 #define SDK_NARROW_SUMMARIES_H
 
-#include "narrow/narrowing.h"
+#include "narrow/parts.h"
 
 int64_t ew_summary_count(const ew_schema *schema);
 

@@ -1,7 +1,7 @@
 /* A design effect is the sandwich variance with clusters over that without (Kish 1965). */
-#include "regression/regression.h"
 
 #include <cblas.h>
+#include <elsewise/sdk/regression.h>
 #include <lapack.h>
 #include <math.h>
 #include <string.h>

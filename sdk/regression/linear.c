@@ -1,9 +1,8 @@
 #include <elsewise/sdk/linear.h>
 
-#include "regression/regression.h"
-
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "regression/regression.h"
+#include <elsewise/sdk/regression.h>
 
 #include <cblas.h>
 #include <elsewise/sdk/random.h>

@@ -1,8 +1,7 @@
 /* The helper models: what `hinges` finds, what `stack` makes of its members, and weights. */
 #include "study.h"
 
-#include "crossfit/blend.h"
-
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "study.h"
 
-#include "basics/files.h"
+#include "base/files.h"
 #include "report/sections.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Reading pipelines: what is accepted, and how the rest is refused. */
 #include "fixtures.h"
 
+#include "base/files.h"
 #include "base/json.h"
-#include "basics/files.h"
 #include "study/override.h"
 
 #define START "version: 1\ndataset: synthetic\n"

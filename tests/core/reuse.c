@@ -2,7 +2,7 @@
 #include "fixtures.h"
 #include "kit/kit.h"
 
-#include "basics/files.h"
+#include "base/files.h"
 
 #include <signal.h>
 #include <unistd.h>

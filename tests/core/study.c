@@ -1,7 +1,7 @@
 /* Studies: the same bytes however they are run, and nothing lost whatever goes wrong. */
 #include "fixtures.h"
 
-#include "basics/files.h"
+#include "base/files.h"
 
 #include <elsewise/sdk/random.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "world.h"
 
-#include "../../plugins/models/gp/lengths.h"
-#include "../../plugins/models/gp/minimise.h"
+#include "../../plugins/models/basis/gp/lengths.h"
+#include "../../plugins/models/basis/gp/minimise.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "../../plugins/models/splines/regression.h"
+#include "../../plugins/models/basis/splines/regression.h"
 
 #include <elsewise/sdk/rows.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Every plugin that ships conforms, with no case skipped. */
-#include "basics/files.h"
+#include "base/files.h"
 #include "kit/kit.h"
 
 #include <stdlib.h>

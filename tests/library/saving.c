@@ -2,7 +2,7 @@
 #include "kit/kit.h"
 #include "people.h"
 
-#include "basics/files.h"
+#include "base/files.h"
 
 #include <math.h>
 

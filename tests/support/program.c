@@ -1,8 +1,8 @@
 /* Scratch files, and running the program as a user does. */
 #include "support/support.h"
 
+#include "base/files.h"
 #include "base/scope.h"
-#include "basics/files.h"
 
 #include <fcntl.h>
 #include <ftw.h>

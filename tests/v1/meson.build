@@ -6,7 +6,7 @@ foreach name, folder : {'dataset': '../../examples/dataset', 'model': '../../exa
   plugins += shared_module(name, folder / name + '.c',
     name_prefix: '',
     include_directories: public_headers,
-    link_with: public_sdk,
+    link_with: sdk_library,
     dependencies: [maths, openblas],
   )
 endforeach

@@ -1,7 +1,7 @@
 /* The promises of docs/formats.md, against what version 1 wrote. */
 #include "support/support.h"
 
-#include "basics/files.h"
+#include "base/files.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@ foreach name, folder : {'bounds': 'programs', 'estimator': '../../examples/estim
     name_prefix: '',
     c_args: '-Wno-missing-field-initializers',  # structs have grown since
     include_directories: public_headers,
-    link_with: public_sdk,
+    link_with: sdk_library,
     dependencies: [maths, openblas],
   )
 endforeach

@@ -15,6 +15,12 @@ __attribute__((format(printf, 2, 3))) char *ew_format(const ew_host *host, const
 ew_status ew_reserve(const ew_host *host, void *items, int64_t *capacity, int64_t needed,
                      int64_t item_size);
 
+/* The words with `separator` between them. NULL if there is no memory. */
+char *ew_join(const ew_host *host, const char *const *words, int64_t count, const char *separator);
+
+/* The candidate that `word` is most likely a slip for, or NULL if none is close. */
+const char *ew_closest(const char *word, const char *const *candidates, int64_t count);
+
 #ifdef __cplusplus
 }
 #endif

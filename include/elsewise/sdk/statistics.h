@@ -2,6 +2,7 @@
 #ifndef ELSEWISE_SDK_STATISTICS_H
 #define ELSEWISE_SDK_STATISTICS_H
 
+#include <math.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -18,6 +19,18 @@ typedef struct {
 /* Passes over NAN. */
 ew_sample_mean ew_mean_of(const double *values, int64_t count);
 
+/* The plain mean, for inner loops: with four sums, no addition waits for the one before it. */
+static inline double ew_average(const double *values, int64_t count) {
+    double sums[4] = {0};
+    int64_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += values[i + lane];
+    for (; i < count; i++)
+        sums[0] += values[i];
+    return (sums[0] + sums[1] + sums[2] + sums[3]) / count;
+}
+
 void ew_sort_numbers(double *values, int64_t count);
 
 /* A saved model should hold no number that is one person's, unless this many share it. */
@@ -29,6 +42,15 @@ void ew_microaggregate(double *sorted, int64_t count);
 
 /* The central interval that holds a further draw with probability `level`. Spoils the draws. */
 void ew_central_interval(double *draws, int64_t count, double level, double *low, double *high);
+
+/* The probability that has these log odds. */
+static inline double ew_expit(double log_odds) {
+    return 1 / (1 + exp(-log_odds));
+}
+
+/* The standard normal's probability below `z`, and its density there. */
+double ew_normal_below(double z);
+double ew_normal_density(double z);
 
 /* The value that has `probability` below it. Degrees of freedom may be fractional, and Student's
  * infinite. */

@@ -1,6 +1,6 @@
 #include "idx.h"
 
-#include "basics/gzip.h"
+#include "table/gzip.h"
 #include <elsewise/sdk/memory.h>
 
 enum { UNSIGNED_BYTE = 8, MOST_AXES = 3, FIRST_READ = 1 << 16 };

@@ -1,8 +1,7 @@
 #include "least_squares.h"
 
-#include "regression/regression.h"
-
 #include <cblas.h>
+#include <elsewise/sdk/regression.h>
 #include <math.h>
 
 enum { MOST_TERMS = 3000 };

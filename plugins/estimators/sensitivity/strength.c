@@ -1,8 +1,7 @@
 #include "strength.h"
 
-#include "regression/regression.h"
-
 #include <cblas.h>
+#include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/statistics.h>
 #include <lapack.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "archive.h"
 #include "calibration.h"
 #include "members.h"
-#include "narrow/model.h"
 #include "validation.h"
 
+#include <elsewise/sdk/narrowing.h>
 #include <elsewise/sdk/random.h>
 
 static const ew_option options[] = {

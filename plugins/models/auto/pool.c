@@ -1,8 +1,7 @@
 #include "pool.h"
 
-#include "basics/average.h"
-
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 

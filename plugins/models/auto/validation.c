@@ -3,8 +3,8 @@
 #include "validation.h"
 
 #include "pool.h"
-#include "regression/tweedie.h"
 
+#include <elsewise/sdk/forecast.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>

@@ -6,9 +6,9 @@
  *             their distances from each other, plus a penalty inside a hole in them */
 #include "../contrast.h"
 #include "holes.h"
-#include "narrow/narrowing.h"
 #include "neighbours.h"
 
+#include <elsewise/sdk/narrowing.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
@@ -173,7 +173,7 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     (void)settings;
     const ew_narrowing *narrowing;
     EW_TRY(ew_narrowing_load(host, schema, archive, &narrowing));
-    schema = narrowing ? &narrowing->schema : schema;
+    schema = narrowing ? ew_narrow_schema(narrowing) : schema;
     training_rows *known = *state = new_state(host, narrowing, schema);
     if (!known)
         return EW_FAILED;

@@ -6,7 +6,7 @@
  * Leaves are normal, with the variance that puts the outcome's range (or -3 to 3, for a probit)
  * `k` standard deviations either side of its middle. The noise variance is inverse chi-squared.
  * Priors, moves and defaults are those of the R package dbarts. */
-#include "../bart_options.h"
+#include "../../bart_options.h"
 #include "noise.h"
 #include "sampler.h"
 
@@ -15,6 +15,8 @@
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
+
+_Static_assert((int)EW_BART_CUTS <= EW_MAX_CUTS, "a bin must fit in a byte");
 
 typedef struct {
     ew_bart_options bart;

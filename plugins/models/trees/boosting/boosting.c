@@ -6,10 +6,10 @@
  * effect. So a penalised regression goes first, and trees are added only while they help on
  * held-out rows. With nothing to learn, both parts shrink to a constant. */
 #include "grow.h"
-#include "narrow/model.h"
 #include "start.h"
 
 #include <elsewise/model.h>
+#include <elsewise/sdk/narrowing.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <string.h>

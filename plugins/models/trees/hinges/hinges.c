@@ -8,8 +8,7 @@
  * arm. */
 #include "search.h"
 
-#include "regression/regression.h"
-
+#include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <math.h>

@@ -1,0 +1,41 @@
+/* What a user may ask of a saved model. The command and the library share these options and their
+ * checks. */
+#ifndef ADVICE_REQUEST_H
+#define ADVICE_REQUEST_H
+
+#include <elsewise/data.h>
+#include <elsewise/plugin.h>
+#include <stdbool.h>
+
+/* A number that was not given is NAN. */
+typedef struct {
+    bool typed_as_flags;
+    const char *policy; /* a label, or NULL */
+    double reject_rate;
+    int32_t factual;
+    const char *treatments; /* a file of bundles; NULL for each row's own */
+    double gamma;
+    ew_texts cost;
+    double budget;
+    const char *encoding; /* of the files; NULL unless the user names one */
+} ew_request;
+
+enum { EW_REQUEST_OPTIONS = 8 };
+
+extern const ew_option ew_request_options[EW_REQUEST_OPTIONS];
+
+/* With no option given. */
+ew_request ew_request_new(bool typed_as_flags);
+
+typedef struct {
+    char text[32];
+} ew_option_name;
+
+/* As the user would type it: --reject-rate, or reject_rate. */
+ew_option_name ew_request_name(const ew_request *asked, const char *option);
+
+/* Refuses what a model with this schema cannot do, and reads the costs. */
+ew_status ew_request_check(const ew_host *host, const ew_request *asked, const ew_schema *schema,
+                           bool has_propensity, const double **costs);
+
+#endif

@@ -1,0 +1,37 @@
+/* What is kept of a model's draws for a set of rows. */
+#ifndef ADVICE_SUMMARY_H
+#define ADVICE_SUMMARY_H
+
+#include <elsewise/model.h>
+#include <stdbool.h>
+
+/* An "effect" is against the first treatment asked. */
+typedef struct {
+    int64_t count, asked;
+    bool factual;
+    const int32_t *bundles;
+    double *mean;       /* rows x asked */
+    double *noise;      /* the same, for the outcome's standard deviation; NULL unless wanted */
+    double *low, *high; /* rows x effects; NULL without draws */
+    double *sums;       /* effects x draws: each draw's effect, summed over the weighted rows */
+    double weight;      /* of all the rows */
+    double *scores;     /* policies x rows */
+
+    /* Both are from ew_advise, and may be NULL. */
+    const double *costs;            /* of each treatment asked */
+    double *bound_low, *bound_high; /* rows x effects */
+} ew_summary;
+
+/* The draws for some of a summary's rows. */
+typedef struct {
+    int64_t first;
+    const ew_query *query;
+    const ew_draws *draws;
+    double *sums; /* its own part of the summary's, so that blocks can be added in order */
+} ew_draw_block;
+
+/* Fills the block's rows of `summary`. `weights` are those of all the rows, or NULL. */
+ew_status ew_summarise(const ew_host *host, const ew_draw_block *block, const double *weights,
+                       double level, const ew_summary *summary);
+
+#endif

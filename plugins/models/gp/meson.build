@@ -1,6 +1,0 @@
-gp_sources = files(
-  'archive.c', 'basis.c', 'columns.c', 'index.c', 'inducing.c', 'lengths.c', 'likelihood.c',
-  'minimise.c', 'points.c', 'posterior.c', 'predict.c', 'search.c', 'sites.c', 'surface.c',
-  'training.c', '../basis/link.c',
-)
-plugin_sources += {'gp': [files('gp.c'), gp_sources]}
