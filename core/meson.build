@@ -7,7 +7,7 @@ core_sources = files(
   'pipeline/quote.c', 'pipeline/settings.c', 'pipeline/sweep.c', 'pipeline/tree.c',
   'pipeline/values.c', 'pipeline/yaml.c', 'run/estimators.c', 'run/evaluate.c', 'run/helpers.c',
   'run/job.c', 'run/model_file.c', 'run/output.c', 'run/predictions.c', 'run/predictor.c',
-  'run/questions.c', 'run/run.c', 'run/screening.c', 'store/answer.c', 'store/fields.c',
+  'run/questions.c', 'run/run.c', 'run/screening.c', 'run/shared_screening.c', 'store/answer.c', 'store/fields.c',
   'store/folder.c', 'store/parts.c', 'store/record.c', 'store/release1.c', 'store/schema.c',
   'store/tensors.c',
 )

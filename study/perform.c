@@ -166,6 +166,7 @@ static ew_status write_files(const ew_host *host, const study_run *run, run_resu
 }
 
 static ew_status work(const ew_host *host, study_run *run, const char *staging) {
+    run->job.shares_screening = true;
     if (!run->job.data)
         EW_TRY(study_run_load(host, run));
     const double start = seconds_now() - run->job.load_seconds;

@@ -22,6 +22,7 @@ struct run_job {
     const char *label, *variant;
     const ew_component *dataset, *model, *sampler; /* the last two are NULL without a model */
     int64_t replicate;
+    bool shares_screening; /* through `fetch`, which a study can serve once its folder exists */
 
     const ew_data *data;              /* these five are from run_load */
     const labelled_component *design; /* or NULL */

@@ -72,7 +72,7 @@ static ew_status reread(const ew_host *host, const run_job *job, setting_list se
 
 /* By more than a standard error, in place or in width. An estimate from fewer of the same rows also
  * differs by chance, with the difference of their variances (Hausman 1978). */
-static bool estimates_differ(const ew_estimate *given, const ew_estimate *other, uint32_t traits) {
+static bool estimates_differ(const ew_estimate *given, const ew_estimate *other, int64_t traits) {
     const double widths[] = {given->high - given->low, other->high - other->low};
     const double excess = pow(other->standard_error, 2) - pow(given->standard_error, 2);
     const double by_chance = traits & EW_SUSPECTS_ROWS ? 2 * sqrt(fmax(excess, 0)) : 0;
@@ -82,7 +82,7 @@ static bool estimates_differ(const ew_estimate *given, const ew_estimate *other,
            (by_chance == 0 && widths[1] > WIDTH_RATIO * widths[0]);
 }
 
-static bool readings_differ(const reading *given, const reading *other, uint32_t traits) {
+static bool readings_differ(const reading *given, const reading *other, int64_t traits) {
     if (*given->obstacle || *other->obstacle)
         return !*given->obstacle || !*other->obstacle || traits & EW_SUSPECTS_LEAK;
     FOR_EACH (const ew_estimate, one, given->estimates)
@@ -140,13 +140,13 @@ static ew_status settle_together(const ew_host *host, const run_job *job, const 
     suspicion all = {
         JOINT_CHECK,           "", NULL, EW_SUSPECTS_ROWS, {.premise = "none is at fault"},
         {.premise = "all are"}};
-    const char *last = NULL;
+    const char *last = "";
     int64_t count = 0;
     FOR_EACH (const suspicion, raised, job->screened.suspicions) {
-        if (!can_be_tried(raised) || (check && raised->check != check))
+        if (!can_be_tried(raised) || (check && strcmp(raised->check, check) != 0))
             continue;
         EW_TRY(join(host, raised, &all));
-        count += check || raised->check != last;
+        count += check || strcmp(raised->check, last) != 0;
         last = raised->check;
     }
     if (count < 2 || given.estimates.count == 0)

@@ -9,6 +9,7 @@
 #include "host/fits.h"
 #include "run/estimators.h"
 #include "run/questions.h"
+#include "run/shared_screening.h"
 
 enum { MOST_CURVE_POINTS = 120 };
 
@@ -16,7 +17,10 @@ ew_status run_load(const ew_host *host, run_job *job) {
     const ew_host *apart = NEED(scope_open_apart(host));
     const double start = seconds_now();
     EW_TRY(journal_stage(host, "data"));
-    ew_status status = screen_dataset(apart, job->pipeline, job->dataset, &job->screened);
+    ew_status status =
+        job->shares_screening && plugin_extension(job->dataset->plugin, EW_DATASET_SHEET)
+            ? screen_once(apart, job, &job->screened)
+            : screen_dataset(apart, job->pipeline, job->dataset, &job->screened);
     if (status == EW_OK)
         status = data_load(apart, job->screened.dataset, job->pipeline->seed, job->replicate,
                            &job->data);

@@ -89,6 +89,8 @@ static ew_status adopt(const ew_inspection *inspection, const char *column,
     EW_TRY(setting_text(host, found->dataset, &kept, &why.text));
     why.text = NEED(ew_format(host, "%s, as by `%s`", kept.premise, why.text));
     NEED(ADD(host, found->adopted, why));
+    FOR_EACH (const ew_setting, setting, kept.settings)
+        NEED(ADD(host, found->settings, *setting));
     ew_log(host, EW_LOG_NOTE, "%s", why.text);
     return dataset_with(host, found->dataset, kept.settings, &found->dataset);
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *check, *column, *question;
-    uint32_t traits;
+    int64_t traits;
     interpretation as_given, otherwise;
 } suspicion;
 
@@ -20,6 +20,7 @@ typedef LIST_OF(suspicion) suspicion_list;
 
 typedef struct {
     const ew_component *dataset; /* with the settings that checks adopted */
+    setting_list settings;       /* those */
     named_texts adopted;         /* why, by column */
     suspicion_list suspicions;
 } screening;
