@@ -11,11 +11,18 @@ const ew_cycle ew_cycles[] = {{"hour", EW_DERIVED_HOUR, 1},
                               {"month", EW_DERIVED_MONTH, 366}};
 
 const ew_clock *ew_clock_named(const char *unit) {
-    static const ew_clock days = {1, -25569}, seconds = {86400, 0}, milliseconds = {86400e3, 0};
-    return strcmp(unit, "days") == 0           ? &days
-           : strcmp(unit, "seconds") == 0      ? &seconds
-           : strcmp(unit, "milliseconds") == 0 ? &milliseconds
-                                               : NULL;
+    static const struct {
+        const char *unit;
+        ew_clock clock;
+    } known[] = {{"days", {1, -25569}},
+                 {"seconds", {86400, 0}},
+                 {"milliseconds", {86400e3, 0}},
+                 {"microseconds", {86400e6, 0}},
+                 {"nanoseconds", {86400e9, 0}}};
+    for (size_t k = 0; k < sizeof known / sizeof *known; k++)
+        if (strcmp(unit, known[k].unit) == 0)
+            return &known[k].clock;
+    return NULL;
 }
 
 double ew_phase_of(double date, ew_clock clock, uint32_t derivation) {

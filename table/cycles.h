@@ -12,7 +12,7 @@ typedef struct {
 
 extern const ew_clock ew_calendar_clock; /* of dates that were written as dates */
 
-/* "days", as a spreadsheet counts them, or "seconds" or "milliseconds" since 1970; or NULL. */
+/* "days", as a spreadsheet counts them, or "seconds" to "nanoseconds" since 1970; or NULL. */
 const ew_clock *ew_clock_named(const char *unit);
 
 typedef struct {

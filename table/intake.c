@@ -219,8 +219,9 @@ static ew_status set_clocks(const ew_host *host, ew_intake *intake) {
         const ew_clock *clock = ew_clock_named(timestamps->texts.items[t]);
         ew_column *column;
         if (!timestamps->keys[t] || !clock)
-            return EW_REFUSE(host, "`timestamps` gives each column's unit, which is days, seconds "
-                                   "or milliseconds, as in {admitted: seconds}");
+            return EW_REFUSE(
+                host, "`timestamps` gives each column's unit, which is days, seconds, "
+                      "milliseconds, microseconds or nanoseconds, as in {admitted: seconds}");
         EW_TRY(ew_listed_column(host, intake->table, "timestamps", timestamps->keys[t], &column));
         for (int64_t k = 0; k < intake->covariate_count; k++)
             if (intake->columns[k] == column && !intake->covariates[k].clock)

@@ -131,6 +131,12 @@ static ew_status check_score(const ew_host *host, const ew_inspection *inspectio
                             .flags = FLAGS(host, "running", score->name, "cutoff", cutoff)});
 }
 
+/* The treatment often changes with the shift, whose hour is no score. */
+static bool holds_times_of_day(const ew_sheet_column *column) {
+    const char *first = column->text(column, 0);
+    return first && strchr(first, ':');
+}
+
 static ew_status find_cutoffs(const ew_host *host, const ew_inspection *inspection) {
     const ew_sheet *sheet = inspection->sheet;
     sample rows;
@@ -143,7 +149,8 @@ static ew_status find_cutoffs(const ew_host *host, const ew_inspection *inspecti
         return EW_FAILED;
     FOR_COLUMNS (column, sheet)
         if (is_covariate(column) && has_no_role(column) && column->kind == EW_VALUES_NUMBERS &&
-            !(column->uses & EW_USE_CONFIRMED) && !names_a_unit(column->name))
+            !(column->uses & EW_USE_CONFIRMED) && !names_a_unit(column->name) &&
+            !holds_times_of_day(column))
             EW_TRY(check_score(host, inspection, &rows, column, values, sorted));
     return EW_OK;
 }

@@ -5,7 +5,7 @@
 enum { MOST_TERMS = 60, ROWS_A_TERM = 10, MOST_LEVELS = 12 };
 
 /* For the leading column, the last to be added, and one term more. */
-enum { SPARE_TERMS = 2 * MOST_LEVELS + 1 };
+enum { SPARE_TERMS = MOST_TERMS + MOST_LEVELS + 1 };
 
 double sum_of_products(const double *a, const double *b, int64_t count) {
     double sum = 0;
@@ -28,14 +28,15 @@ static void keep_term(design *made) {
     made->width += squares > 0 && isfinite(squares);
 }
 
-static void add_column(const sample *rows, const ew_sheet_column *column, bool with_square,
+static void add_column(const sample *rows, const ew_sheet_column *column, bool is_leading,
                        double *values, design *made) {
     const bool is_labels = column->kind == EW_VALUES_LABELS;
-    const int64_t terms = !is_labels                           ? 1 + with_square
-                          : column->level_count <= MOST_LEVELS ? column->level_count - 1
+    const int64_t most_levels = is_leading ? MOST_TERMS : MOST_LEVELS;
+    const int64_t terms = !is_labels                           ? 1 + is_leading
+                          : column->level_count <= most_levels ? column->level_count - 1
                                                                : 0;
     read_column(rows, column, values);
-    for (int64_t k = 0; k < terms + !with_square; k++) {
+    for (int64_t k = 0; k < terms + !is_leading; k++) {
         double *term = made->cells + made->width * made->count;
         const double *before = made->width > 0 ? term - made->count : values;
         for (int64_t i = 0; i < made->count; i++)

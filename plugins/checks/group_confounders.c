@@ -3,7 +3,7 @@
 #include "design.h"
 #include "variation.h"
 
-enum { FEWEST_MIXED_GROUPS = 4, FEWEST_LEVELS = 12, SMALL_LEVEL = 50 };
+enum { FEWEST_MIXED_GROUPS = 4, SMALL_LEVEL = 50 };
 
 static const double SLOPES_Z = 2, TREATMENT_Z = 2.5;
 static const double LEAST_BIAS = 0.25;         /* in standard errors of the effect */
@@ -111,7 +111,7 @@ static ew_status has_small_levels(const ew_host *host, const ew_sheet_column *co
             sizes[(int64_t)column->number(column, i)]++;
     for (int64_t level = 0; sizes && level < column->level_count; level++)
         in_small += sizes[level] < SMALL_LEVEL ? sizes[level] : 0;
-    *has = column->level_count >= FEWEST_LEVELS && 10 * in_small >= rows;
+    *has = column->level_count >= FEWEST_GROUPS && 10 * in_small >= rows;
     return sizes ? EW_OK : EW_FAILED;
 }
 

@@ -66,7 +66,12 @@ static bool holds_arms_apart(const sample *rows, const entry *sorted) {
 static ew_status check_numbers(const ew_host *host, const ew_inspection *inspection,
                                const sample *rows, const ew_sheet_column *column, double *values,
                                entry *sorted) {
+    grouping ties;
     read_column(rows, column, values);
+    EW_TRY(group_by(host, values, rows->count, &ties));
+    host->release(host, ties.of_row);
+    if (ties.count < rows->count)
+        return EW_OK;
     sort_entries(values, rows->count, sorted);
     if (!is_serial(sorted, rows->count))
         return EW_OK;

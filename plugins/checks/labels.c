@@ -2,8 +2,6 @@
  * amount, and more, so a wrong guess costs only width. */
 #include "variation.h"
 
-enum { FEWEST_LEVELS = 12, MOST_LEVELS = 1000, ROWS_OF_A_LEVEL = 8 };
-
 /* Where answers heap on round numbers, those who give them differ a little too. */
 static bool jumps_about(const column_groups *by, const variation *found) {
     return is_orderless(found) && found->rough > (by->is_even ? 0.02 : 0.15) * found->within;
@@ -13,10 +11,9 @@ static ew_status check_column(const ew_host *host, const ew_inspection *inspecti
                               const sample *rows, const ew_sheet_column *column) {
     column_groups by;
     EW_TRY(measure_groups(host, rows, column, &by));
-    const int64_t levels = by.groups.count;
+
     const bool of_outcome = jumps_about(&by, &by.outcome);
-    bool is_label = levels >= FEWEST_LEVELS && levels <= MOST_LEVELS &&
-                    levels * ROWS_OF_A_LEVEL <= rows->count &&
+    bool is_label = by.levels >= FEWEST_GROUPS && could_be_levels(&by) &&
                     (of_outcome || jumps_about(&by, &by.treatment));
     bool describes = false; /* then its roughness is the clusters' own */
     if (is_label)

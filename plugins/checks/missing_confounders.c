@@ -2,7 +2,7 @@
  * or not the hidden values bore on the treatment, so a wrong guess costs only width. */
 #include "design.h"
 
-enum { FEWEST_COMPLETE = 100, MOST_TRIED = 30 };
+enum { FEWEST_COMPLETE = 100, ALWAYS_TRIED = 10 };
 
 static const double LEAST_COMPLETE_SHARE = 0.1;
 static const double LEAST_BIAS = 0.3; /* in standard errors of the effect */
@@ -111,6 +111,15 @@ static ew_status check_column(const search *work, const ew_sheet_column *column,
     return require_column(work, column->name, not_at_random && drives > STRONG_EVIDENCE);
 }
 
+/* A quick look, for a file with many gaps. A category's numbers would show nothing. */
+static bool follows_treatment(const search *work, const ew_sheet_column *column) {
+    const int64_t count = work->rows.count;
+    read_column(&work->rows, column, work->values);
+    return column->kind == EW_VALUES_LABELS ||
+           fabs(correlation(work->values, work->rows.treatments, count)) * sqrt((double)count) >
+               SOME_EVIDENCE;
+}
+
 static ew_status find_missing_confounders(const ew_host *host, const ew_inspection *inspection) {
     const ew_sheet *sheet = inspection->sheet;
     search work = {host, .inspection = inspection};
@@ -128,7 +137,7 @@ static ew_status find_missing_confounders(const ew_host *host, const ew_inspecti
     work.lacking = work.known + count, work.complete = memset(work.lacking + count, true, count);
     int64_t tried = 0;
     FOR_COLUMNS (column, sheet) {
-        if (!is_covariate(column) || column->uses & EW_USE_CONFIRMED || tried == MOST_TRIED)
+        if (!is_covariate(column) || column->uses & EW_USE_CONFIRMED)
             continue;
         int64_t missing = 0;
         read_column(&work.rows, column, work.values);
@@ -136,11 +145,12 @@ static ew_status find_missing_confounders(const ew_host *host, const ew_inspecti
             missing += work.lacking[i] = !(work.known[i] = !isnan(work.values[i]));
         if (100 * missing < count || missing < 5 || count - missing < FEWEST_ROWS)
             continue;
-        tried++;
+
         bool confounds = false;
         for (int64_t k = 0; k < contrast_count(sheet) && !confounds; k++) {
             use_contrast(&work.rows, k);
-            EW_TRY(check_column(&work, column, (double)missing / count, &confounds));
+            if (tried++ < ALWAYS_TRIED || follows_treatment(&work, column))
+                EW_TRY(check_column(&work, column, (double)missing / count, &confounds));
         }
     }
     return EW_OK;

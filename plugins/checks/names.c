@@ -70,10 +70,12 @@ bool is_named(const char *name, const char *list) {
 bool names_a_unit(const char *name) {
     const name_words words = split(name);
     const char *last = words.count > 0 ? words.items[words.count - 1] : "";
-    return is_listed(last, "*id|name|no|nr|number|code|key|email|person|patient|subject|customer|"
-                           "user|household|family|school|class|store|site|clinic|hospital|ward|"
-                           "centre|center|village|town|city|district|county|region|state|"
-                           "country|cluster|firm|doctor|team|branch|market");
+    return is_listed(last,
+                     "*id|name|no|nr|number|code|key|email|person|patient|subject|customer|"
+                     "user|household|family|school|class|store|site|clinic|hospital|ward|"
+                     "centre|center|village|town|city|district|county|region|state|"
+                     "country|cluster|firm|doctor|team|branch|market|community|practice|facility|"
+                     "classroom|teacher|province|municipality|company|shop|office|farm|unit");
 }
 
 static int lateness(const name_words *words) {

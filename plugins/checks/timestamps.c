@@ -10,7 +10,9 @@ static const struct {
     double low, high, units_a_day;
 } clocks[] = {{"days", 33000, 53000, 1},
               {"seconds", 6e8, 2.4e9, 86400},
-              {"milliseconds", 6e11, 2.4e12, 86400e3}};
+              {"milliseconds", 6e11, 2.4e12, 86400e3},
+              {"microseconds", 6e14, 2.4e15, 86400e6},
+              {"nanoseconds", 6e17, 2.4e18, 86400e9}};
 
 static const struct { double days, phases; } cycles[] = {{1, 24}, {7, 7}, {365.2425, 12}};
 

@@ -1,7 +1,6 @@
 #include "variation.h"
 
-/* In standard deviations, given how many columns are tried. */
-static const double BEYOND_CHANCE = 5.5;
+enum { ROWS_OF_A_LEVEL = 8 };
 
 /* Wilson and Hilferty's cube root makes a ratio of mean squares near normal. */
 static double z_of_ratio(double above, double below, double degrees_above, double degrees_below) {
@@ -99,8 +98,15 @@ ew_status measure_groups(const ew_host *host, const sample *rows, const ew_sheet
     read_column(rows, column, by->values);
     EW_TRY(group_by(host, by->values, rows->count, &by->groups));
     EW_TRY(vary(host, &by->groups, by->values, rows->treatments, &by->treatment));
-    by->is_even = by->treatment.largest * by->groups.count <= 6 * rows->count;
+    for (int64_t i = 0; i < rows->count; i++)
+        by->known += !isnan(by->values[i]);
+    by->levels = by->groups.count - (rows->count - by->known);
+    by->is_even = by->treatment.largest * by->levels <= 6 * by->known;
     return vary(host, &by->groups, by->values, rows->ranks, &by->outcome);
+}
+
+bool could_be_levels(const column_groups *by) {
+    return by->levels <= MOST_LEVELS && by->levels * ROWS_OF_A_LEVEL <= by->known;
 }
 
 void release_groups(const ew_host *host, const column_groups *by) {

@@ -5,6 +5,12 @@
 #include "groups.h"
 #include "sample.h"
 
+/* In standard deviations, given how many columns are tried. */
+static const double BEYOND_CHANCE = 5.5;
+
+/* Fewer groups are a category like any other, or an amount with few values. */
+enum { FEWEST_GROUPS = 12, MOST_LEVELS = 1000 };
+
 /* Variances, over the groups with more than one row. Those of the groups' true means have the noise
  * of their rows taken out. */
 typedef struct {
@@ -29,11 +35,15 @@ typedef struct {
     double *values;
     grouping groups;
     variation treatment, outcome;
+    int64_t known, levels; /* the rows that have a value, and their groups */
     bool is_even; /* no value has many times the usual number of rows, as a default would */
 } column_groups;
 
 ew_status measure_groups(const ew_host *host, const sample *rows, const ew_sheet_column *column,
                          column_groups *by);
+/* They are few enough, and large enough, to be learned as a category's levels. */
+bool could_be_levels(const column_groups *by);
+
 void release_groups(const ew_host *host, const column_groups *by);
 
 /* Whether nearly every cluster of the sheet has one value of the column. */

@@ -120,3 +120,50 @@ Test(adjustments, are_made_for_every_arm) {
         assert_answers(&tried, 1, 0.25);
     }
 }
+
+static double units_a_second;
+
+static const char *stamped(person *who) {
+    const int hour = one_of(who, 24 * 365), night = hour % 24 < 7, t = chosen(who, 2 * night - 1);
+    return text("%.0f,%d,%.3f", (1420070400 + 3600.0 * hour) * units_a_second, t,
+                t + 2 * night + who->a);
+}
+
+Test(adjustments, are_made_for_a_timestamp_in_any_unit) {
+    for (int k = 0; k < 4; k++) {
+        units_a_second = pow(1000, k);
+        const trial tried = try_file(write_study("x,t,y", 1000, 0, stamped));
+        assert_answers(&tried, 1, 0.35);
+    }
+}
+
+static const char *staged(person *who) {
+    const int stage = one_of(who, 15), t = chosen(who, stage / 4.0 - 1.75);
+    return text("%s,%d,%.3f", coin(who, 0.3) ? "" : text("stage %c", 'a' + stage), t,
+                t + 0.4 * stage + who->a);
+}
+
+Test(adjustments, and_for_a_category_with_gaps_which_is_no_cluster) {
+    const trial tried = try_file(write_study("x,t,y", PLAIN_ROWS, 0, staged));
+    assert_contains(tried.messages, "`complete: [x]`");
+    cr_assert_null(strstr(tried.messages, "cluster"));
+    assert_answers(&tried, 1, 0.35);
+}
+
+enum { OTHER_LABS = 35 };
+
+static const char *after_many_gaps(person *who) {
+    const char *cells = "";
+    for (int k = 0; k < OTHER_LABS; k++)
+        cells = text("%s%s,", cells, coin(who, 0.05) ? "" : text("%.1f", noise(who)));
+    return text("%s%s,%d,%.3f", cells, coin(who, 0.4) ? "" : text("%.3f", who->a), who->t,
+                who->y + who->a);
+}
+
+Test(adjustments, and_for_the_last_of_many_columns_with_gaps) {
+    const char *header = "x,t,y";
+    for (int k = 0; k < OTHER_LABS; k++)
+        header = text("lab%d,%s", k, header);
+    const trial tried = try_quickly(write_study(header, PLAIN_ROWS, 0, after_many_gaps));
+    assert_answers(&tried, 2, 0.5);
+}

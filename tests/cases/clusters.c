@@ -64,6 +64,12 @@ Test(clusters, an_excluded_column_is_still_one_until_the_user_says_that_there_ar
     cr_assert_lt(by_rows.effect.high - by_rows.effect.low, 0.4);
 }
 
+Test(clusters, a_category_that_decides_the_treatment_may_not_be_one) {
+    const trial tried = try_file(write_study("diagnosis,age,t,y", 1200, 0, villages));
+    assert_near(assert_asks(&tried, "cluster: [diagnosis]"), 0, 2.5);
+    assert_contains(tried.summary, "no answer, for poor overlap");
+}
+
 static const char *some_unplaced(person *who) {
     const char *line = villages(who);
     return who->row % 20 ? line : strchr(line, ',');

@@ -39,6 +39,11 @@ static const char *few_villages(person *who) {
     return text("v%d,%.3f,%d,%.3f", village, who->a, village % 2, trait_of(village, 0) + who->b);
 }
 
+static const char *many_diagnoses(person *who) {
+    const int kind = who->row % 14;
+    return text("d%d,%.3f,%d,%.3f", kind, who->a, kind % 2, 3 * (kind % 2) + who->b);
+}
+
 static const char *untested_when_well(person *who) {
     const int untested = coin(who, 0.35), t = untested ? coin(who, 0.2) : who->t;
     return text("%s,%.3f,%d,%.3f", untested ? "" : text("%.3f", who->a), who->b, t,
@@ -53,6 +58,7 @@ Test(settling, each_printed_setting_closes_its_question_and_gives_its_estimate) 
     expect_settings_to_settle(write_study("a,b,t,y", 600, 0, slip));
     expect_settings_to_settle(write_study("a,b,\"cost, $\",no: 2,t,y", 600, 0, two_leaks));
     expect_settings_to_settle(write_study("village,a,t,y", 600, 0, few_villages));
+    expect_settings_to_settle(write_study("diagnosis,a,t,y", 600, 0, many_diagnoses));
     expect_settings_to_settle(write_study("lab,b,t,y", PLAIN_ROWS, 0, untested_when_well));
 }
 

@@ -5,14 +5,9 @@
 #include "../variation.h"
 #include "copies.h"
 
-enum {
-    FEWEST_GROUPS = 12,  /* fewer are a category like any other */
-    ROWS_OF_A_LEVEL = 8, /* smaller groups cannot be learned as a category's levels */
-    MOST_LEVELS = 1000,
-    MOST_PAIRS = 200,
-};
+enum { MOST_PAIRS = 200 };
 
-static const double ALIKE_Z = 3, BEYOND_CHANCE = 5.5;
+static const double ALIKE_Z = 3;
 
 /* From the surest. */
 typedef enum { TREATED_WHOLE, SMALL_AND_ALIKE, NO_CLUSTER } cluster_kind;
@@ -63,8 +58,7 @@ static ew_status judge(const ew_host *host, const sample *rows, const column_gro
     const bool is_text = column->kind == EW_VALUES_LABELS && !holds_bands(rows, column);
     const bool jumps_about = arm->jumps > 2 && arm->rough_z > BEYOND_CHANCE;
     const bool orderless = is_orderless(arm) || (by->is_even && is_orderless(&by->outcome));
-    const bool are_small =
-        by->groups.count * ROWS_OF_A_LEVEL > rows->count || by->groups.count > MOST_LEVELS;
+    const bool are_small = !could_be_levels(by);
     double unmixed;
     *found = (candidate){column, NO_CLUSTER, by->groups.count, .is_label = is_text};
     if (is_text && is_covariate(column) && column->level_count > MOST_LEVELS)
@@ -97,6 +91,21 @@ static const char *treatment_column(const ew_sheet *sheet) {
     return schema->treatment_column ? schema->treatment_column : schema->treatment_names[0];
 }
 
+/* Diagnoses that each have their own treatment look just like villages that drew lots. */
+static ew_status ask_whether_by_lot(const ew_host *host, const ew_inspection *inspection,
+                                    const char *name, const ew_setting *settings, int64_t count) {
+    const char *question = ew_format(host,
+                                     "Each value of '%s' is in one arm, so it cannot be adjusted "
+                                     "for. Did its groups get their treatment as if by lot?",
+                                     name);
+    return ask(inspection,
+               (ew_suspicion){.column = name,
+                              question,
+                              {"they did", count, .settings = settings},
+                              {"they did not",
+                               EW_SETTINGS({"cluster", NULL, NULL}, {"confirmed", name, NULL})}});
+}
+
 /* Another label whose groups were treated whole, or that names the same groups, adds nothing. */
 static ew_status adopt_column(const ew_host *host, const ew_inspection *inspection,
                               const candidate *all, const candidate *best) {
@@ -116,12 +125,9 @@ static ew_status adopt_column(const ew_host *host, const ew_inspection *inspecti
             is_unvouched(other->column) &&
             (best->kind == TREATED_WHOLE || other->count == best->count))
             settings[count++] = (ew_setting){"exclude", .value = other->column->name};
-    if (best->kind == TREATED_WHOLE && best->is_label && is_covariate(best->column) &&
-        !names_a_unit(name))
-        ew_log(host, EW_LOG_WARNING,
-               "each value of '%s' is in one arm, so it cannot be adjusted for; the answer holds "
-               "only if its groups got their treatment as if by lot",
-               name);
+    if (best->kind == TREATED_WHOLE && best->column->kind == EW_VALUES_LABELS &&
+        is_covariate(best->column) && !names_a_unit(name))
+        EW_TRY(ask_whether_by_lot(host, inspection, name, settings, count));
     const char *premise =
         ew_format(host, "rows with the same '%s' %s, so they are a cluster", name,
                   best->kind == TREATED_WHOLE ? "share their treatment" : "are alike");
@@ -185,7 +191,7 @@ static ew_status survey(const ew_host *host, const sample *rows, const ew_sheet_
     EW_TRY(measure_groups(host, rows, column, &by));
     EW_TRY(judge(host, rows, &by, found));
     EW_TRY(share_unmixed(host, &by.groups, rows->treatments, &unmixed, &(int64_t){0}));
-    if (by.groups.count > 1 && by.groups.count * ROWS_OF_A_LEVEL <= rows->count && unmixed < 0.9) {
+    if (by.levels > 1 && could_be_levels(&by) && unmixed < 0.9) {
         found->groups = by.groups;
         by.groups.of_row = NULL;
     }

@@ -4,7 +4,12 @@
 #include "../variation.h"
 #include "pairs.h"
 
-enum { ROWS_FOR_PAIRS = 2000, CELLS_FOR_COLUMNS = 1000000, FEWEST_GROUPS = 4, ROWS_OF_A_GROUP = 4 };
+enum {
+    ROWS_FOR_PAIRS = 2000,
+    CELLS_FOR_COLUMNS = 1000000,
+    FEWEST_VILLAGES = 4,
+    ROWS_OF_A_VILLAGE = 4
+};
 
 static const char *const signs[] = {
     [TELLS_TREATMENT] = "decides the treatment, or gives it away",
@@ -35,7 +40,8 @@ static ew_status ask_whether_groups(const ew_host *host, const ew_inspection *in
     column_groups by;
     EW_TRY(measure_groups(host, rows, column, &by));
     *asked = !rows->sheet->rows->clusters && names_a_unit(column->name) &&
-             by.groups.count >= FEWEST_GROUPS && by.groups.count * ROWS_OF_A_GROUP <= rows->count;
+             by.groups.count >= FEWEST_VILLAGES &&
+             by.groups.count * ROWS_OF_A_VILLAGE <= rows->count;
     if (!*asked)
         return EW_OK;
     return ask_about(
