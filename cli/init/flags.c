@@ -50,6 +50,8 @@ ew_status plugins_with_flags(const ew_host *host, const command_line *line, cons
 
 static int form_of(const ew_option *option) {
     const uint32_t type = option->type;
+    if (type == EW_OPTION_SWITCH && (!option->fallback || strcmp(option->fallback, "off") == 0))
+        return SWITCH;
     if (type != EW_OPTION_TEXTS && type != EW_OPTION_KEYED && type != EW_OPTION_COLUMNS)
         return ONE;
     /* These can name a column that has a comma in its name. */
