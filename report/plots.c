@@ -204,8 +204,8 @@ void draw_plot(const page *out, const subject *topic, const answer *given, const
 
 const saved_plot *lead_chart(const subject *topic) {
     const bool plotted = topic->lead && !topic->grave && topic->main->plots.count > 0;
-    return plotted && topic->main->plots.items->kind == EW_PLOT_CHART ? topic->main->plots.items
-                                                                      : NULL;
+    const saved_plot *first = plotted ? topic->main->plots.items : NULL;
+    return first && (first->kind == EW_PLOT_CHART || first->style & EW_PLOT_LEADS) ? first : NULL;
 }
 
 bool is_plotted(const answer *given, const ew_estimate *own) {

@@ -19,7 +19,7 @@ typedef LIST_OF(const ew_estimate *) estimate_list;
 void tabulate_estimates(const page *out, const subject *topic, const answer *given,
                         estimate_list estimates);
 
-/* The first plot of an estimator that words the answer, if it is a chart. It stands with that. */
+/* The first plot of an estimator that words the answer, if it is a chart or asks to lead. */
 const saved_plot *lead_chart(const subject *topic);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/scope.h"
 #include "report/findings.h"
 #include "report/grid.h"
+#include "report/plots.h"
 #include "report/report.h"
 #include "report/sections.h"
 #include "study/program.h"
@@ -154,6 +155,29 @@ static void print_estimates(const ew_host *host, const subject *topic) {
                "estimates.csv");
 }
 
+/* Gives whether the answer has one. */
+static bool print_leading_list(const ew_host *host, const subject *topic) {
+    const saved_plot *plot = lead_chart(topic);
+    if (!plot || plot->kind != EW_PLOT_LIST)
+        return false;
+    grid *table = NEW(host, grid, 1);
+    const char *const headers[] = {plot->x_label, plot->y_label, "interval", ""};
+    for (int64_t i = 0; i < EW_COUNT(headers); i++)
+        grid_cell(table, headers[i]);
+    FOR_EACH (const saved_series, series, plot->series)
+        for (int64_t i = 0; i < series->y.count && i < series->names.count; i++) {
+            const bool ranged = i < series->low.count && i < series->high.count;
+            grid_row(table);
+            grid_cell(table, series->names.items[i]);
+            end_estimate(host, table, series->y.items[i], ranged ? series->low.items[i] : NAN,
+                         ranged ? series->high.items[i] : NAN);
+            grid_cell(table, i < series->details.count ? series->details.items[i] : "");
+        }
+    grid_print(table, ew_format(host, "%s, %s", plot->title, with_intervals(host, topic->study)),
+               "estimates.csv");
+    return true;
+}
+
 static void name_data(const page *out, const subject *topic) {
     say(out, "\nThe data with");
     FOR_EACH (const named_text, option, topic->featured->entry->data_swept)
@@ -174,6 +198,8 @@ static void print_answers(const ew_host *host, const subject *subjects, int64_t 
                 puts("The warning below says why the question as asked has no answer. Its "
                      "estimates are in estimates.csv, unfit to act on.");
         }
+        if (!topic->truth && print_leading_list(host, topic))
+            continue;
         if (!topic->truth && !topic->grave && !topic->bundle &&
             (!topic->main || topic->entry_count == 1))
             print_effects(host, topic);

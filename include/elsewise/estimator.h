@@ -81,6 +81,10 @@ enum {
     /* A list's first series is drawn as a tree: each point comes before its children, and has its
      * depth in `x`. A leaf whose `y` is above 0 is stressed. */
     EW_PLOT_TREE = 1 << 4,
+
+    /* A first plot of any kind stands with its estimator's finding of the topic EW_TOPIC_LEAD. A
+     * list is also printed in the terminal, in place of the estimates. */
+    EW_PLOT_LEADS = 1 << 5,
 };
 
 typedef struct {
