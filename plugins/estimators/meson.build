@@ -1,6 +1,6 @@
 # What estimators share lies beside them. The linker keeps only the part that each one calls.
 estimators_library = static_library('estimators',
-  'groups.c', 'overlap.c', 'scores.c', 'selections.c', 'spread.c', 'wording.c',
+  'groups.c', 'multiplicity.c', 'overlap.c', 'scores.c', 'selections.c', 'spread.c', 'wording.c',
   # For average effects, hidden confounders and doses.
   'aipw/means.c', 'aipw/population.c', 'aipw/targets.c', 'claims.c', 'effect.c', 'restated.c',
   'additive.c', 'adjustment.c', 'decomposition.c',

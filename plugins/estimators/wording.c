@@ -73,6 +73,10 @@ const char *share_words(writer *out, double share) {
                           : words(out, "%.0f%%", 100 * share);
 }
 
+const char *p_words(writer *out, double p_value) {
+    return p_value < 0.001 ? "p < 0.001" : words(out, "p = %.2g", p_value);
+}
+
 double effect_unit(const ew_schema *schema) {
     return schema->outcome_kind == EW_OUTCOME_BINARY ? 100 : 1;
 }

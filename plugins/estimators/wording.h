@@ -41,6 +41,9 @@ const char *direction_words(writer *out);
 /* Never "0%" or "100%" for a share that is only near them. */
 const char *share_words(writer *out, double share);
 
+/* "p = 0.04", or "p < 0.001" */
+const char *p_words(writer *out, double p_value);
+
 /* 100 for a binary outcome, whose effects are shown in percentage points, and otherwise 1. */
 double effect_unit(const ew_schema *schema);
 

@@ -1,7 +1,7 @@
 #include "by.h"
 
 #include "../groups.h"
-#include "../ranked.h"
+#include "../multiplicity.h"
 #include "equality.h"
 
 #include <math.h>
@@ -116,27 +116,6 @@ static ew_status compare_groups(dividing *work, comparison *made) {
     return test_equality(host, &set, &made->p_value);
 }
 
-/* Holm (1979): the chance of any false finding among the tests is at most the level. */
-static ew_status adjust_for_many(const ew_host *host, comparison *all, int64_t count) {
-    ranked *order = EW_NEW(host, ranked, count);
-    if (!order)
-        return EW_FAILED;
-    int64_t tests = 0;
-    for (int64_t k = 0; k < count; k++)
-        if (!isnan(all[k].p_value))
-            order[tests++] = (ranked){-all[k].p_value, k};
-    sort_ranked(order, tests);
-    double highest = 0;
-    for (int64_t k = 0; k < tests; k++)
-        all[order[k].index].adjusted = highest =
-            fmax(highest, fmin(-order[k].key * (tests - k), 1));
-    return EW_OK;
-}
-
-static const char *p_words(writer *out, double p_value) {
-    return p_value < 0.001 ? "p < 0.001" : words(out, "p = %.2g", p_value);
-}
-
 static ew_status state_test(const dividing *work, const comparison *made, bool is_one_of_many) {
     writer *out = work->out;
     const char *effect = out->schema->treatment_count > 2
@@ -193,7 +172,8 @@ ew_status give_subgroups(writer *out, scope whole, ew_texts columns, bool poor_o
     const int64_t effects = out->schema->treatment_count - 1, count = columns.count * effects;
     division *divisions = EW_NEW(out->host, division, columns.count);
     comparison *all = EW_NEW(out->host, comparison, count);
-    if (!divisions || !all)
+    double *p_values = EW_NEW(out->host, double, count);
+    if (!divisions || !all || !p_values)
         return EW_FAILED;
     int64_t groups = 0;
     for (int64_t c = 0; c < columns.count; c++) {
@@ -207,9 +187,11 @@ ew_status give_subgroups(writer *out, scope whole, ew_texts columns, bool poor_o
     for (int64_t k = 0; k < count; k++) {
         all[k] = (comparison){&divisions[k % columns.count], .arm = 1 + k / columns.count};
         EW_TRY(compare_groups(&work, &all[k]));
+        p_values[k] = all[k].p_value;
     }
-    EW_TRY(adjust_for_many(out->host, all, count));
+    EW_TRY(adjust_for_many(out->host, p_values, count));
     for (int64_t k = 0; k < count; k++) {
+        all[k].adjusted = p_values[k];
         EW_TRY(state_test(&work, &all[k], count > 1));
         if (all[k].arm <= MOST_PLOTTED_ARMS)
             EW_TRY(plot_groups(out, &all[k]));
