@@ -24,12 +24,13 @@ estimators:
 called_up:
   - instrumental
   - placebo
+  - experiment
 
 # Without a design, the first of these that serves the data gives the answer, as this quantity.
 answers: {dose_response: slope, aipw: effect}
 
 # The quantities that have no estimate after a decisive question or a grave finding.
-withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast]
+withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast, lift, adjusted_p]
 
 # In this order, since each sees the settings that those before it adopted.
 checks:

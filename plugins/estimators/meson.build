@@ -29,3 +29,5 @@ foreach name, sources : {
   plugin_sources += {name: sources}
   plugin_libraries += {name: estimators_library}
 endforeach
+
+subdir('experiment')
