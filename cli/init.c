@@ -1,5 +1,6 @@
 /* `elsewise init`: a commented pipeline that suits a user's file and runs as it is. It loads the
  * file just as `run` and the packages do, and writes down no guess of theirs as a setting. */
+#include "base/journal.h"
 #include "base/json.h"
 #include "cli/init/print.h"
 #include "pipeline/designs.h"
@@ -8,8 +9,11 @@
 #include "study/program.h"
 #include "study/progress.h"
 
-static ew_status load_file(const ew_host *host, void *job) {
-    EW_TRY(run_load(host, job));
+static ew_status load_file(const ew_host *host, void *context) {
+    run_job *job = context;
+    const ew_status loaded = run_load(host, job);
+    repeat_notes(host, job->data_notes);
+    EW_TRY(loaded);
     return design_validate(host, job);
 }
 

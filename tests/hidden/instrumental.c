@@ -101,7 +101,8 @@ Test(instrumental, bad_instruments_are_refused) {
     assert_refused(try_study(path, "treatment: t, instrument: site", ""), "is constant");
     assert_refused(try_study(path, "treatment: before, instrument: z", ""), "effects of 3 arms");
     assert_refused(try_study(path, "treatment: t", "estimators: {iv: {use: instrumental}}"),
-                   "'iv' needs an `instrument`");
+                   "needs the option 'instrument'");
+    assert_refused(try_study(path, "treatment: t, instrument: before", ""), "group them into two");
 }
 
 Test(instrumental, card) {

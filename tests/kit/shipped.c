@@ -1,5 +1,6 @@
-/* Every plugin that ships conforms, with no case skipped. */
+/* Every plugin that ships conforms, and none but a design skips a case. */
 #include "base/files.h"
+#include "host/loader.h"
 #include "kit/kit.h"
 
 #include <stdlib.h>
@@ -15,9 +16,13 @@ Test(shipped, all_that_need_no_options) {
         const char *suffix = strrchr(files[i], '.');
         if (!suffix || strcmp(suffix, ".so") != 0 || strstr(needy, text(" %s ", files[i])))
             continue;
-        const outcome run =
-            ELSEWISE("check", build_path(text("plugins/%s", files[i])), "--timeout=600");
-        cr_expect(run.status == 0 && strstr(run.out, " 0 skipped"), "%s%s", run.out, run.err);
+        const char *path = build_path(text("plugins/%s", files[i]));
+        const outcome run = ELSEWISE("check", path, "--timeout=600");
+        const loaded_plugin *plugin;
+        cr_assert_eq(plugin_load(test_host(), path, &plugin), EW_OK);
+        const bool may_refuse = plugin->estimator.traits & EW_ESTIMATOR_DESIGN; /* many arms, say */
+        cr_expect(run.status == 0 && (may_refuse || strstr(run.out, " 0 skipped")), "%s%s", run.out,
+                  run.err);
         checked++;
     }
     cr_assert_geq(checked, 30);

@@ -62,7 +62,7 @@ Test(encodings, init_and_predict_take_a_flag) {
     const char *path = file_with_x("Brno|Plze\xF2|Plze\xF2", 30, "");
     assert_contains(
         ELSEWISE("init", path, "--treatment", "t", "--outcome", "y", "--encoding", "cp1250").out,
-        "encoding: cp1250\n");
+        "encoding: cp1250 ");
     const char *results = run_pipeline(text("version: 1\ndataset: {use: csv, with: %s}\nmodels: "
                                             "{flat: {use: linear}}\nestimators: {}\n",
                                             csv_options(path, ", encoding: cp1250")));

@@ -21,10 +21,7 @@ Test(roles, mistakes_are_named) {
         {"0.5|0.5|1", "propensity: x", ":4: column 3, 'x', holds '1', but a `propensity`"},
         {"1|2|3", "propensity: 0", "must be above 0 and below 1"},
         {"1|2|3", "propensity: [0.2, 0.3]", "for each arm but the first"},
-        {"1", "instrument: x", "is constant"},
-        {"1|2|3", "instrument: x", "group them into two"},
-        {"yes|no", "instrument: x", "equals the treatment"},
-        {"0|1|1", "instrument: t", "but is the treatment"},
+        {"0|1|1", "roles: {instrument: t}", "but is the treatment"},
     };
     for (int64_t k = 0; k < EW_COUNT(cases); k++)
         assert_contains(csv_refusal(file_with_x(cases[k][0], 30, ""), text(", %s", cases[k][1])),

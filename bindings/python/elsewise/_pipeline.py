@@ -63,11 +63,9 @@ def _holds_values(option: Any, table: pd.DataFrame) -> bool:
     if not hasattr(option, "__array__") or np.isscalar(option):
         return False
     shape = shape_of(option)
-    if len(shape) != 1 or shape[0] > table.shape[1]:
+    if len(shape) != 1 or shape == (len(table),):
         return True
-    return shape == (len(table),) and not all(
-        isinstance(each, str) and each in table.columns for each in option
-    )
+    return not all(isinstance(each, str) and each in table.columns for each in option)
 
 
 def add_role_columns(data: Any, options: dict[str, Any]) -> pd.DataFrame:
@@ -75,7 +73,7 @@ def add_role_columns(data: Any, options: dict[str, Any]) -> pd.DataFrame:
     table = as_table(data).copy(deep=False)
     index = data.index if isinstance(data, (pd.DataFrame, pd.Series)) else None
     for role, given in list(options.items()):
-        if not _holds_values(given, table):
+        if role == "missing" or not _holds_values(given, table):  # its values are codes
             continue
         if isinstance(given, list) and isinstance(given[0], (list, tuple, np.ndarray)):
             given = np.array(given, dtype=object)

@@ -49,6 +49,13 @@ static ew_status is_numbering(const ew_host *host, const column_groups *by, bool
     return EW_OK;
 }
 
+static bool has_fractions(const column_groups *by) {
+    for (int64_t i = 0; i < by->groups.row_count; i++)
+        if (fabs(by->values[i] - trunc(by->values[i])) > 0)
+            return true;
+    return false;
+}
+
 /* An amount such as a district's income stands for its group only if the treatment or the outcome
  * jumps about along it. One or two jumps in the treatment are a rule. */
 static ew_status judge(const ew_host *host, const sample *rows, const column_groups *by,
@@ -63,7 +70,10 @@ static ew_status judge(const ew_host *host, const sample *rows, const column_gro
     *found = (candidate){column, NO_CLUSTER, by->groups.count, .is_label = is_text};
     if (is_text && is_covariate(column) && column->level_count > MOST_LEVELS)
         found->kind = SMALL_AND_ALIKE;
-    if (arm->groups < FEWEST_GROUPS || 2 * arm->largest > rows->count)
+    /* One that the user left out may be made from the treatment, as a residual is. */
+    const bool is_derived = !is_covariate(column) && column->kind == EW_VALUES_NUMBERS &&
+                            !by->is_even && has_fractions(by);
+    if (arm->groups < FEWEST_GROUPS || 2 * arm->largest > rows->count || is_derived)
         return EW_OK;
     EW_TRY(share_unmixed(host, &by->groups, rows->treatments, &unmixed, &(int64_t){0}));
     const bool are_whole = unmixed > 0.98 && arm->between_z > BEYOND_CHANCE;
@@ -120,6 +130,8 @@ static ew_status adopt_column(const ew_host *host, const ew_inspection *inspecti
         settings[count++] = (ew_setting){"cluster", .value = treatment_column(sheet)};
     if (is_covariate(best->column) && !best->is_label)
         settings[count++] = (ew_setting){"include", .value = name};
+    if (!is_covariate(best->column)) /* so that no guess has it adjusted for */
+        settings[count++] = (ew_setting){"exclude", .value = name};
     for (const candidate *other = all; other < all + sheet->column_count; other++)
         if (other != best && other->kind == best->kind && other->is_label &&
             is_unvouched(other->column) &&

@@ -101,7 +101,7 @@ test_that("a design from outside takes its column as an argument", {
   skip_if_not(file.exists(design), "the example is not in the package's archive")
   pupils <- read.csv("../../../../examples/design/pupils.csv")
   named <- fit(pupils, "tutored", "spring", design = design, before = "autumn")
-  expect_output(print(named), "tutored = 1 raises spring by 5.19")
+  expect_output(print(summary(named)), "tutored = 1 raises spring by 5.19")
   given <- fit(pupils[-3], "tutored", "spring", design = design, before = pupils$autumn)
   expect_identical(given$estimates, named$estimates)
 })
