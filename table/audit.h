@@ -1,6 +1,6 @@
 /* Telling the user what became of each column and row. */
-#ifndef SDK_TABLE_AUDIT_H
-#define SDK_TABLE_AUDIT_H
+#ifndef TABLE_AUDIT_H
+#define TABLE_AUDIT_H
 
 #include <elsewise/dataset.h>
 

@@ -1,6 +1,6 @@
 /* Deciding, from a whole column, whether it holds dates or times, and in which order. */
-#ifndef SDK_TABLE_CALENDAR_H
-#define SDK_TABLE_CALENDAR_H
+#ifndef TABLE_CALENDAR_H
+#define TABLE_CALENDAR_H
 
 #include "table/table.h"
 

@@ -1,8 +1,8 @@
 /* Confounders with missing values. A mean and an indicator would leave the rows that lack one
  * confounded, so only complete rows are compared, each weighted by one over its chance of being
  * complete (Seaman and White 2013). That is right if values are missing at random. */
-#ifndef SDK_TABLE_COMPLETE_H
-#define SDK_TABLE_COMPLETE_H
+#ifndef TABLE_COMPLETE_H
+#define TABLE_COMPLETE_H
 
 #include "table/intake.h"
 

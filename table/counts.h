@@ -1,6 +1,6 @@
 /* Rows that each stand for several people. */
-#ifndef SDK_TABLE_COUNTS_H
-#define SDK_TABLE_COUNTS_H
+#ifndef TABLE_COUNTS_H
+#define TABLE_COUNTS_H
 
 #include "table/table.h"
 

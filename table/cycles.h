@@ -1,6 +1,6 @@
 /* The hour, the weekday and the month of a date. */
-#ifndef SDK_TABLE_CYCLES_H
-#define SDK_TABLE_CYCLES_H
+#ifndef TABLE_CYCLES_H
+#define TABLE_CYCLES_H
 
 #include <elsewise/data.h>
 

@@ -1,6 +1,6 @@
 /* Dates and times as people write them, whatever the locale. */
-#ifndef SDK_TABLE_DATES_H
-#define SDK_TABLE_DATES_H
+#ifndef TABLE_DATES_H
+#define TABLE_DATES_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Bytes to UTF-8, through ICU, for every format. */
-#ifndef SDK_TABLE_DECODER_H
-#define SDK_TABLE_DECODER_H
+#ifndef TABLE_DECODER_H
+#define TABLE_DECODER_H
 
 #include <elsewise/host.h>
 

@@ -1,6 +1,6 @@
 /* A treatment that is an amount. */
-#ifndef SDK_TABLE_DOSE_H
-#define SDK_TABLE_DOSE_H
+#ifndef TABLE_DOSE_H
+#define TABLE_DOSE_H
 
 #include "table/plan.h"
 

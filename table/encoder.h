@@ -1,7 +1,7 @@
 /* Turning a table's rows into a schema's features. Training and prediction share this, so a row is
  * encoded the same way in both. */
-#ifndef SDK_TABLE_ENCODER_H
-#define SDK_TABLE_ENCODER_H
+#ifndef TABLE_ENCODER_H
+#define TABLE_ENCODER_H
 
 #include <elsewise/data.h>
 

@@ -1,7 +1,7 @@
 /* Reading a user's file of new rows with the encoding that a schema records. Columns are matched by
  * name, in any order; other columns are ignored. */
-#ifndef SDK_TABLE_ENCODING_H
-#define SDK_TABLE_ENCODING_H
+#ifndef TABLE_ENCODING_H
+#define TABLE_ENCODING_H
 
 #include <elsewise/data.h>
 #include <elsewise/host.h>

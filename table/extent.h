@@ -1,6 +1,6 @@
 /* Which rows an SPSS or SAS file holds, where ReadStat would give too many or too few. */
-#ifndef SDK_TABLE_EXTENT_H
-#define SDK_TABLE_EXTENT_H
+#ifndef TABLE_EXTENT_H
+#define TABLE_EXTENT_H
 
 #include <elsewise/host.h>
 

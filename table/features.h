@@ -1,6 +1,6 @@
 /* Deciding how covariates become features. */
-#ifndef SDK_TABLE_FEATURES_H
-#define SDK_TABLE_FEATURES_H
+#ifndef TABLE_FEATURES_H
+#define TABLE_FEATURES_H
 
 #include <elsewise/data.h>
 

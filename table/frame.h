@@ -1,6 +1,6 @@
 /* The caller's frame, in place of a file. */
-#ifndef SDK_TABLE_FRAME_H
-#define SDK_TABLE_FRAME_H
+#ifndef TABLE_FRAME_H
+#define TABLE_FRAME_H
 
 #include "table/records.h"
 #include "table/table.h"

@@ -1,6 +1,6 @@
 /* Numbering the groups of rows that hold the same values, however many there are. */
-#ifndef SDK_TABLE_GROUPS_H
-#define SDK_TABLE_GROUPS_H
+#ifndef TABLE_GROUPS_H
+#define TABLE_GROUPS_H
 
 #include "table/table.h"
 

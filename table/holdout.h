@@ -1,6 +1,6 @@
 /* Dividing a table's rows between training and testing, and building the data set from them. */
-#ifndef SDK_TABLE_HOLDOUT_H
-#define SDK_TABLE_HOLDOUT_H
+#ifndef TABLE_HOLDOUT_H
+#define TABLE_HOLDOUT_H
 
 #include <elsewise/dataset.h>
 

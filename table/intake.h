@@ -1,6 +1,6 @@
 /* A user's table, read as the options of csv say. Nothing is made of what it seems to hold. */
-#ifndef SDK_TABLE_INTAKE_H
-#define SDK_TABLE_INTAKE_H
+#ifndef TABLE_INTAKE_H
+#define TABLE_INTAKE_H
 
 #include "table/features.h"
 #include "table/roles.h"

@@ -1,6 +1,6 @@
 /* The value labels of a Stata, SPSS or SAS file. Cells hold the codes until these are applied. */
-#ifndef SDK_TABLE_LABELS_H
-#define SDK_TABLE_LABELS_H
+#ifndef TABLE_LABELS_H
+#define TABLE_LABELS_H
 
 #include "table/table.h"
 

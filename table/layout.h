@@ -1,6 +1,6 @@
 /* Finding a table's delimiter and header from the first lines of its file. */
-#ifndef SDK_TABLE_LAYOUT_H
-#define SDK_TABLE_LAYOUT_H
+#ifndef TABLE_LAYOUT_H
+#define TABLE_LAYOUT_H
 
 #include "table/records.h"
 #include "table/table.h"

@@ -1,6 +1,6 @@
 /* The different values in a column, and telling which of them a cell holds. */
-#ifndef SDK_TABLE_LEVELS_H
-#define SDK_TABLE_LEVELS_H
+#ifndef TABLE_LEVELS_H
+#define TABLE_LEVELS_H
 
 #include "table/table.h"
 

@@ -1,7 +1,7 @@
 /* Deciding whether 1,234 is near one or over a thousand: by the other numbers in its column, or
  * else by those in the rest of the file. */
-#ifndef SDK_TABLE_MARKS_H
-#define SDK_TABLE_MARKS_H
+#ifndef TABLE_MARKS_H
+#define TABLE_MARKS_H
 
 #include "table/table.h"
 

@@ -1,6 +1,6 @@
 /* Numbers as people write them, whatever the locale. */
-#ifndef SDK_TABLE_NUMBER_H
-#define SDK_TABLE_NUMBER_H
+#ifndef TABLE_NUMBER_H
+#define TABLE_NUMBER_H
 
 #include <locale.h>
 #include <math.h>

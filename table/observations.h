@@ -1,7 +1,7 @@
 /* Reading each row's treatment and outcome, as a schema codes them. Rows where `chosen` is 0 are
  * left as 0; NULL chooses every row. */
-#ifndef SDK_TABLE_OBSERVATIONS_H
-#define SDK_TABLE_OBSERVATIONS_H
+#ifndef TABLE_OBSERVATIONS_H
+#define TABLE_OBSERVATIONS_H
 
 #include <elsewise/data.h>
 

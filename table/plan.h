@@ -1,6 +1,6 @@
 /* What the user says of a table's treatment, outcome and design, and what is made of that. */
-#ifndef SDK_TABLE_PLAN_H
-#define SDK_TABLE_PLAN_H
+#ifndef TABLE_PLAN_H
+#define TABLE_PLAN_H
 
 #include <elsewise/data.h>
 

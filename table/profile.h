@@ -1,6 +1,6 @@
 /* What a column holds, in the rows where `chosen` is not 0. */
-#ifndef SDK_TABLE_PROFILE_H
-#define SDK_TABLE_PROFILE_H
+#ifndef TABLE_PROFILE_H
+#define TABLE_PROFILE_H
 
 #include "table/table.h"
 

@@ -1,6 +1,6 @@
 /* A number with something beside it: 81.2 kg, USD 40, or a limit such as <0.5. */
-#ifndef SDK_TABLE_QUANTITY_H
-#define SDK_TABLE_QUANTITY_H
+#ifndef TABLE_QUANTITY_H
+#define TABLE_QUANTITY_H
 
 #include "table/number.h"
 

@@ -1,7 +1,7 @@
 /* The entries of `missing` that give a range, as "above 100" and "below 0" do. They let a user
  * empty a slip without writing a person's value into the pipeline. */
-#ifndef SDK_TABLE_RANGES_H
-#define SDK_TABLE_RANGES_H
+#ifndef TABLE_RANGES_H
+#define TABLE_RANGES_H
 
 #include "table/table.h"
 

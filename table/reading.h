@@ -1,7 +1,7 @@
 /* Reading the words of a column as amounts: dates, times, and numbers with a unit or a limit sign.
  * Training learns how, and saves it with the model, so that prediction reads them the same way. */
-#ifndef SDK_TABLE_READING_H
-#define SDK_TABLE_READING_H
+#ifndef TABLE_READING_H
+#define TABLE_READING_H
 
 #include "table/table.h"
 

@@ -1,6 +1,6 @@
 /* Splitting text into records of fields, with libcsv. */
-#ifndef SDK_TABLE_RECORDS_H
-#define SDK_TABLE_RECORDS_H
+#ifndef TABLE_RECORDS_H
+#define TABLE_RECORDS_H
 
 #include <elsewise/host.h>
 

@@ -36,12 +36,12 @@ ew_status ew_role_columns_keep(const ew_host *host, ew_table *table, ew_keyed_te
 /* Of two, the one that would be the control comes first. Too many to sort stay in the file's order.
  */
 static ew_status read_labels(const ew_host *host, const ew_study *study, const ew_column *column,
-                             ew_role_column *made, double *values) {
+                             const uint8_t *known, ew_role_column *made, double *values) {
     const int64_t rows = study->table->row_count;
     ew_levels levels;
     ew_matcher *matcher = NULL;
     ew_groups groups = {.row_count = rows};
-    EW_TRY(ew_count_levels(host, column, study->with_arm, 0, &levels));
+    EW_TRY(ew_count_levels(host, column, known, 0, &levels));
     if (levels.count == 2 && ew_usual_control(column, &levels) == 1) {
         const ew_level first = levels.items[0];
         levels.items[0] = levels.items[1], levels.items[1] = first;
@@ -61,7 +61,7 @@ static ew_status read_labels(const ew_host *host, const ew_study *study, const e
         names[k] = levels.items[k].name;
     for (int64_t i = 0; i < rows; i++) {
         const int64_t level = matcher ? ew_match(matcher, i) : groups.of_row[i];
-        values[i] = level < 0 || ew_cell_is_empty(ew_cell(column, i)) ? NAN : (double)level;
+        values[i] = level < 0 || !known[i] ? NAN : (double)level;
     }
     host->release(host, groups.of_row);
     made->levels = matcher ? names : NULL;
@@ -72,8 +72,9 @@ static ew_status read_column(const ew_host *host, const ew_study *study, ew_colu
                              ew_role_column *made) {
     const int64_t rows = study->table->row_count;
     double *values = EW_NEW(host, double, rows);
+    uint8_t *known = EW_NEW(host, uint8_t, rows);
     const int is_id = column->keeping == EW_LABELS;
-    if (!(made->values = values))
+    if (!(made->values = values) || !known)
         return EW_FAILED;
     if (column != study->outcome_column) {
         EW_TRY(ew_apply_labels(host, column, is_id ? EW_MOST_LEVELS : 2));
@@ -81,12 +82,15 @@ static ew_status read_column(const ew_host *host, const ew_study *study, ew_colu
             EW_TRY(ew_learn_reading(host, column, study->with_arm));
         ew_empty_cells_past_limits(column);
     }
-    const ew_profile profile = ew_profile_column(column, study->with_arm);
+    for (int64_t i = 0; i < rows; i++)
+        known[i] = study->with_arm[i] && !(is_id ? ew_cell_is_empty(ew_cell(column, i))
+                                                 : isnan(ew_cell_number(column, i)));
+    const ew_profile profile = ew_profile_column(column, known);
     if (profile.words > (is_id ? 0 : profile.numbers))
-        return read_labels(host, study, column, made, values);
+        return read_labels(host, study, column, known, made, values);
     made->kind = column->reading.kind == EW_DATES ? EW_VALUES_DATES : EW_VALUES_NUMBERS;
     for (int64_t i = 0; i < rows; i++) {
-        values[i] = study->with_arm[i] ? ew_cell_number(column, i) : NAN;
+        values[i] = known[i] ? ew_cell_number(column, i) : NAN;
         if (!isnan(values[i]))
             EW_TRY(ew_read_amount(host, column, i, &values[i]));
     }

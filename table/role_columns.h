@@ -1,7 +1,7 @@
 /* The columns that estimators name, as `roles` lists them. They are handed over as they are read.
  */
-#ifndef SDK_TABLE_ROLE_COLUMNS_H
-#define SDK_TABLE_ROLE_COLUMNS_H
+#ifndef TABLE_ROLE_COLUMNS_H
+#define TABLE_ROLE_COLUMNS_H
 
 #include "table/plan.h"
 

@@ -1,7 +1,7 @@
 /* Columns that describe the study's design: weights, clusters, known chances, and those that
  * estimators name. */
-#ifndef SDK_TABLE_ROLES_H
-#define SDK_TABLE_ROLES_H
+#ifndef TABLE_ROLES_H
+#define TABLE_ROLES_H
 
 #include "table/groups.h"
 #include "table/role_columns.h"

@@ -1,6 +1,6 @@
 /* A table as checks see it. */
-#ifndef SDK_TABLE_SHEET_H
-#define SDK_TABLE_SHEET_H
+#ifndef TABLE_SHEET_H
+#define TABLE_SHEET_H
 
 #include "table/intake.h"
 

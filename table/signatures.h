@@ -1,6 +1,6 @@
 /* Files that are not tables of text, known by their first bytes. */
-#ifndef SDK_TABLE_SIGNATURES_H
-#define SDK_TABLE_SIGNATURES_H
+#ifndef TABLE_SIGNATURES_H
+#define TABLE_SIGNATURES_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* A file, gzipped or not, as blocks of UTF-8 text whose lines end in '\n'. */
-#ifndef SDK_TABLE_SOURCE_H
-#define SDK_TABLE_SOURCE_H
+#ifndef TABLE_SOURCE_H
+#define TABLE_SOURCE_H
 
 #include <elsewise/host.h>
 

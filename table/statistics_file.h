@@ -1,6 +1,6 @@
 /* Stata, SPSS and SAS files, through ReadStat. */
-#ifndef SDK_TABLE_STATISTICS_FILE_H
-#define SDK_TABLE_STATISTICS_FILE_H
+#ifndef TABLE_STATISTICS_FILE_H
+#define TABLE_STATISTICS_FILE_H
 
 #include "table/records.h"
 #include "table/table.h"

@@ -1,6 +1,6 @@
 /* Filling a table's columns, a row of fields at a time. */
-#ifndef SDK_TABLE_STORE_H
-#define SDK_TABLE_STORE_H
+#ifndef TABLE_STORE_H
+#define TABLE_STORE_H
 
 #include "table/records.h"
 #include "table/table.h"

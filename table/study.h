@@ -1,6 +1,6 @@
 /* The treatment and the outcome in a user's table, and the rows that have both. */
-#ifndef SDK_TABLE_STUDY_H
-#define SDK_TABLE_STUDY_H
+#ifndef TABLE_STUDY_H
+#define TABLE_STUDY_H
 
 #include "table/plan.h"
 

@@ -1,6 +1,6 @@
 /* A file or a frame, read once into columns of numbers and words. */
-#ifndef SDK_TABLE_TABLE_H
-#define SDK_TABLE_TABLE_H
+#ifndef TABLE_TABLE_H
+#define TABLE_TABLE_H
 
 #include <elsewise/plugin.h>
 #include <elsewise/sheet.h>

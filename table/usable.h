@@ -1,6 +1,6 @@
 /* Deciding which of a table's rows a study can use, and telling the user of the others. */
-#ifndef SDK_TABLE_USABLE_H
-#define SDK_TABLE_USABLE_H
+#ifndef TABLE_USABLE_H
+#define TABLE_USABLE_H
 
 #include "table/plan.h"
 

@@ -1,8 +1,8 @@
 /* Groups that confound and are too small to learn one by one, such as families. Given a group's
  * means of the treatment and the covariates, the group tells no more of which of its rows were
  * treated (Mundlak 1978; Arkhangelsky and Imbens 2024). So those means become features. */
-#ifndef SDK_TABLE_WITHIN_H
-#define SDK_TABLE_WITHIN_H
+#ifndef TABLE_WITHIN_H
+#define TABLE_WITHIN_H
 
 #include "table/intake.h"
 

@@ -1,6 +1,6 @@
 /* The text in a table: a numbered set of words. */
-#ifndef SDK_TABLE_WORDS_H
-#define SDK_TABLE_WORDS_H
+#ifndef TABLE_WORDS_H
+#define TABLE_WORDS_H
 
 #include <elsewise/host.h>
 #include <elsewise/sdk/words.h>

@@ -162,6 +162,12 @@ static ew_status is_whole_in_pairs(const ew_host *host, const sample *rows, cons
     return EW_OK;
 }
 
+/* An amount that the user left out may only restate the treatment, as age does with schooling and
+ * experience. */
+static bool may_be_a_unit(const candidate *a, const candidate *b) {
+    return a->is_label || b->is_label || (is_covariate(a->column) && is_covariate(b->column));
+}
+
 /* Classes numbered within each school, or a policy by state and year. Both stay covariates, so that
  * a rule of treatment in the two is still found. */
 static ew_status adopt_pair(const ew_host *host, const ew_inspection *inspection,
@@ -170,25 +176,24 @@ static ew_status adopt_pair(const ew_host *host, const ew_inspection *inspection
     int64_t tried = 0;
     for (const candidate *b = all; values && b < all + rows->sheet->column_count; b++)
         for (const candidate *a = all; a < b && b->groups.of_row && tried < MOST_PAIRS; a++) {
-            if (!a->groups.of_row || a->count * b->count < FEWEST_GROUPS)
+            if (!a->groups.of_row || a->count * b->count < FEWEST_GROUPS || !may_be_a_unit(a, b))
                 continue;
             tried++;
             EW_TRY(is_whole_in_pairs(host, rows, a, b, values, found));
             if (!*found)
                 continue;
             const char *first = a->column->name, *second = b->column->name;
-            ew_setting settings[4] = {{"cluster", first, NULL}, {"cluster", second, NULL}};
-            int64_t count = 2;
-            if (is_covariate(a->column))
-                settings[count++] = (ew_setting){"include", .value = first};
-            if (is_covariate(b->column))
-                settings[count++] = (ew_setting){"include", .value = second};
+            const ew_setting settings[] = {
+                {"cluster", .value = first},
+                {"cluster", .value = second},
+                {is_covariate(a->column) ? "include" : "exclude", .value = first},
+                {is_covariate(b->column) ? "include" : "exclude", .value = second}};
             const char *premise = ew_format(
                 host,
                 "rows with the same '%s' and '%s' share their treatment, so they are a cluster",
                 first, second);
             return adopt(inspection, first,
-                         (ew_interpretation){premise, count, .settings = settings});
+                         (ew_interpretation){premise, EW_COUNT(settings), .settings = settings});
         }
     return values ? EW_OK : EW_FAILED;
 }
