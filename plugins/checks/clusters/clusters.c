@@ -130,7 +130,8 @@ static ew_status adopt_column(const ew_host *host, const ew_inspection *inspecti
         settings[count++] = (ew_setting){"cluster", .value = treatment_column(sheet)};
     if (is_covariate(best->column) && !best->is_label)
         settings[count++] = (ew_setting){"include", .value = name};
-    if (!is_covariate(best->column)) /* so that no guess has it adjusted for */
+    /* So that no guess has a column adjusted for that the user left out. */
+    if (!(best->column->uses & (EW_USE_COVARIATE | EW_USE_EXCLUDED)))
         settings[count++] = (ew_setting){"exclude", .value = name};
     for (const candidate *other = all; other < all + sheet->column_count; other++)
         if (other != best && other->kind == best->kind && other->is_label &&
