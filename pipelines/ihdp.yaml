@@ -1,4 +1,4 @@
-# IHDP, with the five ways of withholding. See docs/uncertainty-results.md.
+# IHDP, with the five ways of withholding. See docs/uncertainty.md#measured.
 version: 1
 replicates: 100
 dataset:
