@@ -134,7 +134,7 @@ void write_answer(const page *out, const subject *topic) {
     say(out, "<section class=\"card\"><h3>The answer</h3>\n");
     state_answer(out, topic);
     if (lead_chart(topic)) {
-        say(out, "<div%s>", lead_chart(topic)->kind == EW_PLOT_LIST ? "" : " class=\"grid\"");
+        say(out, "<div%s>", leading_list(topic) ? "" : " class=\"grid\"");
         draw_plot(out, topic, topic->main, lead_chart(topic), lead_chart(topic)->title);
         say(out, "</div>");
     }

@@ -3,6 +3,7 @@
 
 #include "base/scope.h"
 #include "report/chart.h"
+#include "report/plots.h"
 
 static void add_estimate(marked_table *table, const char *label, const char *detail, estimate shown,
                          int colour) {
@@ -25,6 +26,8 @@ static const char *contrast_title(const ew_host *host, const subject *topic, int
 }
 
 void write_average_effects(const page *out, const subject *topic) {
+    if (leading_list(topic) && !topic->has_models)
+        return;
     for (int64_t arm = 1; arm <= effect_count(topic) && arm <= MOST_PLOTTED_EFFECTS; arm++) {
         marked_table table = {
             .title =

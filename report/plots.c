@@ -208,6 +208,11 @@ const saved_plot *lead_chart(const subject *topic) {
     return first && (first->kind == EW_PLOT_CHART || first->style & EW_PLOT_LEADS) ? first : NULL;
 }
 
+const saved_plot *leading_list(const subject *topic) {
+    const saved_plot *plot = lead_chart(topic);
+    return plot && plot->kind == EW_PLOT_LIST ? plot : NULL;
+}
+
 bool is_plotted(const answer *given, const ew_estimate *own) {
     const double rounding = 1e-5 * fabs(own->value); /* points are stored to six digits */
     FOR_EACH (const saved_plot, plot, given->plots)

@@ -22,4 +22,7 @@ void tabulate_estimates(const page *out, const subject *topic, const answer *giv
 /* The first plot of an estimator that words the answer, if it is a chart or asks to lead. */
 const saved_plot *lead_chart(const subject *topic);
 
+/* That plot if it is a list, which then shows the average effects; or NULL. */
+const saved_plot *leading_list(const subject *topic);
+
 #endif

@@ -157,8 +157,8 @@ static void print_estimates(const ew_host *host, const subject *topic) {
 
 /* Gives whether the answer has one. */
 static bool print_leading_list(const ew_host *host, const subject *topic) {
-    const saved_plot *plot = lead_chart(topic);
-    if (!plot || plot->kind != EW_PLOT_LIST)
+    const saved_plot *plot = leading_list(topic);
+    if (!plot)
         return false;
     grid *table = NEW(host, grid, 1);
     const char *const headers[] = {plot->x_label, plot->y_label, "interval", ""};
