@@ -31,13 +31,15 @@ static const ew_option options[] = {
      .help = "With `sequential`: the units in two arms at which intervals are to be tightest"},
 };
 
-/* No model is judged, so no row is held out. */
+/* No model is judged, so no row is held out. Where the unit is named, no cluster is guessed. */
 static ew_status prepare(const ew_host *host, const void *given, const ew_setting **list,
                          int64_t *count) {
-    const ew_texts metrics = ((const settings *)given)->metrics;
-    ew_setting *made = EW_NEW(host, ew_setting, 2 * metrics.count + 1);
-    EW_TRY(made ? declare_metrics(host, metrics, made, count) : EW_FAILED);
+    const settings *set = given;
+    ew_setting *made = EW_NEW(host, ew_setting, 2 * set->metrics.count + 2);
+    EW_TRY(made ? declare_metrics(host, set->metrics, made, count) : EW_FAILED);
     made[(*count)++] = (ew_setting){"test_fraction", .value = "0"};
+    if (set->unit)
+        made[(*count)++] = (ew_setting){"cluster", .value = NULL};
     *list = made;
     return EW_OK;
 }
@@ -181,9 +183,9 @@ static ew_status tell_assumptions(experiment *study) {
         {study->rule.planned ? "Each look adds units." : "There was one look.",
          study->rule.planned
              ? "The intervals and p-values hold however often you look, and whenever you stop, if "
-               "`planned` and the split stay the same and each unit's metrics are final."
+               "'planned' and the split stay the same and each unit's metrics are final."
              : "The end was fixed beforehand. Stopping at a good result raises false alarms, "
-               "unless `sequential` is on."}};
+               "unless 'sequential' is on."}};
     for (int64_t k = 0; k < EW_COUNT(assumed); k++)
         EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ASSUMPTION,
                                               .headline = assumed[k][0],

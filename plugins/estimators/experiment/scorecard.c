@@ -98,7 +98,7 @@ static ew_status give_estimates(const scorecard *card, const line *one) {
         int64_t arm;
         ew_estimate estimate;
     } all[] = {
-        {"effect", narrowed ? "Narrowed by the covariates" : "Difference in means", one->arm,
+        {"effect", narrowed ? "Narrowed by the covariates" : "Randomised comparison", one->arm,
          one->effect},
         {"lift", "In percent of the control's mean", one->arm, one->lift},
         {"adjusted_p", "Allowing for all the tests (Holm)", one->arm, bare(one->adjusted_p)},
@@ -167,8 +167,12 @@ static ew_status plot_lifts(const scorecard *card, const char **names) {
         return EW_FAILED;
     for (int64_t k = 0; k < card->count; k++) {
         details[k] = verdict_words(card, &card->lines[k]);
-        if (!has_lift(&card->lines[k]))
-            lifts[k] = low[k] = high[k] = NAN;
+        if (has_lift(&card->lines[k]))
+            continue;
+        lifts[k] = low[k] = high[k] = NAN;
+        details[k] = words(out, "%s; the effect is from %s to %s", details[k],
+                           amount_words(out, &card->lines[k], card->lines[k].effect.low),
+                           amount_words(out, &card->lines[k], card->lines[k].effect.high));
     }
     const ew_series series[] = {{sizeof(ew_series), .count = card->count, .y = lifts, .low = low,
                                  .high = high, .names = names, .details = details}};

@@ -1,0 +1,3 @@
+test_sources += {'experiment': files(
+  'answers.c', 'inputs.c', 'published.c', 'trial.c', '../cases/study.c',
+)}
