@@ -87,6 +87,9 @@ static ew_status find_chosen(router *work, const node *candidates, const node **
 static ew_status call_up(router *work, const node *use, const loaded_plugin *plugin,
                          routing *specs) {
     const ew_host *host = work->from->host;
+    if (plugin &&
+        !is_plugin_path(use->text)) /* errors point to the user's file, not the defaults */
+        use = NEED(tree_scalar(host, work->given->place, use->text));
     const node *spec = NEED(tree_set(host, NULL, "use", use));
     if (plugin)
         EW_TRY(take_options(work, &plugin->about, &spec));

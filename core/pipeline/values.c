@@ -108,12 +108,13 @@ static ew_status read_texts(const resolver *from, const ew_option *option, const
     return EW_OK;
 }
 
-/* Adds the texts under `value`. A map gives them their key, unless they have one. */
+/* Adds the texts under `value`. A map gives them their key, unless they have one. Only those
+ * without a key may repeat, as in [0.5, 0.5]. */
 static ew_status gather_keyed(const resolver *from, const ew_option *option, const node *value,
                               const char *key, text_list *texts, text_list *keys) {
-    for (int64_t i = 0; value->kind == NODE_SCALAR && i < texts->count; i++)
-        if (strcmp(texts->items[i], value->text) == 0 && !keys->items[i] == !key &&
-            (!key || strcmp(keys->items[i], key) == 0))
+    for (int64_t i = 0; key && value->kind == NODE_SCALAR && i < texts->count; i++)
+        if (strcmp(texts->items[i], value->text) == 0 && keys->items[i] &&
+            strcmp(keys->items[i], key) == 0)
             return EW_OK;
     if (value->kind == NODE_SCALAR)
         return ADD(from->host, *texts, value->text) && ADD(from->host, *keys, key) ? EW_OK
