@@ -24,7 +24,8 @@ Test(inputs, a_unit_needs_an_id_and_one_arm) {
 }
 
 Test(inputs, a_split_has_a_share_for_each_arm_and_sums_to_one) {
-    assert_refused(TRY(file(), "--split", "0.5,0.6"), "sums to 1.1, and must sum to 1");
+    ANALYSE(file(), "--split", "0.5,0.5");
+    assert_refused(TRY(file(), "--split", "0.5,0.6"), "error: init: `split` sums to 1.1, and must");
     assert_refused(TRY(file(), "--split", "0.5"), "a share for each of the 2 arms");
     assert_refused(TRY(file(), "--split", "1,0"), "a share above 0");
     assert_refused(TRY(file(), "--split", "half,half"), "holds 'half'");

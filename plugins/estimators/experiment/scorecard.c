@@ -88,7 +88,7 @@ static ew_estimate mean_of(testing rule, const arm_mean *arm) {
     return mean;
 }
 
-static ew_status give_estimates(const scorecard *card, const line *one) {
+static ew_status give_estimates(const scorecard *card, const line *one, bool is_void) {
     writer *out = &card->study->out;
     const testing rule = card->study->rule;
     const comparison *of = one->of;
@@ -110,7 +110,7 @@ static ew_status give_estimates(const scorecard *card, const line *one) {
         {"mean", NULL, 0, is_first ? mean_of(rule, of->arms) : bare(NAN)},
         {"mean", NULL, one->arm, mean_of(rule, &of->arms[one->arm])}};
     const char *group = of == card->outcome ? NULL : words(out, "metric=%s", of->measured->name);
-    for (int64_t k = 0; k < EW_COUNT(all); k++) {
+    for (int64_t k = 0; k < (is_void ? 2 : EW_COUNT(all)); k++) {
         ew_estimate given = all[k].estimate;
         given.treatment = out->schema->treatment_names[all[k].arm];
         given.group = group;
@@ -286,18 +286,17 @@ static ew_status tell_answer(const scorecard *card) {
     return variants > 0 ? tell_outcome(card, &out, variants) : written(&out);
 }
 
-ew_status give_scorecard(experiment *study, const comparison *all, int64_t count,
-                         bool figures_only) {
+ew_status give_scorecard(experiment *study, const comparison *all, int64_t count, bool is_void) {
     scorecard card = {study, .outcome = all};
     EW_TRY(fill_card(&card, all, count));
     const char **names = EW_NEW(study->out.host, const char *, card.count);
     if (!names)
         return EW_FAILED;
     for (int64_t k = 0; k < card.count; k++) {
-        EW_TRY(give_estimates(&card, &card.lines[k]));
+        EW_TRY(give_estimates(&card, &card.lines[k], is_void));
         names[k] = card.lines[k].name;
     }
-    if (figures_only || card.count == 0)
+    if (is_void || card.count == 0)
         return EW_OK;
     EW_TRY(tell_answer(&card));
     EW_TRY(plot_lifts(&card, names));

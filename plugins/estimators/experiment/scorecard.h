@@ -4,8 +4,8 @@
 
 #include "comparison.h"
 
-/* The first comparison is the outcome's. With `figures_only`, it gives the estimates alone. */
-ew_status give_scorecard(experiment *study, const comparison *all, int64_t count,
-                         bool figures_only);
+/* The first comparison is the outcome's. If the experiment `is_void`, it gives only the effects and
+ * lifts, for the host to withhold. */
+ew_status give_scorecard(experiment *study, const comparison *all, int64_t count, bool is_void);
 
 #endif
