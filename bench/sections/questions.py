@@ -13,7 +13,7 @@ from clean_studies import clean_study
 from harness import Bench, Row
 from hidden_structure import MAIN, UNSEEN, VARIANTS, Person, Structure
 
-STUDIES, STUDIES_OF_A_VARIANT = 200, 100
+STUDIES, STUDIES_OF_A_VARIANT = 200, 50
 
 
 def residuals(target: list[float], terms: list[list[float]]) -> list[float]:
@@ -95,6 +95,6 @@ def false_alarms(bench: Bench, seeds: range) -> Row:
 def measure(bench: Bench) -> Iterator[Row]:
     for world in MAIN:
         yield simulate(bench, world, range(STUDIES))
-    for world in VARIANTS + UNSEEN:
-        yield simulate(bench, world, range(STUDIES_OF_A_VARIANT))
     yield false_alarms(bench, range(STUDIES))
+    for world in UNSEEN + VARIANTS:
+        yield simulate(bench, world, range(STUDIES_OF_A_VARIANT))

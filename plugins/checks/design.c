@@ -14,9 +14,13 @@ double sum_of_products(const double *a, const double *b, int64_t count) {
     return sum;
 }
 
+static double *next_term(const design *made) {
+    return made->cells + made->width * made->count;
+}
+
 /* Scales the next term, with 0 for a missing value, and keeps it if it varies. */
 static void keep_term(design *made) {
-    double *term = made->cells + made->width * made->count, known = 0, mean = 0, squares = 0;
+    double *term = next_term(made), known = 0, mean = 0, squares = 0;
     for (int64_t i = 0; i < made->count; i++)
         if (!isnan(term[i])) {
             const double step = term[i] - mean;
@@ -28,24 +32,32 @@ static void keep_term(design *made) {
     made->width += squares > 0 && isfinite(squares);
 }
 
+static void add_levels(const ew_sheet_column *column, const double *values, int64_t most,
+                       design *made) {
+    for (int64_t level = 0; level < column->level_count - 1 && column->level_count <= most;
+         level++) {
+        for (int64_t i = 0; i < made->count; i++)
+            next_term(made)[i] = values[i] == (double)level;
+        keep_term(made);
+    }
+}
+
 static void add_column(const sample *rows, const ew_sheet_column *column, bool is_leading,
                        double *values, design *made) {
     const bool is_labels = column->kind == EW_VALUES_LABELS;
-    const int64_t most_levels = is_leading ? MOST_TERMS : MOST_LEVELS;
-    const int64_t terms = !is_labels                           ? 1 + is_leading
-                          : column->level_count <= most_levels ? column->level_count - 1
-                                                               : 0;
+    const double *scaled = next_term(made);
     read_column(rows, column, values);
-    for (int64_t k = 0; k < terms + !is_leading; k++) {
-        double *term = made->cells + made->width * made->count;
-        const double *before = made->width > 0 ? term - made->count : values;
-        for (int64_t i = 0; i < made->count; i++)
-            term[i] = k == terms  ? isnan(values[i]) != 0
-                      : is_labels ? values[i] == (double)k
-                      : k == 0    ? values[i]
-                                  : fmin(before[i] * before[i], 9);
+    if (is_labels) {
+        add_levels(column, values, is_leading ? MOST_TERMS : MOST_LEVELS, made);
+    } else {
+        memcpy(next_term(made), values, made->count * sizeof *values);
         keep_term(made);
     }
+    if (is_leading && is_labels)
+        return;
+    for (int64_t i = 0; i < made->count; i++)
+        next_term(made)[i] = is_leading ? fmin(scaled[i] * scaled[i], 9) : isnan(values[i]) != 0;
+    keep_term(made);
 }
 
 ew_status design_of(const ew_host *host, const sample *rows, const ew_sheet_column *leading,

@@ -10,8 +10,8 @@ typedef struct {
     double *cells;   /* width x count */
 } design;
 
-/* A term for each number, each of the commonest levels and each column's missing values, as far as
- * the rows can bear. `leading`, which may be NULL, also gets its square. */
+/* A term for each number, each level of a small category and each column's missing values, as far
+ * as the rows can bear. `leading`, which may be NULL, also gets its square. */
 ew_status design_of(const ew_host *host, const sample *rows, const ew_sheet_column *leading,
                     design *made);
 

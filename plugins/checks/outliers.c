@@ -155,8 +155,7 @@ static ew_status add_suspect(suspects *found, const char *column, const char *co
     return found->sight ? EW_OK : EW_FAILED;
 }
 
-/* A value that few rows share is not quoted: a round limit between it and the rest stands for it.
- */
+/* A value that few rows share is not quoted. A round limit short of it stands in. */
 static ew_status describe_end(suspects *found, const column_end *end, double width) {
     const ew_host *host = found->host;
     const ew_sheet_column *column = end->column;

@@ -80,7 +80,7 @@ static ew_status ask_about_counts(const ew_host *host, const ew_inspection *insp
 /* As finalwgt, PERWT and WTMEC2YR do, but not growth or birthweight. */
 static bool names_a_weight(const char *name) {
     return has_word(name, "*weight*|*wgt*|*wt|wt*|pw|ipw|iptw|wght|expansion") &&
-           !has_word(name, "*kg*|kilo*|*lb|*lbs|body*|birth*|*gain*|*loss*");
+           !has_word(name, "*kg*|*kilo*|*lb|*lbs|body*|birth*|*gain*|*loss*");
 }
 
 static bool could_be_weights(const ew_sheet *sheet, const ew_sheet_column *column) {

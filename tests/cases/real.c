@@ -33,6 +33,7 @@ Test(real, the_later_columns_of_rhc_and_nhefs_are_asked_about) {
          *name; name++)
         assert_contains(rhc, text("exclude: [%s]", *name));
     assert_contains(rhc, "better: lower");
+    cr_assert_null(strstr(rhc, "sampling weight"));
     const char *nhefs = questions_on("NHEFS.csv", "qsmk", "wt82_71");
     assert_contains(nhefs, "exclude: [wt82]");
     assert_contains(nhefs, "exclude: [smkintensity82_71]");

@@ -64,13 +64,13 @@ static void prefilter(const pair_search *pairs, const double *target) {
  * date does; below 0 for the reverse. */
 static int compare_rows(const pair_search *pairs, const candidate *a, const candidate *b) {
     const int64_t rows = pairs->search->rows->count;
+    if (correlation(a->numbers, b->numbers, rows) < 0.7)
+        return 0;
     int64_t above = 0, below = 0;
     for (int64_t i = 0; i < rows; i++) {
         above += a->numbers[i] > b->numbers[i];
         below += a->numbers[i] < b->numbers[i];
     }
-    if (correlation(a->numbers, b->numbers, rows) < 0.7)
-        return 0;
     return (above > 100 * below) - (below > 100 * above);
 }
 

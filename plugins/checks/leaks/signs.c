@@ -35,15 +35,14 @@ typedef struct {
 
 static double extend(stretch *best, double sum, double rows, double count) {
     *best = best->sum > 0 ? (stretch){best->sum + sum, best->rows + rows} : (stretch){sum, rows};
-    const int enough = best->rows >= FEWEST_OF_A_KIND && count - best->rows >= FEWEST_OF_A_KIND;
+    const bool enough = best->rows >= FEWEST_OF_A_KIND && count - best->rows >= FEWEST_OF_A_KIND;
     return enough && best->sum > 0
                ? best->sum * best->sum * count / (best->rows * (count - best->rows))
                : 0;
 }
 
-/* The share of a 0/1 target's variance that the keys explain: by their levels, or by one stretch.
- */
-static double share_explained(const leak_search *search, const double *target, int ordered) {
+/* The share of a 0/1 target's variance that the keys' levels explain, or one stretch of them. */
+static double share_explained(const leak_search *search, const double *target, bool ordered) {
     const int64_t count = search->rows->count;
     double ones = 0, by_levels = 0, by_stretch = 0;
     for (int64_t i = 0; i < count; i++)
@@ -65,7 +64,7 @@ static double share_explained(const leak_search *search, const double *target, i
         by_stretch = high > by_stretch ? high : by_stretch;
         by_stretch = low > by_stretch ? low : by_stretch;
     }
-    const int few = 2 * levels <= count && (!ordered || levels <= MOST_LEVELS_OF_A_RULE);
+    const bool few = 2 * levels <= count && (!ordered || levels <= MOST_LEVELS_OF_A_RULE);
     return fmax(few ? 1 - (1 - by_levels / total) * (count - 1) / (count - levels) : 0,
                 ordered ? by_stretch / total : 0);
 }
@@ -93,7 +92,7 @@ static double share_of_line(const sample *rows, const double *keys, const double
 }
 
 /* Whether the outcome is any function of the key: it hardly moves from one key to the next. */
-static int is_function_of_keys(const leak_search *search) {
+static bool is_function_of_keys(const leak_search *search) {
     const sample *rows = search->rows;
     double steps = 0, total = 0;
     for (int64_t i = 1; i < rows->count; i++) {
@@ -106,8 +105,7 @@ static int is_function_of_keys(const leak_search *search) {
     return steps < 0.0005 * total;
 }
 
-/* The width of `count` different outcomes from a place in their order, up or down. 0 if they end.
- */
+/* The width of the next `count` different outcomes, up or down their order. 0 if they end. */
 static double width_from(const leak_search *search, int64_t *place, int step, int64_t count) {
     const entry *entries = search->by_outcome;
     const double first = entries[*place].key;
@@ -120,7 +118,7 @@ static double width_from(const leak_search *search, int64_t *place, int step, in
 }
 
 /* A flag with a huge effect also sorts the outcomes, but leaves few of them near the boundary. */
-static int is_in_valley(const leak_search *search, int64_t place) {
+static bool is_in_valley(const leak_search *search, int64_t place) {
     for (int64_t reach = 4 + search->rows->count / 100; reach > 0; reach /= 2) {
         int64_t below = place - 1, above = place;
         width_from(search, &below, -1, reach);
@@ -131,11 +129,11 @@ static int is_in_valley(const leak_search *search, int64_t place) {
         if (lower > 0 && upper > 0)
             return middle > 2 * fmax(lower, upper);
     }
-    return 0;
+    return false;
 }
 
 /* In the order of the outcomes, a band's level changes only at its cuts. */
-static int bands_outcome(const leak_search *search) {
+static bool bands_outcome(const leak_search *search) {
     const int64_t count = search->rows->count;
     const double *keys = search->key_ranks;
     double levels = 0, by_chance = 0, known = 0, changes = 0, valleys = 0;
@@ -147,7 +145,7 @@ static int bands_outcome(const leak_search *search) {
     by_chance = known + by_chance / known;
     const double allowed = levels + 0.02 * by_chance;
     if (!(by_chance >= 4 * allowed))
-        return 0;
+        return false;
     double last = NAN, spare_cuts = levels - 1, spare_rows = count / 4.0;
     for (int64_t start = 0, end = 0; start < count && changes <= allowed; start = end) {
         double among_ties = 0;
@@ -158,34 +156,33 @@ static int bands_outcome(const leak_search *search) {
             last = isnan(key) ? last : key;
         }
         /* An outcome that was rounded after the cut has both bands at one value. */
-        const int at_cut =
+        const bool at_cut =
             among_ties > 2 && spare_cuts-- > 0 && (spare_rows -= (double)(end - start)) > 0;
         changes += at_cut ? 2 : among_ties;
     }
     return changes <= allowed && 2 * valleys <= changes;
 }
 
-/* One of a flag's sides, with a tenth of the rows or more, has a single outcome against all odds.
- */
-static int limits_outcome(const leak_search *search) {
+/* One side of a flag, with a tenth of the rows or more, has one outcome against all odds. */
+static bool limits_outcome(const leak_search *search) {
     const sample *rows = search->rows;
     const int64_t count = rows->count, middle = end_of_level(search, 0);
     if (middle == count || end_of_level(search, middle) < count)
-        return 0;
+        return false;
     for (int side = 0; side < 2; side++) {
         const int64_t start = side ? middle : 0, end = side ? count : middle;
         const double outcome = rows->outcomes[search->by_key[start].at];
         int64_t inside = 0, anywhere = 0;
         for (int64_t i = 0; i < count; i++) {
-            const int same = rows->outcomes[search->by_key[i].at] == outcome;
+            const bool same = rows->outcomes[search->by_key[i].at] == outcome;
             anywhere += same;
             inside += same && i >= start && i < end;
         }
         if (inside == end - start && 10 * inside >= count &&
             inside * log((double)count / anywhere) > 30)
-            return 1;
+            return true;
     }
-    return 0;
+    return false;
 }
 
 static bool tells_amount(const leak_search *search) {
