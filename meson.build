@@ -56,10 +56,15 @@ subdir('plugins')
 subdir('core')
 subdir('study')
 subdir('report')
+subdir('api')
 subdir('cli')
 
+api_library = static_library('api', results_sources, report_sources, api_sources,
+                             c_args: '-DPLUGINS_FROM_LIBRARY="elsewise"', dependencies: core,
+                             pic: true)
+
 program = declare_dependency(
-  link_with: static_library('program', study_sources, report_sources, cli_sources,
+  link_with: static_library('program', study_sources, cli_sources, link_with: api_library,
                             c_args: '-DPLUGINS_FROM_PROGRAM="@0@"'.format(plugins_from_program),
                             dependencies: core),
   include_directories: include_directories('.'),
@@ -70,8 +75,8 @@ program = declare_dependency(
 elsewise = executable('elsewise', 'cli/main.c', dependencies: program, install: true,
                       install_dir: program_folder)
 libelsewise = shared_library('elsewise',
-  link_whole: core_library,
-  dependencies: core_libraries,
+  link_whole: api_library,
+  dependencies: core,
   soversion: 1,
   install: true,
   install_dir: library_folder,

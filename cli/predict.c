@@ -10,8 +10,6 @@
 #include "study/results.h"
 
 #include <elsewise/sdk/memory.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     const char *out, *rows, *model, *variant;
@@ -19,78 +17,15 @@ typedef struct {
     ew_request options;
 } request;
 
-/* Switches are saved as true or false, however the pipeline spelt them, and numbers in one way. */
-static bool same_value(const char *typed, const char *saved) {
-    char *typed_end, *saved_end;
-    const double typed_number = strtod(typed, &typed_end), saved_number = strtod(saved, &saved_end);
-    if (*typed && *saved && !*typed_end && !*saved_end)
-        return typed_number == saved_number;
-    return strcmp(typed, saved) == 0 ||
-           (strcmp(saved, "true") == 0 && ew_is_one_of(typed, "true|on|yes|1")) ||
-           (strcmp(saved, "false") == 0 && ew_is_one_of(typed, "false|off|no|0"));
-}
-
-/* `typed` is "option=value;...", in any order. */
-static bool is_variant(const ew_host *host, const char *typed, const entry_results *entry) {
-    char *rest, *list = ew_format(host, "%s", typed);
-    int64_t count = 0;
-    for (char *pair = strtok_r(list, ";", &rest); pair;
-         pair = strtok_r(NULL, ";", &rest), count++) {
-        const char *option = strsep(&pair, "="), *saved = text_named(entry->swept, option);
-        if (!pair || !saved || !same_value(pair, saved))
-            return strcmp(typed, entry->variant) == 0;
-    }
-    return count == entry->swept.count;
-}
-
-static const char *list_titles(const ew_host *host, const study_results *results) {
-    const int64_t count = results->entry_count < 20 ? results->entry_count : 20;
-    const char **titles = NEW(host, const char *, count);
-    for (int64_t e = 0; e < count; e++)
-        titles[e] = entry_title(host, results->entries[e].label, results->entries[e].variant);
-    return ew_join(host, titles, count, ", ");
-}
-
-static ew_status choose_entry(const ew_host *host, const request *asked,
-                              const study_results *results, const entry_results **chosen) {
-    study_results matching = *results;
-    matching.entries = NEW(host, entry_results, results->entry_count);
-    matching.entry_count = 0;
-    bool named = false;
-    for (int64_t e = 0; e < results->entry_count; e++) {
-        const entry_results *entry = &results->entries[e];
-        const bool matches = (!asked->model || strcmp(asked->model, entry->label) == 0) &&
-                             (!asked->variant || is_variant(host, asked->variant, entry));
-        named |= matches;
-        if (matches && entry->finished)
-            matching.entries[matching.entry_count++] = *entry;
-    }
+static ew_status find_model(const ew_host *host, const request *asked, study_results *results,
+                            const entry_results **chosen) {
+    EW_TRY(results_gather(host, asked->out, NULL, results));
     if (results->entry_count > 0 && !*results->entries->label)
         return EW_REFUSE(
             host,
             "%s has no model to predict with; add one under `models`, and run the pipeline again",
             asked->out);
-    if (!named)
-        return EW_REFUSE(host, "%s has no model '%s'; it has: %s", asked->out,
-                         entry_title(host, asked->model ? asked->model : "",
-                                     asked->variant ? asked->variant : ""),
-                         list_titles(host, results));
-    if (matching.entry_count == 0)
-        return EW_REFUSE(host,
-                         "%s has no finished run of that model; see failures.csv, and run the "
-                         "pipeline again",
-                         asked->out);
-    *chosen = matching.entry_count == 1 ? matching.entries : best_entry(&matching);
-    if (!*chosen)
-        return EW_REFUSE(host, "%s has %s; choose with --model and --variant among: %s", asked->out,
-                         entries_share_data(&matching)
-                             ? "no held-out rows to rank its models by"
-                             : "models of different data, which cannot be ranked",
-                         list_titles(host, &matching));
-    if (matching.entry_count > 1)
-        ew_log(host, EW_LOG_NOTE, "using %s, the best by held-out %s",
-               entry_title(host, (*chosen)->label, (*chosen)->variant), ranking_metric(&matching));
-    return EW_OK;
+    return choose_entry(host, results, asked->model, asked->variant, chosen);
 }
 
 ew_status command_best(const ew_host *host, const command_line *line) {
@@ -100,8 +35,7 @@ ew_status command_best(const ew_host *host, const command_line *line) {
     const entry_results *entry;
     EW_TRY(parse_arguments(host, line, flags, EW_COUNT(flags), &asked.out, 1, 1));
     EW_TRY(folder_lock_to_read(host, asked.out));
-    EW_TRY(results_gather(host, asked.out, NULL, &results));
-    EW_TRY(choose_entry(host, &asked, &results, &entry));
+    EW_TRY(find_model(host, &asked, &results, &entry));
     puts(entry_title(host, entry->label, entry->variant));
     return EW_OK;
 }
@@ -109,8 +43,7 @@ ew_status command_best(const ew_host *host, const command_line *line) {
 static ew_status load_model(const ew_host *host, const request *asked, predictor *fitted) {
     study_results results;
     const entry_results *entry;
-    EW_TRY(results_gather(host, asked->out, NULL, &results));
-    EW_TRY(choose_entry(host, asked, &results, &entry));
+    EW_TRY(find_model(host, asked, &results, &entry));
     int64_t r = 0;
     while (r < results.replicate_count &&
            (!entry->runs[r] || (asked->replicate && asked->replicate != results.replicates[r])))

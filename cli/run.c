@@ -8,7 +8,6 @@
 #include "study/program.h"
 #include "study/progress.h"
 #include "study/study.h"
-#include "study/tables.h"
 
 #include <string.h>
 
@@ -20,18 +19,21 @@ typedef struct {
 
 static ew_status publish(const ew_host *host, void *context) {
     presentation *made = context;
-    EW_TRY(tables_build(host, made->out, made->plan, &made->results));
-    return folder_publish(host, made->out, REPORT_FILE, report_write, &made->results);
+    return report_publish(host, made->out, made->plan, &made->results);
 }
 
 ew_status present_results(const ew_host *parent, const char *out, const manifest *plan,
                           bool data_notes_told) {
     const ew_host *host = scope_open(parent);
     presentation made = {out, .plan = plan};
-    const ew_status status = with_progress(host, "report", publish, &made);
-    if (status == EW_OK)
-        summary_print(host, &made.results, data_notes_told);
-    return scope_end(host, status);
+    const study_results *results = &made.results;
+    EW_TRY(with_progress(host, "report", publish, &made));
+    EW_TRY(summary_write(host, stdout, &(summary){results, print_note, data_notes_told}));
+    printf("Runs: %ld finished, %ld failed", (long)results->finished, (long)results->failed);
+    if (results->missing > 0)
+        printf(", %ld still to do", (long)results->missing);
+    printf(". Results are in %s; start with " REPORT_FILE "\n", out);
+    return scope_end(host, EW_OK);
 }
 
 const char *submitted_path(const ew_host *host, const char *out, const char *key) {
@@ -104,7 +106,5 @@ ew_status command_run(const ew_host *host, const command_line *line) {
 ew_status command_report(const ew_host *host, const command_line *line) {
     const char *out = "";
     EW_TRY(parse_arguments(host, line, NULL, 0, &out, 1, 1));
-    EW_TRY(manifest_read(host, out, &(manifest){0}));
-    EW_TRY(folder_prepare(host, out));
     return present_results(host, out, NULL, false);
 }

@@ -1,7 +1,7 @@
 core_sources = files(
   'advice/advice.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c',
   'base/archive.c', 'base/files.c', 'base/list.c', 'run/crossfit.c',
-  'api/analysis.c', 'api/save.c', 'api/state.c', 'base/journal.c', 'base/json.c', 'base/scope.c',
+  'base/journal.c', 'base/json.c', 'base/scope.c',
   'base/threads.c', 'host/abi.c', 'host/blas.c', 'host/data.c', 'host/fits.c', 'host/loader.c',
   'host/runtime.c', 'pipeline/component.c', 'pipeline/designs.c', 'pipeline/pipeline.c',
   'pipeline/quote.c', 'pipeline/settings.c', 'pipeline/sweep.c', 'pipeline/tree.c',
@@ -15,7 +15,7 @@ core_sources = files(
 version_argument = '-DELSEWISE_VERSION="@0@"'.format(meson.project_version())
 core_libraries = [table, yaml, jansson, xxhash, threads, dependency('dl')]
 core_library = static_library('core', core_sources,
-  c_args: [version_argument, '-DPLUGINS_FROM_LIBRARY="elsewise"'],
+  c_args: version_argument,
   dependencies: core_libraries,
   pic: true,
 )

@@ -20,27 +20,27 @@ static int width_of(const char *text) {
     return width;
 }
 
-static void print_text(const char *text) {
+static void print_text(FILE *file, const char *text) {
     for (const char *letter = text; *letter; letter++)
-        putchar((unsigned char)*letter < ' ' ? '?' : *letter);
+        fputc((unsigned char)*letter < ' ' ? '?' : *letter, file);
 }
 
-static void print_row(const char *const *cells, const int *widths) {
+static void print_row(FILE *file, const char *const *cells, const int *widths) {
     int gap = 0;
     for (int c = 0; c < GRID_MOST_COLUMNS; c++) {
         if (widths[c] == 0)
             continue;
         if (width_of(cells[c]) > 0) {
-            printf("%*s", gap, "");
+            fprintf(file, "%*s", gap, "");
             gap = 0;
-            print_text(cells[c]);
+            print_text(file, cells[c]);
         }
         gap += widths[c] - width_of(cells[c]) + 2;
     }
-    putchar('\n');
+    fputc('\n', file);
 }
 
-void grid_print(const grid *table, const char *title, const char *rest) {
+void grid_print(FILE *file, const grid *table, const char *title, const char *rest) {
     const int64_t most = table->most_rows ? table->most_rows : GRID_MOST_ROWS;
     const int64_t shown = table->rows < most ? table->rows : most;
     if (shown == 0)
@@ -52,11 +52,11 @@ void grid_print(const grid *table, const char *title, const char *rest) {
             widths[c] = width > widths[c] ? width : widths[c];
         }
     }
-    putchar('\n');
-    print_text(title);
-    putchar('\n');
+    fputc('\n', file);
+    print_text(file, title);
+    fputc('\n', file);
     for (int64_t r = 0; r <= shown; r++)
-        print_row(table->cells[r], widths);
+        print_row(file, table->cells[r], widths);
     if (shown < table->rows)
-        printf("... and %ld more in %s\n", (long)(table->rows - shown), rest);
+        fprintf(file, "... and %ld more in %s\n", (long)(table->rows - shown), rest);
 }

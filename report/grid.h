@@ -18,6 +18,6 @@ void grid_cell(grid *table, const char *text);
 
 /* Leaves out columns with nothing under their header, and prints nothing if there are no rows.
  * `rest` names the file with the rows that did not fit. */
-void grid_print(const grid *table, const char *title, const char *rest);
+void grid_print(FILE *file, const grid *table, const char *title, const char *rest);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/scope.h"
 #include "report/plots.h"
 #include "report/sections.h"
+#include "store/folder.h"
+#include "study/tables.h"
 
 static void describe_data(const page *out, const subject *topic) {
     const long held = (long)topic->data->test_rows;
@@ -104,7 +106,15 @@ static ew_status write_benchmark(const page *out, const subject *first, int64_t 
     return write_plots(out, first);
 }
 
-static ew_status write_page(const page *out, const study_results *study) {
+typedef struct {
+    const study_results *study;
+    page out;
+} report_job;
+
+static ew_status write_page(const ew_host *host, void *context) {
+    const study_results *study = ((report_job *)context)->study;
+    page *out = &((report_job *)context)->out;
+    out->host = host;
     subject *subjects;
     int64_t count;
     EW_TRY(find_subjects(out->host, study, &subjects, &count));
@@ -120,19 +130,22 @@ static ew_status write_page(const page *out, const study_results *study) {
 }
 
 ew_status report_write(const ew_host *host, FILE *file, const void *results) {
-    const page out = {.host = scope_open(host), .file = file};
-    const ew_status status = write_page(&out, results);
-    scope_close(out.host);
-    return status;
+    return scope_guard(host, write_page, &(report_job){results, {.file = file}});
+}
+
+ew_status report_publish(const ew_host *host, const char *out, const manifest *plan,
+                         study_results *results) {
+    EW_TRY(tables_build(host, out, plan, results));
+    return folder_publish(host, out, REPORT_FILE, report_write, results);
 }
 
 ew_status report_figures(const ew_host *host, const study_results *results, named_texts *files) {
     figure_collection figures = {.host = host};
-    const page out = {scope_open(host), fopen("/dev/null", "we"), .figures = &figures};
-    if (!out.file)
+    report_job job = {results, {.file = fopen("/dev/null", "we"), .figures = &figures}};
+    if (!job.out.file)
         return fail_for_memory(host);
-    const ew_status status = write_page(&out, results);
-    fclose(out.file);
+    const ew_status status = scope_guard(host, write_page, &job);
+    fclose(job.out.file);
     *files = figures.files;
-    return scope_end(out.host, status);
+    return status;
 }

@@ -4,9 +4,7 @@
 #include "report/findings.h"
 #include "report/grid.h"
 #include "report/plots.h"
-#include "report/report.h"
 #include "report/sections.h"
-#include "study/program.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,47 +49,48 @@ static void begin_row(grid *table, const entry_results *entry) {
     grid_cell(table, entry->variant);
 }
 
-static void print_models(const ew_host *host, const study_results *results,
+static void print_models(const page *out, const study_results *results,
                          const metric_column *columns, int64_t count) {
-    grid *table = begin_grid(host, NULL, 0);
+    grid *table = begin_grid(out->host, NULL, 0);
     for (int64_t c = 0; c < count; c++)
-        grid_cell(table, ew_format(host, "%s %s", columns[c].metric, columns[c].split));
+        grid_cell(table, ew_format(out->host, "%s %s", columns[c].metric, columns[c].split));
     grid_cell(table, "failed");
     for (int64_t e = 0; e < results->entry_count; e++) {
         const entry_results *entry = &results->entries[e];
         begin_row(table, entry);
         for (int64_t c = 0; c < count; c++)
-            grid_cell(table, mean_text(host, find_series(entry, columns[c].split, "none", 0,
-                                                         columns[c].metric)));
-        grid_cell(table, entry->failed ? ew_format(host, "%ld", (long)entry->failed) : "");
+            grid_cell(table, mean_text(out->host, find_series(entry, columns[c].split, "none", 0,
+                                                              columns[c].metric)));
+        grid_cell(table, entry->failed ? ew_format(out->host, "%ld", (long)entry->failed) : "");
     }
-    grid_print(table,
+    grid_print(out->file, table,
                results->replicate_count > 1
-                   ? ew_format(host, "Models: mean (standard error) of %ld replicates",
+                   ? ew_format(out->host, "Models: mean (standard error) of %ld replicates",
                                (long)results->replicate_count)
                    : "Models",
                "summary.csv");
 }
 
-static void print_differences(const ew_host *host, const study_results *results,
+static void print_differences(const page *out, const study_results *results,
                               paired_differences pairs, const char *file,
                               const metric_column *columns, int64_t count) {
     static const char *const headers[] = {"against", "metric", "difference", "interval"};
-    grid *table = begin_grid(host, headers, EW_COUNT(headers));
+    grid *table = begin_grid(out->host, headers, EW_COUNT(headers));
     FOR_EACH (const paired_difference, pair, pairs) {
         const metric_series *series = pair->series;
         if (!is_headline(series, columns, count) ||
             (!pair->option && strcmp(series->split, "out") != 0))
             continue;
         begin_row(table, pair->entry);
-        grid_cell(table, baseline_title(host, pair));
-        grid_cell(table, ew_format(host, "%s %s", series->metric, series->split));
-        grid_cell(table, plain_number(host, pair->difference.mean));
-        grid_cell(table, interval_text(host, pair->low, pair->high));
+        grid_cell(table, baseline_title(out->host, pair));
+        grid_cell(table, ew_format(out->host, "%s %s", series->metric, series->split));
+        grid_cell(table, plain_number(out->host, pair->difference.mean));
+        grid_cell(table, interval_text(out->host, pair->low, pair->high));
     }
-    grid_print(table,
-               ew_format(host, "Paired differences, with %g%% intervals", 100 * results->level),
-               file);
+    grid_print(
+        out->file, table,
+        ew_format(out->host, "Paired differences, with %g%% intervals", 100 * results->level),
+        file);
 }
 
 static void end_estimate(const ew_host *host, grid *table, double value, double low, double high) {
@@ -105,19 +104,19 @@ static const char *with_intervals(const ew_host *host, const study_results *resu
 }
 
 /* The main estimator's, and then the models' own. */
-static void print_effects(const ew_host *host, const subject *topic) {
+static void print_effects(const page *out, const subject *topic) {
     static const char *const headers[] = {"treatment", "estimate", "interval"};
     const study_results *results = topic->study;
-    grid *table = begin_grid(host, headers, EW_COUNT(headers));
+    grid *table = begin_grid(out->host, headers, EW_COUNT(headers));
     table->cells[0][0] = "from";
     for (int64_t arm = 1; arm <= effect_count(topic); arm++) {
         const ew_estimate *effect = find_estimate(topic, topic->main, "effect", arm);
         if (!effect)
             continue;
-        begin_row(table, &(entry_results){.label = ew_format(host, "(%s)", topic->main->label),
+        begin_row(table, &(entry_results){.label = ew_format(out->host, "(%s)", topic->main->label),
                                           .variant = topic->main->variant});
         grid_cell(table, effect->treatment);
-        end_estimate(host, table, effect->value, effect->low, effect->high);
+        end_estimate(out->host, table, effect->value, effect->low, effect->high);
     }
     for (int64_t e = 0; e < topic->entry_count; e++)
         FOR_EACH (const average_effect, effect, topic->entries[e]->first->effects) {
@@ -125,18 +124,18 @@ static void print_effects(const ew_host *host, const subject *topic) {
                 continue;
             begin_row(table, topic->entries[e]);
             grid_cell(table, effect->treatment);
-            end_estimate(host, table, effect->value.estimate, effect->value.low,
+            end_estimate(out->host, table, effect->value.estimate, effect->value.low,
                          effect->value.high);
         }
-    grid_print(table,
-               ew_format(host, "Average effects on %s against the control '%s', %s", topic->outcome,
-                         arm_name(topic, 0), with_intervals(host, results)),
+    grid_print(out->file, table,
+               ew_format(out->host, "Average effects on %s against the control '%s', %s",
+                         topic->outcome, arm_name(topic, 0), with_intervals(out->host, results)),
                "effects.csv");
 }
 
-static void print_estimates(const ew_host *host, const subject *topic) {
+static void print_estimates(const page *out, const subject *topic) {
     static const char *const headers[] = {"quantity", "treatment", "group", "estimate", "interval"};
-    grid *table = begin_grid(host, headers, EW_COUNT(headers));
+    grid *table = begin_grid(out->host, headers, EW_COUNT(headers));
     table->cells[0][0] = "estimator";
     FOR_EACH (const answer, given, topic->featured->run.answers)
         FOR_EACH (const ew_estimate, own, given->estimates) {
@@ -148,15 +147,17 @@ static void print_estimates(const ew_host *host, const subject *topic) {
             grid_cell(table, own->quantity);
             grid_cell(table, own->treatment);
             grid_cell(table, strcmp(own->group, "all") == 0 ? "" : own->group);
-            end_estimate(host, table, own->value, own->low, own->high);
+            end_estimate(out->host, table, own->value, own->low, own->high);
         }
     table->most_rows = MOST_ESTIMATES;
-    grid_print(table, ew_format(host, "Estimates, %s", with_intervals(host, topic->study)),
+    grid_print(out->file, table,
+               ew_format(out->host, "Estimates, %s", with_intervals(out->host, topic->study)),
                "estimates.csv");
 }
 
 /* Gives whether the answer has one. */
-static bool print_leading_list(const ew_host *host, const subject *topic) {
+static bool print_leading_list(const page *out, const subject *topic) {
+    const ew_host *host = out->host;
     const saved_plot *plot = leading_list(topic);
     if (!plot)
         return false;
@@ -173,7 +174,8 @@ static bool print_leading_list(const ew_host *host, const subject *topic) {
                          ranged ? series->high.items[i] : NAN);
             grid_cell(table, i < series->details.count ? series->details.items[i] : "");
         }
-    grid_print(table, ew_format(host, "%s, %s", plot->title, with_intervals(host, topic->study)),
+    grid_print(out->file, table,
+               ew_format(host, "%s, %s", plot->title, with_intervals(host, topic->study)),
                "estimates.csv");
     return true;
 }
@@ -186,34 +188,33 @@ static void name_data(const page *out, const subject *topic) {
 }
 
 /* Where there is ground truth, the scores are the thing to look at, and not the effects. */
-static void print_answers(const ew_host *host, const subject *subjects, int64_t count) {
-    const page out = {host, stdout, .plain = true};
+static void print_answers(const page *out, const subject *subjects, int64_t count) {
     for (const subject *topic = subjects;
          topic < subjects + count && topic < subjects + MOST_SUBJECTS; topic++) {
         if (count > 1 && !topic->truth)
-            name_data(&out, topic);
+            name_data(out, topic);
         if (!topic->truth && has_answer(topic)) {
-            state_answer(&out, topic);
+            state_answer(out, topic);
             if (topic->grave && !decisive_question(topic->questions))
-                puts("The warning below says why the question as asked has no answer. Its "
-                     "estimates are in estimates.csv, unfit to act on.");
+                say(out, "The warning below says why the question as asked has no answer. Its "
+                         "estimates are in estimates.csv, unfit to act on.\n");
         }
-        if (!topic->truth && print_leading_list(host, topic))
+        if (!topic->truth && print_leading_list(out, topic))
             continue;
         if (!topic->truth && !topic->grave && !topic->bundle &&
             (!topic->main || topic->entry_count == 1))
-            print_effects(host, topic);
+            print_effects(out, topic);
         if (!topic->grave && (!topic->truth || count == 1))
-            print_estimates(host, topic);
+            print_estimates(out, topic);
     }
     if (count > MOST_SUBJECTS && !subjects->truth)
-        say(&out, "\nThe answers for %ld more variants of the data are in effects.csv.\n",
+        say(out, "\nThe answers for %ld more variants of the data are in effects.csv.\n",
             (long)(count - MOST_SUBJECTS));
 }
 
 /* Each entry's first run speaks for the rest, whose notes differ at most in their counts. */
-static void print_notes(const ew_host *host, const study_results *results, uint32_t level,
-                        bool data_notes_told) {
+static void tell_notes(const page *out, const summary *asked, uint32_t level) {
+    const study_results *results = asked->results;
     const bool warning = level == EW_LOG_WARNING;
     const int64_t most = warning ? MOST_WARNINGS : MOST_NOTES;
     text_list found = {0};
@@ -221,53 +222,59 @@ static void print_notes(const ew_host *host, const study_results *results, uint3
         const run_record *run = results->entries[e].first;
         for (int64_t i = 0; run && i < run->said.notes.count; i++) {
             const note *said = &run->said.notes.items[i];
-            if (said->level != level || (i < run->data.notes && data_notes_told) ||
-                is_open_question(said) || !add_distinct(host, &found, said->text) ||
+            if (said->level != level || (i < run->data.notes && asked->data_notes_told) ||
+                is_open_question(said) || !add_distinct(out->host, &found, said->text) ||
                 found.count > most)
                 continue;
             if (found.count == 1 && warning)
-                putchar('\n');
-            fflush(stdout);
-            print_message(warning ? "warning: " : "note: ", said->text);
+                say(out, "\n");
+            fflush(out->file);
+            asked->tell((int32_t)level, said->text);
         }
     }
     if (found.count > most)
-        print_message("note: ",
-                      ew_format(host, "the report has %ld more", (long)(found.count - most)));
+        asked->tell(EW_LOG_NOTE,
+                    ew_format(out->host, "the report has %ld more", (long)(found.count - most)));
 }
 
-static void print_scores(const ew_host *host, const study_results *results) {
+static void print_scores(const page *out, const study_results *results) {
     metric_column columns[MOST_MODEL_COLUMNS];
     const int64_t count = headline_columns(results, MOST_MODEL_COLUMNS, columns);
-    print_models(host, results, columns, count);
-    print_differences(host, results, results->differences, "differences.csv", columns, count);
+    print_models(out, results, columns, count);
+    print_differences(out, results, results->differences, "differences.csv", columns, count);
     if (results->replicate_count > 1)
-        print_differences(host, results, results->comparisons, "comparisons.csv", columns, count);
+        print_differences(out, results, results->comparisons, "comparisons.csv", columns, count);
 }
 
-void summary_print(const ew_host *host, const study_results *results, bool data_notes_told) {
-    const ew_host *scratch = scope_open(host);
+typedef struct {
+    const summary *asked;
+    FILE *file;
+} summary_job;
+
+static ew_status print_summary(const ew_host *host, void *context) {
+    const summary_job *job = context;
+    const study_results *results = job->asked->results;
+    const page out = {host, job->file, .plain = true};
     subject *subjects;
     int64_t count;
-    /* The report has just read the same files, and has said so if it could not. */
-    if (find_subjects(scratch, results, &subjects, &count) != EW_OK)
-        count = 0;
-    print_answers(scratch, subjects, count);
-    print_notes(scratch, results, EW_LOG_WARNING, data_notes_told);
+    EW_TRY(find_subjects(host, results, &subjects, &count));
+    print_answers(&out, subjects, count);
     const bool asks = count == 1 && !subjects->truth && decisive_question(subjects->questions);
-    if (!asks)
-        print_notes(scratch, results, EW_LOG_NOTE, data_notes_told);
+    if (job->asked->tell)
+        tell_notes(&out, job->asked, EW_LOG_WARNING);
+    if (job->asked->tell && !asks)
+        tell_notes(&out, job->asked, EW_LOG_NOTE);
     if (results->entry_count > 0 && *results->entries->label && !asks)
-        print_scores(scratch, results);
+        print_scores(&out, results);
 
     const entry_results *best = best_entry(results);
-    putchar('\n');
+    say(&out, "\n");
     if (best && !asks && results->entry_count > 1 && !best->first->data.truth)
-        printf("Best by held-out %s: %s\n", ranking_metric(results),
-               entry_title(scratch, best->label, best->variant));
-    printf("Runs: %ld finished, %ld failed", (long)results->finished, (long)results->failed);
-    if (results->missing > 0)
-        printf(", %ld still to do", (long)results->missing);
-    printf(". Results are in %s; start with " REPORT_FILE "\n", results->out);
-    scope_close(scratch);
+        say(&out, "Best by held-out %s: %s\n", ranking_metric(results),
+            entry_title(host, best->label, best->variant));
+    return EW_OK;
+}
+
+ew_status summary_write(const ew_host *host, FILE *file, const void *asked) {
+    return scope_guard(host, print_summary, &(summary_job){asked, file});
 }

@@ -5,7 +5,15 @@
 
 #include "study/results.h"
 
-/* The data's own notes and warnings are left out if the study has told them already. */
-void summary_print(const ew_host *host, const study_results *results, bool data_notes_told);
+typedef struct {
+    const study_results *results;
+
+    /* Gets the runs' notes and warnings, at their place in the text; NULL leaves them out. */
+    void (*tell)(int32_t level, const char *text);
+    bool data_notes_told; /* and so they are not told again */
+} summary;
+
+/* A file_writer whose context is a summary. */
+ew_status summary_write(const ew_host *host, FILE *file, const void *asked);
 
 #endif

@@ -34,13 +34,14 @@ static ew_status add_differences(comparison *work, paired_difference pair) {
             pair.difference.mean - work->half_widths[degrees] * pair.difference.standard_error;
         pair.high =
             pair.difference.mean + work->half_widths[degrees] * pair.difference.standard_error;
-        ADD(work->host, *(pair.option ? &results->differences : &results->comparisons), pair);
+        NEED(ADD(work->host, *(pair.option ? &results->differences : &results->comparisons), pair));
     }
     return EW_OK;
 }
 
 static const char *entry_key(const ew_host *host, const char *label, named_texts swept) {
-    return ew_format(host, "%s\n%s", label, sweep_print(host, swept));
+    const char *variant = sweep_print(host, swept);
+    return variant ? ew_format(host, "%s\n%s", label, variant) : NULL;
 }
 
 const char *baseline_title(const ew_host *host, const paired_difference *pair) {
@@ -65,7 +66,7 @@ static ew_status compare_models(comparison *work) {
             continue;
         EW_TRY(ew_words_add(work->host, &data, entry->first->data_hash, &number));
         if (number == baselines.count)
-            ADD_NEW(work->host, baselines);
+            NEED(ADD_NEW(work->host, baselines));
         entry_list *known = &NEED(baselines.items)[number];
         bool is_first = true;
         FOR_EACH (const entry_results *, baseline, *known) {
@@ -74,7 +75,7 @@ static ew_status compare_models(comparison *work) {
                 EW_TRY(add_differences(work, (paired_difference){entry, .baseline = *baseline}));
         }
         if (is_first && known->count < MOST_BASELINES)
-            ADD(work->host, *known, entry);
+            NEED(ADD(work->host, *known, entry));
     }
     return EW_OK;
 }
@@ -84,8 +85,8 @@ static ew_status compare_models(comparison *work) {
 ew_status results_compare(const ew_host *host, study_results *results) {
     comparison work = {.host = host,
                        .results = results,
-                       .gaps = NEW(host, double, results->replicate_count),
-                       .half_widths = NEW(host, double, results->replicate_count)};
+                       .gaps = NEED(NEW(host, double, results->replicate_count)),
+                       .half_widths = NEED(NEW(host, double, results->replicate_count))};
     ew_words positions = {0};
     const entry_results *first = results->entries;
     for (int64_t e = 0, position; e < results->entry_count; e++) {
@@ -94,16 +95,18 @@ ew_status results_compare(const ew_host *host, study_results *results) {
         first = strcmp(first->label, pair.entry->label) == 0 ? first : pair.entry;
         for (int64_t k = 0; k < swept.count && k < first->swept.count; k++) {
             const named_texts rival = {
-                swept.count, scope_copy(host, swept.items, swept.count * sizeof *swept.items)};
+                swept.count,
+                NEED(scope_copy(host, swept.items, swept.count * sizeof *swept.items))};
             rival.items[k] = first->swept.items[k];
-            position = ew_words_find(&positions, entry_key(host, first->label, rival));
+            position = ew_words_find(&positions, NEED(entry_key(host, first->label, rival)));
             if (position < 0)
                 continue;
             pair.option = swept.items[k].name;
             pair.baseline = &results->entries[position];
             EW_TRY(add_differences(&work, pair));
         }
-        EW_TRY(ew_words_add(host, &positions, entry_key(host, first->label, swept), &position));
+        EW_TRY(
+            ew_words_add(host, &positions, NEED(entry_key(host, first->label, swept)), &position));
     }
     return compare_models(&work);
 }

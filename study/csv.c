@@ -1,5 +1,6 @@
 #include "study/csv.h"
 
+#include "base/files.h"
 #include "base/scope.h"
 
 #include <math.h>
@@ -109,9 +110,15 @@ typedef struct {
     const ew_schema *schema;
     ew_advice_list all;
     int64_t first;
-    char *texts[PAGES_AT_ONCE];
-    size_t sizes[PAGES_AT_ONCE];
+    const ew_host *host; /* which keeps the texts */
+    const char *texts[PAGES_AT_ONCE];
 } pages;
+
+static ew_status write_lines(const ew_host *host, FILE *file, const void *frame) {
+    (void)host;
+    csv_lines(file, frame);
+    return EW_OK;
+}
 
 static ew_status print_page(const ew_host *parent, void *context, int64_t page) {
     pages *batch = context;
@@ -120,30 +127,21 @@ static ew_status print_page(const ew_host *parent, void *context, int64_t page) 
     const ew_advice_list rows = {left < PAGE_ROWS ? left : PAGE_ROWS, batch->all.items + first};
     ew_frame frame;
     EW_TRY(ew_advice_frame(host, batch->schema, rows, &frame));
-    FILE *stream = open_memstream(&batch->texts[page], &batch->sizes[page]);
-    if (!stream)
-        return fail_for_memory(host);
-    if (first == 0)
-        csv_header(stream, &frame);
-    csv_lines(stream, &frame);
-    const bool failed = ferror(stream);
-    return scope_end(host, fclose(stream) != 0 || failed ? fail_for_memory(host) : EW_OK);
+    return scope_end(host, text_write(batch->host, first == 0 ? csv_write_frame : write_lines,
+                                      &frame, &batch->texts[page]));
 }
 
 ew_status csv_write_predictions(const ew_host *host, FILE *file, const ew_schema *schema,
                                 ew_advice_list predictions) {
     for (int64_t first = 0; first < predictions.count && !ferror(file);
          first += (int64_t)PAGES_AT_ONCE * PAGE_ROWS) {
-        pages batch = {schema, predictions, .first = first};
+        pages batch = {schema, predictions, first, .host = scope_open(host)};
         const int64_t left = (predictions.count - first + PAGE_ROWS - 1) / PAGE_ROWS;
         const int64_t used = left < PAGES_AT_ONCE ? left : PAGES_AT_ONCE;
-        const ew_status status = host->parallel(host, used, print_page, &batch);
-        for (int64_t page = 0; page < used; page++) {
-            if (status == EW_OK)
-                fwrite(batch.texts[page], 1, batch.sizes[page], file);
-            free(batch.texts[page]);
-        }
-        EW_TRY(status);
+        EW_TRY(host->parallel(host, used, print_page, &batch));
+        for (int64_t page = 0; page < used; page++)
+            fputs(batch.texts[page], file);
+        scope_close(batch.host);
     }
     return EW_OK;
 }

@@ -1,10 +1,11 @@
 #include "study/estimator_tables.h"
 
+#include "base/scope.h"
 #include "pipeline/sweep.h"
 #include "study/csv.h"
 #include "study/folder.h"
-#include "study/program.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,38 +21,44 @@ typedef struct {
 
 typedef LIST_OF(joined_table) joined_tables;
 
-static const char *first_line(const ew_host *host, const char *path) {
+/* NULL if the file is gone or empty. */
+static ew_status read_header(const ew_host *host, const char *path, const char **header) {
+    errno = 0;
     FILE *file = fopen(path, "re");
     char *line = NULL;
     const bool read = file && getline(&line, &(size_t){0}, file) > 0;
-    const char *header = read ? ew_format(host, "%s", line) : NULL;
+    *header = read ? ew_format(host, "%s", line) : NULL;
+    const bool starved = !*header && errno == ENOMEM;
     free(line);
     if (file)
         fclose(file);
-    return header;
+    return starved ? fail_for_memory(host) : EW_OK;
 }
 
 /* A part whose columns differ from the first of its name goes into a file of its own. */
-static void add_part(const ew_host *host, joined_tables *all, const char *name, table_part part) {
-    const char *header = first_line(host, part.path);
+static ew_status add_part(const ew_host *host, joined_tables *all, const char *name,
+                          table_part part) {
+    const char *header;
+    EW_TRY(read_header(host, NEED(part.path), &header));
     if (!header) {
         ew_log(host, EW_LOG_WARNING,
                "%s is gone, so %s.csv lacks its lines; run again with --force", part.path, name);
-        return;
+        return EW_OK;
     }
     for (int number = 1;; number++) {
-        const char *file = number == 1 ? ew_format(host, "%s.csv", name)
-                                       : ew_format(host, "%s-%d.csv", name, number);
+        const char *file = NEED(number == 1 ? ew_format(host, "%s.csv", name)
+                                            : ew_format(host, "%s-%d.csv", name, number));
         joined_table *table = FIND(*all, file);
         if (FIND(derived_files, file) || (table && strcmp(table->header, header) != 0))
             continue;
-        table = table ? table : ADD(host, *all, (joined_table){file, .header = header});
-        ADD(host, table->parts, part);
-        return;
+        table = table ? table : NEED(ADD(host, *all, (joined_table){file, .header = header}));
+        NEED(ADD(host, table->parts, part));
+        return EW_OK;
     }
 }
 
-static void copy_lines(FILE *from, FILE *to, const table_part *part) {
+/* Closes `from`, and tells whether it was read to its end. */
+static bool copy_lines(FILE *from, FILE *to, const table_part *part) {
     char *line = NULL;
     size_t room = 0;
     bool quoted = false;
@@ -66,7 +73,10 @@ static void copy_lines(FILE *from, FILE *to, const table_part *part) {
         for (const char *quote = line; (quote = strchr(quote, '"')); quote++)
             quoted = !quoted;
     }
+    const bool whole = feof(from);
     free(line);
+    fclose(from);
+    return whole;
 }
 
 static ew_status write_joined(const ew_host *host, FILE *file, const void *context) {
@@ -74,39 +84,36 @@ static ew_status write_joined(const ew_host *host, FILE *file, const void *conte
     fprintf(file, "estimator,variant,replicate,%s", table->header);
     FOR_EACH (const table_part, part, table->parts) {
         FILE *from = fopen(part->path, "re");
-        if (!from)
+        if (!from || !copy_lines(from, file, part))
             return EW_FAIL(host, "cannot read %s; run again with --force", part->path);
-        copy_lines(from, file, part);
-        fclose(from);
     }
     return EW_OK;
-}
-
-static bool is_row_level(const ew_host *host, const joined_table *table) {
-    const int length = (int)strcspn(table->header, "\n");
-    return strstr(ew_format(host, ",%.*s,", length, table->header), "," ROW_COLUMN ",");
 }
 
 ew_status estimator_tables_publish(const ew_host *host, const study_results *results) {
     joined_tables all = {0};
     FOR_EACH (const population_answers, replicate, results->population) {
-        const char *data = sweep_print(host, replicate->entry->data_swept);
+        const char *data = NEED(sweep_print(host, replicate->entry->data_swept));
         FOR_EACH (const answer, given, replicate->answers) {
-            const char *variant = ew_format(host, "%s%s%s", data,
-                                            *data && *given->variant ? ";" : "", given->variant);
+            const char *variant = NEED(ew_format(
+                host, "%s%s%s", data, *data && *given->variant ? ";" : "", given->variant));
             FOR_EACH (const named_text, table, given->tables)
                 if (!strchr(table->name, '/') && !strstr(table->text, "..") && *table->text != '/')
-                    add_part(host, &all, table->name,
-                             (table_part){path_join(host, results->out, table->text), given->label,
-                                          variant, replicate->replicate});
+                    EW_TRY(add_part(host, &all, table->name,
+                                    (table_part){path_join(host, results->out, table->text),
+                                                 given->label, variant, replicate->replicate}));
         }
     }
     text_list names = {0};
     FOR_EACH (const joined_table, table, all)
-        ADD(host, names, table->name);
+        NEED(ADD(host, names, table->name));
     EW_TRY(folder_retract_others(host, results->out, ESTIMATOR_TABLES, names));
-    FOR_EACH (const joined_table, table, all)
-        EW_TRY((is_row_level(host, table) ? folder_publish_private : folder_publish)(
-            host, results->out, table->name, write_joined, table));
+    FOR_EACH (const joined_table, table, all) {
+        const int length = (int)strcspn(table->header, "\n");
+        const bool row_level =
+            strstr(NEED(ew_format(host, ",%.*s,", length, table->header)), "," ROW_COLUMN ",");
+        EW_TRY((row_level ? folder_publish_private
+                          : folder_publish)(host, results->out, table->name, write_joined, table));
+    }
     return EW_OK;
 }

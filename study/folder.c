@@ -62,9 +62,3 @@ void run_record_failure(const ew_host *host, const char *out, const char *run, c
     }
     scope_close(locked);
 }
-
-const char *run_failure(const ew_host *host, const char *out, const char *run) {
-    const char *cause = NULL;
-    note_read(host, private_path(host, out, "failed", run), &cause);
-    return cause;
-}

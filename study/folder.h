@@ -17,7 +17,4 @@ ew_status run_publish(const ew_host *host, const char *out, const char *run);
 /* Keeps the cause for the tables, if the disk allows, and clears away what the run left. */
 void run_record_failure(const ew_host *host, const char *out, const char *run, const char *cause);
 
-/* The cause of the run's last failure, or NULL. */
-const char *run_failure(const ew_host *host, const char *out, const char *run);
-
 #endif

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/scope.h"
 #include "store/parts.h"
+#include "store/release1.h"
 #include "study/folder.h"
 #include "study/records.h"
 
@@ -36,13 +37,13 @@ static ew_status add_value(const gathering *work, entry_results *entry, int64_t 
     series_key(key, group->split, group->policy, group->rate, metric->name);
     EW_TRY(ew_words_add(host, &entry->series_keys, key, &position));
     if (position == entry->series.count) {
-        const metric_series series = {ew_format(host, "%s", group->split),
-                                      ew_format(host, "%s", group->policy),
-                                      ew_format(host, "%s", metric->name), group->rate,
-                                      .values = NEW(host, double, work->results->replicate_count)};
+        const metric_series series = {
+            NEED(ew_format(host, "%s", group->split)), NEED(ew_format(host, "%s", group->policy)),
+            NEED(ew_format(host, "%s", metric->name)), group->rate,
+            .values = NEED(NEW(host, double, work->results->replicate_count))};
         for (int64_t i = 0; i < work->results->replicate_count; i++)
             series.values[i] = NAN;
-        ADD(host, entry->series, series);
+        NEED(ADD(host, entry->series, series));
     }
     entry->series.items[position].values[r] = metric->value;
     return EW_OK;
@@ -50,19 +51,26 @@ static ew_status add_value(const gathering *work, entry_results *entry, int64_t 
 
 static const char *record_path(const ew_host *host, const study_results *results,
                                const entry_results *entry, int64_t r) {
-    return ew_format(host, "%s/%s/" RECORD_FILE, results->out,
-                     run_name(host, entry->folder, results->replicates[r]));
+    const char *run = run_name(host, entry->folder, results->replicates[r]);
+    return path_join(host, path_join(host, results->out, run), RECORD_FILE);
 }
 
-ew_status results_read_run(const ew_host *host, const study_results *results,
+ew_status results_read_run(const ew_host *parent, const study_results *results,
                            const entry_results *entry, int64_t r, run_record *run) {
-    return record_read(host, record_path(host, results, entry, r), run);
+    const ew_host *host = NEED(scope_open(parent));
+    scope_of(host)->escape = NULL; /* which would leave the file open */
+    const char *path = NEED(record_path(host, results, entry, r));
+    json_t *json = results->held;
+    if (!json)
+        EW_TRY(json_read(host, path, &json));
+    EW_TRY(record_from_json(host, path, json, run));
+    return answers_from_release1(host, json, run);
 }
 
 ew_status results_check_run(const ew_host *parent, const study_results *results,
                             const entry_results *entry, int64_t r) {
-    const ew_host *host = scope_open(parent);
-    const char *run = path_folder(host, record_path(host, results, entry, r));
+    const ew_host *host = NEED(scope_open(parent));
+    const char *run = NEED(path_folder(host, NEED(record_path(host, results, entry, r))));
     const manifest study = {.seed = results->seed, .level = results->level};
     json_t *record;
     EW_TRY(record_read_identity(host, run, &record));
@@ -78,11 +86,12 @@ ew_status results_check_parts(const ew_host *host, const study_results *results)
 }
 
 /* Reads some members of a record, with "version" first, into `host`. */
-static ew_status read_part(const ew_host *host, const char *path, const char *const *members,
-                           int64_t count, run_record *part) {
-    const ew_host *scratch = scope_open(host);
-    json_t *json, *wanted = json_keep(scratch, json_object());
-    EW_TRY(json_read_members(scratch, path, members, count, &json));
+static ew_status read_part(const ew_host *host, const study_results *results, const char *path,
+                           const char *const *members, int64_t count, run_record *part) {
+    const ew_host *scratch = NEED(scope_open(host));
+    json_t *json = results->held, *wanted = NEED(json_keep(scratch, json_object()));
+    if (!json)
+        EW_TRY(json_read_members(scratch, path, members, count, &json));
     for (int64_t i = 0; i < count; i++)
         if (json_object_get(json, members[i]))
             EW_TRY(json_put(scratch, wanted, members[i],
@@ -92,7 +101,7 @@ static ew_status read_part(const ew_host *host, const char *path, const char *co
 
 /* The dataset's swept options come first. One is named "dataset.OPTION" if the model sweeps its
  * like. */
-static void find_data_swept(const ew_host *host, entry_results *entry) {
+static ew_status find_data_swept(const ew_host *host, entry_results *entry) {
     static const char prefix[] = "dataset.";
     const json_t *options =
         json_object_get(json_object_get(entry->first->options, "dataset"), "with");
@@ -100,8 +109,9 @@ static void find_data_swept(const ew_host *host, entry_results *entry) {
         const bool marked = strncmp(option->name, prefix, strlen(prefix)) == 0;
         const named_text bare = {option->name + (marked ? strlen(prefix) : 0), option->text};
         if (json_object_get(options, bare.name) && !text_named(entry->data_swept, bare.name))
-            ADD(host, entry->data_swept, bare);
+            NEED(ADD(host, entry->data_swept, bare));
     }
+    return EW_OK;
 }
 
 /* Only the estimates, findings and questions are kept, since a study may have thousands of
@@ -112,69 +122,75 @@ static ew_status add_population(gathering *work, const ew_host *scratch, const e
     const int64_t known = work->answered.count;
     int64_t position;
     EW_TRY(ew_words_add(host, &work->answered,
-                        ew_format(scratch, "%s/%ld", entry->first->data_hash, (long)r), &position));
+                        NEED(ew_format(scratch, "%s/%ld", entry->first->data_hash, (long)r)),
+                        &position));
     if (position < known)
         return EW_OK;
     static const char *const members[] = {"version", "estimators", "questions"};
-    const char *path = record_path(scratch, work->results, entry, r);
+    const char *path = NEED(record_path(scratch, work->results, entry, r));
     run_record run;
-    EW_TRY(read_part(scratch, path, members, EW_COUNT(members), &run));
+    EW_TRY(read_part(scratch, work->results, path, members, EW_COUNT(members), &run));
     if (run.answers.count == 0) /* release 1 kept them elsewhere */
-        EW_TRY(record_read(scratch, path, &run));
+        EW_TRY(results_read_run(scratch, work->results, entry, r, &run));
     population_answers added = {entry, .replicate = work->results->replicates[r]};
     FOR_EACH (answer, given, run.answers) {
         given->plots.count = 0;
         if (!given->of_model)
             EW_TRY(fields_from_json(host, answer_fields,
-                                    json_keep(scratch, fields_to_json(answer_fields, given)),
-                                    ADD_NEW(host, added.answers)));
+                                    NEED(json_keep(scratch, fields_to_json(answer_fields, given))),
+                                    NEED(ADD_NEW(host, added.answers))));
     }
     FOR_EACH (const data_question, asked, run.questions)
         EW_TRY(fields_from_json(host, question_fields,
-                                json_keep(scratch, fields_to_json(question_fields, asked)),
-                                ADD_NEW(host, added.questions)));
-    ADD(host, work->results->population, added);
+                                NEED(json_keep(scratch, fields_to_json(question_fields, asked))),
+                                NEED(ADD_NEW(host, added.questions))));
+    NEED(ADD(host, work->results->population, added));
     return EW_OK;
 }
 
 /* `scratch` lasts only while this run is read. */
 static ew_status add_run(gathering *work, const ew_host *scratch, entry_results *entry, int64_t r) {
     const study_results *results = work->results;
-    const char *name = run_name(scratch, entry->folder, results->replicates[r]);
-    if (!run_is_finished(scratch, results->out, name)) {
-        const char *cause = run_failure(scratch, results->out, name);
-        entry->failures[r] = cause ? ew_format(work->host, "%s", cause) : NULL;
+    const char *path = NEED(record_path(scratch, results, entry, r));
+    if (!results->held && !path_exists(path)) {
+        const char *name = NEED(run_name(scratch, entry->folder, results->replicates[r])), *cause;
+        EW_TRY(note_read(scratch, private_path(scratch, results->out, "failed", name), &cause));
+        entry->failures[r] = cause ? NEED(ew_format(work->host, "%s", cause)) : NULL;
         entry->failed += cause != NULL;
         return EW_OK;
     }
     static const char *const scores[] = {"version", "metrics"};
     static const char *const kept[] = {"version", "effects", "notes", "data", "hashes", "options"};
-    const char *path = record_path(scratch, results, entry, r);
-    run_record scored, *run = NEW(work->host, run_record, 1);
-    EW_TRY(read_part(scratch, path, scores, EW_COUNT(scores), &scored));
+    run_record scored, *run = NEED(NEW(work->host, run_record, 1));
+    EW_TRY(read_part(scratch, results, path, scores, EW_COUNT(scores), &scored));
     FOR_EACH (const metric_group, group, scored.metrics)
         FOR_EACH (const named_number, metric, group->values)
             EW_TRY(add_value(work, entry, r, group, metric));
-    EW_TRY(read_part(work->host, path, kept, entry->first ? 3 : entry->swept.count ? 6 : 5, run));
+    EW_TRY(read_part(work->host, results, path, kept,
+                     entry->first         ? 3
+                     : entry->swept.count ? 6
+                                          : 5,
+                     run));
     entry->runs[r] = run;
     entry->finished++;
     if (!entry->first) {
         entry->first = run;
-        find_data_swept(work->host, entry);
+        EW_TRY(find_data_swept(work->host, entry));
     }
     return add_population(work, scratch, entry, r);
 }
 
 static ew_status gather_entry(gathering *work, const manifest_entry *listed, entry_results *entry) {
     study_results *results = work->results;
-    *entry = (entry_results){listed->label,
-                             listed->variant,
-                             listed->folder,
-                             listed->swept,
-                             .runs = NEW(work->host, const run_record *, results->replicate_count),
-                             .failures = NEW(work->host, const char *, results->replicate_count)};
+    *entry =
+        (entry_results){listed->label,
+                        listed->variant,
+                        listed->folder,
+                        listed->swept,
+                        .runs = NEED(NEW(work->host, const run_record *, results->replicate_count)),
+                        .failures = NEED(NEW(work->host, const char *, results->replicate_count))};
     for (int64_t r = 0; r < results->replicate_count; r++) {
-        const ew_host *scratch = scope_open(work->host);
+        const ew_host *scratch = NEED(scope_open(work->host));
         EW_TRY(scope_end(scratch, add_run(work, scratch, entry, r)));
     }
     FOR_EACH (metric_series, series, entry->series)
@@ -185,22 +201,32 @@ static ew_status gather_entry(gathering *work, const manifest_entry *listed, ent
     return EW_OK;
 }
 
-ew_status results_gather(const ew_host *host, const char *out, const manifest *plan,
-                         study_results *results) {
-    manifest saved;
-    if (!plan)
-        EW_TRY(manifest_read(host, out, &saved));
-    plan = plan ? plan : &saved;
+static ew_status gather(const ew_host *host, const char *out, json_t *held, const manifest *plan,
+                        study_results *results) {
     *results = (study_results){.out = out,
                                .pipeline = plan->pipeline,
+                               .held = held,
                                .seed = plan->seed,
                                .level = plan->level,
                                .replicate_count = plan->replicates.count,
                                .entry_count = plan->entries.count,
                                .replicates = plan->replicates.items,
-                               .entries = NEW(host, entry_results, plan->entries.count)};
+                               .entries = NEED(NEW(host, entry_results, plan->entries.count))};
     gathering work = {host, .results = results};
     for (int64_t e = 0; e < results->entry_count; e++)
         EW_TRY(gather_entry(&work, &plan->entries.items[e], &results->entries[e]));
     return EW_OK;
+}
+
+ew_status results_gather(const ew_host *host, const char *out, const manifest *plan,
+                         study_results *results) {
+    manifest saved;
+    if (!plan)
+        EW_TRY(manifest_read(host, out, &saved));
+    return gather(host, out, NULL, plan ? plan : &saved, results);
+}
+
+ew_status results_of_record(const ew_host *host, const manifest *plan, json_t *record,
+                            study_results *results) {
+    return gather(host, "", record, plan, results);
 }

@@ -182,7 +182,9 @@ static ew_status work(const ew_host *host, study_run *run, const char *staging) 
     ADD(host, record->seconds, (named_number){"total", seconds_now() - start});
     record->run_hash = digest_print(host, run->entry->digest);
     record->data_hash = digest_print(host, run->entry->data_digest);
-    return file_write(host, path_join(host, staging, RECORD_FILE), record_write, record);
+    json_t *json;
+    EW_TRY(record_to_json(host, record, &json));
+    return file_write(host, path_join(host, staging, RECORD_FILE), json_write, json);
 }
 
 ew_status study_run_perform(const ew_host *parent, study_run *run) {

@@ -9,9 +9,6 @@
 ew_status json_read_members(const ew_host *host, const char *path, const char *const *keys,
                             int64_t count, json_t **json);
 
-/* The whole of a run.json of any release. */
-ew_status record_read(const ew_host *host, const char *path, run_record *record);
-
 /* The members of the record in the folder `run` that say which files belong with it. */
 ew_status record_read_identity(const ew_host *host, const char *run, json_t **record);
 

@@ -1,4 +1,5 @@
-/* A study's results, gathered from its finished runs, and the tables that are made of them. */
+/* A study's results, gathered from its finished runs, and the tables that are made of them.
+ * The library shares this code, so it passes a lack of memory on, as the core does. */
 #ifndef STUDY_RESULTS_H
 #define STUDY_RESULTS_H
 
@@ -55,6 +56,7 @@ typedef LIST_OF(paired_difference) paired_differences;
 
 typedef struct {
     const char *out, *pipeline;
+    json_t *held; /* the record of a fit in memory, which has no folder and no other run */
     int64_t seed;
     double level;
     int64_t replicate_count, entry_count;
@@ -69,8 +71,12 @@ typedef struct {
 ew_status results_gather(const ew_host *host, const char *out, const manifest *plan,
                          study_results *results);
 
+/* The same for the one run of `plan`, whose record is in memory. */
+ew_status results_of_record(const ew_host *host, const manifest *plan, json_t *record,
+                            study_results *results);
+
 /* The whole of the run.json of an entry's `r`th replicate, which must have finished. */
-ew_status results_read_run(const ew_host *host, const study_results *results,
+ew_status results_read_run(const ew_host *parent, const study_results *results,
                            const entry_results *entry, int64_t r, run_record *run);
 
 /* These refuse a run whose files are of different fits: that one, or any that has finished. */
@@ -112,5 +118,10 @@ bool entries_share_data(const study_results *results);
 
 /* The best-ranked finished entry, or NULL if none can be ranked. */
 const entry_results *best_entry(const study_results *results);
+
+/* The best of the finished entries that match. `model` is a label or a title, and `variant` as in
+ * "latent=8;bias=off". NULL matches any. */
+ew_status choose_entry(const ew_host *host, const study_results *results, const char *model,
+                       const char *variant, const entry_results **chosen);
 
 #endif

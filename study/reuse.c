@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "study/program.h"
-#include "study/records.h"
 
 enum { MOST_EXPLAINED = 10 };
 
@@ -41,7 +40,9 @@ static const char *explain(const ew_host *host, const char *out, const manifest 
         const char *run =
             path_join(host, out, run_name(host, old->folder, before->replicates.items[0]));
         run_record record;
-        if (record_read(host, path_join(host, run, RECORD_FILE), &record) != EW_OK)
+        json_t *json;
+        if (json_read(host, path_join(host, run, RECORD_FILE), &json) != EW_OK ||
+            record_from_json(host, run, json, &record) != EW_OK)
             return NULL;
         if (entry->fit_folders.count == 0)
             return ew_format(host, "fitting again, since %s",

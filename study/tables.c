@@ -9,7 +9,6 @@
 #include "study/folder.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ESTIMATES_FILE "estimates.csv"
@@ -140,8 +139,8 @@ static ew_status write_estimates(const ew_host *host, FILE *file, const void *co
     EW_TRY(estimates_frame(host, (answer_list){0}, "", 0, &lines));
     EW_TRY(csv_write_frame(host, file, &lines));
     FOR_EACH (const population_answers, given, results->population) {
-        const ew_host *scratch = scope_open(host);
-        const char *variant = sweep_print(scratch, given->entry->data_swept);
+        const ew_host *scratch = NEED(scope_open(host));
+        const char *variant = NEED(sweep_print(scratch, given->entry->data_swept));
         EW_TRY(estimates_frame(scratch, given->answers, variant, given->replicate, &lines));
         csv_lines(file, &lines);
         scope_close(scratch);
@@ -170,12 +169,8 @@ ew_status tables_check_folder(const ew_host *host, const char *out) {
 
 /* Another pipeline's tables go first, lest they pass for this one's. */
 static ew_status publish_manifest(const ew_host *host, const char *out, const manifest *plan) {
-    const char *before;
-    char *after = NULL;
-    FILE *draft = open_memstream(&after, &(size_t){0});
-    if (!draft || manifest_write(host, draft, plan) != EW_OK || fclose(draft) != 0)
-        return fail_for_memory(host);
-    EW_TRY(scope_defer(host, free, after));
+    const char *before, *after;
+    EW_TRY(text_write(host, manifest_write, plan, &after));
     EW_TRY(note_read(host, path_join(host, out, MANIFEST_FILE), &before));
     if (!before || strcmp(before, after) != 0)
         EW_TRY(folder_retract_derived(host, out));
@@ -183,13 +178,17 @@ static ew_status publish_manifest(const ew_host *host, const char *out, const ma
 }
 
 ew_status tables_begin(const ew_host *parent, const char *out, const manifest *plan) {
-    const ew_host *host = scope_open(parent);
+    const ew_host *host = NEED(scope_open(parent));
     EW_TRY(folder_lock(host, out, MANIFEST_LOCK));
     return scope_end(host, publish_manifest(host, out, plan));
 }
 
 ew_status tables_build(const ew_host *host, const char *out, const manifest *plan,
                        study_results *results) {
+    if (!plan) { /* a folder that holds no results is refused, and left as it is */
+        EW_TRY(manifest_read(host, out, &(manifest){0}));
+        EW_TRY(folder_prepare(host, out));
+    }
     EW_TRY(folder_lock(host, out, MANIFEST_LOCK));
     EW_TRY(results_gather(host, out, plan, results));
     EW_TRY(results_compare(host, results));

@@ -34,7 +34,7 @@ ew_status ew_request_check(const ew_host *host, const ew_request *asked, const e
         return EW_REFUSE(
             host, "%s and %s go together; give a policy's label and a share such as 0.1",
             ew_request_name(asked, "policy").text, ew_request_name(asked, "reject_rate").text);
-    if (asked->treatments && !bundles)
+    if ((asked->treatments || asked->bundles) && !bundles)
         return EW_REFUSE(host, "%s is for bundles, and this model predicts every arm; leave it out",
                          ew_request_name(asked, "treatments").text);
     if (!isnan(asked->gamma) && bundles)

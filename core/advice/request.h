@@ -4,6 +4,7 @@
 #define ADVICE_REQUEST_H
 
 #include <elsewise/data.h>
+#include <elsewise/frame.h>
 #include <elsewise/plugin.h>
 #include <stdbool.h>
 
@@ -17,7 +18,8 @@ typedef struct {
     double gamma;
     ew_texts cost;
     double budget;
-    const char *encoding; /* of the files; NULL unless the user names one */
+    const char *encoding;    /* of the files; NULL unless the user names one */
+    const ew_frame *bundles; /* a caller's, in place of `treatments` */
 } ew_request;
 
 enum { EW_REQUEST_OPTIONS = 8 };

@@ -171,6 +171,35 @@ ew_status file_write_private(const ew_host *host, const char *path, file_writer 
     return write_new(host, path, 0600, writer, context);
 }
 
+typedef struct {
+    const ew_host *host;
+    char *text;
+    int64_t length, room;
+} draft;
+
+static ssize_t extend_draft(void *cookie, const char *bytes, size_t count) {
+    draft *to = cookie;
+    if (ew_reserve(to->host, &to->text, &to->room, to->length + (int64_t)count + 1, 1) != EW_OK)
+        return 0;
+    memcpy(to->text + to->length, bytes, count);
+    to->length += (int64_t)count;
+    return (ssize_t)count;
+}
+
+/* open_memstream would drop what it has no room for, and show no error. */
+ew_status text_write(const ew_host *host, file_writer *writer, const void *context,
+                     const char **text) {
+    draft made = {host, NEED(EW_NEW(host, char, 1)), .room = 1};
+    FILE *file = fopencookie(&made, "w", (cookie_io_functions_t){.write = extend_draft});
+    if (!file)
+        return EW_FAIL(host, "out of memory");
+    const ew_status status = writer(host, file, context);
+    const bool lost = fflush(file) != 0 || ferror(file);
+    fclose(file);
+    *text = made.text;
+    return lost ? EW_FAILED : status;
+}
+
 ew_status write_string(const ew_host *host, FILE *file, const void *text) {
     (void)host;
     fputs(text, file);

@@ -38,6 +38,10 @@ ew_status file_write(const ew_host *host, const char *path, file_writer *writer,
 ew_status file_write_private(const ew_host *host, const char *path, file_writer *writer,
                              const void *context);
 
+/* Gives what `writer` writes, in host memory. */
+ew_status text_write(const ew_host *host, file_writer *writer, const void *context,
+                     const char **text);
+
 /* A file_writer whose context is a string. */
 ew_status write_string(const ew_host *host, FILE *file, const void *text);
 

@@ -78,7 +78,10 @@ static void *allocate(const ew_host *host, int64_t count, int64_t item_size) {
 ew_status fail_for_memory(const ew_host *host) {
     if (journal_of(host)->out_of_memory)
         journal_of(host)->out_of_memory();
-    return EW_FAIL(host, "out of memory");
+    ew_log(host, EW_LOG_ERROR, "out of memory");
+    if (scope_of(host)->escape)
+        longjmp(*scope_of(host)->escape, 1);
+    return EW_FAILED;
 }
 
 void *scope_allocate(const ew_host *host, int64_t count, int64_t item_size) {
@@ -125,7 +128,8 @@ const ew_host *scope_open(const ew_host *parent) {
     *opened = (scope_state){.host = *parent,
                             .shared = runtime_of(parent),
                             .keeper = scope_of(parent)->keeper,
-                            .errors_at_open = journal_of(parent)->error_count};
+                            .errors_at_open = journal_of(parent)->error_count,
+                            .escape = scope_of(parent)->escape};
     return begin(opened);
 }
 
@@ -138,6 +142,16 @@ void scope_close(const ew_host *host) {
 ew_status scope_end(const ew_host *host, ew_status status) {
     scope_close(host);
     return status;
+}
+
+ew_status scope_guard(const ew_host *parent, ew_status (*work)(const ew_host *host, void *context),
+                      void *context) {
+    const ew_host *host = NEED(scope_open(parent));
+    jmp_buf escape;
+    scope_of(host)->escape = &escape;
+    if (setjmp(escape))
+        return scope_end(host, EW_FAILED);
+    return scope_end(host, work(host, context));
 }
 
 ew_status scope_defer(const ew_host *host, void (*cleanup)(void *), void *argument) {

@@ -7,6 +7,7 @@
 #include "base/threads.h"
 
 #include <elsewise/frame.h>
+#include <setjmp.h>
 
 enum { MESSAGE_SIZE = 8192 };
 
@@ -59,6 +60,7 @@ typedef struct scope_state {
     struct scope_state *keeper; /* the nearest, itself included, that keeps remarks */
     struct remarks *said;       /* in a keeper */
     long errors_at_open;
+    jmp_buf *escape; /* under scope_guard */
 
     /* Progress and records count only in a run's main fit, which has this seed. */
     bool reports;
@@ -88,6 +90,12 @@ void scope_close(const ew_host *host);
 
 /* Closes a scope that served one piece of work: `return scope_end(scope, work(scope));` */
 ew_status scope_end(const ew_host *host, ew_status status);
+
+/* Does `work` in a scope of its own. In that and its children no allocation gives NULL: one that
+ * fails ends the work at once, and this gives EW_FAILED. So across an allocation the work may hold
+ * nothing but its scopes' memory: no lock, file or JSON, and no other thread. */
+ew_status scope_guard(const ew_host *parent, ew_status (*work)(const ew_host *host, void *context),
+                      void *context);
 
 /* As `allocate`, but never made to fail by a check. */
 void *scope_allocate(const ew_host *host, int64_t count, int64_t item_size);

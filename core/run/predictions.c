@@ -24,11 +24,15 @@ static ew_status choose_policy(const ew_host *host, const char *label, predictor
 static ew_status read_bundles(const ew_host *host, const char *path, const ew_request *asked,
                               const ew_rows *rows, const int32_t **bundles) {
     const ew_schema *schema = rows->schema;
-    const char *treatments = asked->treatments;
+    const char *treatments = asked->treatments ? asked->treatments : "`treatments`";
     ew_encoded read;
-    if (treatments)
-        EW_TRY(
-            ew_encode_file(host, treatments, asked->encoding, schema, EW_READ_TREATMENTS, &read));
+    if (asked->bundles)
+        runtime_of(host)->frame = asked->bundles; /* the rows have been read */
+    if (asked->treatments || asked->bundles)
+        TRY_AT(host,
+               ew_encode_file(host, asked->treatments, asked->encoding, schema, EW_READ_TREATMENTS,
+                              &read),
+               "%s", ew_request_name(asked, "treatments").text);
     else
         TRY_AT(host, ew_encode_file(host, path, asked->encoding, schema, EW_READ_TREATMENTS, &read),
                "without --treatments FILE, each row's own bundle is used");

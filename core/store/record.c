@@ -116,15 +116,15 @@ static const json_field manifest_fields[] = {
     {"entries", ITEMS(manifest, entries, AS_LIST, entry_fields)},
     {0}};
 
-ew_status record_write(const ew_host *host, FILE *file, const void *record) {
-    const run_record *run = record;
+ew_status record_to_json(const ew_host *host, const run_record *run, json_t **made) {
     json_t *json = NEED(json_keep(host, fields_to_json(record_fields, run))), *value;
     EW_TRY(fields_put(host, remarks_fields, &run->said, json));
     const char *key;
     json_object_foreach (run->annotations, key, value)
         if (!json_object_get(json, key))
             EW_TRY(json_put(host, json, key, json_incref(value)));
-    return json_write(host, file, json);
+    *made = json;
+    return EW_OK;
 }
 
 ew_status manifest_write(const ew_host *host, FILE *file, const void *study) {

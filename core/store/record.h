@@ -75,8 +75,9 @@ typedef struct {
 
 extern const json_field remarks_fields[];
 
-/* Both are file_writers. */
-ew_status record_write(const ew_host *host, FILE *file, const void *record);
+ew_status record_to_json(const ew_host *host, const run_record *run, json_t **made);
+
+/* A file_writer. */
 ew_status manifest_write(const ew_host *host, FILE *file, const void *study);
 
 /* Members that `json` lacks are left empty. `path` is for messages. */

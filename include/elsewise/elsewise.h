@@ -1,5 +1,5 @@
-/* Elsewise for callers: fit a pipeline to rows in memory or in a file, predict, estimate, save and
- * load. Link with `pkg-config --cflags --libs libelsewise`.
+/* Elsewise for callers: fit a pipeline to rows in memory or in a file, predict, estimate, report,
+ * save and load. Link with `pkg-config --cflags --libs libelsewise`.
  *
  * The library is a guest in your process. It never exits, forks, prints, or sets a signal handler
  * or the environment, and it leaves your locale, floating-point mode and BLAS threads as they were.
@@ -53,19 +53,35 @@ EW_API ew_status ew_analysis_fit(ew_analysis *analysis, const char *yaml, const 
 EW_API ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows, const char *path,
                                      const char *options, const ew_frame **predictions);
 
+/* The same, with a frame of `bundles` in place of the file that the option `treatments` names. */
+EW_API ew_status ew_analysis_predict_bundles(ew_analysis *analysis, const ew_frame *rows,
+                                             const char *path, const ew_frame *bundles,
+                                             const char *options, const ew_frame **predictions);
+
 /* Gives the columns of estimates.csv. */
 EW_API ew_status ew_analysis_estimate(ew_analysis *analysis, const ew_frame **estimates);
 
 /* Gives the columns of questions.csv: a line for each reading of each question about the data. */
 EW_API ew_status ew_analysis_questions(ew_analysis *analysis, const ew_frame **questions);
 
+/* The answer in words, with the tables that `elsewise run` prints, but not its notes and warnings.
+ * Like the next, it is UTF-8, and lasts until the next call on its analysis. */
+EW_API ew_status ew_analysis_summary(ew_analysis *analysis, const char **text);
+
+/* The report, as an HTML page that opens offline. */
+EW_API ew_status ew_analysis_report(ew_analysis *analysis, const char **html);
+
 /* Writes a results folder, which `elsewise predict` and `report` read. `folder` must be new or
  * empty, or hold an earlier save, which is replaced in one step, and loses its tables and report;
  * other files in it are left alone. */
 EW_API ew_status ew_analysis_save(ew_analysis *analysis, const char *folder);
 
-/* Opens a model's first finished run. `model` is its label, or as in "vae (latent=10)"; NULL will
- * do if the folder has only one. */
+/* Writes the tables and report.html of any results folder, as `elsewise report` does. The analysis
+ * may be empty. */
+EW_API ew_status ew_analysis_publish(ew_analysis *analysis, const char *folder);
+
+/* Opens a model's first finished run. `model` is its label, or as in "vae (latent=10)", or NULL for
+ * any. Among several that match, it takes the best on held-out rows, and says so in a note. */
 EW_API ew_status ew_analysis_load(ew_analysis *analysis, const char *folder, const char *model);
 
 #ifdef __cplusplus

@@ -73,15 +73,42 @@ Test(library, rows_in_memory_give_what_the_command_gives_for_a_file) {
     ew_analysis_free(analysis);
 }
 
+Test(library, its_summary_and_report_are_the_commands) {
+    people made;
+    test_host();
+    ew_analysis *analysis = ew_analysis_new(NULL);
+    const char *folder = scratch("saved"), *said;
+    cr_assert_eq(ew_analysis_summary(analysis, &said), EW_BAD_INPUT);
+    cr_assert_eq(ew_analysis_publish(analysis, folder), EW_BAD_INPUT);
+    expect_ok(analysis,
+              ew_analysis_fit(analysis, ON_PEOPLE "models: {a: linear}", make_people(&made, 300)));
+    expect_ok(analysis, ew_analysis_save(analysis, folder));
+    const outcome printed = ELSEWISE("report", folder);
+    expect_ok(analysis, ew_analysis_summary(analysis, &said));
+    assert_contains(said, "On average");
+    assert_contains(printed.out, text("%sRuns: 1 finished", said));
+    expect_ok(analysis, ew_analysis_report(analysis, &said));
+    cr_assert_str_eq(said, read_file(scratch("saved/report.html"), NULL));
+
+    const char *table = read_file(scratch("saved/estimates.csv"), NULL);
+    expect_ok(analysis, ew_analysis_save(analysis, scratch("again")));
+    expect_ok(analysis, ew_analysis_publish(analysis, scratch("again")));
+    cr_assert_str_eq(read_file(scratch("again/estimates.csv"), NULL), table);
+    ew_analysis_free(analysis);
+}
+
 Test(library, it_opens_a_model_of_release_1) {
     test_host();
     ew_analysis *analysis = ew_analysis_new(NULL);
     const char *folder = source_path("tests/v1/results/arms"),
                *rows = source_path("tests/v1/arms-rows.csv");
-    cr_assert_eq(ew_analysis_load(analysis, folder, "linear"), EW_BAD_INPUT);
+    cr_assert_eq(ew_analysis_load(analysis, folder, "absent"), EW_BAD_INPUT);
     assert_contains(ew_analysis_error(analysis), "linear (penalty=10)");
-    expect_ok(analysis, ew_analysis_load(analysis, folder, "linear (penalty=10)"));
     const ew_frame *result;
+    expect_ok(analysis, ew_analysis_load(analysis, folder, "linear"));
+    expect_ok(analysis, ew_analysis_predict(analysis, NULL, rows, NULL, &result));
+    cr_assert_str_eq(as_csv(result), ELSEWISE("predict", folder, rows, "--model=linear").out);
+    expect_ok(analysis, ew_analysis_load(analysis, folder, "linear (penalty=10)"));
     expect_ok(analysis, ew_analysis_predict(analysis, NULL, rows, NULL, &result));
     cr_assert_str_eq(
         as_csv(result),

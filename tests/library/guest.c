@@ -27,6 +27,9 @@ static ew_status analyse(ew_analysis *analysis, job *work) {
     work->hash = frame_hash(result);
     EW_TRY(ew_analysis_estimate(analysis, &result));
     work->hash += frame_hash(result);
+    const char *page;
+    EW_TRY(ew_analysis_report(analysis, &page));
+    work->hash += text_hash(page);
     return EW_OK;
 }
 
@@ -80,9 +83,12 @@ Test(guest, the_rounding_mode_and_blas_threads_neither_matter_nor_change) {
     cr_assert_eq(ew_analysis_predict(analysis, &study.frame, NULL, NULL, &result), EW_OK);
     cr_assert(fegetround() == FE_UPWARD && get() == threads);
     fesetround(FE_TONEAREST);
-    const uint64_t hash = frame_hash(result);
+    uint64_t hash = frame_hash(result);
     cr_assert_eq(ew_analysis_estimate(analysis, &result), EW_OK);
-    cr_assert_eq(hash + frame_hash(result), expected);
+    hash += frame_hash(result);
+    const char *page;
+    cr_assert_eq(ew_analysis_report(analysis, &page), EW_OK);
+    cr_assert_eq(hash + text_hash(page), expected);
     ew_analysis_free(analysis);
 }
 
@@ -138,8 +144,9 @@ Test(guest, it_imports_nothing_that_a_guest_may_not_use_and_has_no_mutable_globa
     const outcome exports =
         SHELL("nm -Dj --defined-only \"$1\" | grep -vE '^(ew_analysis_|ew_version|_)'", library);
     cr_assert(exports.status == 1 && !*exports.err, "%s%s", exports.out, exports.err);
-    const outcome globals = SHELL("objdump -t \"$1\" | grep -E ' O \\.t?(data|bss)' | grep -vE "
-                                  "'data\\.rel\\.ro|__(odr_)?asan'",
-                                  build_path("core/libcore.a"));
+    const outcome globals =
+        SHELL("objdump -t \"$1\" \"$2\" | grep -E ' O \\.t?(data|bss)' | grep -vE "
+              "'data\\.rel\\.ro|__(odr_)?asan'",
+              build_path("core/libcore.a"), build_path("libapi.a"));
     cr_assert(globals.status == 1 && !*globals.err, "%s%s", globals.out, globals.err);
 }

@@ -45,3 +45,7 @@ uint64_t frame_hash(const ew_frame *frame) {
     }
     return hash;
 }
+
+uint64_t text_hash(const char *text) {
+    return mix(1, text, strlen(text));
+}

@@ -20,5 +20,6 @@ const ew_frame *make_people(people *made, int count);
 
 /* A hash of every name and cell. */
 uint64_t frame_hash(const ew_frame *frame);
+uint64_t text_hash(const char *text);
 
 #endif

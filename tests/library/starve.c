@@ -1,8 +1,8 @@
 /* usage: starve FOLDER STRIDE
  *
  * Fails the process's allocations in turn, those of jansson, libyaml and the C library included,
- * while the library fits, predicts, saves and loads. Each call must fail with a message, or give
- * the very answer that it gives undisturbed, and nothing may leak. */
+ * while the library fits, predicts, reports, saves and loads. Each call must fail with a message,
+ * or give the very answer that it gives undisturbed, and nothing may leak. */
 #include "people.h"
 
 #include <dlfcn.h>
@@ -98,6 +98,48 @@ static ew_status save(ew_analysis *analysis, long position) {
     return ew_analysis_load(analysis, new_folder, NULL) == EW_OK ? EW_OK : EW_CANCELLED;
 }
 
+static ew_status hash_texts(ew_analysis *analysis, uint64_t *hash) {
+    const char *text;
+    EW_TRY(ew_analysis_summary(analysis, &text));
+    *hash = text_hash(text);
+    EW_TRY(ew_analysis_report(analysis, &text));
+    *hash += text_hash(text);
+    return EW_OK;
+}
+
+static uint64_t sound_texts, sound_files;
+
+static ew_status describe(ew_analysis *analysis, long position) {
+    uint64_t hash;
+    EW_TRY(ew_analysis_load(analysis, sound_folder, NULL));
+    to_fail = made + position;
+    EW_TRY(hash_texts(analysis, &hash));
+    return hash == sound_texts ? EW_OK : EW_CANCELLED;
+}
+
+static uint64_t hash_files(void) {
+    static const char *const names[] = {"report.html", "estimates.csv", "metrics.csv"};
+    static char path[8192], content[1 << 18];
+    uint64_t hash = 0;
+    for (int i = 0; i < EW_COUNT(names); i++) {
+        snprintf(path, sizeof path, "%s/%s", sound_folder, names[i]);
+        FILE *file = fopen(path, "re");
+        content[file ? fread(content, 1, sizeof content - 1, file) : 0] = 0;
+        hash += text_hash(content);
+        if (file)
+            fclose(file);
+    }
+    return hash;
+}
+
+static ew_status publish(ew_analysis *analysis, long position) {
+    to_fail = made + position;
+    EW_TRY(ew_analysis_publish(analysis, sound_folder));
+    to_fail = made < to_fail ? -1 : 0;
+    return hash_files() == sound_files ? ew_analysis_load(analysis, sound_folder, NULL)
+                                       : EW_CANCELLED;
+}
+
 /* Gives what went wrong, or NULL. */
 static const char *attempt(step *work, long position, uint64_t expected, bool *reached,
                            long *failures) {
@@ -112,7 +154,7 @@ static const char *attempt(step *work, long position, uint64_t expected, bool *r
     if (status == EW_OK && (hash_answers(analysis, &hash) != EW_OK || hash != expected))
         fault = "it succeeded with another answer";
     if (status == EW_CANCELLED)
-        fault = "it saved a folder that does not load";
+        fault = "what it wrote is not whole";
     else if (status != EW_OK && !*ew_analysis_error(analysis))
         fault = "it failed with no message";
     ew_analysis_free(analysis);
@@ -134,8 +176,10 @@ int main(int argc, char **argv) {
     uint64_t expected;
     ew_analysis *analysis = ew_analysis_new(&(ew_setup){sizeof(ew_setup), .threads = 1});
     if (ew_analysis_fit(analysis, pipeline, rows) || hash_answers(analysis, &expected) ||
-        ew_analysis_save(analysis, sound_folder))
+        ew_analysis_save(analysis, sound_folder) || hash_texts(analysis, &sound_texts) ||
+        ew_analysis_publish(analysis, sound_folder))
         return printf("undisturbed: %s\n", ew_analysis_error(analysis)), 1;
+    sound_files = hash_files();
     ew_analysis_free(analysis);
     for (long position = 1; position <= 8; position++) {
         const long before = live;
@@ -149,17 +193,22 @@ int main(int argc, char **argv) {
     const struct {
         const char *name;
         step *work;
-    } steps[] = {{"fit", fit}, {"load", load}, {"save", save}};
+        long strides; /* publishing waits for the disk */
+    } steps[] = {{"fit", fit, 1},
+                 {"load", load, 1},
+                 {"save", save, 1},
+                 {"describe", describe, 1},
+                 {"publish", publish, 5}};
     for (int s = 0; s < EW_COUNT(steps); s++) {
         bool reached = true;
         long failures = 0, position = 1;
-        for (; reached; position += stride) {
+        for (; reached; position += steps[s].strides * stride) {
             const char *fault = attempt(steps[s].work, position, expected, &reached, &failures);
             if (fault)
                 return printf("%s, allocation %ld: %s\n", steps[s].name, position, fault), 1;
         }
         printf("%s: %ld failures among %ld allocations\n", steps[s].name, failures, position);
-        if (failures < position / stride / 10)
+        if (failures < position / steps[s].strides / stride / 10)
             return 1;
     }
     return 0;

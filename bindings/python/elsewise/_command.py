@@ -1,4 +1,4 @@
-"""The `elsewise` command, which has what the library lacks: studies, tables and the report."""
+"""A study of many runs needs processes of its own, so `run` starts the `elsewise` command."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def path_of(place: Place) -> str:
     return os.path.abspath(os.path.expanduser(place))
 
 
-def command(*words: str, verbose: bool = False) -> tuple[str, list[str]]:
+def _command(*words: str, verbose: bool) -> tuple[str, list[str]]:
     """Gives what it printed, and its warnings. With `verbose`, its progress is shown."""
     error, warnings = "", []
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
@@ -93,7 +93,7 @@ def run(
         words += ["--set", f"{key}={os.fsdecode(text)}"]
     words += [] if jobs is None else ["--jobs", str(jobs)]
     words += ["--force"] if force else []
-    summary, warnings = command(*words, verbose=verbose)
+    summary, warnings = _command(*words, verbose=verbose)
     for warning in warnings:
         warn(warning)
     if verbose:

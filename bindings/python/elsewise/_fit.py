@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from ._command import Place, command, path_of
+from ._command import Place, path_of
 from ._errors import ElsewiseError, InputError, warn
 from ._library import Analysis, Message
 from ._pipeline import Component, Components, add_role_columns, labelled, to_yaml
@@ -86,15 +86,13 @@ class Fit:
         counts from 1, and the index is that of `data`.
         """
         rows = path_of(data) if _is_path(data) else as_table(data)
-        with contextlib.ExitStack() as stack, _warning_of() as said:
-            if isinstance(options.get("cost"), Mapping):
-                options["cost"] = [f"{arm}={cost}" for arm, cost in options["cost"].items()]
-            bundles = options.get("treatments")
-            if bundles is not None and not _is_path(bundles):
-                file = stack.enter_context(tempfile.NamedTemporaryFile(suffix=".csv"))
-                as_table(bundles).to_csv(file.name, index=False)
-                options["treatments"] = file.name
-            predictions = self._analysis.predict(rows, to_yaml(options), said)
+        if isinstance(options.get("cost"), Mapping):
+            options["cost"] = [f"{arm}={cost}" for arm, cost in options["cost"].items()]
+        bundles = None
+        if options.get("treatments") is not None and not _is_path(options["treatments"]):
+            bundles = as_table(options.pop("treatments"))
+        with _warning_of() as said:
+            predictions = self._analysis.predict(rows, bundles, to_yaml(options), said)
         if isinstance(rows, pd.DataFrame):
             predictions.index = rows.index[predictions["row"].to_numpy() - 1]
         return predictions
@@ -107,31 +105,20 @@ class Fit:
         """
         self._analysis.save(path_of(folder))
         try:
-            command("report", path_of(folder))
+            self._analysis.publish(path_of(folder))
         except ElsewiseError as error:
             warn(f"the fit is saved, but not all of its tables and report: {error}")
 
     def summary(self) -> str:
         """Give the answer in words, with the tables that `elsewise run` prints."""
-        with self._saved() as folder:
-            printed, _ = command("report", folder)
-        # The last line tells where the folder is.
-        return printed.rpartition("\nRuns: ")[0].strip()
+        return self._analysis.summary().strip()
 
     def report(self, path: Place | None = None) -> str:
         """Give the report as an HTML page that opens offline, and write it to `path` if given."""
-        with self._saved() as folder:
-            command("report", folder)
-            page = Path(folder, "report.html").read_text(encoding="utf-8")
+        page = self._analysis.report()
         if path is not None:
             Path(path_of(path)).write_text(page, encoding="utf-8")
         return page
-
-    @contextlib.contextmanager
-    def _saved(self) -> Iterator[str]:
-        with tempfile.TemporaryDirectory(prefix="elsewise-") as folder:
-            self._analysis.save(folder)
-            yield folder
 
     def __repr__(self) -> str:
         remarks = [f"note: {text}" for text in self.notes]
@@ -147,7 +134,8 @@ class Fit:
 
     def __getstate__(self) -> dict[str, Any]:
         """Holds the saved folder's files, so a pickle lasts as long as their formats do."""
-        with self._saved() as folder:
+        with tempfile.TemporaryDirectory(prefix="elsewise-") as folder:
+            self._analysis.save(folder)
             paths = (path for path in Path(folder).rglob("*") if path.is_file())
             files = {os.path.relpath(path, folder): path.read_bytes() for path in paths}
         return {
@@ -224,25 +212,12 @@ def fit(
         "policies": labelled(policies),
         **(pipeline or {}),
     }
+    if policies is None and study["models"] and not study["policies"]:
+        study.update(policies=labelled(DEFAULT_POLICY), policy_is_default=True)
     analysis = _new_analysis(threads)
     with _warning_of() as said:
-        if policies is None and study["models"] and not study["policies"]:
-            _fit_with_default_policy(analysis, study, table, said)
-        else:
-            analysis.fit(to_yaml(study), table, said)
+        analysis.fit(to_yaml(study), table, said)
     return Fit(analysis, said, threads)
-
-
-def _fit_with_default_policy(
-    analysis: Analysis, study: dict[str, Any], table: pd.DataFrame | None, said: list[Message]
-) -> None:
-    """A policy that does not suit the model is refused before any training, and then left out."""
-    try:
-        return analysis.fit(to_yaml({**study, "policies": labelled(DEFAULT_POLICY)}), table, said)
-    except InputError as error:
-        if f"the policy '{DEFAULT_POLICY}'" not in str(error):
-            raise
-    analysis.fit(to_yaml(study), table, said)
 
 
 def load(folder: Place, model: str | None = None, *, threads: int | None = None) -> Fit:
@@ -251,14 +226,7 @@ def load(folder: Place, model: str | None = None, *, threads: int | None = None)
     `model` is a label, or one variant of it, as in "vae (latent=10)". Among several that match,
     the best on held-out rows is taken, as `elsewise predict` takes it.
     """
-    analysis, path = _new_analysis(threads), path_of(folder)
+    analysis = _new_analysis(threads)
     with _warning_of() as said:
-        try:
-            analysis.load(path, model, said)
-        except InputError as error:
-            if "name one of its models" not in str(error):
-                raise
-            best, _ = command("best", path, *(["--model", model] if model else []))
-            said.append(Message(False, f"using {best.strip()}, the best on held-out rows"))
-            analysis.load(path, best.removesuffix("\n"), said)
+        analysis.load(path_of(folder), model, said)
     return Fit(analysis, said, threads)

@@ -48,14 +48,19 @@ def _declare(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.CFUNCTYPE(result, *arguments)((f"ew_{name}", _library))
 
 
-_Rows, _Result = POINTER(Frame), POINTER(POINTER(Frame))
+_Rows, _Result, _Text = POINTER(Frame), POINTER(POINTER(Frame)), POINTER(c_char_p)
 _new = _declare("analysis_new", c_void_p, POINTER(Setup))
 _free = _declare("analysis_free", None, c_void_p)
 _error = _declare("analysis_error", c_char_p, c_void_p)
 _fit = _declare("analysis_fit", c_int32, c_void_p, c_char_p, _Rows)
-_predict = _declare("analysis_predict", c_int32, c_void_p, _Rows, c_char_p, c_char_p, _Result)
+_predict = _declare(
+    "analysis_predict_bundles", c_int32, c_void_p, _Rows, c_char_p, _Rows, c_char_p, _Result
+)
 _estimate = _declare("analysis_estimate", c_int32, c_void_p, _Result)
 _questions = _declare("analysis_questions", c_int32, c_void_p, _Result)
+_summary = _declare("analysis_summary", c_int32, c_void_p, _Text)
+_report = _declare("analysis_report", c_int32, c_void_p, _Text)
+_publish = _declare("analysis_publish", c_int32, c_void_p, c_char_p)
 _save = _declare("analysis_save", c_int32, c_void_p, c_char_p)
 _load = _declare("analysis_load", c_int32, c_void_p, c_char_p, c_char_p)
 
@@ -116,10 +121,13 @@ class Analysis:
         finalizer: Any = weakref.finalize(self, _free, self._handle)
         finalizer.atexit = False  # a daemon thread may be using it then
 
-    def _call(self, function: Any, *arguments: Any, said: list[Message]) -> pd.DataFrame | None:
-        result, statuses = POINTER(Frame)(), []
+    def _call(self, function: Any, *arguments: Any, said: list[Message]) -> Any:
+        """Gives a copy of the function's table or text, if it has one."""
+        table, text, statuses = POINTER(Frame)(), c_char_p(), []
         if function.argtypes[-1] is _Result:
-            arguments = (*arguments, ctypes.pointer(result))
+            arguments = (*arguments, ctypes.pointer(table))
+        elif function.argtypes[-1] is _Text:
+            arguments = (*arguments, ctypes.pointer(text))
         with self._lock:
             self._cancelled.clear()
             self._heard.clear()
@@ -131,7 +139,9 @@ class Analysis:
             said += self._heard
             if statuses[0] != OK:
                 raise error_for(statuses[0], _error(self._handle).decode(errors="replace"))
-            return from_frame(result.contents) if result else None
+            if table:
+                return from_frame(table.contents)
+            return (text.value or b"").decode(errors="replace")
 
     def fit(self, pipeline: bytes, table: pd.DataFrame | None, said: list[Message]) -> None:
         self._call(_fit, pipeline, None if table is None else to_frame(table), said=said)
@@ -140,10 +150,15 @@ class Analysis:
         self._call(_load, os.fsencode(folder), model.encode() if model else None, said=said)
 
     def predict(
-        self, rows: pd.DataFrame | str, options: bytes, said: list[Message]
+        self,
+        rows: pd.DataFrame | str,
+        bundles: pd.DataFrame | None,
+        options: bytes,
+        said: list[Message],
     ) -> pd.DataFrame:
         source = (None, os.fsencode(rows)) if isinstance(rows, str) else (to_frame(rows), None)
-        return self._call(_predict, *source, options, said=said)
+        frame = None if bundles is None else to_frame(bundles)
+        return self._call(_predict, *source, frame, options, said=said)
 
     def estimate(self) -> pd.DataFrame:
         return self._call(_estimate, said=[])
@@ -151,6 +166,15 @@ class Analysis:
     def questions(self) -> pd.DataFrame:
         table: pd.DataFrame = self._call(_questions, said=[])
         return table.assign(decisive=table["decisive"] == "true")
+
+    def summary(self) -> str:
+        return str(self._call(_summary, said=[]))
+
+    def report(self) -> str:
+        return str(self._call(_report, said=[]))
+
+    def publish(self, folder: str) -> None:
+        self._call(_publish, os.fsencode(folder), said=[])
 
     def save(self, folder: str) -> None:
         self._call(_save, os.fsencode(folder), said=[])

@@ -4,12 +4,14 @@ import os
 import pickle
 import random
 import signal
+import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import elsewise
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,3 +97,13 @@ def test_a_thousand_fits_do_not_grow_the_process(people: pd.DataFrame) -> None:
 
     before = resident_after(100)
     assert resident_after(1000) - before < 2e6
+
+
+def test_only_run_starts_a_process(
+    people: pd.DataFrame, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.delattr(subprocess, "Popen")
+    fit = quick_fit(people)
+    fit.save(tmp_path)
+    assert (tmp_path / "report.html").read_text() == fit.report()
+    assert elsewise.load(tmp_path).summary() == fit.summary()

@@ -1,7 +1,7 @@
-# The `elsewise` command, which has what the library lacks: studies, tables and the report.
+# A study of many runs needs processes of its own, so `run` starts the `elsewise` command.
 
 # Gives the lines that it printed, and its warnings. With `verbose`, its progress is shown.
-command <- function(words, verbose = FALSE) {
+command <- function(words, verbose) {
   program <- system.file("engine", "elsewise", package = "elsewise", mustWork = TRUE)
   output <- tempfile()
   on.exit(unlink(output))

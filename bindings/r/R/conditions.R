@@ -19,16 +19,21 @@ give_warnings <- function(texts) {
   }
 }
 
-# Gives the table of a reply from C. Even a call that failed has its warnings given, since they may
+# Gives the result of a reply from C. Even a call that failed has its warnings given, since they may
 # explain the failure.
-table_of <- function(reply) {
+result_of <- function(reply) {
   give_warnings(reply$warnings)
   if (reply$status != 0L) {
     fail(reply$error, reply$status)
   }
-  counts <- names(reply$table) %in% c("row", "replicate")
-  reply$table[counts] <- lapply(reply$table[counts], as.integer)
-  list2DF(reply$table)
+  reply$result
+}
+
+table_of <- function(reply) {
+  table <- result_of(reply)
+  counts <- names(table) %in% c("row", "replicate")
+  table[counts] <- lapply(table[counts], as.integer)
+  list2DF(table)
 }
 
 is_text <- function(value) {

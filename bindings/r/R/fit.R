@@ -27,7 +27,7 @@ new_fit <- function(reply, folder) {
   names <- list.files(folder, recursive = TRUE)
   files <- stats::setNames(lapply(file.path(folder, names), read_file), names)
   level <- sub(".*\"level\": ([^,]+),.*", "\\1", rawToChar(files[["study.json"]]))
-  questions <- table_of(.Call(c_questions, folder))
+  questions <- table_of(.Call(c_describe, folder, "questions"))
   questions$decisive <- questions$decisive == "true"
   structure(
     list(estimates = estimates, questions = questions, level = as.double(level),
@@ -57,19 +57,12 @@ fit <- function(data, treatment = NULL, outcome = NULL, ..., model = "auto", est
     policies = labelled(policies), model_is_default = if (identical(model, "auto")) TRUE
   )
   study[names(pipeline)] <- pipeline
-  by_default <- is.null(policies) && is.null(study$policies) && !is.null(study$models)
-
+  if (is.null(policies) && is.null(study$policies) && !is.null(study$models)) {
+    study$policies <- labelled(default_policy)
+    study$policy_is_default <- TRUE
+  }
   with_folder(function(folder) {
-    fit_with <- function(policies) {
-      study$policies <- policies
-      .Call(c_fit, to_yaml(study), columns, folder, threads_of(threads))
-    }
-    reply <- fit_with(if (by_default) labelled(default_policy) else study$policies)
-    # A policy that does not suit the model is refused before any training, and then left out.
-    if (by_default && grepl(sprintf("the policy '%s'", default_policy), reply$error)) {
-      reply <- fit_with(NULL)
-    }
-    new_fit(reply, folder)
+    new_fit(.Call(c_fit, to_yaml(study), columns, folder, threads_of(threads)), folder)
   })
 }
 
@@ -78,10 +71,10 @@ save_fit <- function(fit, folder) {
   reply <- with_saved(fit, function(source) .Call(c_copy, source, NULL, path, 1L))
   reply$warnings <- NULL
   table_of(reply)
-  tryCatch(command(c("report", path)), elsewise_error = function(error) {
-    give_warnings(paste("the fit is saved, but not all of its tables and report:",
-                        conditionMessage(error)))
-  })
+  reply <- .Call(c_publish, path)
+  if (reply$status != 0L) {
+    give_warnings(paste("the fit is saved, but not all of its tables and report:", reply$error))
+  }
   invisible(folder)
 }
 
@@ -90,23 +83,16 @@ load_fit <- function(folder, model = NULL) {
   if (!is.null(model) && !is_text(model)) {
     fail("'model' must be one label")
   }
-  with_folder(function(copy) {
-    reply <- .Call(c_copy, source, model, copy, 1L)
-    if (grepl("name one of its models", reply$error, fixed = TRUE)) {
-      best <- command(c("best", source, if (!is.null(model)) c("--model", model)))$printed
-      reply <- .Call(c_copy, source, best, copy, 1L)
-      reply$notes <- c(sprintf("using %s, the best on held-out rows", best), reply$notes)
-    }
-    new_fit(reply, copy)
-  })
+  with_folder(function(copy) new_fit(.Call(c_copy, source, model, copy, 1L), copy))
+}
+
+# `part` is "summary" or "report".
+describe <- function(fit, part) {
+  result_of(with_saved(fit, function(folder) .Call(c_describe, folder, part)))
 }
 
 report <- function(fit, file = "report.html") {
   path <- path_of(file, "file")
-  with_saved(fit, function(folder) {
-    command(c("report", folder))
-    page <- file.path(folder, "report.html")
-    writeBin(readBin(page, "raw", file.size(page)), path)
-  })
+  writeBin(charToRaw(describe(fit, "report")), path)
   invisible(file)
 }

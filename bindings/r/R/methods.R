@@ -10,13 +10,13 @@ predict.elsewise_fit <- function(object, newdata, ..., threads = NULL) {
   }
   path <- if (is_text(newdata)) path_of(newdata, "newdata")
   columns <- if (is.null(path)) as_columns(as_table(newdata))
+  bundles <- NULL
+  if (!is.null(options[["treatments"]]) && !is_text(options[["treatments"]])) {
+    bundles <- as_columns(as_table(options$treatments))
+    options$treatments <- NULL
+  }
   table_of(with_saved(object, function(folder) {
-    if (!is.null(options[["treatments"]]) && !is_text(options[["treatments"]])) {
-      bundles <- file.path(folder, "treatments.csv")
-      utils::write.csv(as_table(options$treatments), bundles, row.names = FALSE)
-      options$treatments <- bundles
-    }
-    .Call(c_predict, folder, columns, path, to_yaml(options), threads_of(threads))
+    .Call(c_predict, folder, columns, path, bundles, to_yaml(options), threads_of(threads))
   }))
 }
 
@@ -46,9 +46,7 @@ print.elsewise_fit <- function(x, digits = 4L, ...) {
 }
 
 summary.elsewise_fit <- function(object, ...) {
-  printed <- with_saved(object, function(folder) command(c("report", folder))$printed)
-  # The last lines tell where the folder is.
-  text <- trimws(paste(utils::head(printed, -1L), collapse = "\n"))
+  text <- trimws(describe(object, "summary"))
   structure(c(list(text = text), object[c("estimates", "notes", "warnings")]),
             class = "summary.elsewise_fit")
 }

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STATUS, ERROR, TABLE, NOTES, WARNINGS };
+enum { STATUS, ERROR, RESULT, NOTES, WARNINGS };
 
 typedef struct message {
     struct message *next;
@@ -24,8 +24,9 @@ typedef struct message {
 typedef struct call call;
 struct call {
     ew_status (*work)(call *asked, const ew_frame **table);
-    const char *folder, *source, *model, *yaml, *path;
-    const ew_frame *rows;
+    const char *folder, *source, *model, *yaml, *path, *part;
+    const ew_frame *rows, *bundles;
+    const char *text; /* the result, where that is no table */
     ew_analysis *analysis;
     message *messages, **last;
     int lost_message;
@@ -194,11 +195,13 @@ static SEXP work_and_reply(void *context) {
         R_ContinueUnwind(asked->jump);
     if (asked->lost_message)
         Rf_error("out of memory");
-    const char *names[] = {"status", "error", "table", "notes", "warnings", ""};
+    const char *names[] = {"status", "error", "result", "notes", "warnings", ""};
     SEXP reply = PROTECT(Rf_mkNamed(VECSXP, names));
     SET_VECTOR_ELT(reply, STATUS, Rf_ScalarInteger(status));
     SET_VECTOR_ELT(reply, ERROR, Rf_ScalarString(r_text(ew_analysis_error(asked->analysis))));
-    SET_VECTOR_ELT(reply, TABLE, status == EW_OK ? from_frame(table) : R_NilValue);
+    if (status == EW_OK)
+        SET_VECTOR_ELT(reply, RESULT,
+                       table ? from_frame(table) : Rf_ScalarString(r_text(asked->text)));
     SET_VECTOR_ELT(reply, NOTES, messages_of(asked, EW_LOG_NOTE));
     SET_VECTOR_ELT(reply, WARNINGS, messages_of(asked, EW_LOG_WARNING));
     UNPROTECT(1);
@@ -211,8 +214,8 @@ static void clean_up(void *context) {
     forget_messages(asked);
 }
 
-static SEXP perform(call asked, SEXP threads) {
-    const ew_setup setup = {sizeof setup, Rf_asInteger(threads), watch, keep_message, &asked};
+static SEXP perform(call asked, int threads) {
+    const ew_setup setup = {sizeof setup, threads, watch, keep_message, &asked};
     asked.last = &asked.messages;
     asked.line = progress_begin();
     asked.jump = PROTECT(R_MakeUnwindCont());
@@ -239,40 +242,52 @@ static ew_status copy(call *asked, const ew_frame **estimates) {
 static ew_status predict(call *asked, const ew_frame **predictions) {
     EW_TRY(ew_analysis_load(asked->analysis, asked->source, NULL));
     forget_messages(asked); /* they were given with the fit */
-    return ew_analysis_predict(asked->analysis, asked->rows, asked->path, asked->yaml, predictions);
+    return ew_analysis_predict_bundles(asked->analysis, asked->rows, asked->path, asked->bundles,
+                                       asked->yaml, predictions);
 }
 
-static ew_status list_questions(call *asked, const ew_frame **questions) {
+static ew_status describe(call *asked, const ew_frame **questions) {
     EW_TRY(ew_analysis_load(asked->analysis, asked->source, NULL));
     forget_messages(asked); /* they were given with the fit */
-    return ew_analysis_questions(asked->analysis, questions);
+    if (strcmp(asked->part, "questions") == 0)
+        return ew_analysis_questions(asked->analysis, questions);
+    return strcmp(asked->part, "report") == 0 ? ew_analysis_report(asked->analysis, &asked->text)
+                                              : ew_analysis_summary(asked->analysis, &asked->text);
+}
+
+static ew_status publish(call *asked, const ew_frame **none) {
+    (void)none;
+    return ew_analysis_publish(asked->analysis, asked->folder);
 }
 
 /* Fits a pipeline, and saves it in `folder`. */
 static SEXP r_fit(SEXP yaml, SEXP rows, SEXP folder, SEXP threads) {
     return perform(
         (call){fit, .folder = path_of(folder), .yaml = text_of(yaml), .rows = to_frame(rows)},
-        threads);
+        Rf_asInteger(threads));
 }
 
 /* Saves one model of the results in `source` to `folder`. */
 static SEXP r_copy(SEXP source, SEXP model, SEXP folder, SEXP threads) {
     return perform(
         (call){copy, .folder = path_of(folder), .source = path_of(source), .model = text_of(model)},
-        threads);
+        Rf_asInteger(threads));
 }
 
-static SEXP r_predict(SEXP source, SEXP rows, SEXP path, SEXP options, SEXP threads) {
+static SEXP r_predict(SEXP source, SEXP rows, SEXP path, SEXP bundles, SEXP options, SEXP threads) {
     return perform((call){predict, .source = path_of(source), .yaml = text_of(options),
-                          .path = path_of(path), .rows = to_frame(rows)},
-                   threads);
+                          .path = path_of(path), .rows = to_frame(rows),
+                          .bundles = to_frame(bundles)},
+                   Rf_asInteger(threads));
 }
 
-static SEXP r_questions(SEXP source) {
-    SEXP reply =
-        perform((call){list_questions, .source = path_of(source)}, PROTECT(Rf_ScalarInteger(1)));
-    UNPROTECT(1);
-    return reply;
+/* `part` is "questions", "summary" or "report". */
+static SEXP r_describe(SEXP source, SEXP part) {
+    return perform((call){describe, .source = path_of(source), .part = text_of(part)}, 1);
+}
+
+static SEXP r_publish(SEXP folder) {
+    return perform((call){publish, .folder = path_of(folder)}, 1);
 }
 
 void R_init_elsewise(DllInfo *library);
@@ -280,9 +295,10 @@ void R_init_elsewise(DllInfo *library);
 void R_init_elsewise(DllInfo *library) {
     static const R_CallMethodDef calls[] = {{"fit", (DL_FUNC)r_fit, 4},
                                             {"copy", (DL_FUNC)r_copy, 4},
-                                            {"predict", (DL_FUNC)r_predict, 5},
+                                            {"predict", (DL_FUNC)r_predict, 6},
                                             {"unpack_integers", (DL_FUNC)r_unpack_integers, 1},
-                                            {"questions", (DL_FUNC)r_questions, 1},
+                                            {"describe", (DL_FUNC)r_describe, 2},
+                                            {"publish", (DL_FUNC)r_publish, 1},
                                             {NULL, NULL, 0}};
     R_registerRoutines(library, NULL, calls, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);

@@ -44,3 +44,14 @@ test_that("a thousand fits do not grow the process", {
   before <- resident_after(100)
   expect_lt(resident_after(1000) - before, 4e6)
 })
+
+test_that("only run starts the command", {
+  package <- asNamespace("elsewise")
+  suppressMessages(trace("command", quote(stop("started")), where = package, print = FALSE))
+  on.exit(suppressMessages(untrace("command", where = package)))
+  fitted <- quick_fit()
+  folder <- save_fit(fitted, tempfile())
+  expect_identical(readLines(report(fitted, tempfile())),
+                   readLines(file.path(folder, "report.html")))
+  expect_identical(summary(load_fit(folder))$text, summary(fitted)$text)
+})

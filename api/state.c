@@ -7,11 +7,12 @@
 #include "store/folder.h"
 #include "store/parts.h"
 #include "store/release1.h"
+#include "study/results.h"
 
 #include <string.h>
 
-/* The packages set this key where their user chose no model. */
-static const char optional_key[] = "model_is_default";
+/* The packages set these keys where their user chose no model, or no policy. */
+static const char default_model[] = "model_is_default", default_policy[] = "policy_is_default";
 
 static ew_status describe_one_run(analysis_state *state, const pipeline *study, run_job *job) {
     const labelled_model *model = study->models.items;
@@ -60,9 +61,12 @@ ew_status state_fit(analysis_state *state, const char *yaml) {
     const node *root;
     run_job job;
     EW_TRY(tree_parse(host, "pipeline", yaml, (int64_t)strlen(yaml), &root));
-    const bool optional = tree_get(root, optional_key);
-    root = optional ? NEED(tree_set(host, root, optional_key, NULL)) : root;
+    const bool optional = tree_get(root, default_model), guessed = tree_get(root, default_policy);
+    root = optional ? NEED(tree_set(host, root, default_model, NULL)) : root;
+    root = guessed ? NEED(tree_set(host, root, default_policy, NULL)) : root;
     EW_TRY(plan_run(state, root, &job));
+    if (guessed && job.model && sampler_draw_count(job.sampler, job.model) < 2)
+        EW_TRY(plan_run(state, NEED(tree_set(host, root, "policies", NULL)), &job));
     job.owner = &cache;
     const ew_status loaded = run_load(host, &job);
     repeat_notes(host, job.data_notes);
@@ -77,27 +81,22 @@ ew_status state_fit(analysis_state *state, const char *yaml) {
     EW_TRY(run_validate(host, &job));
     EW_TRY(run_perform(host, &job, &state->run));
     repeat_notes(host, state->run.record.said);
-    return EW_OK;
+    return record_to_json(host, &state->run.record, &state->record);
 }
 
-/* Leaves the manifest with one entry. */
-static ew_status choose_entry(const ew_host *host, const char *folder, const char *model,
-                              manifest *study) {
-    const char *titles = "";
-    manifest_entry *chosen = NULL;
-    int64_t matches = 0;
-    FOR_EACH (manifest_entry, entry, study->entries) {
-        const char *title = NEED(entry_title(host, entry->label, entry->variant));
-        if (strlen(titles) < MESSAGE_SIZE / 8)
-            titles = NEED(ew_format(host, "%s%s%s", titles, *titles ? ", " : "", title));
-        if (!model || strcmp(model, entry->label) == 0 || strcmp(model, title) == 0) {
-            chosen = entry;
-            matches++;
-        }
-    }
-    study->entries.items = chosen;
-    study->entries.count = 1;
-    return matches == 1 ? EW_OK : EW_REFUSE(host, "%s: name one of its models: %s", folder, titles);
+/* Leaves the manifest with the model's entry, and its first finished replicate. */
+static ew_status choose_run(const ew_host *host, const char *folder, const char *model,
+                            manifest *study) {
+    study_results results;
+    const entry_results *chosen;
+    EW_TRY(results_gather(host, folder, study, &results));
+    EW_TRY(choose_entry(host, &results, model, NULL, &chosen));
+    while (study->entries.items->folder != chosen->folder)
+        study->entries.items++;
+    for (int64_t r = 0; !chosen->runs[r]; r++)
+        study->replicates.items++;
+    study->entries.count = study->replicates.count = 1;
+    return EW_OK;
 }
 
 static const char *run_path(const ew_host *host, const char *folder, const manifest *study,
@@ -110,19 +109,13 @@ static ew_status load(analysis_state *state, const char *folder, const char *mod
     const ew_host *host = state->host;
     manifest *study = &state->study;
     EW_TRY(manifest_read(host, folder, study));
-    EW_TRY(choose_entry(host, folder, model, study));
-    for (; study->replicates.count > 0; study->replicates.count--, study->replicates.items++)
-        if (path_exists(NEED(run_path(host, folder, study, RECORD_FILE))))
-            break;
-    if (study->replicates.count == 0)
-        return EW_REFUSE(host, "%s has no finished run of that model; run the pipeline again",
-                         folder);
-    study->replicates.count = 1;
+    const ew_host *scratch = NEED(scope_open(host));
+    EW_TRY(scope_end(scratch, choose_run(scratch, folder, model, study)));
     const char *path = NEED(run_path(host, folder, study, RECORD_FILE));
-    EW_TRY(json_read(host, path, &state->saved_record));
-    EW_TRY(record_from_json(host, path, state->saved_record, &state->run.record));
-    EW_TRY(check_parts(host, study, NEED(path_folder(host, path)), state->saved_record));
-    EW_TRY(answers_from_release1(host, state->saved_record, &state->run.record));
+    EW_TRY(json_read(host, path, &state->record));
+    EW_TRY(record_from_json(host, path, state->record, &state->run.record));
+    EW_TRY(check_parts(host, study, NEED(path_folder(host, path)), state->record));
+    EW_TRY(answers_from_release1(host, state->record, &state->run.record));
     repeat_notes(host, state->run.record.said);
     if (!*study->entries.items->label)
         return EW_OK;

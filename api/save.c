@@ -71,12 +71,7 @@ static ew_status clear_place(const ew_host *host, const char *folder, int number
 
 static ew_status write_record(const ew_host *host, const analysis_state *state,
                               const char *checksum, const char *path) {
-    if (!state->saved_record) {
-        run_record record = state->run.record;
-        record.model_hash = checksum;
-        return file_write(host, path, record_write, &record);
-    }
-    json_t *record = NEED(json_keep(host, json_deep_copy(state->saved_record)));
+    json_t *record = NEED(json_keep(host, json_deep_copy(state->record)));
     EW_TRY(json_merge(host, record,
                       NEED(json_keep(host, json_pack("{s{ss}}", "hashes", "model", checksum)))));
     return file_write(host, path, json_write, record);

@@ -1,6 +1,6 @@
 /* What an analysis holds once it is fitted or loaded. */
-#ifndef CORE_API_STATE_H
-#define CORE_API_STATE_H
+#ifndef API_STATE_H
+#define API_STATE_H
 
 #include "run/run.h"
 
@@ -8,8 +8,8 @@ typedef struct {
     const ew_host *host; /* which owns all of it */
     manifest study;
     run_result run;
-    json_t *saved_record;           /* these two are set if it was loaded */
-    const tensor_file *saved_model; /* and has a model */
+    json_t *record;                 /* as in run.json */
+    const tensor_file *saved_model; /* if it was loaded, and has one */
 } analysis_state;
 
 /* These two fill a state that has its host. */

@@ -1,10 +1,13 @@
 /* The caller's API. Each call borrows the caller's thread, and gives it back as it was. */
 #include "api/state.h"
+#include "base/files.h"
 #include "base/journal.h"
 #include "base/json.h"
 #include "host/abi.h"
 #include "host/blas.h"
 #include "host/runtime.h"
+#include "report/report.h"
+#include "report/terminal.h"
 #include "run/predictions.h"
 
 #include <dlfcn.h>
@@ -178,13 +181,15 @@ ew_status ew_analysis_load(ew_analysis *analysis, const char *folder, const char
 }
 
 static ew_status predict(const ew_host *host, const ew_analysis *analysis, const char *path,
-                         const char *options, const ew_frame **result) {
+                         const ew_frame *bundles, const char *options, const ew_frame **result) {
     EW_TRY(check_state(host, analysis));
     EW_TRY(check_frame(host, runtime_of(host)->frame));
+    EW_TRY(check_frame(host, bundles));
     const predictor *fitted = &analysis->state->run.model.fitted;
     if (!fitted->model)
         return EW_REFUSE(host, "its pipeline has no model to predict with; add one under `models`");
     ew_request asked = ew_request_new(false);
+    asked.bundles = bundles;
     const node *with = NULL;
     if (options && *options)
         EW_TRY(tree_parse(host, "options", options, (int64_t)strlen(options), &with));
@@ -200,8 +205,15 @@ static ew_status predict(const ew_host *host, const ew_analysis *analysis, const
 
 ew_status ew_analysis_predict(ew_analysis *analysis, const ew_frame *rows, const char *path,
                               const char *options, const ew_frame **predictions) {
+    return ew_analysis_predict_bundles(analysis, rows, path, NULL, options, predictions);
+}
+
+ew_status ew_analysis_predict_bundles(ew_analysis *analysis, const ew_frame *rows, const char *path,
+                                      const ew_frame *bundles, const char *options,
+                                      const ew_frame **predictions) {
     const ew_host *call = enter(analysis, rows);
-    return leave(analysis, call, predict(call, analysis, rows ? NULL : path, options, predictions));
+    return leave(analysis, call,
+                 predict(call, analysis, rows ? NULL : path, bundles, options, predictions));
 }
 
 static ew_status estimate(const ew_host *host, const ew_analysis *analysis,
@@ -229,6 +241,36 @@ static ew_status list_questions(const ew_host *host, const ew_analysis *analysis
 ew_status ew_analysis_questions(ew_analysis *analysis, const ew_frame **result) {
     const ew_host *call = enter(analysis, NULL);
     return leave(analysis, call, list_questions(call, analysis, result));
+}
+
+static ew_status describe(const ew_host *host, const ew_analysis *analysis, bool as_page,
+                          const char **text) {
+    EW_TRY(check_state(host, analysis));
+    study_results results;
+    EW_TRY(results_of_record(host, &analysis->state->study, analysis->state->record, &results));
+    return as_page ? text_write(host, report_write, &results, text)
+                   : text_write(host, summary_write, &(summary){.results = &results}, text);
+}
+
+ew_status ew_analysis_summary(ew_analysis *analysis, const char **text) {
+    const ew_host *call = enter(analysis, NULL);
+    return leave(analysis, call, describe(call, analysis, false, text));
+}
+
+ew_status ew_analysis_report(ew_analysis *analysis, const char **html) {
+    const ew_host *call = enter(analysis, NULL);
+    return leave(analysis, call, describe(call, analysis, true, html));
+}
+
+/* In a scope of its own, which holds the folder's lock. */
+static ew_status publish(const ew_host *parent, const char *folder) {
+    const ew_host *host = NEED(scope_open(NEED(parent)));
+    return scope_end(host, report_publish(host, folder, NULL, &(study_results){0}));
+}
+
+ew_status ew_analysis_publish(ew_analysis *analysis, const char *folder) {
+    const ew_host *call = enter(analysis, NULL);
+    return leave(analysis, call, publish(call, folder));
 }
 
 ew_status ew_analysis_save(ew_analysis *analysis, const char *folder) {
