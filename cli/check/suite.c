@@ -228,11 +228,15 @@ static const char *options_lacking(const ew_host *host, const ew_plugin *about, 
     return flags;
 }
 
-/* A column that an estimator needs is made up, under its option's name. */
+/* A column that an estimator needs is made up, under its option's name. Periods need units. */
 static const node *with_columns(const ew_host *host, const ew_plugin *about, const node *with) {
-    for (const ew_option *option = about->options; option < about->options + about->option_count;
-         option++)
-        if (names_columns(option) && option->required && !tree_get(with, option->name))
+    const ew_option *end = about->options + about->option_count;
+    bool has_periods = false;
+    for (const ew_option *option = about->options; option < end; option++)
+        has_periods |= option->required && option->holds == EW_HOLDS_PERIODS;
+    for (const ew_option *option = about->options; option < end; option++)
+        if (names_columns(option) && !tree_get(with, option->name) &&
+            (option->required || (has_periods && option->holds == EW_HOLDS_UNITS)))
             with = tree_set(host, with, option->name, tree_scalar(host, "check", option->name));
     return with;
 }

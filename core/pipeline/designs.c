@@ -98,6 +98,24 @@ static ew_status call_up(router *work, const node *use, const loaded_plugin *plu
     return EW_OK;
 }
 
+static bool fits(const router *work, const loaded_plugin *plugin) {
+    return plugin && is_given_a_column(work, &plugin->about) && !lacked_by(work, &plugin->about);
+}
+
+/* Whether taking this design would ignore an option that was given for another which fits. */
+static bool ignores_an_option(const router *work, const node *candidates,
+                              const loaded_plugin *design) {
+    for (int64_t i = 0; i < candidates->count; i++) {
+        const loaded_plugin *other = plugin_of(work->from, candidates->items[i]);
+        for (int64_t k = 0; fits(work, other) && is_design(other) && k < work->given->count; k++) {
+            const char *name = work->given->keys[k]->text;
+            if (foreign(work, name) && option_named(other, name) && !option_named(design, name))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* An option that is left over is the dataset's to refuse, unless it is half of a design. */
 static ew_status refuse_half(const router *work, const node *candidates) {
     for (int64_t k = 0; k < work->left->count; k++)
@@ -106,6 +124,11 @@ static ew_status refuse_half(const router *work, const node *candidates) {
             const loaded_plugin *plugin = plugin_of(work->from, candidates->items[i]);
             if (!plugin || !foreign(work, key->text) || !option_named(plugin, key->text))
                 continue;
+            if (fits(work, plugin) && ignores_an_option(work, candidates, plugin))
+                return EW_REFUSE(work->from->host,
+                                 "%s: no one design takes all of these options; remove those that "
+                                 "%s lacks, or those that it alone has",
+                                 work->left->items[k]->place, plugin->about.name);
             const char *lacked = lacked_by(work, &plugin->about);
             return EW_REFUSE(work->from->host,
                              "%s: '%s' is an option of %s; to use that, also give `%s`",
@@ -141,9 +164,9 @@ ew_status route_options(const resolver *from, const node *candidates, routing *s
         EW_TRY(call_up(&work, chosen, plugin_of(from, chosen), specs));
     for (int64_t i = 0; i < candidates->count; i++) {
         const loaded_plugin *plugin = plugin_of(from, candidates->items[i]);
-        bool wanted = plugin && is_given_a_column(&work, &plugin->about) &&
-                      !lacked_by(&work, &plugin->about) &&
-                      !(is_design(plugin) && (chosen || has_design));
+        bool wanted = fits(&work, plugin) &&
+                      !(is_design(plugin) &&
+                        (chosen || has_design || ignores_an_option(&work, candidates, plugin)));
         FOR_EACH (const loaded_plugin *const, other, present)
             wanted &= *other != plugin;
         if (wanted)
