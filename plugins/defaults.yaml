@@ -24,6 +24,8 @@ estimators:
 called_up:
   - instrumental
   - placebo
+  - synthetic_control
+  - did
   - experiment
 
 # Without a design, the first of these that serves the data gives the answer, as this quantity.

@@ -31,3 +31,4 @@ foreach name, sources : {
 endforeach
 
 subdir('experiment')
+subdir('panel')
