@@ -7,6 +7,7 @@
 #include "pipeline/designs.h"
 
 #include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 /* More are held out than a model is asked about, so that a judge has subgroups to speak of. */
@@ -35,8 +36,7 @@ static ew_status predict(const ew_host *host, const ew_judged *model, const ew_r
     for (int64_t cell = 0; cell < rows->count * asked; cell++) {
         const double x = width > 0 ? rows->covariates[cell / asked * width] : 0;
         const double response = x - 0.5 + (double)(cell % asked) * (x + 2) / 4;
-        means[cell] =
-            schema->outcome_kind == EW_OUTCOME_BINARY ? 1 / (1 + exp(-response)) : 3 + response;
+        means[cell] = schema->outcome_kind == EW_OUTCOME_BINARY ? ew_expit(response) : 3 + response;
     }
     return EW_OK;
 }

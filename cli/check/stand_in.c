@@ -1,6 +1,7 @@
 #include "cli/check/stand_in.h"
 
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 void stand_in_answer(double level, const ew_query *query, const ew_draws *draws) {
@@ -15,7 +16,7 @@ void stand_in_answer(double level, const ew_query *query, const ew_draws *draws)
             dose += query->treatments[cell * width + k];
         for (int64_t i = cell * query->draws; i < (cell + 1) * query->draws; i++) {
             const double error = query->draws > 1 ? doubt * ew_random_normal(&random) : 0;
-            const double mean = level + dose * (effect + error), chance = 1 / (1 + exp(-mean));
+            const double mean = level + dose * (effect + error), chance = ew_expit(mean);
             const bool binary = schema->outcome_kind == EW_OUTCOME_BINARY;
             draws->mean[i] = binary ? chance : mean;
             draws->noise[i] = binary ? sqrt(chance * (1 - chance)) : 0.5 + doubt;

@@ -2,8 +2,8 @@
 
 #include <elsewise/sdk/decision.h>
 #include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_PROPENSITY_ROWS = 20000 };
 
@@ -68,22 +68,11 @@ int64_t ew_advised_arm(const ew_schema *schema, const ew_advice *row) {
                : ew_best_arm(schema, from->mean + row->row * from->asked, from->costs, from->asked);
 }
 
-typedef struct {
-    double gain; /* over the control, net of cost */
-    ew_advice *row;
-} candidate;
-
-static int by_falling_gain(const void *a, const void *b) {
-    const candidate *left = a, *right = b;
-    if (left->gain != right->gain)
-        return left->gain < right->gain ? 1 : -1;
-    return (left->row > right->row) - (left->row < right->row);
-}
-
 /* The budget is a share of all the rows, and a withheld one takes none of it. */
 static ew_status spend_budget(const ew_host *host, const ew_schema *schema, double budget,
                               ew_advice_list advice) {
-    candidate *candidates = EW_NEW(host, candidate, advice.count);
+    /* By their gain over the control, net of cost. */
+    ew_ranked *candidates = EW_NEW(host, ew_ranked, advice.count);
     if (!candidates)
         return EW_FAILED;
     int64_t count = 0;
@@ -92,16 +81,16 @@ static ew_status spend_budget(const ew_host *host, const ew_schema *schema, doub
         const int64_t arm = row->reason ? 0 : ew_advised_arm(schema, row);
         const double gain = schema->lower_is_better ? mean[0] - mean[arm] : mean[arm] - mean[0];
         if (arm > 0)
-            candidates[count++] =
-                (candidate){gain - (row->from->costs[arm] - row->from->costs[0]), row};
+            candidates[count++] = (ew_ranked){gain - (row->from->costs[arm] - row->from->costs[0]),
+                                              row - advice.items};
     }
-    qsort(candidates, count, sizeof *candidates, by_falling_gain);
+    ew_sort_ranked(candidates, count);
     /* 0.29 x 100 is just short of 29. */
     const int64_t afforded = (int64_t)fmin(budget * advice.count * (1 + 1e-12), count);
     double total = 0;
     for (int64_t k = 0; k < count; k++) {
-        candidates[k].row->over_budget = k >= afforded;
-        total += k < afforded ? candidates[k].gain : 0;
+        advice.items[candidates[k].index].over_budget = k >= afforded;
+        total += k < afforded ? candidates[k].key : 0;
     }
     ew_log(host, EW_LOG_NOTE,
            "%ld of %ld rows are to be treated; the model expects a gain of %.*f in all, net of "
@@ -109,7 +98,7 @@ static ew_status spend_budget(const ew_host *host, const ew_schema *schema, doub
            (long)afforded, (long)advice.count,
            total > 0 ? (int)fmax(2 - floor(log10(total)), 0) : 0, total);
     if (afforded < count) {
-        const bool alike = candidates[count - 1].gain > (1 - ROUNDING) * candidates[0].gain;
+        const bool alike = candidates[count - 1].key > (1 - ROUNDING) * candidates[0].key;
         ew_log(host, EW_LOG_NOTE, "the budget leaves out %ld more that would gain%s",
                (long)(count - afforded),
                alike && afforded ? "; the model gives them all one gain, so its choice is arbitrary"

@@ -81,9 +81,9 @@ static ew_status blend_propensities(const ew_host *host, const ew_model_stack *s
     return EW_OK;
 }
 
-ew_status ew_cross_fit(const ew_host *host, const ew_helper_request *request,
-                       ew_helper_model outcome, ew_helper_model propensity, int64_t folds,
-                       uint64_t seed, ew_helpers *helpers) {
+ew_status cross_fit_helpers(const ew_host *host, const ew_helper_request *request,
+                            ew_helper_model outcome, ew_helper_model propensity, int64_t folds,
+                            uint64_t seed, ew_helpers *helpers) {
     const ew_rows *rows = request->rows;
     EW_TRY(choose_folds(host, rows, &folds));
     helpers->fold_count = folds;

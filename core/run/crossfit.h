@@ -13,8 +13,8 @@ typedef struct {
 } ew_helper_model;
 
 /* The request has its rows and `helpers` set. There are at most `folds` folds. */
-ew_status ew_cross_fit(const ew_host *host, const ew_helper_request *request,
-                       ew_helper_model outcome, ew_helper_model propensity, int64_t folds,
-                       uint64_t seed, ew_helpers *helpers);
+ew_status cross_fit_helpers(const ew_host *host, const ew_helper_request *request,
+                            ew_helper_model outcome, ew_helper_model propensity, int64_t folds,
+                            uint64_t seed, ew_helpers *helpers);
 
 #endif

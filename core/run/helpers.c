@@ -48,8 +48,9 @@ static ew_status make_helpers(const ew_host *host, const void *context, tensor_f
     ew_helpers made = {0};
     journal_measure(host);
     TRY_AT(host,
-           ew_cross_fit(host, plan->request, helper_of(plan->request->outcome),
-                        helper_of(plan->request->propensity), study->helpers.folds, seed, &made),
+           cross_fit_helpers(host, plan->request, helper_of(plan->request->outcome),
+                             helper_of(plan->request->propensity), study->helpers.folds, seed,
+                             &made),
            "a helper model");
     EW_TRY(
         archive->write(archive, "outcome", EW_F64, made.outcome ? plan->cells : 0, made.outcome));

@@ -6,7 +6,7 @@
  *
  * The test rows are evenly spaced from -5 to 5, in order. The outcome is binary, with log odds
  * `steepness` sin(x) for a control and `steepness` cos(x) under treatment. */
-#include <elsewise/sdk/builder.h>
+#include "groups.h"
 
 #include <elsewise/sdk/random.h>
 #include <math.h>
@@ -73,13 +73,8 @@ static ew_status load(const ew_host *host, const void *settings, const ew_replic
     const ew_split *train, *test;
     EW_TRY(make_split(host, settings, schema, 0, &random, &train));
     EW_TRY(make_split(host, settings, schema, 1, &random, &test));
-    ew_data *made = ew_data_new(host, train, test);
-    if (!made)
-        return EW_FAILED;
-    made->group_count = EW_COUNT(group_names);
-    made->group_names = group_names;
-    *data = made;
-    return EW_OK;
+    *data = grouped_data(host, train, test, group_names, EW_COUNT(group_names));
+    return *data ? EW_OK : EW_FAILED;
 }
 
 static const ew_dataset dataset = {.size = sizeof dataset, .load = load};

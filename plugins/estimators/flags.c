@@ -25,10 +25,6 @@ typedef struct {
     double *by_person; /* people x flags */
 } averaging;
 
-static double ew_weight_of(const ew_rows *rows, int64_t row) {
-    return rows->weights ? rows->weights[row] : 1;
-}
-
 /* Each person is asked about their own bundle with each flag flipped in turn, and last as it is. */
 static ew_status ask_block(const ew_host *host, void *context, int64_t block) {
     const averaging *job = context;
@@ -67,13 +63,13 @@ static ew_status ask_block(const ew_host *host, void *context, int64_t block) {
 static ew_estimate average_effect(const averaging *job, int64_t blocks, int64_t k, double level) {
     const ew_rows *people = &job->people;
     const int64_t count = job->model->draws;
-    double total = 0, mean = 0, ew_sampling = 0, *draws = job->by_draw + k * count;
+    double total = 0, mean = 0, of_people = 0, *draws = job->by_draw + k * count;
     for (int64_t row = 0; row < people->count; row++) {
         total += ew_weight_of(people, row);
         mean += ew_weight_of(people, row) * (job->by_person[row * job->flags + k] - mean) / total;
     }
     for (int64_t row = 0; row < people->count; row++)
-        ew_sampling += pow(
+        of_people += pow(
             ew_weight_of(people, row) * (job->by_person[row * job->flags + k] - mean) / total, 2);
     ew_estimate effect = {
         sizeof effect, .quantity = "flag_effect", .treatment = people->schema->treatment_names[k],
@@ -87,7 +83,7 @@ static ew_estimate average_effect(const averaging *job, int64_t blocks, int64_t 
         draws[j] /= total;
     }
     const double of_model = pow(ew_mean_of(draws, count).standard_error, 2) * count;
-    effect.standard_error = sqrt(of_model + ew_sampling);
+    effect.standard_error = sqrt(of_model + of_people);
     const double half = ew_student_half_width(level, count - 1) * effect.standard_error;
     effect.low = mean - half;
     effect.high = mean + half;

@@ -36,19 +36,6 @@ static ew_status forecast_block(const ew_host *host, void *context, int64_t bloc
         ew_rows_slice(&all->people, first, fmin(BLOCK_ROWS, all->people.count - first)));
 }
 
-/* A regression on covariates and flags is no causal model, but is a fair forecast. */
-static ew_status regress(const ew_host *host, const forecasts *job) {
-    const ew_linear_shape shape = {EW_LINEAR_ADDITIVE,
-                                   job->people.schema->outcome_kind == EW_OUTCOME_BINARY, 1};
-    const ew_rows bare = ew_rows_covariates(&job->people);
-    const ew_query query = {sizeof query, .rows = &bare, .asked = 1,
-                            .treatments = job->people.treatments, .draws = 1};
-    void *state;
-    EW_TRY(ew_linear_fit(host, shape, job->model->data->train->rows, &state));
-    return ew_linear_predict(host, state, &query,
-                             &(ew_draws){sizeof(ew_draws), 0, job->plain, job->plain_sd});
-}
-
 ew_status forecast(const ew_host *host, const ew_judged *model, const ew_rows *rows, int64_t most,
                    forecasts *job) {
     const int64_t count = rows->count < most ? rows->count : most;
@@ -61,6 +48,10 @@ ew_status forecast(const ew_host *host, const ew_judged *model, const ew_rows *r
     *job = (forecasts){model, .mean = room, .sd = room + count, .plain = room + 2 * count,
                        .plain_sd = room + 3 * count};
     EW_TRY(ew_rows_select(host, rows, spaced, count, &job->people));
-    EW_TRY(regress(host, job));
+    /* A regression on covariates and flags is no causal model, but is a fair forecast. */
+    const ew_linear_shape shape = {EW_LINEAR_ADDITIVE,
+                                   rows->schema->outcome_kind == EW_OUTCOME_BINARY, 1};
+    EW_TRY(ew_linear_regress(host, shape, model->data->train->rows, &job->people, job->plain,
+                             job->plain_sd));
     return host->parallel(host, (count - 1) / BLOCK_ROWS + 1, forecast_block, job);
 }

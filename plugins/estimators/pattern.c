@@ -4,12 +4,14 @@
 #include "pattern.h"
 
 #include <cblas.h>
+#include <elsewise/sdk/regression.h>
 #include <math.h>
 
 /* The powers of the forecast, and of the number of flags, in each term. */
 static const int powers[][2] = {{1, 0}, {2, 0}, {3, 0}, {4, 0}, {0, 1}, {0, 2}, {0, 3}, {1, 1}};
+static const int64_t TERMS = EW_COUNT(powers);
 
-/* A column with less than this share of its length left repeats the earlier ones. */
+/* A column with less than this share of its length left, once centred, does not vary. */
 static const double least_new_part = 1e-6;
 
 /* A column that does not vary becomes 0. */
@@ -24,16 +26,17 @@ static void standardise(double *values, int count) {
     cblas_dscal(count, left > least_new_part * length ? sqrt(count) / left : 0, values, 1);
 }
 
-/* Makes the column after the first `rank` orthonormal to them, or gives 0. */
-static int extend_basis(double *basis, int64_t rank, int count) {
-    double *column = basis + rank * count;
-    const double length = cblas_dnrm2(count, column, 1);
-    for (const double *earlier = basis; earlier < column; earlier += count)
-        cblas_daxpy(count, -cblas_ddot(count, earlier, 1, column, 1), earlier, 1, column, 1);
-    const double left = cblas_dnrm2(count, column, 1);
-    if (!(left > least_new_part * length))
-        return 0;
-    cblas_dscal(count, 1 / left, column, 1);
+typedef struct {
+    int64_t count;
+    const double *terms, *moments; /* each by column */
+} products;
+
+static double fill_row(void *context, int64_t row, double *design, double *target) {
+    const products *of = context;
+    for (int64_t k = 0; k < 2 * TERMS; k++)
+        design[k] =
+            of->terms[k % TERMS * of->count + row] * of->moments[k / TERMS * of->count + row];
+    *target = 1;
     return 1;
 }
 
@@ -45,37 +48,31 @@ static double as_normal(double chi_square, double degrees) {
 
 ew_status find_pattern(const ew_host *host, const forecast_error *errors, int64_t count, int spread,
                        double *evidence) {
-    double *forecasts = EW_NEW(host, double, (4 + 2 * EW_COUNT(powers)) * count);
+    double *forecasts = EW_NEW(host, double, (4 + TERMS) * count);
     if (!forecasts)
         return EW_FAILED;
-    double *sizes = forecasts + count, *moments = sizes + count, *basis = moments + 2 * count;
+    double *sizes = forecasts + count, *moments = sizes + count, *terms = moments + 2 * count;
     for (int64_t i = 0; i < count; i++) {
         forecasts[i] = errors[i].forecast;
         sizes[i] = errors[i].flags_set;
         moments[i] = errors[i].surprise;
         moments[count + i] = spread ? errors[i].surprise * errors[i].surprise : 0;
     }
-    for (double *column = forecasts; column < basis; column += count)
+    for (double *column = forecasts; column < terms; column += count)
         standardise(column, (int)count);
 
-    double chi_square = 0;
-    int64_t rank = 0;
-    for (const double *moment = moments; moment < basis; moment += count)
-        for (int64_t term = 0; term < EW_COUNT(powers); term++) {
-            double *column = basis + rank * count, along = 0;
-            for (int64_t i = 0; i < count; i++)
-                column[i] = pow(forecasts[i], powers[term][0]) * pow(sizes[i], powers[term][1]);
-            standardise(column, (int)count);
-            for (int64_t i = 0; i < count; i++)
-                column[i] *= moment[i];
-            if (!extend_basis(basis, rank, (int)count))
-                continue;
-            for (int64_t i = 0; i < count; i++)
-                along += column[i];
-            chi_square += along * along;
-            rank++;
-        }
-    *evidence = rank > 0 ? as_normal(chi_square, (double)rank) : 0;
+    for (int64_t term = 0; term < TERMS; term++) {
+        for (int64_t i = 0; i < count; i++)
+            terms[term * count + i] =
+                pow(forecasts[i], powers[term][0]) * pow(sizes[i], powers[term][1]);
+        standardise(terms + term * count, (int)count);
+    }
+    const ew_regression_problem problem = {count, 2 * TERMS, .row = fill_row,
+                                           &(products){count, terms, moments}};
+    double squares;
+    int64_t rank;
+    EW_TRY(ew_least_squares(host, &problem, &squares, &rank));
+    *evidence = rank > 0 ? as_normal(count - squares, (double)rank) : 0;
     host->release(host, forecasts);
     return EW_OK;
 }

@@ -115,7 +115,7 @@ static ew_status calibrate(const judging *work) {
     if (slope.clusters < 3)
         return EW_OK;
     EW_TRY(give_metric(work, "calibration_slope_se", error));
-    return give_metric(work, "calibration_p", erfc(slope.value / (M_SQRT2 * error)) / 2);
+    return give_metric(work, "calibration_p", ew_normal_below(-slope.value / error));
 }
 
 /* `curve` gets the gain per row from giving `arm` to the top 0%, 5%, ... of rows and the control to

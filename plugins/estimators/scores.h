@@ -11,27 +11,15 @@
 #include <elsewise/sdk/inference.h>
 
 typedef struct {
-    int64_t rows, clipped;
-    double effective_rows; /* as many equally weighted rows would tell as much */
-} arm_weights;
-
-typedef struct {
-    int64_t fold_count; /* 0 if there are no helpers, and then nothing else is set */
-    arm_weights *arms;
+    int64_t fold_count;     /* 0 if there are no helpers, and then nothing else is set */
+    double *effective_rows; /* by arm: as many equally weighted rows would tell as much */
     double *values;         /* the question's rows x arms */
     const double *held_out; /* the part of them after the training rows */
 
-    /* What the scores are made of. The propensities are not clipped. */
-    const double *expected, *propensity; /* rows x arms */
-    double *residual_weights;            /* what each row's score multiplies its residual by */
 } robust_scores;
 
 /* Average them with inference.h, which applies the rows' weights and clusters. */
 ew_status score_rows(const ew_host *host, const ew_question *question, robust_scores *scores);
-
-/* The same for any rows, from the helpers that `cross_fit` gave for them. */
-ew_status score_with(const ew_host *host, const ew_rows *rows, const ew_helpers *helpers,
-                     robust_scores *scores);
 
 /* The treatments that a model is asked about: every arm, or the empty bundle and one other. */
 static inline int64_t asked_count(const ew_schema *schema) {

@@ -4,6 +4,7 @@
  * since there the work is cheap and the bias is largest. */
 
 #include <elsewise/sdk/folds.h>
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 #include <string.h>
@@ -145,21 +146,12 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     return EW_OK;
 }
 
-typedef struct {
-    char text[32];
-} member_name;
-
-static member_name name_of(int64_t member) {
-    member_name name;
-    snprintf(name.text, sizeof name.text, "member%ld", (long)member);
-    return name;
-}
-
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     const stack *model = state;
     for (int64_t k = 0; k < model->blend.count; k++)
         if (is_fitted(model, k))
-            EW_TRY(ew_models(host)->save(host, model->fits[k], archive, name_of(k).text));
+            EW_TRY(
+                ew_models(host)->save(host, model->fits[k], archive, ew_name("member%ld", k).text));
     EW_TRY(archive->write(archive, "weights", EW_F64, model->blend.count, model->blend.weights));
     return archive->write(archive, "intercepts", EW_F64, model->arms, model->blend.intercepts);
 }
@@ -172,13 +164,13 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
     const int64_t count = model->blend.count = archive->count(archive, "weights");
     if (count < 1 || count > EW_MOST_BLENDED ||
         count > chosen->members.count + chosen->further.count)
-        return EW_REFUSE(host, "the saved stack has damaged weights; fit it again");
+        return ew_refuse_damaged(host, "stack");
     EW_TRY(archive->read(archive, "weights", EW_F64, count, model->blend.weights));
     EW_TRY(archive->read(archive, "intercepts", EW_F64, model->arms, model->blend.intercepts));
     for (int64_t k = 0; k < count; k++)
         if (is_fitted(model, k))
             EW_TRY(ew_models(host)->load(host, member_at(chosen, k), schema, archive,
-                                         name_of(k).text, &model->fits[k]));
+                                         ew_name("member%ld", k).text, &model->fits[k]));
     *state = model;
     return EW_OK;
 }

@@ -113,8 +113,8 @@ static ew_status smear(const ew_host *host, const ew_rows *logs, uint64_t seed, 
     for (int64_t row = 0; row < logs->count; row++) {
         const int32_t arm = logs->treatments[row];
         const double residual = fmin(logs->outcomes[row] - means[row * arms + arm], 100);
-        add_residual(residual, logs->weights ? logs->weights[row] : 1, &by_arm[arm]);
-        add_residual(residual, logs->weights ? logs->weights[row] : 1, &all);
+        add_residual(residual, ew_weight_of(logs, row), &by_arm[arm]);
+        add_residual(residual, ew_weight_of(logs, row), &all);
         model->ceiling = fmax(model->ceiling, logs->outcomes[row] + 1);
     }
     model->ceiling = ceil(4 * model->ceiling) / 4; /* or it would give back the largest outcome */

@@ -7,6 +7,7 @@
  * where nothing is at stake. */
 #include "contrast.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 /* Few draws say little of a far tail, and would tie all sure rows at 0. So the loss over the draws
@@ -24,8 +25,7 @@ static double expected_loss(const double *chosen, const double *other, int64_t d
     if (deviation == 0)
         return loss;
     const double z = lead / deviation;
-    const double normal_loss =
-        deviation * exp(-z * z / 2) / sqrt(2 * M_PI) - lead * erfc(z * M_SQRT1_2) / 2;
+    const double normal_loss = deviation * ew_normal_density(z) - lead * ew_normal_below(-z);
     return (loss + fmax(normal_loss, 0)) / 2;
 }
 

@@ -8,6 +8,7 @@
  * which bounds it from above. */
 #include <elsewise/policy.h>
 
+#include <elsewise/sdk/statistics.h>
 #include <float.h>
 #include <math.h>
 
@@ -15,23 +16,16 @@ static double bernoulli_entropy(double p) {
     return p > 0 && p < 1 ? -p * log(p) - (1 - p) * log1p(-p) : 0;
 }
 
-static double mean_of(const double *values, int64_t count) {
-    double mean = 0;
-    for (int64_t j = 0; j < count; j++)
-        mean += values[j] / count;
-    return mean;
-}
-
 static double binary_information(const double *chances, int64_t draws) {
     double within = 0;
     for (int64_t j = 0; j < draws; j++)
         within += bernoulli_entropy(chances[j]) / draws;
-    return bernoulli_entropy(mean_of(chances, draws)) - within;
+    return bernoulli_entropy(ew_average(chances, draws)) - within;
 }
 
 /* A model that claims no noise has endless information; a floor keeps such rows in order. */
 static double gaussian_information(const double *means, const double *noise, int64_t draws) {
-    const double centre = mean_of(means, draws);
+    const double centre = ew_average(means, draws);
     double variance = 0, log_within = 0;
     for (int64_t j = 0; j < draws; j++) {
         const double within = fmin(fmax(noise[j] * noise[j], DBL_MIN), DBL_MAX);

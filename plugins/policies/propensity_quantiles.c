@@ -6,6 +6,7 @@
  * The score is 0 at the median and rises alike towards either end, so one threshold at rate r cuts
  * r / 2 from each tail. With more arms it is the largest of the arms' scores. */
 #include <elsewise/policy.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,11 +23,6 @@ static quantiles *new_quantiles(const ew_host *host, int64_t arms, int64_t count
     return self->sorted ? self : NULL;
 }
 
-static int ascending(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static ew_status fit(const ew_host *host, const void *settings, const ew_evidence *training,
                      void **state) {
     (void)settings;
@@ -38,26 +34,14 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_evidenc
         double *sorted = self->sorted + arm * count;
         for (int64_t row = 0; row < count; row++)
             sorted[row] = training->propensity[row * arms + arm];
-        qsort(sorted, count, sizeof *sorted, ascending);
+        ew_sort_numbers(sorted, count);
     }
     return EW_OK;
 }
 
-static int64_t count_below(const double *sorted, int64_t count, double value) {
-    int64_t low = 0, high = count;
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (sorted[middle] < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static double extremity(const double *sorted, int64_t count, double propensity) {
-    const int64_t lower = count_below(sorted, count, propensity);
-    const int64_t higher = count - count_below(sorted, count, nextafter(propensity, INFINITY));
+    const int64_t lower = ew_count_below(sorted, count, propensity);
+    const int64_t higher = count - ew_count_below(sorted, count, nextafter(propensity, INFINITY));
     return (double)llabs(lower - higher) / count;
 }
 

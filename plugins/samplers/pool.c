@@ -1,5 +1,6 @@
 #include "pool.h"
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <string.h>
@@ -80,11 +81,8 @@ ew_status ew_pool_predict(const ew_host *host, const void *state, const ew_query
 
 ew_status ew_pool_save(const ew_host *host, const void *state, const ew_archive *archive) {
     const pool *members = state;
-    for (long m = 0; m < members->count; m++) {
-        char name[32];
-        snprintf(name, sizeof name, "fit%ld", m);
-        EW_TRY(ew_models(host)->save(host, members->fits[m], archive, name));
-    }
+    for (long m = 0; m < members->count; m++)
+        EW_TRY(ew_models(host)->save(host, members->fits[m], archive, ew_name("fit%ld", m).text));
     return EW_OK;
 }
 
@@ -93,11 +91,9 @@ ew_status ew_pool_load(const ew_host *host, const ew_component *model, int64_t c
     pool *members = *state = new_pool(host, count);
     if (!members)
         return EW_FAILED;
-    for (long m = 0; m < count; m++) {
-        char name[32];
-        snprintf(name, sizeof name, "fit%ld", m);
-        EW_TRY(ew_models(host)->load(host, model, schema, archive, name, &members->fits[m]));
-    }
+    for (long m = 0; m < count; m++)
+        EW_TRY(ew_models(host)->load(host, model, schema, archive, ew_name("fit%ld", m).text,
+                                     &members->fits[m]));
     return EW_OK;
 }
 

@@ -39,12 +39,11 @@ static ew_status find_clusters(const ew_host *host, const ew_rows *rows, cluster
         self->order[i] = i;
     if (rows->clusters)
         EW_TRY(ew_rows_stratify(host, rows, 0, self->order));
-    for (int64_t i = 0; i < count; i++) {
-        if (i == 0 || !rows->clusters ||
-            rows->clusters[self->order[i]] != rows->clusters[self->order[i - 1]])
-            self->starts[self->count++] = i;
-        else
-            self->mixed |= arm_at(self, i) != arm_at(self, i - 1);
+    for (int64_t first = 0, end; first < count; first = end) {
+        self->starts[self->count++] = first;
+        end = ew_cluster_end(rows, self->order, first);
+        for (int64_t i = first + 1; i < end; i++)
+            self->mixed |= arm_at(self, i) != arm_at(self, first);
     }
     self->starts[self->count] = count;
     return EW_OK;

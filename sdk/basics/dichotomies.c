@@ -2,6 +2,7 @@
  * which its arms differ most, and divided where half of its rows lie on either side. */
 #include "basics/dichotomies.h"
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
 #include <stdlib.h>
@@ -160,6 +161,6 @@ ew_status ew_dichotomies_load(const ew_host *host, int64_t arms, const ew_archiv
         if (nested->order[place] < 0 || nested->order[place] >= arms || nested->firsts[place] < 0 ||
             nested->ends[place] > arms ||
             !(nested->shares[place] >= 0 && nested->shares[place] < 1))
-            return EW_REFUSE(host, "the saved propensity model is damaged; fit it again");
+            return ew_refuse_damaged(host, "propensity model");
     return EW_OK;
 }

@@ -57,7 +57,7 @@ double ew_normal_quantile(double probability) {
     const double tail = probability < 0.5 ? probability : 1 - probability;
     double z = sqrt(-2 * log(2 * tail)), step = INFINITY;
     while (step > 1e-9 && isfinite(z)) {
-        const double above = erfc(z * M_SQRT1_2) / 2;
+        const double above = ew_normal_below(-z);
         step = log(tail / above) * above * sqrt(2 * M_PI) / exp(-z * z / 2);
         z -= step;
     }

@@ -1,6 +1,7 @@
 #include <elsewise/sdk/fits.h>
 
 #include <elsewise/sdk/rows.h>
+#include <string.h>
 
 enum { BLOCK_ROWS = 256 };
 
@@ -28,7 +29,7 @@ const ew_schema *ew_regression_schema(const ew_host *host, const ew_schema *sche
 typedef struct {
     const ew_fit *fit;
     const ew_rows *rows;
-    const int32_t *every_arm; /* for a full block */
+    const int32_t *every_arm; /* for a full block; NULL asks each row's own treatment */
     uint64_t seed;
     double *means;
 } mean_request;
@@ -36,18 +37,19 @@ typedef struct {
 static ew_status predict_block(const ew_host *host, void *context, int64_t block) {
     const mean_request *request = context;
     const int64_t first = block * BLOCK_ROWS, left = request->rows->count - first;
-    const int64_t arms = request->rows->schema->treatment_count;
+    const int64_t arms = request->every_arm ? request->rows->schema->treatment_count : 1;
     const ew_rows part = ew_rows_slice(request->rows, first, left < BLOCK_ROWS ? left : BLOCK_ROWS);
     const ew_rows bare = ew_rows_covariates(&part);
     const ew_query query = {.size = sizeof query,
                             .rows = &bare,
                             .asked = arms,
-                            .treatments = request->every_arm,
+                            .treatments = request->every_arm ? request->every_arm : part.treatments,
                             .draws = 1,
                             .seed = request->seed};
     const ew_draws draws = {.size = sizeof draws,
                             .mean = request->means + first * arms,
                             .noise = EW_NEW(host, double, (part.count * arms))};
+    memset(draws.mean, 0, part.count * arms * sizeof *draws.mean); /* a model may count on it */
     EW_TRY(draws.noise ? ew_models(host)->predict(host, request->fit, &query, &draws) : EW_FAILED);
     host->release(host, draws.noise);
     return EW_OK;
@@ -61,11 +63,16 @@ ew_status ew_predict_means(const ew_host *host, const ew_fit *fit, const ew_rows
         return EW_FAILED;
     for (int64_t i = 0; i < BLOCK_ROWS * arms; i++)
         every_arm[i] = (int32_t)(i % arms);
-    for (int64_t i = 0; i < rows->count * arms; i++)
-        means[i] = 0; /* a model may count on empty buffers */
     mean_request request = {fit, rows, every_arm, seed, means};
     EW_TRY(
         host->parallel(host, (rows->count + BLOCK_ROWS - 1) / BLOCK_ROWS, predict_block, &request));
     host->release(host, every_arm);
     return EW_OK;
+}
+
+ew_status ew_predict_own(const ew_host *host, const ew_fit *fit, const ew_rows *rows, uint64_t seed,
+                         double *means) {
+    mean_request request = {fit, rows, NULL, seed, means};
+    return host->parallel(host, (rows->count + BLOCK_ROWS - 1) / BLOCK_ROWS, predict_block,
+                          &request);
 }

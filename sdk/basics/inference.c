@@ -8,18 +8,11 @@
 /* `totals` has room for this many arrays, of a value for each cluster. */
 enum { FIRST_SHIFTS, SECOND_SHIFTS, SHARES, SIZES, TOTAL_COUNT };
 
-static int64_t limit_of(const int32_t *clusters, int64_t count, int64_t stride) {
-    int64_t limit = 0;
-    for (int64_t i = 0; i < count; i++)
-        limit = clusters[i * stride] < limit ? limit : clusters[i * stride] + 1;
-    return limit;
-}
-
 /* The rows of each cluster of the first kind are visited together, so a pair is new if its second
  * cluster was last seen with another first. */
 static ew_status cross_clusters(const ew_host *host, const int32_t *given, ew_sampling *sample) {
-    const int64_t firsts = limit_of(given, sample->count, 2);
-    const int64_t seconds = limit_of(given + 1, sample->count, 2);
+    const int64_t firsts = ew_cluster_limit(given, sample->count, 2);
+    const int64_t seconds = ew_cluster_limit(given + 1, sample->count, 2);
     int32_t *clusters = EW_NEW(host, int32_t, (EW_CROSSED_WAYS * sample->count));
     int64_t *heads = EW_NEW(host, int64_t, firsts + sample->count + seconds); /* rows, from 1 */
     if (!clusters || !heads)
@@ -46,7 +39,8 @@ static ew_status cross_clusters(const ew_host *host, const int32_t *given, ew_sa
 }
 
 ew_status ew_sampling_of(const ew_host *host, const ew_rows *rows, ew_sampling *sample) {
-    const int64_t limit = rows->clusters ? limit_of(rows->clusters, rows->count, 1) : rows->count;
+    const int64_t limit =
+        rows->clusters ? ew_cluster_limit(rows->clusters, rows->count, 1) : rows->count;
     *sample = (ew_sampling){rows->count, rows->weights, rows->clusters, 1, .starts = {0, limit}};
     if (rows->crossed_clusters)
         EW_TRY(cross_clusters(host, rows->crossed_clusters, sample));

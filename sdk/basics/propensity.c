@@ -6,6 +6,7 @@
 #include "basics/dichotomies.h"
 
 #include <elsewise/sdk/fits.h>
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 
@@ -130,22 +131,13 @@ void ew_propensity_discard(const ew_host *host, const ew_propensity *fitted) {
             ew_models(host)->discard(host, fitted->fits[place]);
 }
 
-typedef struct {
-    char text[32];
-} part_name;
-
-static part_name name_for(int64_t place) {
-    part_name name;
-    snprintf(name.text, sizeof name.text, "propensity%ld", (long)place);
-    return name;
-}
-
 ew_status ew_propensity_save(const ew_host *host, const ew_propensity *fitted,
                              const ew_archive *archive) {
     EW_TRY(ew_dichotomies_save(&fitted->nested, fitted->arms, archive));
     for (int64_t place = 0; place < fitted->arms; place++)
         if (has_fit(fitted, place))
-            EW_TRY(ew_models(host)->save(host, fitted->fits[place], archive, name_for(place).text));
+            EW_TRY(ew_models(host)->save(host, fitted->fits[place], archive,
+                                         ew_name("propensity%ld", place).text));
     return EW_OK;
 }
 
@@ -159,7 +151,8 @@ ew_status ew_propensity_load(const ew_host *host, const ew_component *model,
     EW_TRY(ew_dichotomies_load(host, loaded->arms, archive, &loaded->nested));
     for (int64_t place = 0; place < loaded->arms; place++)
         if (has_fit(loaded, place))
-            EW_TRY(ew_models(host)->load(host, model, loaded->schema, archive, name_for(place).text,
+            EW_TRY(ew_models(host)->load(host, model, loaded->schema, archive,
+                                         ew_name("propensity%ld", place).text,
                                          &loaded->fits[place]));
     return EW_OK;
 }

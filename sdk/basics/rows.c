@@ -3,6 +3,13 @@
 #include <elsewise/sdk/random.h>
 #include <string.h>
 
+int64_t ew_cluster_limit(const int32_t *clusters, int64_t count, int64_t stride) {
+    int64_t limit = 0;
+    for (int64_t i = 0; clusters && i < count; i++)
+        limit = clusters[i * stride] < limit ? limit : clusters[i * stride] + 1;
+    return limit;
+}
+
 ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count) {
     const ew_schema *schema = rows->schema;
     return (ew_rows){
@@ -141,9 +148,7 @@ static ew_status interleave_arms(const ew_host *host, const ew_rows *rows, uint6
 /* Orders whole clusters, each as one row in the arm of its first. */
 static ew_status interleave_clusters(const ew_host *host, const ew_rows *rows, uint64_t seed,
                                      int64_t *order) {
-    int64_t limit = 0;
-    for (int64_t i = 0; i < rows->count; i++)
-        limit = rows->clusters[i] < limit ? limit : rows->clusters[i] + 1;
+    const int64_t limit = ew_cluster_limit(rows->clusters, rows->count, 1);
     int64_t *place = EW_NEW(host, int64_t, limit), *present = EW_NEW(host, int64_t, limit);
     int32_t *arms = EW_NEW(host, int32_t, limit);
     if (!place || !present || !arms)
@@ -195,8 +200,7 @@ int64_t ew_dummy_count(const ew_schema *schema) {
 }
 
 void ew_dummy_code(const ew_schema *schema, const int32_t *treatment, float *dummies) {
-    const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;
     const int64_t count = ew_dummy_count(schema);
     for (int64_t k = 0; k < count; k++)
-        dummies[k] = (float)(bundle ? treatment[k] : treatment[0] == k + 1);
+        dummies[k] = (float)ew_dummy_of(schema, treatment, k);
 }

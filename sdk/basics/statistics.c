@@ -68,6 +68,17 @@ void ew_sort_numbers(double *values, int64_t count) {
     quicksort(values, count, 60);
 }
 
+static int by_falling_key(const void *a, const void *b) {
+    const ew_ranked *left = a, *right = b;
+    if (left->key != right->key)
+        return left->key < right->key ? 1 : -1;
+    return (left->index > right->index) - (left->index < right->index);
+}
+
+void ew_sort_ranked(ew_ranked *items, int64_t count) {
+    qsort(items, count, sizeof *items, by_falling_key);
+}
+
 static double mean_within(const double *values, int64_t count) {
     double rise = 0;
     for (int64_t i = 1; i < count; i++)
@@ -121,4 +132,13 @@ void ew_central_interval(double *draws, int64_t count, double level, double *low
     for (int64_t i = 0; i < count; i++)
         draws[i] = -draws[i];
     *high = -lower_quantile(draws, count, (1 - level) / 2);
+}
+
+void ew_move_mean(double *draws, int64_t count, double target, int are_chances) {
+    const double mean = ew_average(draws, count), bound = target < mean ? 0 : 1;
+    for (int64_t i = 0; i < count; i++)
+        if (!are_chances)
+            draws[i] += target - mean;
+        else if (mean != bound)
+            draws[i] = fmin(1, bound + (draws[i] - bound) * (target - bound) / (mean - bound));
 }

@@ -17,6 +17,15 @@ char *ew_format(const ew_host *host, const char *format, ...) {
     return text;
 }
 
+ew_short_name ew_name(const char *format, ...) {
+    ew_short_name name;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name.text, sizeof name.text, format, arguments);
+    va_end(arguments);
+    return name;
+}
+
 char *ew_join(const ew_host *host, const char *const *words, int64_t count, const char *separator) {
     size_t length = 1;
     for (int64_t i = 0; i < count; i++)

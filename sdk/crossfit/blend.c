@@ -1,6 +1,8 @@
 #include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/regression.h>
 
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 /* Each weight's prior is normal, with a standard deviation of 1. Intercepts are all but free. */
@@ -28,7 +30,7 @@ static double factual(const weighing *work, int64_t member, int64_t row) {
 }
 
 static double weight_at(const ew_rows *rows, int64_t row) {
-    return isnan(rows->outcomes[row]) ? 0 : rows->weights ? rows->weights[row] : 1;
+    return isnan(rows->outcomes[row]) ? 0 : ew_weight_of(rows, row);
 }
 
 static double miss_at(const weighing *work, int64_t member, int64_t row) {
@@ -40,7 +42,8 @@ static double miss_at(const weighing *work, int64_t member, int64_t row) {
  * being uneven in weight and alike within a cluster. */
 static ew_status measure_errors(const ew_host *host, weighing *work) {
     const ew_rows *rows = work->rows;
-    int64_t best = 0, limit = 0;
+    const int64_t limit = ew_cluster_limit(rows->clusters, rows->count, 1);
+    int64_t best = 0;
     double least = INFINITY, total = 0;
     for (int64_t member = 0; member < work->blend->count; member++) {
         double squares = 0;
@@ -49,10 +52,8 @@ static ew_status measure_errors(const ew_host *host, weighing *work) {
         if (squares < least)
             least = squares, best = member;
     }
-    for (int64_t i = 0; i < rows->count; i++) {
+    for (int64_t i = 0; i < rows->count; i++)
         total += weight_at(rows, i);
-        limit = rows->clusters && rows->clusters[i] >= limit ? rows->clusters[i] + 1 : limit;
-    }
     double *sums = EW_NEW(host, double, limit), apart = 0, together = 0;
     if (!sums)
         return EW_FAILED;
@@ -151,5 +152,5 @@ double ew_blend_apply(const ew_blend *blend, int64_t arm, const double *predicti
     for (int64_t k = 0; k < blend->count; k++)
         if (blend->weights[k] > 0)
             sum += blend->weights[k] * on_link_scale(blend, predictions[k * stride]);
-    return blend->logistic ? 1 / (1 + exp(-sum)) : sum;
+    return blend->logistic ? ew_expit(sum) : sum;
 }

@@ -1,155 +1,92 @@
 #include <elsewise/sdk/folds.h>
 
-#include <elsewise/sdk/fits.h>
-#include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
-#include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
-/* The shuffled rows go nearly twice round a ring. A fold and the rows that train for it are then
- * two slices side by side, and memory does not grow with the number of folds in flight. */
-typedef struct {
-    const ew_rows *rows;
-    int64_t folds;
-    uint64_t seed;
-    ew_rows ring;
-    int64_t *order, *starts; /* the ring's rows, and where in it each fold starts */
-    ew_fold_job outcome, propensity;
-    int64_t part_count;
-    _Atomic int64_t parts_done;
-} fitting;
-
-static bool starts_unit(const ew_rows *rows, const int64_t *order, int64_t place) {
-    return !rows->clusters || place == 0 ||
-           rows->clusters[order[place]] != rows->clusters[order[place - 1]];
+ew_status ew_folds_new(const ew_host *host, const ew_rows *rows, int64_t count, uint64_t seed,
+                       ew_folds *folds) {
+    int64_t *order = EW_NEW(host, int64_t, 2 * rows->count + count + 1);
+    EW_TRY(order ? ew_rows_stratify(host, rows, seed, order) : EW_FAILED);
+    memcpy(order + rows->count, order, rows->count * sizeof *order);
+    *folds = (ew_folds){count, rows, order, .cuts = order + 2 * rows->count};
+    for (int64_t k = 1; k <= count; k++)
+        folds->cuts[k] = ew_rows_cut(rows, order, k * rows->count / count);
+    return EW_OK;
 }
 
-ew_status ew_smallest_arm(const ew_host *host, const ew_rows *rows, int64_t *arm, int64_t *units) {
-    const int64_t arms = rows->schema->treatment_count;
-    int64_t *order = EW_NEW(host, int64_t, rows->count + 2 * arms);
+ew_status ew_rows_outside(const ew_host *host, const ew_folds *folds, int64_t fold,
+                          ew_rows *others) {
+    const int64_t first = folds->cuts[fold], end = folds->cuts[fold + 1];
+    const int64_t count = folds->rows->count - (end - first);
+    int64_t *indices = EW_NEW(host, int64_t, count);
+    for (int64_t i = 0; indices && i < count; i++)
+        indices[i] = folds->order[folds->wraps ? end + i : i < first ? i : i + end - first];
+    EW_TRY(indices ? ew_rows_select(host, folds->rows, indices, count, others) : EW_FAILED);
+    host->release(host, indices);
+    return EW_OK;
+}
+
+typedef struct {
+    const ew_folds *folds;
+    ew_fold_task *task;
+    void *context;
+    int64_t width;
+    double *answers;
+} cross_fitting;
+
+static ew_status run_fold(const ew_host *host, void *context, int64_t fold) {
+    const cross_fitting *job = context;
+    const ew_folds *folds = job->folds;
+    const int64_t count = folds->cuts[fold + 1] - folds->cuts[fold];
+    const int64_t *own = folds->order + folds->cuts[fold];
+    if (count == 0)
+        return EW_OK;
+    ew_rows training, held_out;
+    double *answers = EW_NEW(host, double, (count * job->width));
+    EW_TRY(answers ? ew_rows_outside(host, folds, fold, &training) : EW_FAILED);
+    EW_TRY(ew_rows_select(host, folds->rows, own, count, &held_out));
+    EW_TRY(job->task(host, job->context, fold, &training, &held_out, answers));
+    for (int64_t i = 0; i < count; i++)
+        memcpy(job->answers + own[i] * job->width, answers + i * job->width,
+               job->width * sizeof *answers);
+    ew_rows_release(host, &held_out);
+    ew_rows_release(host, &training);
+    host->release(host, answers);
+    return EW_OK;
+}
+
+ew_status ew_cross_fit(const ew_host *host, const ew_folds *folds, ew_fold_task *task,
+                       void *context, int64_t width, double *answers) {
+    cross_fitting job = {folds, task, context, width, answers};
+    return host->parallel(host, folds->count, run_fold, &job);
+}
+
+ew_status ew_count_units(const ew_host *host, const ew_rows *rows, int64_t *units) {
+    int64_t *order = EW_NEW(host, int64_t, rows->count + rows->schema->treatment_count);
     if (!order)
         return EW_FAILED;
-    int64_t *counts = order + rows->count, *latest = counts + arms;
+    int64_t *counted_until = order + rows->count; /* by arm: the end of its latest cluster */
     if (rows->clusters)
         EW_TRY(ew_rows_stratify(host, rows, 0, order));
-    for (int64_t place = 0, unit = 0; place < rows->count; place++) {
-        const int32_t own = rows->treatments[rows->clusters ? order[place] : place];
-        unit += starts_unit(rows, order, place);
-        counts[own] += latest[own] != unit;
-        latest[own] = unit;
+    for (int64_t place = 0, end = 0; place < rows->count; place++) {
+        const int64_t row = rows->clusters ? order[place] : place;
+        const int32_t arm =
+            rows->schema->treatment_kind == EW_TREATMENT_BUNDLE ? 0 : rows->treatments[row];
+        end = place < end ? end : ew_cluster_end(rows, order, place);
+        units[arm] += counted_until[arm] < end;
+        counted_until[arm] = end;
     }
-    *arm = 0;
-    for (int64_t other = 1; other < arms; other++)
-        *arm = counts[other] < counts[*arm] ? other : *arm;
-    *units = counts[*arm];
     host->release(host, order);
     return EW_OK;
 }
 
-/* Folds have equal numbers of clusters, however uneven those are, so that each gets every arm. */
-static ew_status make_ring(const ew_host *host, fitting *job) {
-    const ew_rows *rows = job->rows;
-    int64_t units = 0;
-    for (int64_t place = 0; place < rows->count; place++)
-        units += starts_unit(rows, job->order, place);
-    for (int64_t place = 0, unit = 0, fold = 0; place < rows->count; place++)
-        if (starts_unit(rows, job->order, place) && unit++ == units * fold / job->folds)
-            job->starts[fold++] = place;
-    job->starts[job->folds] = rows->count;
-    memcpy(job->order + rows->count, job->order, rows->count * sizeof *job->order);
-    return ew_rows_select(host, rows, job->order, rows->count + job->starts[job->folds - 1],
-                          &job->ring);
-}
-
-/* `observed` is a copy only if it has fewer rows. */
-static ew_status keep_observed(const ew_host *host, const ew_rows *rows, ew_rows *observed) {
-    int64_t *kept = EW_NEW(host, int64_t, rows->count), count = 0;
-    if (!kept)
-        return EW_FAILED;
-    for (int64_t i = 0; i < rows->count; i++)
-        if (!isnan(rows->outcomes[i]))
-            kept[count++] = i;
-    *observed = *rows;
-    if (count < rows->count)
-        EW_TRY(ew_rows_select(host, rows, kept, count, observed));
-    host->release(host, kept);
-    return EW_OK;
-}
-
-static ew_status predict_outcomes(const ew_host *host, const ew_component *model,
-                                  const ew_rows *others, const ew_rows *fold, uint64_t seed,
-                                  double *means) {
-    ew_fit *fit;
-    ew_rows observed;
-    EW_TRY(keep_observed(host, others, &observed));
-    EW_TRY(ew_models(host)->fit(host, model, &observed, seed, &fit));
-    if (observed.count < others->count)
-        ew_rows_release(host, &observed);
-    EW_TRY(ew_predict_means(host, fit, fold, seed, means));
-    ew_models(host)->discard(host, fit);
-    return EW_OK;
-}
-
-static ew_status predict_propensities(const ew_host *host, const ew_component *model,
-                                      const ew_rows *others, const ew_rows *fold, uint64_t seed,
-                                      double *chances) {
-    const ew_propensity *fitted;
-    EW_TRY(ew_propensity_fit(host, model, others, seed, &fitted));
-    EW_TRY(ew_propensity_predict(host, fitted, fold, chances));
-    ew_propensity_discard(host, fitted);
-    return EW_OK;
-}
-
-/* A task for each fold of each member, so that an odd number of folds keeps two cores busy. */
-static ew_status fit_part(const ew_host *host, void *context, int64_t task) {
-    fitting *job = context;
-    const bool of_outcome = task / job->folds >= job->propensity.members.count;
-    const ew_fold_job *own = of_outcome ? &job->outcome : &job->propensity;
-    const int64_t member = task / job->folds - (of_outcome ? job->propensity.members.count : 0);
-    const int64_t first = job->starts[task % job->folds], end = job->starts[task % job->folds + 1];
-    const int64_t arms = job->ring.schema->treatment_count;
-    const ew_rows fold = ew_rows_slice(&job->ring, first, end - first);
-    const ew_rows others = ew_rows_slice(&job->ring, end, job->rows->count - fold.count);
-    const uint64_t seed =
-        ew_seed_part(job->seed, (2 * member + of_outcome) * job->folds + task % job->folds);
-    double *values = EW_NEW(host, double, (fold.count * arms));
-    if (!values)
-        return EW_FAILED;
-    EW_TRY((of_outcome ? predict_outcomes : predict_propensities)(host, own->members.items[member],
-                                                                  &others, &fold, seed, values));
-    double *sums = own->predictions + member * job->rows->count * arms;
-    for (int64_t cell = 0; cell < fold.count * arms; cell++)
-        sums[job->order[first + cell / arms] * arms + cell % arms] +=
-            values[cell] / own->members.splits;
-    host->release(host, values);
-    return host->progress(host, (double)++job->parts_done / job->part_count);
-}
-
-ew_status ew_predict_out_of_fold(const ew_host *host, const ew_rows *rows, int64_t folds,
-                                 uint64_t seed, ew_fold_job outcome, ew_fold_job propensity) {
-    fitting job = {rows,
-                   folds,
-                   .order = EW_NEW(host, int64_t, 2 * rows->count),
-                   .starts = EW_NEW(host, int64_t, folds + 1),
-                   outcome,
-                   propensity,
-                   .part_count = folds * (outcome.members.count * outcome.members.splits +
-                                          propensity.members.count * propensity.members.splits)};
-    if (!job.order || !job.starts)
-        return EW_FAILED;
-    for (int64_t split = 0; split < outcome.members.splits || split < propensity.members.splits;
-         split++) {
-        job.outcome.members.count *= split < outcome.members.splits;
-        job.propensity.members.count *= split < propensity.members.splits;
-        job.seed = ew_seed_part(seed, 2 * split + 1);
-        EW_TRY(ew_rows_stratify(host, rows, ew_seed_part(seed, 2 * split), job.order));
-        EW_TRY(make_ring(host, &job));
-        EW_TRY(host->parallel(host,
-                              (job.outcome.members.count + job.propensity.members.count) * folds,
-                              fit_part, &job));
-        ew_rows_release(host, &job.ring);
-    }
-    host->release(host, job.order);
+ew_status ew_smallest_arm(const ew_host *host, const ew_rows *rows, int64_t *arm, int64_t *units) {
+    int64_t *counts = EW_NEW(host, int64_t, rows->schema->treatment_count);
+    EW_TRY(counts ? ew_count_units(host, rows, counts) : EW_FAILED);
+    *arm = 0;
+    for (int64_t other = 1; other < rows->schema->treatment_count; other++)
+        *arm = counts[other] < counts[*arm] ? other : *arm;
+    *units = counts[*arm];
+    host->release(host, counts);
     return EW_OK;
 }

@@ -1,6 +1,7 @@
 /* Fitting, saving and loading a network that estimates effects. */
 #include "effect/posterior.h"
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 
@@ -210,9 +211,8 @@ static ew_status exchange(const ew_effect_network *self, const ew_archive *archi
     EXCHANGE("arm_spread", EW_F32, arms, self->fitted->arm_spread);
     for (long arm = 0; self->fitted->laplace && arm < arms; arm++) {
         const ew_laplace *laplace = self->fitted->laplace[arm];
-        char name[32];
-        snprintf(name, sizeof name, "laplace.%ld", arm);
-        EXCHANGE(name, EW_F64, laplace->width * laplace->width, laplace->matrix);
+        EXCHANGE(ew_name("laplace.%ld", arm).text, EW_F64, laplace->width * laplace->width,
+                 laplace->matrix);
     }
 #undef EXCHANGE
     return EW_OK;

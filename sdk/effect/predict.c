@@ -1,6 +1,7 @@
 /* Monte Carlo dropout: each draw is one pass with the masks left on. */
 #include "effect/posterior.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
 static inline moments sample_moments(const head_answer *head, int64_t sample, double offset) {
     const double output = head->outputs[sample * head->output_step] + offset;
     return head->noise ? (moments){output, head->noise[sample * head->noise_step]}
-                       : (moments){1 / (1 + exp(-output)), 0};
+                       : (moments){ew_expit(output), 0};
 }
 
 /* Over a row's samples, whose spread counts as noise: it would remain with endless data. */

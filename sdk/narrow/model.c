@@ -104,7 +104,7 @@ ew_status ew_narrowed_save(const ew_host *host, const void *state, const ew_arch
     const narrowed *model = state;
     EW_TRY(ew_narrowing_save(model->narrowing, archive));
     for (int64_t k = 0; model->offsets && k < model->narrowing->category_count; k++)
-        EW_TRY(archive->write(archive, ew_name_category_array(k, "offsets").text, EW_F64,
+        EW_TRY(archive->write(archive, ew_name("category%ld.offsets", k).text, EW_F64,
                               offset_count(model->narrowing, k) * OFFSET_WORDS, model->offsets[k]));
     if (model->offsets)
         EW_TRY(archive->write(archive, "least_mean", EW_F64, 1, &model->least));
@@ -119,7 +119,7 @@ ew_status ew_narrowed_load(const ew_host *host, const ew_model *plain, const voi
     EW_TRY(ew_narrowing_load(host, schema, archive, &model->narrowing));
     EW_TRY(new_offsets(host, model));
     for (int64_t k = 0; model->offsets && k < model->narrowing->category_count; k++)
-        EW_TRY(archive->read(archive, ew_name_category_array(k, "offsets").text, EW_F64,
+        EW_TRY(archive->read(archive, ew_name("category%ld.offsets", k).text, EW_F64,
                              offset_count(model->narrowing, k) * OFFSET_WORDS, model->offsets[k]));
     if (model->offsets)
         EW_TRY(archive->read(archive, "least_mean", EW_F64, 1, &model->least));

@@ -149,15 +149,11 @@ ew_status ew_narrowing_save(const ew_narrowing *narrowing, const ew_archive *arc
         return EW_OK;
     for (int64_t k = 0; k < narrowing->category_count; k++) {
         const ew_category *category = &narrowing->categories[k];
-        EW_TRY(archive->write(archive, ew_name_category_array(k, "summaries").text, EW_F32,
+        EW_TRY(archive->write(archive, ew_name("category%ld.summaries", k).text, EW_F32,
                               (category->count + 1) * narrowing->summary_count,
                               category->summaries));
     }
     return archive->write(archive, "kept_features", EW_I64, narrowing->kept_count, narrowing->kept);
-}
-
-static ew_status refuse_damage(const ew_host *host) {
-    return EW_REFUSE(host, "the saved model's list of features is damaged; fit it again");
 }
 
 ew_status ew_narrowing_load(const ew_host *host, const ew_schema *schema, const ew_archive *archive,
@@ -167,7 +163,7 @@ ew_status ew_narrowing_load(const ew_host *host, const ew_schema *schema, const 
     if (kept < 0)
         return EW_OK;
     if (kept > schema->feature_count || schema->treatment_kind != EW_TREATMENT_ARMS)
-        return refuse_damage(host);
+        return ew_refuse_damaged(host, "list of features");
     ew_narrowing *loaded = new_narrowing(host, schema);
     if (!loaded)
         return EW_FAILED;
@@ -175,10 +171,10 @@ ew_status ew_narrowing_load(const ew_host *host, const ew_schema *schema, const 
     EW_TRY(archive->read(archive, "kept_features", EW_I64, kept, loaded->kept));
     for (int64_t j = 0; j < kept; j++)
         if (loaded->kept[j] < 0 || loaded->kept[j] >= schema->feature_count)
-            return refuse_damage(host);
+            return ew_refuse_damaged(host, "list of features");
     for (int64_t k = 0; k < loaded->category_count; k++) {
         const ew_category *category = &loaded->categories[k];
-        EW_TRY(archive->read(archive, ew_name_category_array(k, "summaries").text, EW_F32,
+        EW_TRY(archive->read(archive, ew_name("category%ld.summaries", k).text, EW_F32,
                              (category->count + 1) * loaded->summary_count, category->summaries));
     }
     *narrowing = loaded;

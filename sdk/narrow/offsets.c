@@ -8,6 +8,7 @@
 #include "narrow/offsets.h"
 
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/rows.h>
 #include <math.h>
 
 static double move(int binary, double mean, double offset) {
@@ -64,7 +65,7 @@ ew_status ew_offsets_fit(const ew_host *host, const ew_category *category, const
         return EW_FAILED;
     double total = 0;
     for (int64_t row = 0; row < rows->count; row++) {
-        const double weight = rows->weights ? rows->weights[row] : 1;
+        const double weight = ew_weight_of(rows, row);
         const double slope = binary ? fmax(means[row] * (1 - means[row]), 1e-6) : 1;
         const double pull = weight * (rows->outcomes[row] - means[row]);
         places[row] = ew_level_of(category, rows, row) * arms + rows->treatments[row];

@@ -2,6 +2,7 @@
 #ifndef SDK_NARROW_PARTS_H
 #define SDK_NARROW_PARTS_H
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/narrowing.h>
 
 typedef struct {
@@ -25,16 +26,6 @@ static inline int64_t ew_level_of(const ew_category *category, const ew_rows *ro
     while (level < category->count && flags[level] == 0)
         level++;
     return level;
-}
-
-typedef struct {
-    char text[48];
-} ew_category_array;
-
-static inline ew_category_array ew_name_category_array(int64_t category, const char *part) {
-    ew_category_array name;
-    snprintf(name.text, sizeof name.text, "category%ld.%s", (long)category, part);
-    return name;
 }
 
 /* Weighted residuals, summed over a group of rows. */

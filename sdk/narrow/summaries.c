@@ -6,6 +6,7 @@
  * Arkhangelsky and Imbens 2024). */
 #include "narrow/summaries.h"
 
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/linear.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
@@ -25,23 +26,14 @@ typedef struct {
     int64_t stride;        /* from one row's to the next's */
 } summarising;
 
-static double weight_of(const ew_rows *rows, int64_t row) {
-    return rows->weights ? rows->weights[row] : 1;
-}
-
 /* Of a linear regression on the kept features, the shares and the arm. Without the shares, the
  * arm's coefficient would be confounded, and its error would reach the model through the scores. */
 static ew_status find_residuals(const ew_host *host, const ew_rows *narrow, double *residuals) {
-    void *regression;
     double *noise = EW_NEW(host, double, narrow->count);
     if (!noise)
         return EW_FAILED;
-    EW_TRY(ew_linear_fit(host, (ew_linear_shape){EW_LINEAR_ADDITIVE, .penalty = 1}, narrow,
-                         &regression));
-    const ew_query query = {sizeof query, .rows = narrow, .asked = 1,
-                            .treatments = narrow->treatments, .draws = 1};
-    EW_TRY(ew_linear_predict(host, regression, &query,
-                             &(ew_draws){sizeof(ew_draws), 0, residuals, noise}));
+    const ew_linear_shape shape = {EW_LINEAR_ADDITIVE, .penalty = 1};
+    EW_TRY(ew_linear_regress(host, shape, narrow, narrow, residuals, noise));
     for (int64_t row = 0; row < narrow->count; row++)
         residuals[row] = narrow->outcomes[row] - residuals[row];
     host->release(host, noise);
@@ -67,14 +59,15 @@ static double variance_between(const ew_moments *levels, int64_t count, double *
 static void add_rows(const summarising *job, const double *residuals, const int64_t *order,
                      int64_t count, double sign, ew_moments *sums) {
     for (const int64_t *row = order; row < order + count; row++) {
-        const double weight = sign * weight_of(job->rows, *row);
+        const double weight = sign * ew_weight_of(job->rows, *row);
         ew_moments_add(&sums[job->levels[*row]], weight, weight * residuals[*row]);
     }
 }
 
 static ew_status score_levels(const ew_host *host, const summarising *job, const double *residuals,
-                              const int64_t *order) {
+                              const ew_folds *folds) {
     ew_category *category = job->category;
+    const int64_t *order = folds->order;
     const int64_t count = job->rows->count;
     ew_moments *sums = EW_NEW(host, ew_moments, category->count + 1);
     if (!sums)
@@ -87,8 +80,8 @@ static ew_status score_levels(const ew_host *host, const summarising *job, const
         category->summaries[level * job->summary_count] =
             (float)(sums[level].sum / (sums[level].weight + prior_weight));
 
-    for (int64_t fold = 1, first = 0, end; fold <= FOLDS; fold++, first = end) {
-        end = ew_rows_cut(job->rows, order, count * fold / FOLDS);
+    for (int64_t fold = 0; fold < folds->count; fold++) {
+        const int64_t first = folds->cuts[fold], end = folds->cuts[fold + 1];
         add_rows(job, residuals, order + first, end - first, -1, sums);
         for (const int64_t *row = order + first; row < order + end; row++) {
             const ew_moments *others = &sums[job->levels[*row]];
@@ -143,15 +136,15 @@ static summarising begin_category(const ew_rows *rows, const ew_narrowing *narro
 
 ew_status ew_summarise_levels(const ew_host *host, const ew_rows *rows, uint64_t seed,
                               const ew_narrowing *narrowing, float *covariates) {
-    int64_t *levels = EW_NEW(host, int64_t, 2 * rows->count);
+    int64_t *levels = EW_NEW(host, int64_t, rows->count);
     double *residuals = levels ? EW_NEW(host, double, rows->count) : NULL;
     if (!residuals)
         return EW_FAILED;
-    int64_t *order = levels + rows->count;
+    ew_folds folds;
     ew_rows narrow = ew_rows_slice(rows, 0, rows->count);
     narrow.schema = &narrowing->schema;
     narrow.covariates = covariates;
-    EW_TRY(ew_rows_stratify(host, &narrow, seed, order));
+    EW_TRY(ew_folds_new(host, &narrow, FOLDS, seed, &folds));
     for (int64_t k = 0; k < narrowing->category_count; k++) {
         const summarising job = begin_category(rows, narrowing, k, levels, covariates);
         EW_TRY(share_arms(host, &job));
@@ -160,8 +153,9 @@ ew_status ew_summarise_levels(const ew_host *host, const ew_rows *rows, uint64_t
         EW_TRY(find_residuals(host, &narrow, residuals));
     for (int64_t k = 0; k < narrowing->category_count; k++) {
         const summarising job = begin_category(rows, narrowing, k, levels, covariates);
-        EW_TRY(score_levels(host, &job, residuals, order));
+        EW_TRY(score_levels(host, &job, residuals, &folds));
     }
+    host->release(host, folds.order);
     host->release(host, levels);
     host->release(host, residuals);
     return EW_OK;

@@ -2,6 +2,8 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/regression.h>
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <lapack.h>
 #include <math.h>
 #include <string.h>
@@ -20,7 +22,7 @@ static double design_effect(const ew_regression_problem *problem, const int32_t 
         if (weight == 0)
             continue;
         const double sum = cblas_ddot(width, design, 1, fitted->coefficients, 1);
-        const double residual = target - (problem->logistic ? 1 / (1 + exp(-sum)) : sum);
+        const double residual = target - (problem->logistic ? ew_expit(sum) : sum);
         const double influence = weight * residual * cblas_ddot(width, design, 1, direction, 1);
         sums[clusters[row]] += influence;
         apart += influence * influence;
@@ -37,9 +39,7 @@ ew_status ew_regression_widen(const ew_host *host, const ew_regression_problem *
                               const int32_t *clusters, int64_t first, int64_t end,
                               ew_regression *fitted) {
     const lapack_int width = (lapack_int)problem->width, one = 1;
-    int64_t limit = 0;
-    for (int64_t row = 0; row < problem->count; row++)
-        limit = clusters[row] < limit ? limit : clusters[row] + 1;
+    const int64_t limit = ew_cluster_limit(clusters, problem->count, 1);
     double *direction = EW_NEW(host, double, 2 * problem->width + limit), largest = 1;
     if (!direction)
         return EW_FAILED;

@@ -5,6 +5,7 @@
 #include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -177,7 +178,7 @@ static void answer_row(const linear_model *model, const sparse_row *row, const e
         memcpy(out->mean + first, untreated, draws * sizeof *untreated);
         add_treatment(model, row, treatment, drawn[k], draws, out->mean + first);
         for (int64_t at = first; at < first + draws; at++) {
-            out->mean[at] = model->shape.logistic ? 1 / (1 + exp(-out->mean[at])) : out->mean[at];
+            out->mean[at] = model->shape.logistic ? ew_expit(out->mean[at]) : out->mean[at];
             out->noise[at] = model->regressions[k].noise;
         }
     }
@@ -220,4 +221,12 @@ ew_status ew_linear_load(const ew_host *host, ew_linear_shape shape, const ew_sc
     for (int64_t k = 0; k < model->count; k++)
         EW_TRY(ew_regression_load(host, archive, k, model->width, &model->regressions[k]));
     return ew_scaling_load(host, schema, archive, &model->scaling);
+}
+
+ew_status ew_linear_regress(const ew_host *host, ew_linear_shape shape, const ew_rows *known,
+                            const ew_rows *rows, double *means, double *noise) {
+    void *state;
+    EW_TRY(ew_linear_fit(host, shape, known, &state));
+    const ew_query query = {sizeof query, 0, rows, 1, rows->treatments, .draws = 1};
+    return ew_linear_predict(host, state, &query, &(ew_draws){sizeof(ew_draws), 0, means, noise});
 }

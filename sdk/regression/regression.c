@@ -1,7 +1,9 @@
 #include <elsewise/sdk/regression.h>
 
 #include <cblas.h>
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <lapack.h>
 #include <math.h>
 #include <string.h>
@@ -45,7 +47,7 @@ static void accumulate(const ew_regression_problem *problem, ew_regression *fitt
     space->rows = space->squares = 0;
     if (with_curvature)
         memset(fitted->factor, 0, problem->width * problem->width * sizeof(double));
-    for (int64_t j = 0; j < width; j++) {
+    for (int64_t j = 0; problem->penalties && j < width; j++) {
         space->gradient[j] = -problem->penalties[j] * fitted->coefficients[j];
         if (with_curvature)
             fitted->factor[j * width + j] = problem->penalties[j];
@@ -55,7 +57,7 @@ static void accumulate(const ew_regression_problem *problem, ew_regression *fitt
         const double weight = problem->row(problem->context, i, design, &target);
         if (weight > 0) {
             const double score = cblas_ddot(width, design, 1, fitted->coefficients, 1);
-            const double mean = problem->logistic ? 1 / (1 + exp(-score)) : score;
+            const double mean = problem->logistic ? ew_expit(score) : score;
             cblas_daxpy(width, weight * (target - mean), design, 1, space->gradient, 1);
             const double curvature = problem->logistic ? weight * mean * (1 - mean) : weight;
             if (curvature != 1)
@@ -79,14 +81,21 @@ double ew_weight_scale(const double *weights, int64_t count) {
     return squares > 0 ? total / squares : 1;
 }
 
+static ew_status begin(const ew_host *host, int64_t width, workspace *space,
+                       ew_regression *fitted) {
+    *space = (workspace){.block = EW_NEW(host, double, (BLOCK + 1) * width),
+                         .places = EW_NEW(host, int64_t, width)};
+    if (!space->block || !space->places)
+        return EW_FAILED;
+    space->gradient = space->block + BLOCK * width;
+    return allocate(host, width, fitted);
+}
+
 ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
                             ew_regression *fitted) {
     const int width = (int)problem->width;
-    workspace space = {.block = EW_NEW(host, double, (BLOCK * problem->width)),
-                       .gradient = EW_NEW(host, double, width),
-                       .places = EW_NEW(host, int64_t, width)};
-    if (!space.block || !space.gradient || !space.places || allocate(host, width, fitted) != EW_OK)
-        return EW_FAILED;
+    workspace space;
+    EW_TRY(begin(host, width, &space, fitted));
 
     /* Newton's method, which is exact in one step for the linear model. */
     for (int step = 0; step < MOST_NEWTON_STEPS; step++) {
@@ -110,8 +119,37 @@ ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *pr
                                                 : sqrt((space.squares + 1) / 2);
     }
     host->release(host, space.block);
-    host->release(host, space.gradient);
     host->release(host, space.places);
+    return EW_OK;
+}
+
+/* By Gaussian elimination on the normal equations. */
+ew_status ew_least_squares(const ew_host *host, const ew_regression_problem *problem,
+                           double *squares, int64_t *rank) {
+    const int width = (int)problem->width;
+    ew_regression sums;
+    workspace space;
+    EW_TRY(begin(host, width, &space, &sums));
+    accumulate(
+        &(ew_regression_problem){problem->count, width, .row = problem->row, problem->context},
+        &sums, &space, 1);
+    double *lengths = sums.coefficients, *moments = space.gradient;
+    cblas_dcopy(width, sums.factor, width + 1, lengths, 1);
+    *rank = 0;
+    for (int64_t j = 0; j < width; j++) {
+        double *pivot = sums.factor + j * (width + 1);
+        const int rest = (int)(width - 1 - j);
+        if (*pivot <= 1e-10 * lengths[j])
+            continue;
+        ++*rank;
+        space.squares -= moments[j] * moments[j] / *pivot;
+        cblas_daxpy(rest, -moments[j] / *pivot, pivot + width, width, moments + j + 1, 1);
+        cblas_dsyr(CblasColMajor, CblasUpper, rest, -1 / *pivot, pivot + width, width,
+                   pivot + width + 1, width);
+    }
+    *squares = fmax(space.squares, 0);
+    host->release(host, space.block);
+    host->release(host, sums.factor);
     return EW_OK;
 }
 
@@ -134,32 +172,22 @@ double *ew_regression_draw(const ew_host *host, const ew_regression *fitted, int
     return drawn;
 }
 
-typedef struct {
-    char coefficients[48], factor[48], noise[48];
-} array_names;
-
-static array_names names_of(int64_t index) {
-    array_names names;
-    snprintf(names.coefficients, sizeof names.coefficients, "coefficients%ld", (long)index);
-    snprintf(names.factor, sizeof names.factor, "factor%ld", (long)index);
-    snprintf(names.noise, sizeof names.noise, "noise%ld", (long)index);
-    return names;
-}
-
 ew_status ew_regression_save(const ew_regression *fitted, const ew_archive *archive,
                              int64_t index) {
-    const array_names names = names_of(index);
     const int64_t width = fitted->width;
-    EW_TRY(archive->write(archive, names.coefficients, EW_F64, width, fitted->coefficients));
-    EW_TRY(archive->write(archive, names.factor, EW_F64, width * width, fitted->factor));
-    return archive->write(archive, names.noise, EW_F64, 1, &fitted->noise);
+    EW_TRY(archive->write(archive, ew_name("coefficients%ld", index).text, EW_F64, width,
+                          fitted->coefficients));
+    EW_TRY(archive->write(archive, ew_name("factor%ld", index).text, EW_F64, width * width,
+                          fitted->factor));
+    return archive->write(archive, ew_name("noise%ld", index).text, EW_F64, 1, &fitted->noise);
 }
 
 ew_status ew_regression_load(const ew_host *host, const ew_archive *archive, int64_t index,
                              int64_t width, ew_regression *fitted) {
-    const array_names names = names_of(index);
     EW_TRY(allocate(host, width, fitted));
-    EW_TRY(archive->read(archive, names.coefficients, EW_F64, width, fitted->coefficients));
-    EW_TRY(archive->read(archive, names.factor, EW_F64, width * width, fitted->factor));
-    return archive->read(archive, names.noise, EW_F64, 1, &fitted->noise);
+    EW_TRY(archive->read(archive, ew_name("coefficients%ld", index).text, EW_F64, width,
+                         fitted->coefficients));
+    EW_TRY(archive->read(archive, ew_name("factor%ld", index).text, EW_F64, width * width,
+                         fitted->factor));
+    return archive->read(archive, ew_name("noise%ld", index).text, EW_F64, 1, &fitted->noise);
 }

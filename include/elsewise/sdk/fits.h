@@ -16,6 +16,10 @@ const ew_schema *ew_regression_schema(const ew_host *host, const ew_schema *sche
 ew_status ew_predict_means(const ew_host *host, const ew_fit *fit, const ew_rows *rows,
                            uint64_t seed, double *means);
 
+/* The same for each row's own treatment alone. */
+ew_status ew_predict_own(const ew_host *host, const ew_fit *fit, const ew_rows *rows, uint64_t seed,
+                         double *means);
+
 /* From any model that can be a plain regression: one fit for two arms, one for each of up to five
  * arms against the rest, and for more a tree of fits that each tell two groups of arms apart. */
 typedef struct ew_propensity ew_propensity;

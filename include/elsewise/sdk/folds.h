@@ -12,6 +12,30 @@ extern "C" {
 
 enum { EW_MOST_BLENDED = 8 };
 
+typedef struct {
+    int64_t count;
+    const ew_rows *rows;
+    int64_t *order; /* of the rows, and then once more; each fold is a stretch of it */
+    int64_t *cuts;  /* count + 1 places in that order */
+    int wraps;      /* a fold's training rows start after it, and not at the start of the order */
+} ew_folds;
+
+/* Of about equal size, each with its share of every arm. A large cluster may leave one empty. */
+ew_status ew_folds_new(const ew_host *host, const ew_rows *rows, int64_t count, uint64_t seed,
+                       ew_folds *folds);
+
+/* Copies the rows that are outside a fold, as ew_rows_select does. */
+ew_status ew_rows_outside(const ew_host *host, const ew_folds *folds, int64_t fold,
+                          ew_rows *others);
+
+/* Fits to `training`, and fills `answers` for the rows of `held_out`. Both are its own copies. */
+typedef ew_status ew_fold_task(const ew_host *host, void *context, int64_t fold,
+                               const ew_rows *training, const ew_rows *held_out, double *answers);
+
+/* Runs the task for all folds at once, and fills rows x width `answers` in the rows' own order. */
+ew_status ew_cross_fit(const ew_host *host, const ew_folds *folds, ew_fold_task *task,
+                       void *context, int64_t width, double *answers);
+
 /* Stacking (Breiman 1996): a regression of the outcome on several models' out-of-fold predictions,
  *
  *     E[y] or log odds = the arm's intercept + sum of weight x prediction
@@ -38,6 +62,9 @@ typedef struct {
     int64_t count, splits;
     const ew_component *items[EW_MOST_BLENDED];
 } ew_members;
+
+/* Adds each arm's clusters, or rows if there are none, to `units`. Bundles count as one arm. */
+ew_status ew_count_units(const ew_host *host, const ew_rows *rows, int64_t *units);
 
 /* The arm with the fewest clusters, or rows if there are none. There can be no more folds. */
 ew_status ew_smallest_arm(const ew_host *host, const ew_rows *rows, int64_t *arm, int64_t *units);

@@ -9,6 +9,7 @@
 #define ELSEWISE_SDK_INFERENCE_H
 
 #include <elsewise/estimator.h>
+#include <elsewise/sdk/rows.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,10 +38,6 @@ typedef struct {
 } ew_sampling;
 
 ew_status ew_sampling_of(const ew_host *host, const ew_rows *rows, ew_sampling *sample);
-
-static inline double ew_weight_of(const ew_rows *rows, int64_t row) {
-    return rows->weights ? rows->weights[row] : 1;
-}
 
 typedef struct {
     double value;          /* NAN without rows */

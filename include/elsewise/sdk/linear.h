@@ -30,6 +30,11 @@ ew_status ew_linear_save(const ew_host *host, const void *state, const ew_archiv
 ew_status ew_linear_load(const ew_host *host, ew_linear_shape shape, const ew_schema *schema,
                          const ew_archive *archive, void **state);
 
+/* Fits to `known`, and fills the mean and the noise of each of `rows` under its own treatment.
+ */
+ew_status ew_linear_regress(const ew_host *host, ew_linear_shape shape, const ew_rows *known,
+                            const ew_rows *rows, double *means, double *noise);
+
 #ifdef __cplusplus
 }
 #endif

@@ -35,6 +35,11 @@ double ew_weight_scale(const double *weights, int64_t count);
 ew_status ew_regression_fit(const ew_host *host, const ew_regression_problem *problem,
                             ew_regression *fitted);
 
+/* Plain least squares: the residuals' sum of squares, and the design's rank. It reads no penalties,
+ * and passes over a column that the earlier ones explain, such as a category's last level. */
+ew_status ew_least_squares(const ew_host *host, const ew_regression_problem *problem,
+                           double *squares, int64_t *rank);
+
 /* Widens the posterior by the largest design effect that the rows' clusters have on the
  * coefficients from `first` to before `end`. */
 ew_status ew_regression_widen(const ew_host *host, const ew_regression_problem *problem,

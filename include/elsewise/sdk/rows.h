@@ -9,6 +9,13 @@
 extern "C" {
 #endif
 
+static inline double ew_weight_of(const ew_rows *rows, int64_t row) {
+    return rows->weights ? rows->weights[row] : 1;
+}
+
+/* One more than the highest of `count` cluster numbers, which lie `stride` apart. 0 for NULL. */
+int64_t ew_cluster_limit(const int32_t *clusters, int64_t count, int64_t stride);
+
 /* A view of `count` rows from `first`. Nothing is copied. */
 ew_rows ew_rows_slice(const ew_rows *rows, int64_t first, int64_t count);
 
@@ -33,6 +40,16 @@ ew_status ew_rows_stratify(const ew_host *host, const ew_rows *rows, uint64_t se
 /* The nearest place to `place` where `order` can be cut with every cluster whole. It is 0 or the
  * end only if `place` is, or if there is one cluster. A large cluster may leave a fold empty. */
 int64_t ew_rows_cut(const ew_rows *rows, const int64_t *order, int64_t place);
+
+/* Where the cluster at `place` ends, in an `order` from ew_rows_stratify or, for NULL, in the rows
+ * as they stand. Without clusters, each row is one. */
+static inline int64_t ew_cluster_end(const ew_rows *rows, const int64_t *order, int64_t place) {
+    int64_t end = place + 1;
+    while (rows->clusters && end < rows->count &&
+           rows->clusters[order ? order[end] : end] == rows->clusters[order ? order[place] : place])
+        end++;
+    return end;
+}
 
 /* A treatment as 0/1 columns: one for each flag, or for each arm but the control. */
 int64_t ew_dummy_count(const ew_schema *schema);

@@ -33,12 +33,39 @@ static inline double ew_average(const double *values, int64_t count) {
 
 void ew_sort_numbers(double *values, int64_t count);
 
+typedef struct {
+    double key;
+    int64_t index;
+} ew_ranked;
+
+/* From the highest key down, and in a tie from the lowest index up. */
+void ew_sort_ranked(ew_ranked *items, int64_t count);
+
+/* How many of the rising values are below `limit`: its bin, if they are cuts. The bisection has no
+ * branches, which the processor could not foresee. */
+static inline int64_t ew_count_below(const double *sorted, int64_t count, double limit) {
+    int64_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += (sorted[low + count / 2 - 1] < limit) * (count / 2);
+    return low + (count > 0 && sorted[low] < limit);
+}
+
+static inline int64_t ew_count_floats_below(const float *sorted, int64_t count, float limit) {
+    int64_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += (sorted[low + count / 2 - 1] < limit) * (count / 2);
+    return low + (count > 0 && sorted[low] < limit);
+}
+
 /* A saved model should hold no number that is one person's, unless this many share it. */
 enum { EW_LEAST_GROUP = 5 };
 
 /* Microaggregation: in each group of so many sorted values, those that fewer share become the
  * group's mean. The last group also takes any left over. The values stay sorted. */
 void ew_microaggregate(double *sorted, int64_t count);
+
+/* Moves draws to have the mean `target`. Chances are scaled towards 0 or 1, to stay in range. */
+void ew_move_mean(double *draws, int64_t count, double target, int are_chances);
 
 /* The central interval that holds a further draw with probability `level`. Spoils the draws. */
 void ew_central_interval(double *draws, int64_t count, double level, double *low, double *high);

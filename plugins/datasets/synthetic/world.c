@@ -1,6 +1,7 @@
 /* The expected outcomes, whose formulas head synthetic.c. */
 #include "world.h"
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 static const double saturation = 6;
@@ -28,7 +29,7 @@ double expected_outcome(const synthetic_world *world, const bundle_effect *effec
     if (world->outcome == OUTCOME_LINEAR)
         return linear;
     if (world->outcome == OUTCOME_BINARY)
-        return 1 / (1 + exp(-linear));
+        return ew_expit(linear);
     return saturation * tanh(linear / saturation) + kinked / 2 +
            confounders[0] * confounders[last] / 2 + effect->synergy;
 }

@@ -68,12 +68,12 @@ ew_status fit_density(const ew_host *host, const ew_question *question, const do
 
 static double errors_below(const dose_density *density, double score, int64_t row) {
     const places alike = places_in(density, density->strata[row]);
-    return (double)count_below(density->errors + alike.first, alike.end - alike.first,
-                               (score - density->centres[row]) / density->spreads[row]);
+    return (double)ew_count_below(density->errors + alike.first, alike.end - alike.first,
+                                  (score - density->centres[row]) / density->spreads[row]);
 }
 
 static double dose_at(const dose_density *density, double score) {
-    return density->scale->doses[count_below(density->scores, density->scale->count - 1, score)];
+    return density->scale->doses[ew_count_below(density->scores, density->scale->count - 1, score)];
 }
 
 /* The places of the doses around one. Neither side goes over twice as far as the other, lest it

@@ -2,6 +2,7 @@
 #ifndef DOSE_SCALE_H
 #define DOSE_SCALE_H
 
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <stdint.h>
 
@@ -11,27 +12,14 @@ typedef struct {
     int64_t *rows; /* each place's row; ties are in random order */
 } dose_scale;
 
-/* How many of the rising `values` are below `limit`. */
-static inline int64_t count_below(const double *values, int64_t count, double limit) {
-    int64_t low = 0;
-    while (low < count) {
-        const int64_t middle = low + (count - low) / 2;
-        if (values[middle] < limit)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 /* The places that hold a dose are from `first` up to `end`. These are equal if none does. */
 typedef struct {
     int64_t first, end;
 } places;
 
 static inline places places_of(const dose_scale *scale, double dose) {
-    return (places){count_below(scale->doses, scale->count, dose),
-                    count_below(scale->doses, scale->count, nextafter(dose, INFINITY))};
+    return (places){ew_count_below(scale->doses, scale->count, dose),
+                    ew_count_below(scale->doses, scale->count, nextafter(dose, INFINITY))};
 }
 
 static inline double dose_quantile(const dose_scale *scale, double share) {

@@ -3,6 +3,7 @@
 #include <elsewise/sdk/inference.h>
 
 #include <elsewise/sdk/fits.h>
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <string.h>
@@ -14,8 +15,7 @@ typedef struct {
     const dose_scale *scale;
     uint64_t seed;
     ew_schema schema;
-    ew_rows rows;   /* with the dose among their features */
-    int64_t *order; /* shuffled, and then once more */
+    ew_rows rows; /* with the dose among their features */
     outcome_surface *surface;
 } fitting;
 
@@ -53,42 +53,29 @@ static ew_status add_dose(const ew_host *host, const ew_question *question, fitt
     return EW_OK;
 }
 
-static ew_status predict_knots(const ew_host *host, const fitting *job, const ew_fit *fit,
-                               const int64_t *listed, int64_t count) {
+static ew_status predict_knots(const ew_host *host, void *context, int64_t fold,
+                               const ew_rows *training, const ew_rows *held_out, double *expected) {
+    const fitting *job = context;
     const outcome_surface *surface = job->surface;
     const int64_t width = job->schema.feature_count;
-    ew_rows fold;
-    double *means = EW_NEW(host, double, count);
-    EW_TRY(means ? ew_rows_select(host, &job->rows, listed, count, &fold) : EW_FAILED);
+    ew_fit *fit;
+    double *means = EW_NEW(host, double, held_out->count);
+    if (!means)
+        return EW_FAILED;
+    EW_TRY(ew_models(host)->fit(host, job->helpers->outcome_model, training,
+                                ew_seed_part(job->seed, 1 + fold), &fit));
     for (int64_t knot = 0; knot < surface->knot_count; knot++) {
         float dose[DOSE_FEATURES];
         encode_dose(job->scale, surface->knots[knot], dose);
-        for (int64_t i = 0; i < count; i++)
-            memcpy((float *)fold.covariates + (i + 1) * width - DOSE_FEATURES, dose, sizeof dose);
-        EW_TRY(ew_predict_means(host, fit, &fold, job->seed, means));
-        for (int64_t i = 0; i < count; i++)
-            surface->expected[listed[i] * surface->knot_count + knot] = means[i];
+        for (int64_t i = 0; i < held_out->count; i++)
+            memcpy((float *)held_out->covariates + (i + 1) * width - DOSE_FEATURES, dose,
+                   sizeof dose);
+        EW_TRY(ew_predict_means(host, fit, held_out, job->seed, means));
+        for (int64_t i = 0; i < held_out->count; i++)
+            expected[i * surface->knot_count + knot] = means[i];
     }
-    ew_rows_release(host, &fold);
-    host->release(host, means);
-    return EW_OK;
-}
-
-static ew_status fit_fold(const ew_host *host, void *context, int64_t fold) {
-    const fitting *job = context;
-    const int64_t count = job->rows.count, folds = job->helpers->fold_count;
-    const int64_t first = ew_rows_cut(&job->rows, job->order, count * fold / folds);
-    const int64_t end = ew_rows_cut(&job->rows, job->order, count * (fold + 1) / folds);
-    if (first == end)
-        return EW_OK;
-    ew_rows others;
-    ew_fit *fit;
-    EW_TRY(ew_rows_select(host, &job->rows, job->order + end, count - (end - first), &others));
-    EW_TRY(ew_models(host)->fit(host, job->helpers->outcome_model, &others,
-                                ew_seed_part(job->seed, 1 + fold), &fit));
-    ew_rows_release(host, &others);
-    EW_TRY(predict_knots(host, job, fit, job->order + first, end - first));
     ew_models(host)->discard(host, fit);
+    host->release(host, means);
     return EW_OK;
 }
 
@@ -107,12 +94,12 @@ ew_status fit_surface(const ew_host *host, const ew_question *question, const ew
     *surface = (outcome_surface){0};
     place_knots(scale, surface);
     surface->expected = EW_NEW(host, double, (count * surface->knot_count));
-    fitting job = {helpers, scale, ew_seed_part(question->seed, 1),
-                   .order = EW_NEW(host, int64_t, 2 * count), .surface = surface};
-    EW_TRY(job.order && surface->expected ? add_dose(host, question, &job) : EW_FAILED);
-    EW_TRY(ew_rows_stratify(host, &job.rows, ew_seed_part(job.seed, 0), job.order));
-    memcpy(job.order + count, job.order, count * sizeof *job.order);
-    EW_TRY(host->parallel(host, helpers->fold_count, fit_fold, &job));
+    fitting job = {helpers, scale, ew_seed_part(question->seed, 1), .surface = surface};
+    ew_folds folds;
+    EW_TRY(surface->expected ? add_dose(host, question, &job) : EW_FAILED);
+    EW_TRY(ew_folds_new(host, &job.rows, helpers->fold_count, ew_seed_part(job.seed, 0), &folds));
+    folds.wraps = 1;
+    EW_TRY(ew_cross_fit(host, &folds, predict_knots, &job, surface->knot_count, surface->expected));
     host->release(host, job.rows.covariates);
 
     double total = 0;
@@ -127,7 +114,7 @@ ew_status fit_surface(const ew_host *host, const ew_question *question, const ew
 
 static double between_knots(const outcome_surface *surface, const double *values, double dose) {
     const double *knots = surface->knots;
-    const int64_t left = count_below(knots + 1, surface->knot_count - 2, dose);
+    const int64_t left = ew_count_below(knots + 1, surface->knot_count - 2, dose);
     const double share = (dose - knots[left]) / (knots[left + 1] - knots[left]);
     return values[left] + share * (values[left + 1] - values[left]);
 }

@@ -47,17 +47,14 @@ static void choose_cuts(const ew_rows *rows, int64_t gap_mark, uint64_t seed, do
 
 static void fill_bins(const ew_rows *rows, int64_t gap_mark, const binned_feature *made) {
     const double origin = ew_feature_at(rows->schema, made->feature)->origin;
+    float cuts[MOST_BINS];
+    for (int k = 0; k < made->cut_count; k++)
+        cuts[k] = (float)(made->cuts[k] - origin);
     for (int64_t i = 0; i < rows->count; i++) {
         const float value = value_at(rows, i, made->feature, gap_mark);
-        int first = isnan(value) && made->gaps == GAPS_ABOVE ? made->cut_count : 0;
-        for (int end = made->cut_count; first < end;) {
-            const int middle = (first + end) / 2;
-            if (value > (float)(made->cuts[middle] - origin))
-                first = middle + 1;
-            else
-                end = middle;
-        }
-        made->bins[i] = (uint8_t)first;
+        const bool above_all = isnan(value) && made->gaps == GAPS_ABOVE;
+        made->bins[i] = (uint8_t)(above_all ? made->cut_count
+                                            : ew_count_floats_below(cuts, made->cut_count, value));
     }
 }
 

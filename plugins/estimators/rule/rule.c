@@ -9,6 +9,7 @@
 #include "show.h"
 
 #include <elsewise/sdk/decision.h>
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
@@ -72,13 +73,12 @@ static ew_status pose_problem(analysis *work, const ew_question *question, const
 
 static ew_status assign_folds(analysis *work, uint64_t seed) {
     const ew_rows *rows = work->task.rows;
-    int64_t *order = EW_NEW(work->out.host, int64_t, rows->count);
+    ew_folds folds;
     work->folds = EW_NEW(work->out.host, int8_t, rows->count);
-    EW_TRY(order && work->folds ? ew_rows_stratify(work->out.host, rows, seed, order) : EW_FAILED);
-    for (int64_t fold = 0, place = 0; fold < FOLDS; fold++)
-        for (const int64_t end = ew_rows_cut(rows, order, rows->count * (fold + 1) / FOLDS);
-             place < end; place++)
-            work->folds[order[place]] = (int8_t)fold;
+    EW_TRY(work->folds ? ew_folds_new(work->out.host, rows, FOLDS, seed, &folds) : EW_FAILED);
+    for (int fold = 0; fold < FOLDS; fold++)
+        for (int64_t place = folds.cuts[fold]; place < folds.cuts[fold + 1]; place++)
+            work->folds[folds.order[place]] = (int8_t)fold;
     return EW_OK;
 }
 
@@ -280,7 +280,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(host->parallel(host, FOLDS + 1, learn_without, &work));
     work.most_degrees = INFINITY;
     for (int64_t arm = 0; arm < work.task.arms; arm++)
-        work.most_degrees = fmin(work.most_degrees, scores.arms[arm].effective_rows - 1);
+        work.most_degrees = fmin(work.most_degrees, scores.effective_rows[arm] - 1);
     work.instability = measure_instability(&work);
 
     bool confirmed;

@@ -3,17 +3,8 @@
 #include "members.h"
 #include "pool.h"
 
+#include <elsewise/sdk/memory.h>
 #include <math.h>
-
-typedef struct {
-    char text[32];
-} fit_name;
-
-static fit_name member_name(int64_t member) {
-    fit_name name;
-    snprintf(name.text, sizeof name.text, "member%d", (int)member);
-    return name;
-}
 
 static ew_status save_by_arm(const ensemble *pool, const ew_archive *archive, const char *name,
                              const double *values) {
@@ -39,13 +30,9 @@ ew_status save_ensemble(const ew_host *host, const void *state, const ew_archive
     }
     for (int64_t member = 0; member < pool->members.count; member++)
         if (pool->fits[member])
-            EW_TRY(
-                ew_models(host)->save(host, pool->fits[member], archive, member_name(member).text));
+            EW_TRY(ew_models(host)->save(host, pool->fits[member], archive,
+                                         ew_name("member%ld", member).text));
     return EW_OK;
-}
-
-static ew_status refuse_damage(const ew_host *host, const char *part) {
-    return EW_REFUSE(host, "the saved auto model has damaged %s; fit it again", part);
 }
 
 static ew_status load_by_arm(const ew_host *host, const ensemble *pool, const ew_archive *archive,
@@ -73,7 +60,7 @@ static ew_status load_noise(const ew_host *host, const settings *chosen, const e
         return EW_OK;
     const ew_component *pilot = find_pilot(chosen, pool->schema);
     if (!pilot)
-        return refuse_damage(host, "noise");
+        return ew_refuse_damaged(host, "auto model");
     double line[3];
     EW_TRY(archive->read(archive, "noise_line", EW_F64, EW_COUNT(line), line));
     pool->noise = (noise_model){.intercept = line[0], .slope = line[1], .least = line[2]};
@@ -85,11 +72,11 @@ static ew_status load_members(const ew_host *host, const settings *chosen, const
                               const ew_archive *archive, member_list *members) {
     members->count = archive->count(archive, "places");
     if (members->count < 1 || members->count > MEMBER_LIMIT)
-        return refuse_damage(host, "members");
+        return ew_refuse_damaged(host, "auto model");
     EW_TRY(archive->read(archive, "places", EW_I64, members->count, members->places));
     for (int64_t member = 0; member < members->count; member++)
         if (!(members->models[member] = member_at(chosen, schema, members->places[member])))
-            return refuse_damage(host, "members");
+            return ew_refuse_damaged(host, "auto model");
     return archive->read(archive, "weights", EW_F64, members->count, members->weights);
 }
 
@@ -108,10 +95,10 @@ ew_status load_ensemble(const ew_host *host, const void *chosen, const ew_schema
         total += members->weights[member] >= 0 ? members->weights[member] : NAN;
         if (members->weights[member] > 0)
             EW_TRY(ew_models(host)->load(host, members->models[member], schema, archive,
-                                         member_name(member).text, &pool->fits[member]));
+                                         ew_name("member%ld", member).text, &pool->fits[member]));
     }
     if (!(fabs(total - 1) < 1e-9))
-        return refuse_damage(host, "weights");
+        return ew_refuse_damaged(host, "auto model");
     *state = pool;
     return EW_OK;
 }

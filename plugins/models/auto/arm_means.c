@@ -60,8 +60,8 @@ static ew_status sum_residuals(const ew_host *host, const ew_rows *rows, const e
         for (int64_t row = 0; row < block.count; row++) {
             const int32_t arm = block.treatments[row];
             weights[row] =
-                row_weight(&block, row) / fmax(propensities[arm * rows->count + first + row],
-                                               least_propensity * sums[arm].rows / rows->count);
+                ew_weight_of(&block, row) / fmax(propensities[arm * rows->count + first + row],
+                                                 least_propensity * sums[arm].rows / rows->count);
         }
         EW_TRY(add_block(host, pool, &block, weights, sums));
     }

@@ -101,7 +101,7 @@ static ew_status average_effects(const ew_host *host, const ew_rows *rows, uint6
         return EW_FAILED;
     double total = 0;
     for (int64_t row = 0; row < rows->count; row++)
-        total += row_weight(rows, row);
+        total += ew_weight_of(rows, row);
     const ew_rows bare = ew_rows_covariates(rows);
     for (int64_t first = 0; first < rows->count; first += QUERY_ROWS) {
         const ew_rows block = ew_rows_slice(&bare, first, fmin(QUERY_ROWS, rows->count - first));
@@ -110,7 +110,7 @@ static ew_status average_effects(const ew_host *host, const ew_rows *rows, uint6
         EW_TRY(mix_every_arm(host, pool, query, &best));
         for (int64_t i = 0; i < block.count * arms; i++)
             pool->average_effects[i % arms] += (best.mean[i] - best.mean[i - i % arms]) *
-                                               row_weight(rows, first + i / arms) / total;
+                                               ew_weight_of(rows, first + i / arms) / total;
         host->release(host, best.mean);
     }
     return EW_OK;

@@ -30,14 +30,14 @@ ew_status measure_clustering(const ew_host *host, const ew_rows *rows, const hel
         return EW_FAILED;
     for (int64_t row = 0; row < rows->count; row++) {
         arm_sums *own = &sums[rows->treatments[row]];
-        own->weight += row_weight(rows, row);
+        own->weight += ew_weight_of(rows, row);
         own->mean +=
-            (error_of(held, members, row) - own->mean) * row_weight(rows, row) / own->weight;
+            (error_of(held, members, row) - own->mean) * ew_weight_of(rows, row) / own->weight;
     }
     for (int64_t row = 0; row < rows->count; row++) {
         arm_sums *own = &sums[rows->treatments[row]];
         const double share =
-            (error_of(held, members, row) - own->mean) * row_weight(rows, row) / own->weight;
+            (error_of(held, members, row) - own->mean) * ew_weight_of(rows, row) / own->weight;
         own->cluster_sum += share;
         own->squares += share * share;
         if (row + 1 == rows->count || rows->clusters[row + 1] != rows->clusters[row])

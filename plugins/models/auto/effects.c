@@ -46,7 +46,7 @@ static void stack_on_effects(const ew_rows *rows, const held_out_errors *held,
         const double level = weighted_sum(members, errors) - weighted_sum(members, added);
         for (int64_t member = 0; member < members->count; member++)
             errors[member] += (1 - level_share) * (level - (errors[member] - added[member]));
-        held->importance[row] = row_weight(rows, row);
+        held->importance[row] = ew_weight_of(rows, row);
     }
     stack(held, in_use, members);
 }
@@ -59,7 +59,7 @@ static double weigh_variation(const ew_rows *rows, const held_out_errors *held,
     for (int64_t row = 0; row < rows->count; row++) {
         const double added = weighted_sum(members, additions + row * members->count);
         const double error = weighted_sum(members, held->errors + row * members->count);
-        const double weight = row_weight(rows, row);
+        const double weight = ew_weight_of(rows, row);
         gain += weight * ((error - added) * (error - added) - error * error);
         information += weight * added * added;
         scatter += pow(weight * added * error, 2);

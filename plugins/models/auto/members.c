@@ -1,5 +1,6 @@
 #include "members.h"
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
@@ -158,9 +159,8 @@ void record_weights(const ew_host *host, const member_list *members) {
         int number = 1;
         for (int64_t i = 0; i < member; i++)
             number += strcmp(name, ew_models(host)->name(members->models[i])) == 0;
-        char numbered[128];
-        snprintf(numbered, sizeof numbered, "%.100s %d", name, number);
-        host->record(host, "member weights", number > 1 ? numbered : name,
+        host->record(host, "member weights",
+                     number > 1 ? ew_name("%.100s %d", name, number).text : name,
                      members->weights[member]);
     }
 }

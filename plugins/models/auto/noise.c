@@ -4,6 +4,7 @@
 
 #include "stacking.h"
 
+#include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/statistics.h>
@@ -42,38 +43,18 @@ typedef struct {
     double *outcomes, *weights;           /* by row: the results */
 } steadying;
 
-static ew_status predict_best(const ew_host *host, const ew_fit *fit, ew_query query,
-                              double *means) {
-    const ew_rows bare = ew_rows_covariates(query.rows);
-    double *unused = EW_NEW(host, double, bare.count *query.asked);
-    if (!unused)
-        return EW_FAILED;
-    query.rows = &bare;
-    query.draws = 1;
-    EW_TRY(ew_models(host)->predict(host, fit, &query,
-                                    &(ew_draws){sizeof(ew_draws), 0, means, unused}));
-    host->release(host, unused);
-    return EW_OK;
-}
-
-ew_status predict_own_arms(const ew_host *host, const ew_fit *fit, const ew_rows *rows,
-                           double *means) {
-    for (int64_t first = 0; first < rows->count; first += QUERY_ROWS) {
-        const ew_rows block = ew_rows_slice(rows, first, fmin(QUERY_ROWS, rows->count - first));
-        const ew_query query = {sizeof query, .rows = &block, .asked = 1,
-                                .treatments = block.treatments};
-        EW_TRY(predict_best(host, fit, query, means + first));
-    }
-    return EW_OK;
-}
-
 static double deviation_at(const noise_model *noise, double log_size) {
     return exp(fmin(noise->intercept + noise->slope * fmax(log_size, noise->least), 300));
 }
 
 ew_status predict_noise(const ew_host *host, const noise_model *noise, const ew_query *query,
                         double *deviations) {
-    EW_TRY(predict_best(host, noise->fit, *query, deviations));
+    const ew_rows bare = ew_rows_covariates(query->rows);
+    const ew_query best = {sizeof best, 0, &bare, query->asked, query->treatments, 1, query->seed};
+    const ew_draws sizes = {sizeof sizes, 0, deviations,
+                            EW_NEW(host, double, (bare.count * best.asked))};
+    EW_TRY(sizes.noise ? ew_models(host)->predict(host, noise->fit, &best, &sizes) : EW_FAILED);
+    host->release(host, sizes.noise);
     for (int64_t i = 0; i < query->rows->count * query->asked; i++)
         deviations[i] = deviation_at(noise, deviations[i]);
     return EW_OK;
@@ -88,7 +69,7 @@ static ew_status fit_pilot(const steadying *job, const double *outcomes, const d
     EW_TRY(ew_rows_select(host, &rows, job->sample, job->sample_count, &sample));
     EW_TRY(ew_models(host)->fit(host, job->pilot, &sample, seed, fit));
     ew_rows_release(host, &sample);
-    return predict_own_arms(host, *fit, &rows, predictions);
+    return ew_predict_own(host, *fit, &rows, 0, predictions);
 }
 
 static double residual_of(const steadying *job, int64_t row) {
@@ -151,7 +132,7 @@ static void set_weights(const steadying *job, double size) {
     double total = 0;
     for (int64_t row = 0; row < job->rows->count; row++)
         total += job->weights[row] =
-            row_weight(job->rows, row) * pow(job->deviations[row] / size, -2);
+            ew_weight_of(job->rows, row) * pow(job->deviations[row] / size, -2);
     for (int64_t row = 0; row < job->rows->count; row++)
         job->weights[row] *= job->rows->count / total;
 }
@@ -184,8 +165,8 @@ static double cut_tails(const steadying *job) {
         const double scaled = residual_of(job, row) / job->deviations[row];
         const double beyond = scaled - fmax(-cut, fmin(scaled, cut));
         job->outcomes[row] = job->rows->outcomes[row] - beyond * job->deviations[row];
-        excess += row_weight(job->rows, row) * beyond;
-        total += row_weight(job->rows, row);
+        excess += ew_weight_of(job->rows, row) * beyond;
+        total += ew_weight_of(job->rows, row);
         whole += scaled * scaled;
         left += (scaled - beyond) * (scaled - beyond);
     }

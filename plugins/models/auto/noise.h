@@ -21,8 +21,4 @@ ew_status steady_rows(const ew_host *host, const ew_component *pilot, const ew_r
 ew_status predict_noise(const ew_host *host, const noise_model *noise, const ew_query *query,
                         double *deviations);
 
-/* Fills each row's expected outcome under its own arm. */
-ew_status predict_own_arms(const ew_host *host, const ew_fit *fit, const ew_rows *rows,
-                           double *means);
-
 #endif

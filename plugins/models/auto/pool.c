@@ -20,17 +20,6 @@ static void assign_draws(const member_list *members, int64_t draws, int64_t *own
     }
 }
 
-/* A share of a member's draws has more Monte Carlo error than all of them, so the pooled draws are
- * moved to the weighted mean of all. Probabilities are scaled towards 0 or 1, to stay in range. */
-static void recentre(double target, int binary, int64_t count, double *values) {
-    const double mean = ew_average(values, count), bound = target < mean ? 0 : 1;
-    for (int64_t i = 0; i < count; i++)
-        if (!binary)
-            values[i] += target - mean;
-        else if (mean != bound)
-            values[i] = fmin(1, bound + (values[i] - bound) * (target - bound) / (mean - bound));
-}
-
 static ew_status mix(const ew_host *host, const ensemble *pool, const ew_query *query,
                      const ew_draws *draws) {
     const int64_t questions = query->rows->count * query->asked, count = query->draws;
@@ -57,32 +46,26 @@ static ew_status mix(const ew_host *host, const ensemble *pool, const ew_query *
                 }
         }
     }
+    /* A share of a member's draws has more Monte Carlo error than all of them. */
     for (int64_t i = 0; i < questions; i++)
-        recentre(targets[i], pool->schema->outcome_kind == EW_OUTCOME_BINARY, count,
-                 draws->mean + i * count);
+        ew_move_mean(draws->mean + i * count, count, targets[i],
+                     pool->schema->outcome_kind == EW_OUTCOME_BINARY);
     host->release(host, owners);
     host->release(host, targets);
     return EW_OK;
 }
 
-ew_status ask_every_arm(const ew_host *host, ew_query *query) {
-    query->asked = query->rows->schema->treatment_count;
-    int32_t *arms = EW_NEW(host, int32_t, query->rows->count * query->asked);
-    if (!arms)
-        return EW_FAILED;
-    for (int64_t i = 0; i < query->rows->count * query->asked; i++)
-        arms[i] = (int32_t)(i % query->asked);
-    query->treatments = arms;
-    return EW_OK;
-}
-
 ew_status mix_every_arm(const ew_host *host, const ensemble *pool, ew_query query,
                         ew_draws *draws) {
-    EW_TRY(ask_every_arm(host, &query));
+    query.asked = query.rows->schema->treatment_count;
+    int32_t *arms = EW_NEW(host, int32_t, query.rows->count * query.asked);
     const int64_t size = query.rows->count * query.asked * query.draws;
     *draws = (ew_draws){sizeof *draws, .mean = EW_NEW(host, double, 2 * size)};
-    if (!draws->mean)
+    if (!arms || !draws->mean)
         return EW_FAILED;
+    for (int64_t i = 0; i < query.rows->count * query.asked; i++)
+        arms[i] = (int32_t)(i % query.asked);
+    query.treatments = arms;
     draws->noise = draws->mean + size;
     EW_TRY(mix(host, pool, &query, draws));
     host->release(host, query.treatments);
@@ -99,7 +82,8 @@ static void shrink_variation(const ensemble *pool, int64_t count, double *means)
         const double flat = level + pool->average_effects[arm];
         const double target =
             flat + pool->members.variation * (ew_average(means + arm * count, count) - flat);
-        recentre(binary ? fmax(0, fmin(target, 1)) : target, binary, count, means + arm * count);
+        ew_move_mean(means + arm * count, count, binary ? fmax(0, fmin(target, 1)) : target,
+                     binary);
     }
 }
 
@@ -141,7 +125,7 @@ static void shift_draws(const ensemble *pool, int32_t arm, const double *errors,
         means[i] = binary ? fmax(0, fmin(means[i], 1)) : means[i];
     }
     const double target = mean + (pool->shifts ? unit * pool->shifts[arm] : 0);
-    recentre(fmax(least, fmin(target, most)), binary, count, means);
+    ew_move_mean(means, count, fmax(least, fmin(target, most)), binary);
 }
 
 ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,

@@ -27,9 +27,6 @@ static inline double shift_unit(const ensemble *pool, double mean) {
 ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,
                          const ew_draws *draws);
 
-/* Changes a query to ask every arm of each row. Release its `treatments` when done. */
-ew_status ask_every_arm(const ew_host *host, ew_query *query);
-
 /* The pooled draws of every arm, with all their variation in effects. Release `mean` when done. */
 ew_status mix_every_arm(const ew_host *host, const ensemble *pool, ew_query query, ew_draws *draws);
 

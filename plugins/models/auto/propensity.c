@@ -17,17 +17,12 @@ ew_status estimate_propensities(const ew_host *host, const ew_rows *rows, double
     const ew_rows choices = {sizeof choices,       .schema = &schema,
                              .count = rows->count, .covariates = rows->covariates,
                              .treatments = zeros,  .outcomes = chosen};
-    const ew_query query = {sizeof query, .rows = &choices, .asked = 1, .treatments = zeros,
-                            .draws = 1};
     const ew_linear_shape shape = {EW_LINEAR_BY_ARM, .logistic = 1, .penalty = 10};
     for (int64_t arm = 0; arm < rows->schema->treatment_count; arm++) {
         for (int64_t row = 0; row < rows->count; row++)
             chosen[row] = rows->treatments[row] == arm;
-        void *regression;
-        EW_TRY(ew_linear_fit(host, shape, &choices, &regression));
-        EW_TRY(ew_linear_predict(
-            host, regression, &query,
-            &(ew_draws){sizeof(ew_draws), 0, propensities + arm * rows->count, chosen}));
+        EW_TRY(ew_linear_regress(host, shape, &choices, &choices, propensities + arm * rows->count,
+                                 chosen));
     }
     host->release(host, chosen);
     host->release(host, zeros);

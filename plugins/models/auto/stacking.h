@@ -3,6 +3,7 @@
 #define AUTO_STACKING_H
 
 #include <elsewise/model.h>
+#include <elsewise/sdk/rows.h>
 
 enum { MEMBER_LIMIT = 32, QUERY_ROWS = 256 };
 
@@ -27,10 +28,6 @@ typedef struct {
 /* Whether there are arms to compare. */
 static inline int has_effects(const ew_schema *schema) {
     return schema->treatment_kind == EW_TREATMENT_ARMS && schema->treatment_count > 1;
-}
-
-static inline double row_weight(const ew_rows *rows, int64_t row) {
-    return rows->weights ? rows->weights[row] : 1;
 }
 
 /* stacking.c. Only the members marked in `in_use` have errors, and only they can get weight. */

@@ -2,8 +2,8 @@
  * not rule out run the others. */
 #include "validation.h"
 
-#include "pool.h"
-
+#include <elsewise/sdk/fits.h>
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/forecast.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
@@ -33,56 +33,33 @@ static int64_t fold_start(const validation *plan, int64_t fold) {
     return ew_rows_cut(plan->rows, plan->order, plan->eligible * fold / plan->folds);
 }
 
-static int64_t cluster_end(const ew_rows *rows, const int64_t *order, int64_t first) {
-    int64_t end = first + 1;
-    while (rows->clusters && end < rows->count &&
-           rows->clusters[order[end]] == rows->clusters[order[first]])
-        end++;
-    return end;
-}
-
-typedef struct {
-    int64_t rows, clusters;
-    int64_t counted_until; /* the end of the last cluster that had the arm */
-} arm_size;
-
-static arm_size *size_for(const ew_rows *rows, int64_t row, arm_size *sizes) {
-    return &sizes[rows->schema->treatment_kind == EW_TREATMENT_ARMS ? rows->treatments[row] : 0];
-}
-
-static void measure_arms(const ew_rows *rows, const int64_t *order, arm_size *sizes) {
-    for (int64_t i = 0, end = 0; i < rows->count; i++) {
-        end = i < end ? end : cluster_end(rows, order, i);
-        arm_size *size = size_for(rows, order[i], sizes);
-        size->rows++;
-        size->clusters += size->counted_until < end;
-        size->counted_until = end;
-    }
+static int32_t arm_of(const ew_rows *rows, int64_t row) {
+    return rows->schema->treatment_kind == EW_TREATMENT_ARMS ? rows->treatments[row] : 0;
 }
 
 /* An effect needs both of its arms, so each arm counts equally however few rows it has. */
 static ew_status order_rows(const ew_host *host, validation *plan) {
     const ew_rows *rows = plan->rows;
-    int64_t *shuffled = EW_NEW(host, int64_t, rows->count), kept = rows->count;
-    arm_size *sizes = shuffled ? EW_NEW(host, arm_size, rows->schema->treatment_count) : NULL;
-    if (!sizes)
-        return EW_FAILED;
-    EW_TRY(ew_rows_stratify(host, rows, plan->seed, shuffled));
-    measure_arms(rows, shuffled, sizes);
+    const int64_t arms = rows->schema->treatment_count;
+    int64_t *shuffled = EW_NEW(host, int64_t, rows->count + 2 * arms), kept = rows->count;
+    EW_TRY(shuffled ? ew_rows_stratify(host, rows, plan->seed, shuffled) : EW_FAILED);
+    int64_t *sizes = shuffled + rows->count, *units = sizes + arms;
+    EW_TRY(ew_count_units(host, rows, units));
+    for (int64_t row = 0; row < rows->count; row++)
+        sizes[arm_of(rows, row)]++;
     for (int64_t first = 0, end; first < rows->count; first = end) {
-        end = cluster_end(rows, shuffled, first);
+        end = ew_cluster_end(rows, shuffled, first);
         int eligible = 1;
         for (int64_t i = first; i < end; i++)
-            eligible &= size_for(rows, shuffled[i], sizes)->clusters >= LEAST_ARM_CLUSTERS;
+            eligible &= units[arm_of(rows, shuffled[i])] >= LEAST_ARM_CLUSTERS;
         for (int64_t i = first; i < end; i++) {
             if (eligible)
                 plan->held.importance[plan->eligible] =
-                    row_weight(rows, shuffled[i]) / size_for(rows, shuffled[i], sizes)->rows;
+                    ew_weight_of(rows, shuffled[i]) / sizes[arm_of(rows, shuffled[i])];
             plan->order[eligible ? plan->eligible++ : --kept] = shuffled[i];
         }
     }
     host->release(host, shuffled);
-    host->release(host, sizes);
     return EW_OK;
 }
 
@@ -127,20 +104,12 @@ static double *variation_at(const validation *plan, int64_t row, int64_t arm, in
 
 static ew_status predict_arms(const ew_host *host, const validation *plan, int64_t member,
                               const ew_fit *fit, ew_rows rows, int64_t first) {
-    rows = ew_rows_covariates(&rows);
-    ew_query query = {.size = sizeof query, .rows = &rows, .draws = 1, .seed = plan->seed};
-    EW_TRY(ask_every_arm(host, &query));
-    const int64_t size = rows.count * query.asked;
-    double *means = EW_NEW(host, double, 2 * size);
-    if (!means)
-        return EW_FAILED;
-    EW_TRY(ew_models(host)->predict(host, fit, &query,
-                                    &(ew_draws){sizeof(ew_draws), 0, means, means + size}));
-    for (int64_t i = 0; i < size; i++)
-        *variation_at(plan, first + i / query.asked, i % query.asked, member) =
-            means[i] / plan->outcome_scale;
+    const int64_t arms = rows.schema->treatment_count;
+    double *means = EW_NEW(host, double, (rows.count * arms));
+    EW_TRY(means ? ew_predict_means(host, fit, &rows, plan->seed, means) : EW_FAILED);
+    for (int64_t i = 0; i < rows.count * arms; i++)
+        *variation_at(plan, first + i / arms, i % arms, member) = means[i] / plan->outcome_scale;
     host->release(host, means);
-    host->release(host, query.treatments);
     return EW_OK;
 }
 
@@ -182,17 +151,12 @@ static ew_status validate_member(const ew_host *host, void *context, int64_t tas
     if (!plan->in_use[member] || first == end) /* a large cluster may leave a fold empty */
         return EW_OK;
 
-    const int64_t count = plan->rows->count - (end - first);
-    int64_t *indices = EW_NEW(host, int64_t, count);
-    if (!indices)
-        return EW_FAILED;
-    for (int64_t i = 0; i < count; i++)
-        indices[i] = plan->order[i < first ? i : i + end - first];
+    const ew_folds own = {1, rows_for_member(plan->both, plan->members, member), plan->order,
+                          .cuts = (int64_t[]){first, end}};
     ew_rows training;
     ew_fit *fit;
     const ew_component *model = plan->members->models[member];
-    EW_TRY(ew_rows_select(host, rows_for_member(plan->both, plan->members, member), indices, count,
-                          &training));
+    EW_TRY(ew_rows_outside(host, &own, 0, &training));
     EW_TRY(ew_models(host)->fit(host, model, &training,
                                 ew_seed_part(ew_seed_part(plan->seed, fold), member), &fit));
     for (int64_t next = first; next < end; next += QUERY_ROWS)
@@ -201,7 +165,6 @@ static ew_status validate_member(const ew_host *host, void *context, int64_t tas
         centre_variations(plan, member, first, end);
     ew_models(host)->discard(host, fit);
     ew_rows_release(host, &training);
-    host->release(host, indices);
     return host->progress(host, (double)++plan->fits_done / plan->fits_planned);
 }
 

@@ -1,5 +1,6 @@
 #include "link.h"
 
+#include <elsewise/sdk/rows.h>
 #include <math.h>
 
 static const double least_offset = 0.05, least_logarithm = -14;
@@ -9,7 +10,7 @@ static const double least_power = 0.5, most_power = 2, longest_step = 0.25;
 log_link log_link_for(const ew_host *host, const ew_rows *rows) {
     double total = 0, positive = 0, negative = 0, largest = 0;
     for (int64_t row = 0; row < rows->count; row++) {
-        const double weight = rows->weights ? rows->weights[row] : 1;
+        const double weight = ew_weight_of(rows, row);
         total += weight;
         positive += weight * fmax(rows->outcomes[row], 0);
         negative += weight * fmax(-rows->outcomes[row], 0);

@@ -137,9 +137,6 @@ const ew_tensor *ew_outcome_log_noise(const ew_latent_model *model, ew_tape *tap
 const ew_tensor *ew_outcome_nll(const ew_latent_model *model, ew_tape *tape,
                                 const ew_tensor *outcomes, const ew_tensor *decoded);
 
-/* Moves draws to the wanted mean. Probabilities are scaled towards 0 or 1, so that they stay so. */
-void ew_match_mean(double *values, int64_t count, double wanted, int probabilities);
-
 /* These serve as members of the vtables. */
 ew_status ew_latent_predict(const ew_host *host, const void *state, const ew_query *query,
                             const ew_draws *draws);

@@ -5,6 +5,7 @@
 #include "method.h"
 
 #include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -140,19 +141,6 @@ static ew_status decode_with_drawn_weights(const cloud *c, const ew_draws *draws
     return ew_tape_status(tape);
 }
 
-void ew_match_mean(double *values, int64_t count, double wanted, int probabilities) {
-    double mean = 0;
-    for (int64_t i = 0; i < count; i++)
-        mean += values[i];
-    mean /= count;
-    wanted = probabilities && wanted > 1 ? 1 : wanted;
-    const double bound = wanted > mean;
-    const double factor = probabilities && wanted != mean ? (wanted - bound) / (mean - bound) : 1;
-    for (int64_t i = 0; i < count; i++)
-        values[i] =
-            probabilities ? bound + factor * (values[i] - bound) : values[i] - mean + wanted;
-}
-
 ew_status ew_latent_predict(const ew_host *host, const void *state, const ew_query *query,
                             const ew_draws *draws) {
     if (query->rows->count == 0)
@@ -180,8 +168,8 @@ ew_status ew_latent_predict(const ew_host *host, const void *state, const ew_que
                         outcomes[point_a_draw ? cell + draw : c.picks[cell + draw]];
             }
             if (!point_a_draw)
-                ew_match_mean(draws->mean + first, query->draws,
-                              weighted_mean(&c, row, outcomes, 1), c.model->binary);
+                ew_move_mean(draws->mean + first, query->draws, weighted_mean(&c, row, outcomes, 1),
+                             c.model->binary);
         }
     }
     ew_unscale_draws(c.model->scaling, query, draws);

@@ -2,8 +2,6 @@
 
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/random.h>
-#include <elsewise/sdk/rows.h>
-#include <string.h>
 
 static int arm_spans_folds(const ew_folds *folds, int32_t arm) {
     int64_t holding = 0;
@@ -16,19 +14,13 @@ static int arm_spans_folds(const ew_folds *folds, int32_t arm) {
     return holding > 1;
 }
 
-ew_status ew_folds_new(const ew_host *host, const char *name, const ew_rows *rows, int64_t wanted,
+ew_status ew_folds_for(const ew_host *host, const char *name, const ew_rows *rows, int64_t wanted,
                        uint64_t seed, ew_folds *folds) {
-    *folds = (ew_folds){.rows = rows,
-                        .order = EW_NEW(host, int64_t, rows->count),
-                        .cuts = EW_NEW(host, int64_t, wanted + 1)};
-    if (!folds->order || !folds->cuts)
-        return EW_FAILED;
-    EW_TRY(ew_rows_stratify(host, rows, seed, folds->order));
-    for (int64_t k = 1; k <= wanted; k++) {
-        const int64_t cut = ew_rows_cut(rows, folds->order, k * rows->count / wanted);
-        if (cut > folds->cuts[folds->count])
-            folds->cuts[++folds->count] = cut;
-    }
+    EW_TRY(ew_folds_new(host, rows, wanted, seed, folds));
+    folds->count = 0;
+    for (int64_t k = 1; k <= wanted; k++)
+        if (folds->cuts[k] > folds->cuts[folds->count])
+            folds->cuts[++folds->count] = folds->cuts[k];
     const ew_schema *schema = rows->schema;
     const char *unit = rows->clusters ? "clusters" : "rows";
     if (folds->count < 2)
@@ -41,46 +33,6 @@ ew_status ew_folds_new(const ew_host *host, const char *name, const ew_rows *row
                              "drop that arm",
                              name, schema->treatment_names[arm], unit);
     return EW_OK;
-}
-
-typedef struct {
-    const ew_folds *folds;
-    ew_fold_task *task;
-    void *context;
-    int64_t width;
-    double *answers;
-} cross_fitting;
-
-static ew_status run_fold(const ew_host *host, void *context, int64_t fold) {
-    const cross_fitting *job = context;
-    const ew_folds *folds = job->folds;
-    const int64_t first = folds->cuts[fold], count = folds->cuts[fold + 1] - first;
-    const int64_t rest = folds->rows->count - count, *own = folds->order + first;
-    int64_t *others = EW_NEW(host, int64_t, rest);
-    double *answers = EW_NEW(host, double, (count * job->width));
-    if (!others || !answers)
-        return EW_FAILED;
-    for (int64_t i = 0; i < rest; i++)
-        others[i] = folds->order[i < first ? i : i + count];
-
-    ew_rows training, held_out;
-    EW_TRY(ew_rows_select(host, folds->rows, others, rest, &training));
-    EW_TRY(ew_rows_select(host, folds->rows, own, count, &held_out));
-    EW_TRY(job->task(host, job->context, fold, &training, &held_out, answers));
-    for (int64_t i = 0; i < count; i++)
-        memcpy(job->answers + own[i] * job->width, answers + i * job->width,
-               job->width * sizeof *answers);
-    ew_rows_release(host, &held_out);
-    ew_rows_release(host, &training);
-    host->release(host, answers);
-    host->release(host, others);
-    return EW_OK;
-}
-
-ew_status ew_cross_fit(const ew_host *host, const ew_folds *folds, ew_fold_task *task,
-                       void *context, int64_t width, double *answers) {
-    cross_fitting job = {folds, task, context, width, answers};
-    return host->parallel(host, folds->count, run_fold, &job);
 }
 
 typedef struct {

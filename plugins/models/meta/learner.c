@@ -3,6 +3,7 @@
 #include "folds.h"
 #include "regressor.h"
 #include <elsewise/sdk/fits.h>
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 
@@ -99,7 +100,7 @@ static ew_status predict_fold(const ew_host *host, void *context, int64_t fold,
 static ew_status cross_fit(const ew_host *host, fitting *job) {
     const ew_learner_settings *settings = job->self->settings;
     ew_folds folds;
-    EW_TRY(ew_folds_new(host, job->self->design->name, job->rows, settings->folds,
+    EW_TRY(ew_folds_for(host, job->self->design->name, job->rows, settings->folds,
                         ew_seed_part(job->seed, FOLD_SEED), &folds));
     EW_TRY(ew_cross_fit(host, &folds, predict_fold, job, job->self->arms, job->expected));
     return ew_cross_fit_propensity(host, &folds, settings->propensity.items[0],
@@ -215,11 +216,9 @@ ew_status ew_learner_predict(const ew_host *host, const void *state, const ew_qu
 
 ew_status ew_learner_save(const ew_host *host, const void *state, const ew_archive *archive) {
     const learner *self = state;
-    for (long k = 0; k < self->count; k++) {
-        char name[32];
-        snprintf(name, sizeof name, "regression%ld", k);
-        EW_TRY(ew_models(host)->save(host, self->regressors[k].fit, archive, name));
-    }
+    for (long k = 0; k < self->count; k++)
+        EW_TRY(ew_models(host)->save(host, self->regressors[k].fit, archive,
+                                     ew_name("regression%ld", k).text));
     if (self->propensity)
         EW_TRY(ew_propensity_save(host, self->propensity, archive));
     return archive->write(archive, "shares", EW_F64, self->arms, self->shares);
@@ -233,10 +232,8 @@ ew_status ew_learner_load(const ew_host *host, const ew_learner_design *design,
     *state = self;
     for (long k = 0; k < self->count; k++) {
         ew_regressor *regressor = &self->regressors[k];
-        char name[32];
-        snprintf(name, sizeof name, "regression%ld", k);
-        EW_TRY(ew_models(host)->load(host, regressor->model, regressor->schema, archive, name,
-                                     &regressor->fit));
+        EW_TRY(ew_models(host)->load(host, regressor->model, regressor->schema, archive,
+                                     ew_name("regression%ld", k).text, &regressor->fit));
     }
     if (design->by_arm)
         EW_TRY(ew_propensity_load(host, self->settings->propensity.items[0], schema, archive,

@@ -51,7 +51,7 @@ ew_status ew_regressor_fit(const ew_host *host, ew_regressor *regressor, const e
     for (int64_t row = 0; row < rows->count; row++) {
         if (weights[row] == 0)
             continue;
-        total += products[count] = weights[row] * (rows->weights ? rows->weights[row] : 1);
+        total += products[count] = weights[row] * ew_weight_of(rows, row);
         uneven |= products[count] != products[0];
         outcomes[count] = targets[row];
         picked[count++] = row;

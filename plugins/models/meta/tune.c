@@ -20,7 +20,7 @@
 
 enum { LOSS_EFFECT, LOSS_OUTCOME };
 enum { FOLD_SEED, PROPENSITY_SEED, HELD_OUT_SEED };
-enum { BLOCK_ROWS = 256, MOST_FOLDS = 100 };
+enum { MOST_FOLDS = 100 };
 
 typedef struct {
     ew_components candidates, propensity;
@@ -79,32 +79,14 @@ typedef struct {
     double losses[2]; /* by kind */
 } trial;
 
-static ew_status predict_own_treatments(const ew_host *host, const ew_fit *fit, const ew_rows *rows,
-                                        uint64_t seed, double *means) {
-    for (int64_t first = 0; first < rows->count; first += BLOCK_ROWS) {
-        const ew_rows block = ew_rows_slice(rows, first, fmin(BLOCK_ROWS, rows->count - first));
-        const ew_rows bare = ew_rows_covariates(&block);
-        const ew_query query = {.size = sizeof query,
-                                .rows = &bare,
-                                .asked = 1,
-                                .treatments = block.treatments,
-                                .draws = 1,
-                                .seed = seed};
-        double noise[BLOCK_ROWS] = {0};
-        const ew_draws draws = {.size = sizeof draws, .mean = means + first, .noise = noise};
-        EW_TRY(ew_models(host)->predict(host, fit, &query, &draws));
-    }
-    return EW_OK;
-}
-
 static ew_status try_fold(const ew_host *host, void *context, int64_t fold, const ew_rows *training,
                           const ew_rows *held_out, double *answers) {
     const trial *one = context;
     const uint64_t seed = ew_seed_part(one->seed, HELD_OUT_SEED + fold);
     ew_fit *fit;
     EW_TRY(ew_fit_weighted(host, one->model, training, seed, &fit));
-    EW_TRY((one->width > 1 ? ew_predict_means : predict_own_treatments)(host, fit, held_out, seed,
-                                                                        answers));
+    EW_TRY(
+        (one->width > 1 ? ew_predict_means : ew_predict_own)(host, fit, held_out, seed, answers));
     if (ew_models(host)->abilities(one->model) & EW_MODEL_DRAWS)
         ew_models(host)->discard(host, fit);
     else
@@ -118,7 +100,7 @@ static double mean_loss(const ew_rows *rows, const trial *one, const trial *refe
     double total = 0, weights = 0;
     for (int64_t row = 0; row < rows->count; row++) {
         const int64_t first = row * one->width, own = one->width > 1 ? rows->treatments[row] : 0;
-        const double weight = rows->weights ? rows->weights[row] : 1;
+        const double weight = ew_weight_of(rows, row);
         double error = rows->outcomes[row] - one->answers[first + own];
         for (int64_t at = first; reference && at < first + one->width; at++)
             error -= propensity[at] * (reference->answers[at] - one->answers[at]);
@@ -192,7 +174,7 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
         return EW_FAILED;
     ew_folds folds;
     EW_TRY(
-        ew_folds_new(host, "tune", rows, settings->folds, ew_seed_part(seed, FOLD_SEED), &folds));
+        ew_folds_for(host, "tune", rows, settings->folds, ew_seed_part(seed, FOLD_SEED), &folds));
     EW_TRY(run_trials(host, settings, &folds, seed, trials));
     const int loss = judges_effects(settings, rows->schema) ? LOSS_EFFECT : LOSS_OUTCOME;
     self->choice = best_trial(trials, count, loss);
@@ -272,10 +254,9 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
     const tuned *self = state;
     const int64_t choice[] = {self->choice, self->fold_count};
     EW_TRY(archive->write(archive, "choice", EW_I64, EW_COUNT(choice), choice));
-    for (long k = 0; k < self->fold_count; k++) {
-        const char *name = ew_format(host, "fold%ld", k);
-        EW_TRY(name ? ew_models(host)->save(host, self->fold_fits[k], archive, name) : EW_FAILED);
-    }
+    for (long k = 0; k < self->fold_count; k++)
+        EW_TRY(
+            ew_models(host)->save(host, self->fold_fits[k], archive, ew_name("fold%ld", k).text));
     return ew_models(host)->save(host, self->fit, archive, "chosen");
 }
 
@@ -293,11 +274,9 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
         return EW_FAILED;
     *self = (tuned){choice[0], choice[1], .fold_fits = fold_fits};
     const ew_component *model = settings->candidates.items[self->choice];
-    for (long k = 0; k < self->fold_count; k++) {
-        const char *name = ew_format(host, "fold%ld", k);
-        EW_TRY(name ? ew_models(host)->load(host, model, schema, archive, name, &fold_fits[k])
-                    : EW_FAILED);
-    }
+    for (long k = 0; k < self->fold_count; k++)
+        EW_TRY(ew_models(host)->load(host, model, schema, archive, ew_name("fold%ld", k).text,
+                                     &fold_fits[k]));
     return ew_models(host)->load(host, model, schema, archive, "chosen", &self->fit);
 }
 

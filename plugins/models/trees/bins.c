@@ -102,43 +102,27 @@ static ew_status place_cuts(const ew_host *host, const ew_cuts *cuts, int32_t sp
     return EW_OK;
 }
 
-ew_array_name ew_name_array(const char *owner, const char *part) {
-    ew_array_name name;
-    snprintf(name.text, sizeof name.text, "%s.%s", owner, part);
-    return name;
-}
-
 ew_status ew_cuts_save(const ew_cuts *cuts, const ew_archive *archive, const char *name) {
-    const ew_array_name counts = ew_name_array(name, "counts");
-    const ew_array_name points = ew_name_array(name, "points");
-    EW_TRY(archive->write(archive, counts.text, EW_I32, cuts->width, cuts->counts));
-    return archive->write(archive, points.text, EW_F32, cuts->width * cuts->limit, cuts->points);
+    EW_TRY(archive->write(archive, ew_name("%s.counts", name).text, EW_I32, cuts->width,
+                          cuts->counts));
+    return archive->write(archive, ew_name("%s.points", name).text, EW_F32,
+                          cuts->width * cuts->limit, cuts->points);
 }
 
 ew_status ew_cuts_load(const ew_host *host, const ew_archive *archive, const char *name,
                        const ew_cuts *cuts) {
-    const ew_array_name counts = ew_name_array(name, "counts");
-    const ew_array_name points = ew_name_array(name, "points");
-    EW_TRY(archive->read(archive, counts.text, EW_I32, cuts->width, cuts->counts));
+    EW_TRY(
+        archive->read(archive, ew_name("%s.counts", name).text, EW_I32, cuts->width, cuts->counts));
     for (int64_t j = 0; j < cuts->width; j++)
         if (cuts->counts[j] < 0 || cuts->counts[j] > cuts->limit)
-            return ew_refuse_damaged_trees(host);
-    return archive->read(archive, points.text, EW_F32, cuts->width * cuts->limit, cuts->points);
+            return ew_refuse_damaged(host, "forest");
+    return archive->read(archive, ew_name("%s.points", name).text, EW_F32,
+                         cuts->width * cuts->limit, cuts->points);
 }
 
 ew_status ew_bins_new(const ew_host *host, int64_t width, int64_t count, ew_bins *bins) {
     *bins = (ew_bins){count, ew_padded(count), EW_NEW(host, uint8_t, width * ew_padded(count))};
     return bins->columns ? EW_OK : EW_FAILED;
-}
-
-/* A bisection without branches, which the processor could not foresee. */
-static uint8_t points_below(const float *points, int32_t count, float value) {
-    if (count == 0)
-        return 0;
-    int32_t low = 0;
-    for (; count > 1; count -= count / 2)
-        low += (points[low + count / 2 - 1] < value) * (count / 2);
-    return (uint8_t)(low + (points[low] < value));
 }
 
 void ew_bins_fill(const ew_bins *bins, const ew_cuts *cuts, int64_t first, int64_t width,
@@ -151,7 +135,7 @@ void ew_bins_fill(const ew_bins *bins, const ew_cuts *cuts, int64_t first, int64
             const int32_t count = cuts->counts[first + j];
             uint8_t *column = ew_bins_column(bins, first + j);
             for (int64_t i = start; i < end; i++)
-                column[i] = points_below(points, count, values[i * width + j]);
+                column[i] = (uint8_t)ew_count_floats_below(points, count, values[i * width + j]);
         }
     }
 }

@@ -4,6 +4,7 @@
 #define TREES_BINS_H
 
 #include <elsewise/model.h>
+#include <elsewise/sdk/memory.h>
 
 enum {
     EW_MAX_CUTS = 255,
@@ -60,16 +61,5 @@ void ew_dummy_column(const ew_schema *schema, const int32_t *treatments, int64_t
 
 /* Fills the last columns, which are the dummies, for the `asked`th treatment of a query. */
 void ew_bins_ask(const ew_bins *bins, const ew_cuts *cuts, const ew_query *query, int64_t asked);
-
-static inline ew_status ew_refuse_damaged_trees(const ew_host *host) {
-    return EW_REFUSE(host, "the model's trees are damaged; fit it again");
-}
-
-/* An array's name in an archive: "<owner>.<part>". */
-typedef struct {
-    char text[96];
-} ew_array_name;
-
-ew_array_name ew_name_array(const char *owner, const char *part);
 
 #endif

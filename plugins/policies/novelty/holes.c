@@ -40,13 +40,9 @@ static void cut_axis(const ew_rows *rows, double *sorted, axis *made) {
         }
     made->edges[++made->count] = INFINITY;
     made->below[made->count] = 1;
-    for (int64_t row = 0; row < count; row++) {
-        int64_t bin = 0;
-        for (int64_t step = BINS / 2; step > 0; step /= 2)
-            if (bin + step < made->count && column[row * width] >= made->edges[bin + step])
-                bin += step;
-        made->bins[row] = (uint8_t)bin;
-    }
+    for (int64_t row = 0; row < count; row++)
+        made->bins[row] = (uint8_t)ew_count_below(made->edges + 1, made->count - 1,
+                                                  nextafter(column[row * width], INFINITY));
 }
 
 typedef struct {

@@ -22,10 +22,7 @@ static int64_t rank_of(const neighbours *arm, int kind) {
 }
 
 static double column_distance(const neighbours *arm, const float *sorted, double value) {
-    int64_t above = 0;
-    for (int64_t span = arm->count; span > 1; span -= span / 2)
-        above += (sorted[above + span / 2 - 1] < value) * (span / 2);
-    above += sorted[above] < value;
+    int64_t above = ew_count_floats_below(sorted, arm->count, (float)value);
     int64_t below = above - 1;
     above += above < arm->count && sorted[above] == value;
     double distance = 0;
@@ -210,28 +207,18 @@ ew_status neighbours_fit(const ew_host *host, const float *rows, int64_t count, 
     return measure_own_rows(host, rows, count, arm);
 }
 
-typedef struct {
-    char text[40];
-} array_name;
-
-static array_name name_of(const char *part, int64_t number) {
-    array_name name;
-    snprintf(name.text, sizeof name.text, "%s%lld", part, (long long)number);
-    return name;
-}
-
 ew_status neighbours_save(const neighbours *arm, const ew_archive *archive, int64_t number) {
     const int64_t size = arm->count * arm->width;
-    EW_TRY(archive->write(archive, name_of("means", number).text, EW_F32, size, arm->points));
+    EW_TRY(archive->write(archive, ew_name("means%ld", number).text, EW_F32, size, arm->points));
     if (size == 0)
         return EW_OK;
-    EW_TRY(
-        archive->write(archive, name_of("column_means", number).text, EW_F32, size, arm->sorted));
-    EW_TRY(archive->write(archive, name_of("factor", number).text, EW_F64,
+    EW_TRY(archive->write(archive, ew_name("column_means%ld", number).text, EW_F32, size,
+                          arm->sorted));
+    EW_TRY(archive->write(archive, ew_name("factor%ld", number).text, EW_F64,
                           arm->factor ? arm->width * arm->width : 0, arm->factor));
-    EW_TRY(
-        archive->write(archive, name_of("high", number).text, EW_F64, DISTANCE_COUNT, arm->high));
-    return archive->write(archive, name_of("spread", number).text, EW_F64, DISTANCE_COUNT,
+    EW_TRY(archive->write(archive, ew_name("high%ld", number).text, EW_F64, DISTANCE_COUNT,
+                          arm->high));
+    return archive->write(archive, ew_name("spread%ld", number).text, EW_F64, DISTANCE_COUNT,
                           arm->spread);
 }
 
@@ -239,17 +226,19 @@ static ew_status load_summaries(const ew_host *host, const ew_archive *archive, 
                                 neighbours *arm) {
     const int64_t square = arm->width * arm->width;
     if (arm->width <= WIDEST_WHITENED &&
-        archive->count(archive, name_of("factor", number).text) != 0) {
+        archive->count(archive, ew_name("factor%ld", number).text) != 0) {
         arm->factor = EW_NEW(host, double, square);
         if (!arm->factor)
             return EW_FAILED;
-        EW_TRY(archive->read(archive, name_of("factor", number).text, EW_F64, square, arm->factor));
+        EW_TRY(
+            archive->read(archive, ew_name("factor%ld", number).text, EW_F64, square, arm->factor));
     }
     whiten_points(arm);
-    EW_TRY(archive->read(archive, name_of("column_means", number).text, EW_F32,
+    EW_TRY(archive->read(archive, ew_name("column_means%ld", number).text, EW_F32,
                          arm->count * arm->width, arm->sorted));
-    EW_TRY(archive->read(archive, name_of("high", number).text, EW_F64, DISTANCE_COUNT, arm->high));
-    return archive->read(archive, name_of("spread", number).text, EW_F64, DISTANCE_COUNT,
+    EW_TRY(
+        archive->read(archive, ew_name("high%ld", number).text, EW_F64, DISTANCE_COUNT, arm->high));
+    return archive->read(archive, ew_name("spread%ld", number).text, EW_F64, DISTANCE_COUNT,
                          arm->spread);
 }
 
@@ -265,13 +254,13 @@ static ew_status derive_from_rows(const ew_host *host, neighbours *arm) {
 
 ew_status neighbours_load(const ew_host *host, const ew_archive *archive, int64_t number,
                           neighbours *arm) {
-    const int has_rows = archive->count(archive, name_of("rows", number).text) >= 0;
-    const array_name points = name_of(has_rows ? "rows" : "means", number);
+    const int has_rows = archive->count(archive, ew_name("rows%ld", number).text) >= 0;
+    const ew_short_name points = ew_name(has_rows ? "rows%ld" : "means%ld", number);
     const int64_t size = archive->count(archive, points.text);
     if (size == 0)
         return EW_OK;
     if (size < arm->width || size > MOST_POINTS * arm->width)
-        return refuse_damage(host);
+        return ew_refuse_damaged(host, "novelty policy");
     EW_TRY(make_room(host, size / arm->width, arm));
     EW_TRY(archive->read(archive, points.text, EW_F32, arm->count * arm->width, arm->points));
     return has_rows ? derive_from_rows(host, arm) : load_summaries(host, archive, number, arm);

@@ -3,6 +3,7 @@
 #define NOVELTY_NEIGHBOURS_H
 
 #include <elsewise/archive.h>
+#include <elsewise/sdk/memory.h>
 
 enum { IN_ONE_COLUMN, IN_ALL_COLUMNS, DISTANCE_COUNT };
 
@@ -32,9 +33,5 @@ ew_status neighbours_save(const neighbours *arm, const ew_archive *archive, int6
  * for a hundredth. */
 ew_status neighbours_score(const ew_host *host, const neighbours *arm, const float *rows,
                            int64_t count, double *scores);
-
-static inline ew_status refuse_damage(const ew_host *host) {
-    return EW_REFUSE(host, "the saved novelty policy is damaged; run the pipeline again");
-}
 
 #endif

@@ -163,7 +163,7 @@ static ew_status load_holes(const ew_host *host, const ew_schema *schema, const 
     for (int64_t i = 0; i < 2 * holes->count; i++) {
         const int64_t feature = holes->items[i / 2].features[i % 2];
         if (feature < 0 || feature >= schema->feature_count)
-            return refuse_damage(host);
+            return ew_refuse_damaged(host, "novelty policy");
     }
     return EW_OK;
 }

@@ -1,6 +1,7 @@
 /* Saving and loading. Columns and terms are stored as the 8-byte words that they consist of. */
 #include "model.h"
 
+#include <elsewise/sdk/memory.h>
 #include <lapacke.h>
 
 enum {
@@ -22,14 +23,8 @@ ew_status gp_index_new(const ew_host *host, gp_model *model) {
     return EW_OK;
 }
 
-typedef struct {
-    char text[32];
-} array_name;
-
-static array_name surface_name(const gp_term *term) {
-    array_name name;
-    snprintf(name.text, sizeof name.text, "surface.%d", (int)term->arm + 1);
-    return name;
+static ew_short_name surface_name(const gp_term *term) {
+    return ew_name("surface.%ld", term->arm + 1);
 }
 
 static ew_status save_posterior(const ew_host *host, const gp_model *model,
@@ -64,10 +59,6 @@ ew_status gp_save(const ew_host *host, const void *state, const ew_archive *arch
     return save_posterior(host, model, archive);
 }
 
-static ew_status refuse_damage(const ew_host *host, const char *part) {
-    return EW_REFUSE(host, "the saved gp model has damaged %s; fit it again", part);
-}
-
 static ew_status load_columns(const ew_host *host, const ew_archive *archive, gp_model *model) {
     const int64_t count = model->column_count = archive->count(archive, "columns") / COLUMN_WORDS;
     model->columns = EW_NEW(host, gp_column, count);
@@ -77,7 +68,7 @@ static ew_status load_columns(const ew_host *host, const ew_archive *archive, gp
     for (const gp_column *column = model->columns; column < model->columns + count; column++)
         if (column->feature < 0 || column->feature >= model->schema->feature_count ||
             column->knot_count < 2 || column->knot_count > GP_BINS + 1)
-            return refuse_damage(host, "columns");
+            return ew_refuse_damaged(host, "gp model");
     return EW_OK;
 }
 
@@ -97,7 +88,7 @@ static ew_status load_surface(const ew_host *host, const ew_archive *archive, co
     const int64_t columns = model->column_count;
     const int64_t count = archive->count(archive, surface_name(term).text) / columns - 1;
     if (count < 1 || count > archive->count(archive, "coefficients"))
-        return refuse_damage(host, "inducing points");
+        return ew_refuse_damaged(host, "gp model");
     gp_surface *surface = &model->surfaces[term->arm + 1];
     EW_TRY(gp_surface_new(host, count, columns, surface));
     EW_TRY(archive->read(archive, surface_name(term).text, EW_F64, (1 + count) * columns,
@@ -108,11 +99,11 @@ static ew_status load_surface(const ew_host *host, const ew_archive *archive, co
 static ew_status load_terms(const ew_host *host, const ew_archive *archive, gp_model *model) {
     const int64_t count = model->term_count = archive->count(archive, "terms") / TERM_WORDS;
     if (count < 1 || count > GP_TERM_LIMIT)
-        return refuse_damage(host, "terms");
+        return ew_refuse_damaged(host, "gp model");
     EW_TRY(archive->read(archive, "terms", EW_I64, count * TERM_WORDS, model->terms));
     for (const gp_term *term = model->terms; term < model->terms + count; term++) {
         if (!is_sound(model, term))
-            return refuse_damage(host, "terms");
+            return ew_refuse_damaged(host, "gp model");
         if (term->kind == GP_SURFACE)
             EW_TRY(load_surface(host, archive, term, model));
     }
@@ -123,7 +114,7 @@ static ew_status load_terms(const ew_host *host, const ew_archive *archive, gp_m
 static ew_status load_posterior(const ew_host *host, const ew_archive *archive, gp_model *model) {
     const int64_t width = model->width, triangle = width * (width + 1) / 2;
     if (archive->count(archive, "factor") != triangle)
-        return refuse_damage(host, "coefficients");
+        return ew_refuse_damaged(host, "gp model");
     double *packed = EW_NEW(host, double, triangle);
     model->coefficients = packed ? EW_NEW(host, double, (width + 1) * width) : NULL;
     if (!model->coefficients)
@@ -139,7 +130,7 @@ ew_status gp_load(const ew_host *host, const void *settings, const ew_schema *sc
                   const ew_archive *archive, void **state) {
     (void)settings;
     if (schema->treatment_count > GP_ARM_LIMIT)
-        return refuse_damage(host, "arms");
+        return ew_refuse_damaged(host, "gp model");
     gp_model *model = EW_NEW(host, gp_model, 1);
     if (!model)
         return EW_FAILED;

@@ -4,18 +4,6 @@
 #include <elsewise/sdk/statistics.h>
 #include <lapacke.h>
 #include <math.h>
-#include <stdlib.h>
-
-typedef struct {
-    int64_t feature;
-    double strength;
-} ranked_feature;
-
-static int by_strength(const void *left, const void *right) {
-    const ranked_feature *a = left, *b = right;
-    const int order = (a->strength < b->strength) - (a->strength > b->strength);
-    return order ? order : (a->feature > b->feature) - (a->feature < b->feature);
-}
 
 /* The variance of the outcome that a line through the feature explains, summed over the arms, or
  * -1 if the feature is constant. */
@@ -124,16 +112,16 @@ static ew_status decompose_walk(const ew_host *host, const double *values, int64
 ew_status gp_describe_columns(const ew_host *host, const ew_rows *rows, int64_t limit,
                               gp_model *model) {
     const int64_t features = rows->schema->feature_count;
-    ranked_feature *ranking = EW_NEW(host, ranked_feature, features);
+    ew_ranked *ranking = EW_NEW(host, ew_ranked, features);
     double *values = ranking ? EW_NEW(host, double, rows->count) : NULL;
     if (!values)
         return EW_FAILED;
     int64_t varying = 0;
     for (int64_t feature = 0; feature < features; feature++) {
-        ranking[feature] = (ranked_feature){feature, strength_of(rows, model->scaling, feature)};
-        varying += ranking[feature].strength >= 0;
+        ranking[feature] = (ew_ranked){strength_of(rows, model->scaling, feature), feature};
+        varying += ranking[feature].key >= 0;
     }
-    qsort(ranking, features, sizeof *ranking, by_strength);
+    ew_sort_ranked(ranking, features);
     if (varying > limit)
         ew_log(host, EW_LOG_NOTE,
                "gp uses the %lld of %lld features that go most with the outcome; raise its option "
@@ -146,7 +134,7 @@ ew_status gp_describe_columns(const ew_host *host, const ew_rows *rows, int64_t 
         return EW_FAILED;
     for (int64_t i = 0; i < model->column_count; i++) {
         gp_column *column = &model->columns[i];
-        column->feature = ranking[i].feature;
+        column->feature = ranking[i].index;
         for (int64_t row = 0; row < rows->count; row++)
             values[row] = rows->covariates[row * features + column->feature];
         ew_sort_numbers(values, rows->count);

@@ -1,14 +1,12 @@
 /* The likelihood of the outcomes, as normal observations of the process. */
 #include "training.h"
 
+#include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 /* An arm's noise is pulled towards that of all arms as if by this many rows. */
 static const double pooled_rows = 30;
-
-static double weight_of(const gp_training *training, int64_t row) {
-    return training->rows->weights ? training->rows->weights[row] : 1;
-}
 
 static double outcome_of(const gp_training *training, int64_t row) {
     const gp_model *model = training->model;
@@ -28,9 +26,9 @@ static double relative_variance(const gp_model *model, double mean) {
 /* Laplace's approximation for a binary outcome, and Gauss and Newton's for a continuous one. */
 static void linearise(const gp_training *training, int64_t row, double about) {
     const gp_model *model = training->model;
-    double mean, slope, weight = weight_of(training, row);
+    double mean, slope, weight = ew_weight_of(training->rows, row);
     if (gp_is_binary(model)) {
-        mean = 1 / (1 + exp(-about));
+        mean = ew_expit(about);
         slope = fmax(mean * (1 - mean), 1e-6);
         weight *= slope * training->row_worth;
     } else {
@@ -47,7 +45,7 @@ void gp_start_observations(gp_training *training) {
     gp_model *model = training->model;
     double total = 0, squares = 0, positives = 0;
     for (int64_t row = 0; row < training->rows->count; row++) {
-        const double weight = weight_of(training, row);
+        const double weight = ew_weight_of(training->rows, row);
         total += weight;
         squares += weight * weight;
         positives += weight * training->rows->outcomes[row];
@@ -63,7 +61,7 @@ void gp_start_observations(gp_training *training) {
 }
 
 static double log_likelihood(const gp_training *training, int64_t row, double value) {
-    const double outcome = outcome_of(training, row), weight = weight_of(training, row);
+    const double outcome = outcome_of(training, row), weight = ew_weight_of(training->rows, row);
     if (gp_is_binary(training->model)) {
         const double against = outcome > 0 ? -value : value;
         return -training->row_worth * weight * (fmax(against, 0) + log1p(exp(-fabs(against))));
@@ -83,7 +81,7 @@ static void balance_noise(gp_training *training) {
     for (int64_t row = 0; row < rows->count; row++) {
         const double fitted = continuous_mean(training->model, training->observations[row].fitted);
         const double residual = outcome_of(training, row) - fitted;
-        const double weight = weight_of(training, row);
+        const double weight = ew_weight_of(training->rows, row);
         const double square =
             weight * (residual * residual + 1e-12) / relative_variance(training->model, fitted);
         squares[rows->treatments[row]] += square;

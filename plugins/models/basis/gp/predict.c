@@ -4,6 +4,7 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 enum { WAVES = 128 };
@@ -118,19 +119,15 @@ static void draw_departures(sampler *draws) {
     }
 }
 
-static double logistic(double log_odds) {
-    return 1 / (1 + exp(-log_odds));
-}
-
 /* Turns log odds into probabilities. The true posterior is skewed away from even odds, so draws
  * that are symmetric about its mode would overstate a rare outcome. They are shifted until their
  * mean is the probability at the mode. */
 static void apply_link(double mode, int64_t count, double *values) {
     double shift = 0;
     for (int64_t step = 0; step < 20; step++) {
-        double excess = -count * logistic(mode), slope = 1e-300;
+        double excess = -count * ew_expit(mode), slope = 1e-300;
         for (int64_t i = 0; i < count; i++) {
-            const double probability = logistic(values[i] + shift);
+            const double probability = ew_expit(values[i] + shift);
             excess += probability;
             slope += probability * (1 - probability);
         }
@@ -139,7 +136,7 @@ static void apply_link(double mode, int64_t count, double *values) {
             break;
     }
     for (int64_t i = 0; i < count; i++)
-        values[i] = logistic(values[i] + shift);
+        values[i] = ew_expit(values[i] + shift);
 }
 
 /* The same for the log link, where the shift is a factor. */

@@ -1,6 +1,8 @@
 /* Saving and loading. Inputs and terms are stored as the words of their structs. */
 #include "model.h"
 
+#include <elsewise/sdk/memory.h>
+
 enum {
     INPUT_WORDS = sizeof(input) / sizeof(int64_t),
     TERM_WORDS = sizeof(term) / sizeof(int32_t),
@@ -45,10 +47,6 @@ static int is_sound(const spline_model *model) {
     return sound && total == model->term_count;
 }
 
-static ew_status refuse_damage(const ew_host *host) {
-    return EW_REFUSE(host, "the saved splines model is damaged; fit it again");
-}
-
 ew_status splines_load(const ew_host *host, const ew_component *propensity, const ew_schema *schema,
                        const ew_archive *archive, void **state) {
     int64_t form[2];
@@ -68,7 +66,7 @@ ew_status splines_load(const ew_host *host, const ew_component *propensity, cons
                             .draw_count = archive->count(archive, "term_counts"),
                             .term_count = archive->count(archive, "terms") / TERM_WORDS};
     if (model->draw_count < 1 || (form[1] && !propensity))
-        return refuse_damage(host);
+        return ew_refuse_damaged(host, "splines model");
     model->inputs = EW_NEW(host, input, model->input_count);
     model->term_counts = model->inputs ? EW_NEW(host, int32_t, model->draw_count) : NULL;
     model->terms = model->term_counts ? EW_NEW(host, term, model->term_count) : NULL;
@@ -82,5 +80,5 @@ ew_status splines_load(const ew_host *host, const ew_component *propensity, cons
     if (form[1])
         EW_TRY(ew_propensity_load(host, propensity, schema, archive, &model->propensity));
     *state = model;
-    return is_sound(model) ? EW_OK : refuse_damage(host);
+    return is_sound(model) ? EW_OK : ew_refuse_damaged(host, "splines model");
 }

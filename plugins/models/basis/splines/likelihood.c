@@ -1,5 +1,6 @@
 #include "likelihood.h"
 
+#include <elsewise/sdk/rows.h>
 #include <math.h>
 
 static const double least_variance = 1e-8, most_correlation = 0.99;
@@ -33,17 +34,10 @@ static linearised linearise(const likelihood *of, int64_t row) {
     return (linearised){mean, variance, variance};
 }
 
-static int64_t cluster_end(const ew_rows *rows, int64_t first) {
-    int64_t end = first + 1;
-    while (end < rows->count && rows->clusters[end] == rows->clusters[first])
-        end++;
-    return end;
-}
-
 static double correlation_of(const ew_rows *rows, const double *errors) {
     double products = 0, pairs = 0, squares = 0;
     for (int64_t first = 0, end; first < rows->count; first = end) {
-        end = cluster_end(rows, first);
+        end = ew_cluster_end(rows, NULL, first);
         double sum = 0, own = 0;
         for (int64_t row = first; row < end; row++) {
             sum += errors[row];
@@ -61,7 +55,7 @@ void decorrelate(const likelihood *of, double *column) {
         return;
     const double own = 1 - of->correlation, gain = 1 / sqrt(own);
     for (int64_t first = 0, end; first < of->rows->count; first = end) {
-        end = cluster_end(of->rows, first);
+        end = ew_cluster_end(of->rows, NULL, first);
         double sum = 0;
         for (int64_t row = first; row < end; row++)
             sum += column[row];
@@ -86,7 +80,7 @@ void likelihood_update(likelihood *of, const double *means, const double *drawn,
                              ? step
                              : copysign(longest_step, step);
         const linearised seen = linearise(of, row);
-        const double weight = rows->weights ? rows->weights[row] : 1;
+        const double weight = ew_weight_of(rows, row);
         const double outcome = (rows->outcomes[row] - of->model->centre) / of->model->scale;
         const double error = outcome - seen.mean - seen.slope * (drawn[row] - of->sums[row]);
         squares += weight * weight * (link == LINK_LOGIT ? 1 : error * error / seen.variance);

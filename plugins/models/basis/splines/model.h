@@ -5,6 +5,7 @@
 #include "../link.h"
 
 #include <elsewise/sdk/fits.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 enum {
@@ -96,7 +97,7 @@ static inline double inverse_link(const spline_model *model, double sum) {
     const double linear = model->baseline + sum;
     if (model->link == LINK_IDENTITY)
         return linear;
-    return model->link == LINK_LOG ? log_link_mean(&model->log, linear) : 1 / (1 + exp(-linear));
+    return model->link == LINK_LOG ? log_link_mean(&model->log, linear) : ew_expit(linear);
 }
 
 /* predict.c and archive.c */

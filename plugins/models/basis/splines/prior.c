@@ -99,15 +99,7 @@ void prior_learn(const term_prior *prior, const term *terms, int64_t count, ew_r
 
 static int32_t choose(choice of, ew_random *random) {
     const double target = ew_random_uniform(random) * of.cumulative[of.count - 1];
-    int64_t low = 0, high = of.count - 1;
-    while (low < high) {
-        const int64_t middle = (low + high) / 2;
-        if (of.cumulative[middle] < target)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (int32_t)low;
+    return (int32_t)ew_count_below(of.cumulative, of.count - 1, target);
 }
 
 static double log_chance(choice of, int64_t option) {

@@ -60,7 +60,7 @@ static ew_status validate(const ew_host *host, const void *given, const ew_schem
 static void set_units(const ew_host *host, const ew_rows *rows, spline_model *model) {
     double total = 0, mean = 0, squares = 0;
     for (int64_t row = 0; row < rows->count; row++) {
-        const double weight = rows->weights ? rows->weights[row] : 1;
+        const double weight = ew_weight_of(rows, row);
         const double step = rows->outcomes[row] - mean;
         total += weight;
         mean += step * weight / total;

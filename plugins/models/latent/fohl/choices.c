@@ -1,6 +1,7 @@
 /* What the training rows decide: how many confounders there are, and which decoder is better. */
 #include "fohl.h"
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/rows.h>
 #include <lapacke.h>
 #include <math.h>
@@ -59,9 +60,7 @@ ew_status fohl_count_confounders(const ew_host *host, const fohl *model, const e
     const double threshold = fmax(least_information, 2 * sqrt((double)flags / rows->count));
     *count = 0;
     for (long rank = 1; rank <= model->base.latent; rank++) {
-        char label[32];
-        snprintf(label, sizeof label, "%ld", rank);
-        host->record(host, "evidence for each confounder (kept above 1)", label,
+        host->record(host, "evidence for each confounder (kept above 1)", ew_name("%ld", rank).text,
                      fmax(eigenvalues[flags - rank], 0) / threshold);
         *count += eigenvalues[flags - rank] > threshold;
     }

@@ -68,10 +68,6 @@ static int is_probit(const bart *model) {
     return model->schema->outcome_kind == EW_OUTCOME_BINARY;
 }
 
-static double normal_below(double value) {
-    return erfc(-value * M_SQRT1_2) / 2;
-}
-
 /* Fills a padded column. Blocks keep the leaves of all trees small. */
 static ew_status read_propensity(const ew_host *host, const forest *grown, const ew_bins *bins,
                                  float *column) {
@@ -83,7 +79,7 @@ static ew_status read_propensity(const ew_host *host, const forest *grown, const
         EW_TRY(forest_add(host, grown, &block, 0, 0, column + first));
     }
     for (int64_t i = 0; i < bins->count; i++)
-        column[i] = (float)normal_below(column[i]);
+        column[i] = (float)ew_normal_below(column[i]);
     return EW_OK;
 }
 
@@ -199,8 +195,8 @@ static void answer(const bart *model, const float *sums, int64_t stride, int64_t
     means[0] = summed ? 0 : model->units[CENTRE] + model->units[RANGE] * shift;
     for (int64_t j = 0; j < summed; j++) {
         const double sum = sums[(j + 1) * stride] + shift;
-        const double mean =
-            is_probit(model) ? normal_below(sum) : model->units[CENTRE] + model->units[RANGE] * sum;
+        const double mean = is_probit(model) ? ew_normal_below(sum)
+                                             : model->units[CENTRE] + model->units[RANGE] * sum;
         means[draws > 1 ? j : 0] = draws > 1 ? mean : means[0] + mean;
     }
     if (draws == 1 && summed)
@@ -253,21 +249,13 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     return EW_OK;
 }
 
-static ew_array_name propensity_name(int64_t dummy) {
-    ew_array_name name;
-    snprintf(name.text, sizeof name.text, "propensity%lld", (long long)dummy);
-    return name;
-}
-
 static ew_status save(const ew_host *host, const void *state, const ew_archive *archive) {
     (void)host;
     const bart *model = state;
     EW_TRY(ew_cuts_save(&model->cuts, archive, "cuts"));
     EW_TRY(archive->write(archive, "units", EW_F64, EW_COUNT(model->units), model->units));
-    for (int64_t d = 0; d < model->propensity_count; d++) {
-        const ew_array_name name = propensity_name(d);
-        EW_TRY(forest_save(&model->propensities[d], archive, name.text));
-    }
+    for (int64_t d = 0; d < model->propensity_count; d++)
+        EW_TRY(forest_save(&model->propensities[d], archive, ew_name("propensity%ld", d).text));
     return forest_save(&model->outcome, archive, "outcome");
 }
 
@@ -277,11 +265,9 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
     EW_TRY(new_bart(host, given, schema, &model));
     EW_TRY(ew_cuts_load(host, archive, "cuts", &model->cuts));
     EW_TRY(archive->read(archive, "units", EW_F64, EW_COUNT(model->units), model->units));
-    for (int64_t d = 0; d < model->propensity_count; d++) {
-        const ew_array_name name = propensity_name(d);
-        EW_TRY(forest_load(host, archive, name.text, model->propensity_layout,
-                           &model->propensities[d]));
-    }
+    for (int64_t d = 0; d < model->propensity_count; d++)
+        EW_TRY(forest_load(host, archive, ew_name("propensity%ld", d).text,
+                           model->propensity_layout, &model->propensities[d]));
     EW_TRY(forest_load(host, archive, "outcome", model->layout, &model->outcome));
     *state = model;
     return EW_OK;

@@ -15,12 +15,12 @@ static ew_status find_shapes(const ew_host *host, forest_layout layout, forest *
     int64_t count = 0, split_count = 0;
     for (int64_t slot = 0; slot < slots; slot++) {
         if (slot < layout.tree_count && record->leaf_counts[slot] == 0)
-            return ew_refuse_damaged_trees(host);
+            return ew_refuse_damaged(host, "forest");
         count += record->leaf_counts[slot] > 0;
         split_count += record->leaf_counts[slot] ? record->leaf_counts[slot] - 1 : 0;
     }
     if (slots == 0 || count > INT32_MAX || split_count != record->split_count)
-        return ew_refuse_damaged_trees(host);
+        return ew_refuse_damaged(host, "forest");
 
     grown->shapes = EW_NEW(host, shape, count);
     grown->shape_of = EW_NEW(host, int32_t, slots);
@@ -36,7 +36,7 @@ static ew_status find_shapes(const ew_host *host, forest_layout layout, forest *
             continue;
         }
         if (!ew_splits_are_sound(splits, found.leaf_count - 1, layout.width))
-            return ew_refuse_damaged_trees(host);
+            return ew_refuse_damaged(host, "forest");
         for (int32_t k = 1; k < found.leaf_count; k++)
             found.treated |= (splits++)->column >= layout.first_treatment;
         found.tree = (int32_t)(slot % layout.tree_count);
@@ -62,12 +62,12 @@ ew_status forest_index(const ew_host *host, forest_layout layout, forest *grown)
         for (int64_t t = 0; t < layout.tree_count; t++) {
             const shape *held = &grown->shapes[grown->shape_of[draw * layout.tree_count + t]];
             if (next + held->leaf_count > record->value_count)
-                return ew_refuse_damaged_trees(host);
+                return ew_refuse_damaged(host, "forest");
             for (int32_t leaf = 0; leaf < held->leaf_count; leaf++)
                 held->mean_values[leaf] += share * record->values[next++];
         }
     }
-    return next == record->value_count ? EW_OK : ew_refuse_damaged_trees(host);
+    return next == record->value_count ? EW_OK : ew_refuse_damaged(host, "forest");
 }
 
 enum { LEAF_COUNTS, SPLITS, VALUES, NOISE, PART_COUNT };
@@ -91,7 +91,7 @@ static part part_of(const forest_record *record, int64_t tree_count, int which) 
 
 ew_status forest_save(const forest *grown, const ew_archive *archive, const char *name) {
     for (int which = 0; which < PART_COUNT; which++) {
-        const ew_array_name array = ew_name_array(name, part_names[which]);
+        const ew_short_name array = ew_name("%s.%s", name, part_names[which]);
         const part saved = part_of(&grown->record, grown->tree_count, which);
         EW_TRY(archive->write(archive, array.text, saved.type, saved.count, saved.values));
     }
@@ -100,13 +100,13 @@ ew_status forest_save(const forest *grown, const ew_archive *archive, const char
 
 ew_status forest_load(const ew_host *host, const ew_archive *archive, const char *name,
                       forest_layout layout, forest *grown) {
-    ew_array_name arrays[PART_COUNT];
+    ew_short_name arrays[PART_COUNT];
     int64_t counts[PART_COUNT];
     for (int which = 0; which < PART_COUNT; which++) {
-        arrays[which] = ew_name_array(name, part_names[which]);
+        arrays[which] = ew_name("%s.%s", name, part_names[which]);
         counts[which] = archive->count(archive, arrays[which].text);
         if (counts[which] < 0)
-            return ew_refuse_damaged_trees(host);
+            return ew_refuse_damaged(host, "forest");
     }
     grown->record = (forest_record){.draw_count = counts[LEAF_COUNTS] / layout.tree_count,
                                     .split_count = counts[SPLITS] / EW_SPLIT_FIELDS,

@@ -10,6 +10,7 @@
 
 #include <elsewise/model.h>
 #include <elsewise/sdk/narrowing.h>
+#include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
 #include <string.h>
@@ -99,11 +100,9 @@ static ew_status order_weights(const ew_host *host, const ew_rows *rows, const i
     float *weights = EW_NEW(host, float, rows->count);
     if (!weights)
         return EW_FAILED;
-    double total = 0, squares = 0;
+    const double scale = ew_weight_scale(rows->weights, rows->count);
     for (int64_t i = 0; i < rows->count; i++)
-        total += rows->weights[i], squares += rows->weights[i] * rows->weights[i];
-    for (int64_t i = 0; i < rows->count; i++)
-        weights[i] = (float)(rows->weights[order[i]] * total / squares);
+        weights[i] = (float)(rows->weights[order[i]] * scale);
     data->weights = weights;
     return EW_OK;
 }
@@ -289,12 +288,12 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     trees->tree_count = archive->count(archive, "split_counts");
     trees->split_count = archive->count(archive, "splits") / EW_SPLIT_FIELDS;
     if (pair_count < 0 || trees->tree_count < 0)
-        return ew_refuse_damaged_trees(host);
+        return ew_refuse_damaged(host, "forest");
     EW_TRY(start_new(host, model->cuts.width, pair_count, &model->start));
     EW_TRY(tree_list_new(host, trees->tree_count, trees->split_count, trees));
     EW_TRY(transfer(model, archive, 1));
     if (!is_sound(model))
-        return ew_refuse_damaged_trees(host);
+        return ew_refuse_damaged(host, "forest");
     *state = model;
     return EW_OK;
 }

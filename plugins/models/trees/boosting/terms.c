@@ -1,7 +1,7 @@
 #include "terms.h"
 
 #include <cblas.h>
-#include <stdlib.h>
+#include <elsewise/sdk/statistics.h>
 
 enum {
     FEWEST_CURVES = 3,
@@ -125,37 +125,26 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
     return EW_OK;
 }
 
-typedef struct {
-    const term *line;
-    double strength;
-} ranked;
-
-static int strongest_first(const void *first, const void *second) {
-    const ranked *a = first, *b = second;
-    if (a->strength != b->strength)
-        return a->strength < b->strength ? 1 : -1;
-    return a->line < b->line ? -1 : 1;
-}
-
 ew_status terms_add_pairs(const ew_host *host, const training *data, const double *coefficients,
                           term_list *list) {
-    ranked *order = EW_NEW(host, ranked, list->count);
+    ew_ranked *order = EW_NEW(host, ew_ranked, list->count);
     if (!order)
         return EW_FAILED;
     int64_t count = 0;
     for (int64_t k = 1; k < list->count; k++) {
         if (list->terms[k].kind != CURVE)
-            order[count++].line = &list->terms[k];
-        order[count - 1].strength += coefficients[k] * coefficients[k];
+            order[count++].index = k;
+        order[count - 1].key += coefficients[k] * coefficients[k];
     }
-    qsort(order, count, sizeof *order, strongest_first);
+    ew_sort_ranked(order, count);
 
     const int64_t affordable = list->rows / ROWS_FOR_A_PAIR;
     const int64_t limit = affordable < PAIRS_OF_A_KIND ? affordable : PAIRS_OF_A_KIND;
     int64_t made[KIND_COUNT] = {0};
     for (int64_t weaker = 1; weaker < count; weaker++)
         for (int64_t stronger = 0; stronger < weaker; stronger++) {
-            const term *a = order[stronger].line, *b = order[weaker].line;
+            const term *a = &list->terms[order[stronger].index],
+                       *b = &list->terms[order[weaker].index];
             const int kind = COVARIATE_PAIR + (a->kind == DUMMY) + (b->kind == DUMMY);
             if ((kind != FLAG_PAIR || data->bundle) && made[kind]++ < limit)
                 add_term(list, kind, a->column, a->values, b);

@@ -11,6 +11,7 @@
 #include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/scaling.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 
 static const ew_option options[] = {
@@ -217,7 +218,7 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
         for (int64_t k = 0; k < model->count; k++)
             sum += model->coefficients[k] * term_value(&model->terms[k], row);
         draws->mean[cell] =
-            binary ? 1 / (1 + exp(-sum)) : fmin(fmax(sum, model->low[width]), model->high[width]);
+            binary ? ew_expit(sum) : fmin(fmax(sum, model->low[width]), model->high[width]);
         draws->noise[cell] = model->noise;
     }
     ew_unscale_draws(model->scaling, query, draws);
@@ -251,10 +252,6 @@ static int is_sound(const hinges *model) {
     return 1;
 }
 
-static ew_status refuse_damage(const ew_host *host) {
-    return EW_REFUSE(host, "the model's terms are damaged; fit it again");
-}
-
 static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     (void)settings;
@@ -263,13 +260,13 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
     model->count = archive->count(archive, "coefficients");
     if (model->count < 1 || model->count > 1 + model->dummies + MOST_CHOSEN)
-        return refuse_damage(host);
+        return ew_refuse_damaged(host, "hinges model");
     EW_TRY(archive->read(archive, "columns", EW_F32, column_numbers(model), model->slopes));
     EW_TRY(archive->read(archive, "terms", EW_I32, model->count * TERM_WORDS, model->terms));
     EW_TRY(archive->read(archive, "coefficients", EW_F64, model->count, model->coefficients));
     EW_TRY(archive->read(archive, "noise", EW_F64, 1, &model->noise));
     if (!is_sound(model))
-        return refuse_damage(host);
+        return ew_refuse_damaged(host, "hinges model");
     *state = model;
     return EW_OK;
 }

@@ -5,6 +5,7 @@
 
 #include <elsewise/sdk/nn.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -102,7 +103,7 @@ static void decode(const mixture_person *person, mixture_point *point) {
 static double outcome_pull(const mixture_person *person, const mixture_point *point,
                            double *curvature) {
     const double f = point->factual.value;
-    const double mean = person->model->binary ? 1 / (1 + exp(-f)) : f;
+    const double mean = person->model->binary ? ew_expit(f) : f;
     *curvature = person->model->binary ? mean * (1 - mean) : 1 / (person->noise * person->noise);
     return (person->y - mean) * (person->model->binary ? 1 : *curvature);
 }

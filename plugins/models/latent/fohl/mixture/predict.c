@@ -6,6 +6,7 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -22,7 +23,7 @@ typedef struct {
 } forecast;
 
 static double expected(const mixture *model, double f) {
-    return model->binary ? 1 / (1 + exp(-f)) : f;
+    return model->binary ? ew_expit(f) : f;
 }
 
 /* In opposite pairs, and the same for every row. */
@@ -90,7 +91,7 @@ static void draw_outcomes(const forecast *self, const mixture_response *response
         mixture_outcome_at(response, self->z + draw * model->latent, &f);
         means[draw] = expected(model, f.value + to_logit * means[draw]);
     }
-    ew_match_mean(means, draws, mean, model->binary);
+    ew_move_mean(means, draws, mean, model->binary);
 }
 
 ew_status mixture_predict(const ew_host *host, const mixture *model, const ew_query *query,
