@@ -3,6 +3,7 @@
 #include "base/scope.h"
 #include "report/findings.h"
 #include "report/plots.h"
+#include "report/questions.h"
 
 #include <math.h>
 #include <string.h>

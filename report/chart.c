@@ -173,9 +173,3 @@ void chart_draw(const page *out, const chart *plot) {
     say(out, "</p>");
     end_figure(out, plot->caption);
 }
-
-void end_figure(const page *out, const char *caption) {
-    if (caption && *caption)
-        say(out, "<p><small>%.1000s</small></p>", caption);
-    say(out, "</figure>\n");
-}

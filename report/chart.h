@@ -31,32 +31,7 @@ typedef struct {
 bool chart_add(chart *plot, trace added);
 void chart_draw(const page *out, const chart *plot);
 
-/* Ends a figure, with its caption if it has one. */
-void end_figure(const page *out, const char *caption);
-
 /* `count` values that start at `first` and rise by `step`. */
 double *even_steps(const ew_host *host, int64_t count, double first, double step);
-
-enum { MOST_MARKED_ROWS = 40 };
-
-typedef struct {
-    const char *label, *detail; /* `detail` may be NULL */
-    double value, low, high;    /* NAN where there is none */
-    int colour;
-} marked_row;
-
-/* A table whose numbers are drawn beside them, on one axis that includes zero. */
-typedef struct {
-    const char *title, *value_heading;
-    const char *range_heading; /* NULL for a table of bars */
-    const char *rest;          /* where to find the rows that do not fit */
-    int64_t count;
-    marked_row rows[MOST_MARKED_ROWS];
-    const char *caption; /* may be NULL */
-} marked_table;
-
-/* Rows past the limit are only counted. */
-void marked_add(marked_table *table, marked_row row);
-void marked_draw(const page *out, const marked_table *table);
 
 #endif

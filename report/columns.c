@@ -1,6 +1,8 @@
 /* What became of the user's file, so that a reader can audit the study. */
 #include "report/sections.h"
 
+#include "report/questions.h"
+
 #include <string.h>
 
 enum { MOST_LISTED = 500 };

@@ -3,6 +3,7 @@
 
 #include "base/scope.h"
 #include "report/chart.h"
+#include "report/marked.h"
 #include "report/plots.h"
 
 static void add_estimate(marked_table *table, const char *label, const char *detail, estimate shown,

@@ -1,5 +1,5 @@
 /* The page's head and style. It loads nothing and runs nothing, and its policy forbids both. */
-#include "report/page.h"
+#include "report/sections.h"
 
 static const char policy[] =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";

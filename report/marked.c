@@ -1,7 +1,8 @@
 /* The labels and numbers are the table's own text, so they wrap and can be copied. Only the marks
  * are SVG, placed by percentages. */
+#include "report/marked.h"
+
 #include "report/axis.h"
-#include "report/chart.h"
 #include "report/figure_files.h"
 
 void marked_add(marked_table *table, marked_row row) {

@@ -125,3 +125,9 @@ void count_the_rest(const page *out, int64_t rest, const char *place) {
     if (rest > 0)
         say(out, "<p class=\"soft\">And %ld more, in %s.</p>\n", (long)rest, place);
 }
+
+void end_figure(const page *out, const char *caption) {
+    if (caption && *caption)
+        say(out, "<p><small>%.1000s</small></p>", caption);
+    say(out, "</figure>\n");
+}

@@ -45,8 +45,7 @@ const char *mid_sentence(const ew_host *host, const char *text);
 /* Says where the rest of a list is, if `rest` is above 0. */
 void count_the_rest(const page *out, int64_t rest, const char *place);
 
-/* Everything before the page's content, and everything after it. */
-void page_begin(const page *out, const char *title);
-void page_end(const page *out);
+/* Ends a figure, with its caption if it has one. */
+void end_figure(const page *out, const char *caption);
 
 #endif

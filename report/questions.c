@@ -1,5 +1,4 @@
-/* Questions about the data: those that stand in the answer's place, and the audit of the rest. */
-#include "report/sections.h"
+#include "report/questions.h"
 
 #include "base/scope.h"
 

@@ -3,6 +3,7 @@
 
 #include "base/scope.h"
 #include "report/chart.h"
+#include "report/marked.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,13 @@
-/* The report's sections. One that has nothing to show writes nothing. */
+/* The report's sections. One that has nothing to show writes nothing. The page and the summary
+ * call them, and none calls another. */
 #ifndef REPORT_SECTIONS_H
 #define REPORT_SECTIONS_H
 
 #include "report/subject.h"
+
+/* frame.c: everything before the page's content, and everything after it. */
+void page_begin(const page *out, const char *title);
+void page_end(const page *out);
 
 /* notes.c */
 bool is_open_question(const note *said); /* which has a place of its own */
@@ -16,10 +21,6 @@ bool has_answer(const subject *topic);
 void state_answer(const page *out, const subject *topic); /* also for the terminal */
 void write_answer(const page *out, const subject *topic);
 void write_assumptions(const page *out, const subject *topic);
-
-/* questions.c */
-void state_open_questions(const page *out, const subject *topic); /* also for the terminal */
-void write_settled_questions(const page *out, const subject *topic);
 
 /* verdicts.c: which model to believe, for whom the treatment works, and for whom we cannot say. */
 void write_verdicts(const page *out, const subject *topic);

@@ -4,6 +4,7 @@
 #include "base/scope.h"
 #include "pipeline/sweep.h"
 #include "report/chart.h"
+#include "report/marked.h"
 
 #include <math.h>
 #include <stdlib.h>
