@@ -91,6 +91,7 @@ static void state_effects(const page *out, const subject *topic) {
     qualify_answer(out, topic);
 }
 
+/* Under a decisive question nothing qualifies the answer, for all that would is of one reading. */
 void state_answer(const page *out, const subject *topic) {
     if (!decisive_question(topic->questions)) {
         state_effects(out, topic);
@@ -100,7 +101,6 @@ void state_answer(const page *out, const subject *topic) {
     say(out, "<p class=\"lead grave\"><b>There is no single answer: it depends on what the file "
              "cannot show.</b></p>\n");
     state_open_questions(out, topic);
-    qualify_answer(out, topic);
 }
 
 /* What the main estimator says of its estimate has no place where that is withheld. */

@@ -42,7 +42,8 @@ void write_average_effects(const page *out, const subject *topic) {
                                                                            : "effect",
                  arm, topic->grave ? GREY : 0, &table);
         add_main(topic, "difference_in_means", arm, GREY, &table);
-        for (int64_t m = 0; topic->has_models && m < topic->featured_count; m++)
+        for (int64_t m = 0;
+             topic->has_models && !judges_are_silent(topic) && m < topic->featured_count; m++)
             add_estimate(&table, topic->featured[m].title, "model",
                          model_effect(topic, topic->featured[m].entry, arm),
                          topic->grave ? GREY : 2);

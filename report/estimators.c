@@ -33,6 +33,20 @@ static section *section_for(const ew_host *host, section_list *sections, const a
     return found;
 }
 
+static bool is_withheld(const ew_estimate *own) {
+    return strncmp(own->quantity, WITHHELD, strlen(WITHHELD)) == 0;
+}
+
+/* A withheld estimate is left to estimates.csv. It follows the blank that stands for it there. */
+static bool needs_a_line(const subject *topic, const answer *given, int64_t i) {
+    const ew_estimate *own = &given->estimates.items[i];
+    FOR_EACH (const saved_plot, plot, given->plots)
+        if (is_plotted(plot, own))
+            return false;
+    return !is_main_estimate(topic, given, own) && !is_withheld(own) &&
+           !(i + 1 < given->estimates.count && is_withheld(own + 1));
+}
+
 static void sort_answer(const ew_host *host, const subject *topic, const answer *given,
                         section_list *sections) {
     FOR_EACH (ew_finding, found, given->findings)
@@ -43,7 +57,7 @@ static void sort_answer(const ew_host *host, const subject *topic, const answer 
     estimate_list unseen = {0};
     for (int64_t i = 0; i < given->estimates.count; i++) {
         const ew_estimate *own = &given->estimates.items[i];
-        if (!is_main_estimate(topic, given, own) && !is_plotted(given, own))
+        if (needs_a_line(topic, given, i))
             ADD(host, unseen, own);
     }
     if (unseen.count > 0) {
@@ -59,14 +73,19 @@ static void sort_answer(const ew_host *host, const subject *topic, const answer 
     }
 }
 
-/* With its estimator's name, if another in the section has the same title. */
+/* With its estimator's name, if another in the section has the same title. A figure may be copied
+ * out of the page, so one that shows a withheld estimate says so itself. */
 static const char *title_of(const ew_host *host, const section *part, const exhibit *shown) {
+    const char *title = shown->plot->title;
     FOR_EACH (const exhibit, other, part->exhibits)
-        if (*shown->plot->title && other->plot && other->given != shown->given &&
+        if (*title && other->plot && other->given != shown->given &&
             strcmp(other->plot->title, shown->plot->title) == 0)
-            return ew_format(host, "%s, from %s", shown->plot->title,
-                             entry_title(host, shown->given->label, shown->given->variant));
-    return shown->plot->title;
+            title = ew_format(host, "%s, from %s", shown->plot->title,
+                              entry_title(host, shown->given->label, shown->given->variant));
+    FOR_EACH (const ew_estimate, own, shown->given->estimates)
+        if (is_withheld(own) && is_plotted(shown->plot, own))
+            return ew_format(host, "Unreliable: %s", mid_sentence(host, title));
+    return title;
 }
 
 /* Tables of estimates count as lists. */
@@ -82,6 +101,10 @@ static void draw_kind(const page *out, const subject *topic, const section *part
 
 static void write_section(const page *out, const subject *topic, const section *part) {
     say(out, "<h2>%s</h2>", part->heading);
+    if (topic->grave && !(part->judges && topic->truth))
+        say(out,
+            "<p class=\"warning\"><b>The answer is withheld.</b> This section helps to find the "
+            "cause, and no effect in it is fit to act on.</p>");
     if (part->judges && !part->side_by_side)
         say(out, "<p class=\"soft\">For the model <code>%s</code>.</p>",
             plotted_model(topic)->title);
@@ -101,15 +124,16 @@ static void write_section(const page *out, const subject *topic, const section *
     count_the_rest(out, part->exhibits.count - MOST_PLOTS, "run.json");
 }
 
-/* The population comes first, and then the judges. */
+/* The population comes first, and then the judges. One that raised the alarm is still heard. */
 void write_estimators(const page *out, const subject *topic, bool side_by_side) {
     const featured_model *model = plotted_model(topic);
     section_list sections = {0};
     FOR_EACH (const answer, given, topic->featured->run.answers)
         if (!given->of_model)
             sort_answer(out->host, topic, given, &sections);
-    FOR_EACH (const answer, given, model->run.answers)
-        if (given->of_model)
+    FOR_EACH (answer, given, model->run.answers)
+        if (given->of_model &&
+            (!judges_are_silent(topic) || grave_finding((answer_list){1, given})))
             sort_answer(out->host, topic, given, &sections);
     for (int64_t s = 0; s < sections.count && s < MOST_SECTIONS; s++)
         if (sections.items[s].side_by_side == side_by_side)

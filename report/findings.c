@@ -5,15 +5,15 @@
 uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *found) {
     if (found->topic == EW_TOPIC_LEAD && found != topic->lead)
         return EW_TOPIC_SECTION;
-    const bool elsewhere =
-        found->topic == EW_TOPIC_ANSWER && given != topic->main &&
-        (given->of_model || !(topic->main || topic->has_models) || gives_effects(topic, given));
+    const bool elsewhere = found->topic == EW_TOPIC_ANSWER && given != topic->main &&
+                           (given->of_model || topic->grave ||
+                            !(topic->main || topic->has_models) || gives_effects(topic, given));
     return elsewhere ? EW_TOPIC_SECTION : found->topic;
 }
 
 bool is_main_estimate(const subject *topic, const answer *given, const ew_estimate *own) {
     return given == topic->main && effect_count(topic) > 0 && strcmp(own->group, "all") == 0 &&
-           (strcmp(own->quantity, "effect") == 0 || strcmp(own->quantity, WITHHELD "effect") == 0 ||
+           (strcmp(own->quantity, "effect") == 0 ||
             strcmp(own->quantity, "difference_in_means") == 0);
 }
 

@@ -6,7 +6,8 @@
 
 typedef LIST_OF(ew_finding) finding_list;
 
-/* The finding's own topic, unless it is about an answer that the page does not lead with. */
+/* The finding's own topic, unless it is about an answer that the page does not lead with, or
+ * it is another estimator's remark on one that is withheld. */
 uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *found);
 
 /* Whether the table of average effects shows it. */

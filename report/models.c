@@ -56,6 +56,8 @@ static void rank_by_dr_loss(const page *out, const subject *topic) {
 }
 
 void write_ranking(const page *out, const subject *topic) {
+    if (judges_are_silent(topic))
+        return;
     if (ranked_by_dr_loss(topic)) {
         rank_by_dr_loss(out, topic);
     } else if (topic->ranked_by.metric && !topic->truth) {

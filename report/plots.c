@@ -214,13 +214,12 @@ const saved_plot *leading_list(const subject *topic) {
     return plot && plot->kind == EW_PLOT_LIST ? plot : NULL;
 }
 
-bool is_plotted(const answer *given, const ew_estimate *own) {
+bool is_plotted(const saved_plot *plot, const ew_estimate *own) {
     const double rounding = 1e-5 * fabs(own->value); /* points are stored to six digits */
-    FOR_EACH (const saved_plot, plot, given->plots)
-        FOR_EACH (const saved_series, series, plot->series)
-            FOR_EACH (const double, y, series->y)
-                if (fmin(fabs(*y - own->value), fabs(*y / 100 - own->value)) <= rounding)
-                    return true;
+    FOR_EACH (const saved_series, series, plot->series)
+        FOR_EACH (const double, y, series->y)
+            if (fmin(fabs(*y - own->value), fabs(*y / 100 - own->value)) <= rounding)
+                return true;
     return false;
 }
 

@@ -11,8 +11,8 @@ ew_status average_plots(const ew_host *host, const subject *topic);
 void draw_plot(const page *out, const subject *topic, const answer *given, const saved_plot *plot,
                const char *title);
 
-/* Whether some plot of the answer has a point at the estimate's value, or at its percentage. */
-bool is_plotted(const answer *given, const ew_estimate *own);
+/* Whether the plot has a point at the estimate's value, or at its percentage. */
+bool is_plotted(const saved_plot *plot, const ew_estimate *own);
 
 typedef LIST_OF(const ew_estimate *) estimate_list;
 

@@ -20,6 +20,10 @@ double held_out(const entry_results *entry, const char *metric) {
     return series ? series->summary.mean : NAN;
 }
 
+bool judges_are_silent(const subject *topic) {
+    return topic->grave && !topic->truth;
+}
+
 bool ranked_by_dr_loss(const subject *topic) {
     return isfinite(held_out(topic->entries[0], "dr_loss"));
 }

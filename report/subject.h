@@ -50,6 +50,9 @@ const metric_series *plain_series(const entry_results *entry, metric_column colu
 /* A held-out metric's mean over the replicates, or NAN. */
 double held_out(const entry_results *entry, const char *metric);
 
+/* The judges rely on what undermines the answer, unless they have the ground truth. */
+bool judges_are_silent(const subject *topic);
+
 bool ranked_by_dr_loss(const subject *topic);
 
 typedef struct {

@@ -51,7 +51,7 @@ static void which_model(const page *out, const subject *topic) {
             ranked_by_dr_loss(topic) ? "its doubly robust loss on held-out rows"
                                      : "its error on held-out rows");
     if (topic->grave)
-        say(out, "The warning above undermines the check on held-out rows too.");
+        say(out, "What withholds the answer undermines the check on held-out rows too.");
     else if (ranked_by_dr_loss(topic))
         compare_with_constant(out, topic);
     else
@@ -93,8 +93,9 @@ static const featured_model *state_differences(const page *out, const subject *t
 
 static void for_whom(const page *out, const subject *topic) {
     if (topic->grave)
-        say(out, "<p>After the warning above, nothing reliable can be said about who gains more, "
-                 "and no recommendation should be followed.</p>");
+        say(out,
+            "<p>While the answer is withheld, nothing reliable can be said about who gains more, "
+            "and no recommendation should be followed.</p>");
     else
         write_findings(out, topic,
                        topic->has_models ? state_differences(out, topic) : topic->featured,

@@ -99,11 +99,13 @@ static ew_status tell_move(writer *out, int64_t arm, const adjustment *effect,
                            ? "the effect"
                            : words(out, "the effect of %s", arm_words(out, arm));
     const char *from = number_words(out, effect_unit(out->schema) * effect->unadjusted.value);
-    return give_finding(
-        out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                          .headline = words(out, "Adjusting moved %s from %s to %s.", what, from,
-                                            effect_words(out, effect->adjusted.value)),
-                          .text = blame_words(out, found, gap_of(effect))});
+    const char *headline = out->grave ? words(out, "Adjusting %s the withheld estimate of %s.",
+                                              gap_of(effect) > 0 ? "raised" : "lowered", what)
+                                      : words(out, "Adjusting moved %s from %s to %s.", what, from,
+                                              effect_words(out, effect->adjusted.value));
+    return give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                          .headline = headline,
+                                          .text = blame_words(out, found, gap_of(effect))});
 }
 
 static ew_status tell_no_move(writer *out, const adjustment *effects) {
@@ -133,5 +135,5 @@ ew_status tell_adjustments(writer *out, const ew_schema *adjusted_for, const adj
         if (fabs(gap_of(effect)) > slight_gap(effect) && moved++ < MOST_TOLD_ARMS)
             EW_TRY(tell_move(out, arm, effect, &found));
     }
-    return known > 0 && moved == 0 ? tell_no_move(out, effects) : EW_OK;
+    return known > 0 && moved == 0 && !out->grave ? tell_no_move(out, effects) : EW_OK;
 }

@@ -304,9 +304,9 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(give_findings(&work.out, found, NULL));
     EW_TRY(tell_answer(&work, found));
     EW_TRY(tell_of_clusters(&work.out, &work.on_outcome.sample));
+    EW_TRY(check_overlap(&work));
     if (isfinite(found.effect.low))
         EW_TRY(state_adjustment(&work.out, of_outcome, of_treatment, found.effect));
-    EW_TRY(check_overlap(&work));
     EW_TRY(tell_assumptions(&work.out, work.instrument));
     for (int64_t c = 0; c < by.count; c++)
         EW_TRY(study_column(&work, by.items[c]));

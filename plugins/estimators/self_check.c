@@ -165,7 +165,7 @@ static ew_status score_plain_model(const ew_predictions *made, const ew_output *
     return output->metric(output, &error);
 }
 
-static ew_status leave_unchecked(const writer *out, const char *reason) {
+static ew_status leave_unchecked(writer *out, const char *reason) {
     return give_finding(out,
                         (ew_finding){.section = FLAGS_SECTION,
                                      .headline = "The model was not checked on held-out people.",

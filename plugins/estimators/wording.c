@@ -97,9 +97,10 @@ const char *json_number_of(writer *out, double value) {
     return isfinite(value) ? words(out, "%.5e", value) : "null";
 }
 
-ew_status give_finding(const writer *out, ew_finding finding) {
+ew_status give_finding(writer *out, ew_finding finding) {
     EW_TRY(written(out));
     finding.size = sizeof finding;
+    out->grave |= finding.gravity == EW_FINDING_GRAVE;
     return out->output->finding(out->output, &finding);
 }
 

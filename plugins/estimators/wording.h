@@ -20,6 +20,7 @@ typedef struct {
     const ew_schema *schema;
     const ew_output *output;
     bool failed;
+    bool grave; /* it has given a finding that withholds its answer */
 } writer;
 
 ew_status written(const writer *out);
@@ -54,7 +55,7 @@ const char *json_number_of(writer *out, double value); /* six digits, or null */
 const char *effect_with_interval(writer *out, ew_estimate effect, double level);
 
 /* These two set the struct's size. */
-ew_status give_finding(const writer *out, ew_finding finding);
+ew_status give_finding(writer *out, ew_finding finding);
 ew_status give_plot(const writer *out, ew_plot plot);
 
 #endif

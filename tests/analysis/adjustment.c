@@ -147,7 +147,9 @@ Test(adjustment, is_given_among_many_columns_and_with_poor_overlap) {
     const char *results = run_file(write_study(text("%s,old", header), 2000, 1, write_wide),
                                    "guess: off", "aipw: {outcome: boosting, propensity: boosting}");
     cr_assert_lt(part_of(results, "1", "old"), -1);
-    const char *const said[] = {"There is no reliable answer", "Adjusting moved the effect from 3.",
-                                "old", " accounts for most of that"};
+    const char *const said[] = {"There is no reliable answer",
+                                "Adjusting lowered the withheld estimate", "old",
+                                " accounts for most of that"};
     assert_in_order(report_of(results), said, EW_COUNT(said));
+    cr_assert_not(strstr(report_of(results), "Adjusting moved"));
 }

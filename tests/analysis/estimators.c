@@ -49,8 +49,10 @@ Test(estimators, a_grave_finding_withholds_the_answer_and_every_claim_about_whom
     const char *const parts[] = {"Warning: poor overlap.", "There is no reliable answer",
                                  "nothing reliable can be said", "Unreliable estimates"};
     assert_in_order(html, parts, EW_COUNT(parts));
-    const char *const claims[] = {"On average",    "<b>The effect differs", "<b>beats",
-                                  "Following its", "POOR OVERLAP",          "Average effects on"};
+    const char *const claims[] = {
+        "On average",    "<b>The effect differs",    "<b>beats",        "Following its",
+        "POOR OVERLAP",  "Average effects on",       "Adjusting moved", "withheld_",
+        "For the model", "gain from recommendations"};
     for (int64_t c = 0; c < EW_COUNT(claims); c++)
         cr_assert(!strstr(html, claims[c]) && !strstr(run.out, claims[c]), "%s", claims[c]);
     assert_contains(run.out, "There is no reliable answer: poor overlap.");

@@ -33,6 +33,21 @@ Test(leaks, a_column_that_follows_is_asked_about) {
         }
 }
 
+Test(leaks, the_report_shows_no_effect_as_settled_while_it_asks) {
+    const trial tried =
+        try_dataset(proposed(write_study("a,b,low,t,y", 600, 0, banded), NULL, NULL),
+                    "aipw: {outcome: linear, propensity: linear, by: [a]}\nmodels: {m: linear}\n");
+    assert_asks(&tried, "exclude: [low]");
+    const char *html = read_file(text("%s/report.html", tried.results), NULL);
+    const char *const claims[] = {"Adjusting ", "withheld_", "<td>mean", "For the model",
+                                  "gain from recommendations"};
+    for (int k = 0; k < EW_COUNT(claims); k++)
+        cr_assert(!strstr(html, claims[k]) && !strstr(tried.summary, claims[k]), "%s", claims[k]);
+    assert_contains(html, "<h2>Overlap</h2><p class=\"warning\"><b>The answer is withheld.");
+    assert_contains(html, "<figcaption>Unreliable: ");
+    assert_contains(html, "<figcaption>Balance");
+}
+
 static const char *two_dates(person *who) {
     const double start = round(700 * noise(who)), days = round(exp(3.6 - who->y / 4));
     return text("%.3f,%.3f,%s,%s,%d,%d", who->a, who->b, day_of(start, "%F"),

@@ -115,7 +115,8 @@ def test_a_model_needs_no_draws_and_a_fit_no_model(people: pd.DataFrame) -> None
     [
         ({"contrl": "none"}, "^[^:]*contrl"),
         ({"model": "lineal"}, "linear"),
-        ({"weights": np.ones(3)}, "400 rows"),
+        ({"weights": np.ones(30)}, "400 rows"),
+        ({"weights": np.ones(3)}, "'weights'"),  # so few could be a list, as some options take
         ({"threads": -1}, "threads"),
     ],
 )
