@@ -240,9 +240,10 @@ static ew_status state_direction(const ew_host *host, const ew_study_plan *plan,
     schema->lower_is_better = lower;
     study->direction =
         schema->outcome_positive
-            ? ew_format(host, "recommendations %s '%s', %s", lower ? "avoid" : "seek",
-                        ew_excerpt_of(schema->outcome_positive).text, ground)
-            : ew_format(host, "recommendations seek a %s '%s', %s", lower ? "lower" : "higher",
+            ? ew_format(host, "'%s' counts as the %s outcome, %s",
+                        ew_excerpt_of(schema->outcome_positive).text, lower ? "worse" : "better",
+                        ground)
+            : ew_format(host, "a %s '%s' counts as better, %s", lower ? "lower" : "higher",
                         ew_excerpt_of(schema->outcome_column).text, ground);
     if (study->direction && plan->better == EW_UNSTATED)
         ew_log(host, EW_LOG_NOTE, "%s; to reverse that, set `better: lower`", study->direction);

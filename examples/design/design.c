@@ -70,12 +70,23 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     return output->finding(output, &assumption);
 }
 
+/* It uses no covariates, so the report must list none. */
+static ew_status prepare(const ew_host *host, const void *given, const ew_setting **list,
+                         int64_t *count) {
+    static const ew_setting none = {.option = "covariates"};
+    (void)host, (void)given;
+    *list = &none;
+    *count = 1;
+    return EW_OK;
+}
+
 /* As the design, it gives the answer, and the defaults that adjust for covariates stand down. */
 static const ew_estimator vtable = {
     .size = sizeof vtable,
     .traits = EW_ESTIMATOR_DESIGN | EW_SAMPLING_TRAITS,
     .estimate = estimate,
     .validate = validate,
+    .prepare = prepare,
 };
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "gains",

@@ -200,3 +200,19 @@ Test(report, numbers_read_well) {
     cr_assert_str_eq(range_text(host, 1000.012, 1000.034), "1,000.0120 to 1,000.0340");
     cr_assert_str_eq(percent_text(host, 0.001), "under 1%");
 }
+
+Test(report, of_a_design_speaks_of_no_adjustment_and_no_model) {
+    const char *pipeline = write_text(
+        "design.yaml",
+        text("version: 1\ndataset: {use: csv, with: {path: %s, treatment: tutored, outcome: "
+             "spring, design: %s, before: autumn}}",
+             source_path("examples/design/pupils.csv"), build_path("tests/analysis/gains.so")));
+    const outcome run = ELSEWISE("run", pipeline, "--out", scratch("out"));
+    cr_assert_eq(run.status, 0, "%s", run.err);
+    const char *html = report_of(scratch("out"));
+    assert_contains(html, "Parallel trends.");
+    const char *const foreign[] = {"adjust", "<td>covariate", "confounder", "model", "recommend"};
+    for (int64_t i = 0; i < EW_COUNT(foreign); i++)
+        cr_assert(!strcasestr(html, foreign[i]) && !strcasestr(run.out, foreign[i]), "%s",
+                  foreign[i]);
+}

@@ -261,7 +261,7 @@ Test(csv, every_column_and_every_row_left_out_is_accounted_for) {
         content = text("%s%d,%d,%d kg,x,%d,a\n", content, i % 2, i % 5, 60 + i, 1 + i % 3);
     const ew_data *data = load_csv(write_text("audit.csv", content), ", weights: w, exclude: note");
     static const char *const uses[][2] = {{"treatment", "the control is '0'"},
-                                          {"outcome", "seek a higher 'y', by default"},
+                                          {"outcome", "a higher 'y' counts as better, by default"},
                                           {"covariate", "in 'kg'"},
                                           {"left out", "is constant"},
                                           {"weights", ""},
