@@ -33,11 +33,6 @@ static ew_status read_choices(const ew_host *host, const ew_column *column, ew_t
     return EW_OK;
 }
 
-ew_status ew_read_choices(const ew_host *host, const ew_column *column, ew_texts names,
-                          const uint8_t *chosen, int32_t *choices) {
-    return read_choices(host, column, names, 0, chosen, choices, 1);
-}
-
 ew_status ew_read_treatments(const ew_host *host, const ew_table *table, const ew_schema *schema,
                              const uint8_t *chosen, uint8_t *optional, const int32_t **treatments) {
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;

@@ -7,10 +7,6 @@
 
 #include "table/table.h"
 
-/* Which of `names` each row holds. */
-ew_status ew_read_choices(const ew_host *host, const ew_column *column, ew_texts names,
-                          const uint8_t *chosen, int32_t *choices);
-
 /* A number that is small enough to be an outcome or a dose. */
 ew_status ew_read_amount(const ew_host *host, const ew_column *column, int64_t row, double *amount);
 

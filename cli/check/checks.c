@@ -13,7 +13,7 @@ ew_status check_suspicions(const trial *test) {
         EW_TRY(plugin_load(test->host, name->text, &reader));
     const recipe made = recipe_for(test, 1);
     inspected got;
-    EW_TRY(inspection_run(test->host, test->host, &made, reader ? &reader->about : NULL, &got));
+    EW_TRY(inspection_run(test->host, test->host, &made, reader, &got));
     snprintf(test->remark, STEP_SIZE, "asked %ld and adopted %ld", got.asked, got.adopted);
     return EW_OK;
 }

@@ -3,13 +3,14 @@
 #include "base/digest.h"
 #include "base/journal.h"
 #include "cli/check/sheet.h"
+#include "pipeline/settings.h"
 
 #include <elsewise/check.h>
 
 typedef struct {
     ew_inspection inspection;
     const ew_host *host;
-    const ew_plugin *reader;
+    const loaded_plugin *reader;
     inspected got;
     bool at_fault;
 } listener;
@@ -22,20 +23,13 @@ static void hear(listener *heard, const char *text) {
     heard->got.digest = digest_text(heard->got.digest, text ? text : "(none)");
 }
 
-static const ew_option *option_of(const ew_plugin *reader, const char *name) {
-    for (int64_t i = 0; i < reader->option_count; i++)
-        if (strcmp(reader->options[i].name, name) == 0)
-            return &reader->options[i];
-    return NULL;
-}
-
 static ew_status hear_setting(listener *heard, const ew_setting *setting) {
     if (is_empty(setting->option))
         return FAULT(heard->host, "a setting lacks its option");
-    const ew_option *known = heard->reader ? option_of(heard->reader, setting->option) : NULL;
+    const ew_option *known = heard->reader ? option_named(heard->reader, setting->option) : NULL;
     if (heard->reader && !known)
         return FAULT(heard->host, "a setting names `%s`, which is no option of %s", setting->option,
-                     heard->reader->name);
+                     heard->reader->about.name);
     if (known && setting->key && known->type != EW_OPTION_KEYED)
         return FAULT(heard->host, "a setting has a `key`, and `%s` takes none", setting->option);
     hear(heard, setting->option);
@@ -109,7 +103,7 @@ static const char *no_option(const ew_inspection *inspection, const char *name) 
 }
 
 ew_status inspection_run(const ew_host *host, const ew_host *call, const recipe *made,
-                         const ew_plugin *reader, inspected *got) {
+                         const loaded_plugin *reader, inspected *got) {
     const ew_sheet *sheet = sheet_new(host, made->data);
     const uint64_t before = sheet_digest(sheet);
     const long errors = journal_of(host)->error_count;

@@ -12,6 +12,6 @@ typedef struct {
 
 /* The plugin gets `call`. Its settings must be options of `reader`, unless that is NULL. */
 ew_status inspection_run(const ew_host *host, const ew_host *call, const recipe *made,
-                         const ew_plugin *reader, inspected *got);
+                         const loaded_plugin *reader, inspected *got);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "nn/network.h"
 
-#include <string.h>
-
 /* Plain dropout needs one stack. Dropping to rest takes a step after each layer. */
 struct ew_hidden_layers {
     int64_t count, outputs;
@@ -44,25 +42,15 @@ int64_t ew_hidden_outputs(const ew_hidden_layers *hidden) {
     return hidden->outputs;
 }
 
-/* The layer before it stops the gradient of a dropped unit. */
-static void pass_gradient(const ew_tensor *result) {
-    int32_t already_written;
-    float *gradient = ew_raw_gradient(result->inputs[0], &already_written);
-    if (gradient && !already_written)
-        memcpy(gradient, result->gradient, ew_size(result) * sizeof *gradient);
-    for (int64_t i = 0; gradient && already_written && i < ew_size(result); i++)
-        gradient[i] += result->gradient[i];
-}
-
 typedef float four_floats __attribute__((vector_size(16), may_alias));
 typedef int32_t four_words __attribute__((vector_size(16)));
 
 /* Turns the dropout of h into that of h + 1. Only a dropped unit is exactly 0 once training has
- * begun. Tensors are padded, so whole vectors are safe. */
+ * begun, and the layer before stops its gradient. Tensors are padded, so whole vectors are safe. */
 static const ew_tensor *drop_to_rest(const ew_tensor *x, double rate) {
     if (!x || rate == 0 || x->tape->dropout == EW_DROPOUT_OFF)
         return x;
-    ew_tensor *result = EW_RESULT(x->rows, x->columns, pass_gradient, x);
+    ew_tensor *result = EW_RESULT(x->rows, x->columns, ew_pass_gradient, x);
     if (!result)
         return NULL;
     const four_floats *from = (const four_floats *)x->values, rest = {-1, -1, -1, -1};

@@ -101,14 +101,14 @@ static ew_tensor *view(const ew_tensor *x, int64_t rows, int64_t columns, ew_bac
     return result;
 }
 
-static void reshape_backward(const ew_tensor *result) {
+void ew_pass_gradient(const ew_tensor *result) {
     pass_back(result->inputs[0], result->gradient, result->inputs[0]->columns);
 }
 
 const ew_tensor *ew_reshape(const ew_tensor *x, int64_t rows, int64_t columns) {
     if (x && (rows < 0 || (double)rows * columns != ew_size(x)))
         return ew_misfit(x->tape, __func__);
-    return view(x, rows, columns, reshape_backward);
+    return view(x, rows, columns, ew_pass_gradient);
 }
 
 const ew_tensor *ew_stop_gradient(const ew_tensor *x) {

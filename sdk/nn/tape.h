@@ -63,6 +63,9 @@ float *ew_raw_gradient(const ew_tensor *input, int32_t *already_written);
 /* The rows of `x` that have `arm`, in the tape's memory. */
 const int64_t *ew_list_arm(const ew_tensor *x, const int32_t *arms, int32_t arm, int64_t *count);
 
+/* For an operator whose derivative is 1. */
+ew_backward ew_pass_gradient;
+
 /* Marks the result of ew_concat, which a dense layer sees through. */
 ew_backward ew_concat_backward;
 

@@ -7,14 +7,6 @@
 
 enum { MOST_PERIODS = 1000, SECONDS_A_DAY = 86400 };
 
-/* The number of `sorted` values that are below `value`. */
-static int32_t place_of(const double *sorted, int64_t count, double value) {
-    const double *first = sorted;
-    for (; count > 1; count -= count / 2)
-        first += first[count / 2 - 1] < value ? count / 2 : 0;
-    return (int32_t)(first - sorted) + (count == 1 && *first < value);
-}
-
 /* Most values are repeats, and a memory of recent ones keeps those out of the sort. */
 static int64_t gather_distinct(const double *values, int64_t count, double *distinct) {
     enum { RECENT = 1021 };
@@ -53,7 +45,7 @@ ew_status rank_column(const ew_host *host, const ew_split *split, const char *na
     memcpy(ranks->values, distinct, ranks->count * sizeof *distinct);
     host->release(host, distinct);
     for (int64_t i = 0; i < rows; i++)
-        ranks->of_row[i] = place_of(ranks->values, ranks->count, values[i]);
+        ranks->of_row[i] = (int32_t)ew_count_below(ranks->values, ranks->count, values[i]);
     return EW_OK;
 }
 
@@ -114,7 +106,7 @@ ew_status read_periods(const ew_host *host, const ew_split *split, const char *n
 static int32_t period_from(const ranking *periods, double time) {
     const double *last = periods->values + periods->count - 1;
     if (time <= *last)
-        return place_of(periods->values, periods->count, time);
+        return ew_count_below(periods->values, periods->count, time);
     return (int32_t)fmin(periods->count - 1 + ceil((time - *last) / (*last - last[-1])), NEVER);
 }
 
