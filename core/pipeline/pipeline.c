@@ -364,7 +364,7 @@ static ew_status read_checks(const reader *in) {
     for (int64_t i = 0; i < all->count; i++) {
         const char *label = all->keys[i]->text;
         if (tree_get(listed, label) || FIND(always, label) ||
-            designs_keep(in->out->estimators, label))
+            designs_keep(in->out->estimators, label) || designs_keep(in->out->estimators, "checks"))
             EW_TRY(add_labelled(in, (labelled_component){.label = label}, all->items[i],
                                 EW_KIND_CHECK, &in->out->checks));
     }

@@ -40,6 +40,17 @@ Test(instrumental, it_gives_the_effect_on_compliers_as_the_answer) {
     assert_holds(estimate_of("instrumental,,1,1,all,effect"), 2.8, 0.7);
 }
 
+Test(instrumental, a_model_that_ignores_it_gives_no_advice) {
+    const char *path = write_study(strong, 600);
+    const char *results = run_pipeline(
+        text("version: 1\ndataset: {use: csv, with: {path: '%s', " ROLES ", outcome: y, "
+             "covariates: x}}\nmodels: {linear: linear}\n",
+             path));
+    const char *advice = ELSEWISE("predict", results, path).out;
+    assert_contains(advice, "withheld,the model takes no account of the study's design");
+    cr_assert(!strstr(advice, ",1,\n") && !strstr(advice, ",0,\n"));
+}
+
 /* Those who are offered have 0.83 more of x, which Wald's ratio divides by 0.6. */
 Test(instrumental, it_says_what_moved_it_from_walds_ratio) {
     const outcome run = analyse(write_study(strong, 6000), ROLES, "");
