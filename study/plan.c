@@ -130,6 +130,9 @@ ew_status plan_study(const ew_host *host, const pipeline *study, const char *out
         FOR_EACH (const labelled_component, check, study->checks) /* they may adopt settings */
             if (plugin_extension(base->dataset->plugin, EW_DATASET_SHEET))
                 EW_TRY(component_digest(host, check->component, BY_CONTENT, &base->data_digest));
+        FOR_EACH (const labelled_component, design, study->estimators)
+            if (design->component->plugin->estimator.restate)
+                EW_TRY(component_digest(host, design->component, BY_CONTENT, &base->data_digest));
     }
     FOR_EACH (const labelled_model, model, study->models)
         EW_TRY(add_model(&work, model, study->datasets, bases));

@@ -208,6 +208,29 @@ ew_status data_join(const ew_host *host, const ew_data *data, const ew_data **jo
     return failed ? EW_FAILED : EW_OK;
 }
 
+ew_status data_with_outcome(const ew_host *host, const ew_data *data, const char *name,
+                            const double *outcomes, const ew_data **changed) {
+    loaded_data *loaded = NEED(scope_copy(host, data, sizeof *loaded));
+    ew_schema *schema = NEED(scope_copy(host, data->train->rows->schema, sizeof *schema));
+    schema->outcome_kind = EW_OUTCOME_CONTINUOUS;
+    schema->outcome_column = name;
+    schema->outcome_positive = schema->outcome_negative = NULL;
+    const ew_split **splits[] = {&loaded->data.train, &loaded->data.test, &loaded->data.unobserved};
+    for (int s = 0; s < EW_COUNT(splits); s++) {
+        if (!*splits[s])
+            continue;
+        ew_split *split = NEED(scope_copy(host, *splits[s], sizeof *split));
+        ew_rows *rows = NEED(scope_copy(host, split->rows, sizeof *rows));
+        rows->schema = schema;
+        if (*splits[s] != data->unobserved)
+            rows->outcomes = outcomes + s * data->train->rows->count;
+        split->rows = rows;
+        *splits[s] = split;
+    }
+    *changed = &loaded->data;
+    return EW_OK;
+}
+
 ew_status data_oracle(const ew_host *host, const ew_component *dataset, const ew_data *data,
                       int split, double *means) {
     const ew_dataset_oracle *oracle = plugin_extension(dataset->plugin, EW_DATASET_ORACLE);

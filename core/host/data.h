@@ -24,6 +24,10 @@ ew_status data_load(const ew_host *host, const ew_component *dataset, int64_t st
 /* The training rows and then the held-out ones as one split, `train`, with no ground truth. */
 ew_status data_join(const ew_host *host, const ew_data *data, const ew_data **joined);
 
+/* The same data with another, continuous outcome: a value for each training and held-out row. */
+ew_status data_with_outcome(const ew_host *host, const ew_data *data, const char *name,
+                            const double *outcomes, const ew_data **changed);
+
 /* The best predictions for a split (EW_WITHIN or EW_OUT), from a dataset with an oracle. */
 ew_status data_oracle(const ew_host *host, const ew_component *dataset, const ew_data *data,
                       int split, double *means);

@@ -260,7 +260,8 @@ static ew_status add_main_effects(const ew_host *host, const ew_schema *schema, 
     return EW_OK;
 }
 
-static ew_status begin_inquiry(const ew_host *host, const run_job *job, inquiry *asked) {
+static ew_status begin_inquiry(const ew_host *host, const run_job *job, const ew_data *data,
+                               inquiry *asked) {
     const pipeline *study = job->pipeline;
     *asked = (inquiry){{.size = sizeof(ew_question),
                         .training_count = job->data->train->rows->count,
@@ -270,14 +271,63 @@ static ew_status begin_inquiry(const ew_host *host, const run_job *job, inquiry 
                         .suspects_leak = suspects_leak(job)},
                        job,
                        .helped = first_helped(job)};
-    EW_TRY(data_join(host, job->data, &asked->question.data));
+    EW_TRY(data_join(host, data, &asked->question.data));
     asked->question.rows = asked->question.data->train->rows;
     return EW_OK;
 }
 
+static ew_status ask_to_restate(const ew_host *host, const run_job *job, const ew_data *data,
+                                double *outcomes, const char **name) {
+    const ew_component *design = job->design->component;
+    inquiry asked;
+    EW_TRY(begin_inquiry(host, job, data, &asked));
+    asked.helped = false;
+    EW_TRY(plugin_status(host, component_name(design),
+                         design->plugin->estimator.restate(host, design->settings, &asked.question,
+                                                           outcomes, name)));
+    bool sound = *name;
+    for (int64_t i = 0; i < asked.question.rows->count; i++)
+        sound &= isfinite(outcomes[i]) != 0;
+    return sound ? EW_OK
+                 : EW_FAIL(host, "%s: its restated outcome lacks a name, or is not finite",
+                           component_name(design));
+}
+
+static int64_t count_rows(const ew_data *data) {
+    return data->train->rows->count + (data->test ? data->test->rows->count : 0);
+}
+
+/* The training rows' values and the name come last, from those rows alone. */
+static ew_status make_outcomes(const ew_host *host, const void *context, tensor_file *file) {
+    const run_job *job = context;
+    const ew_data training = {sizeof training, .train = job->data->train};
+    const ew_archive *archive = tensors_archive(file);
+    double *outcomes = NEED(NEW(host, double, count_rows(job->data)));
+    const char *name = NULL;
+    if (job->data->test)
+        EW_TRY(ask_to_restate(host, job, job->data, outcomes, &name));
+    memset(outcomes, 0, training.train->rows->count * sizeof *outcomes);
+    EW_TRY(ask_to_restate(host, job, &training, outcomes, &name));
+    EW_TRY(json_put(host, tensors_description(file), "name", json_text(name)));
+    return archive->write(archive, "outcomes", EW_F64, count_rows(job->data), outcomes);
+}
+
+ew_status restate_outcome(const ew_host *host, run_job *job) {
+    if (!job->design || !job->design->component->plugin->estimator.restate)
+        return EW_OK;
+    const shared_work work = {"outcomes", {job->design->component}, 0, make_outcomes, job};
+    const tensor_file *file;
+    const double *outcomes;
+    EW_TRY(once_a_replicate(host, job, &work, &file));
+    EW_TRY(shared_numbers(host, file, "outcomes", count_rows(job->data), &outcomes));
+    job->as_loaded = job->data;
+    return data_with_outcome(host, job->as_loaded, json_text_at(tensors_description(file), "name"),
+                             outcomes, &job->data);
+}
+
 ew_status main_estimator_run(const ew_host *host, const run_job *job, answer *given) {
     inquiry asked;
-    EW_TRY(begin_inquiry(host, job, &asked));
+    EW_TRY(begin_inquiry(host, job, job->data, &asked));
     if (!(asked.estimator = main_estimator_of(job, &(const char *){0})))
         return EW_OK;
     collector to = collector_begin(host, NEED(json_keep(host, json_object())), NULL);
@@ -291,13 +341,17 @@ ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *mod
     const pipeline *study = job->pipeline;
     const ew_schema *schema = job->data->train->rows->schema;
     const ew_host *joined = NEED(scope_open(host));
-    inquiry asked;
-    EW_TRY(begin_inquiry(joined, job, &asked));
+    inquiry of_others, of_design;
+    EW_TRY(begin_inquiry(joined, job, job->data, &of_others));
+    of_design = of_others;
+    if (job->as_loaded)
+        EW_TRY(begin_inquiry(joined, job, job->as_loaded, &of_design));
     FOR_EACH (const labelled_component, estimator, study->estimators) {
         if (!is_apt(job, estimator))
             continue;
         const bool judges = model && traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
         collector to = collector_begin(host, record->annotations, judges ? &record->metrics : NULL);
+        inquiry asked = estimator == job->design ? of_design : of_others;
         asked.estimator = estimator;
         EW_TRY(journal_stage(host, estimator->label));
         EW_TRY(judges ? ask_about_model(asked, model, record->answers, &to)

@@ -14,6 +14,9 @@ ew_status design_validate(const ew_host *host, const run_job *job);
 /* Refuses estimators and helpers that cannot serve the job's data. */
 ew_status estimators_validate(const ew_host *host, const run_job *job);
 
+/* Puts the design's own outcome, if it has one, in the job's data. It is made once a replicate. */
+ew_status restate_outcome(const ew_host *host, run_job *job);
+
 /* Adds the answers, and the main estimator's effects, to the record. Those about the population are
  * made once a replicate. `model` is NULL if the run has none. */
 ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *model,

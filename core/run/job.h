@@ -30,6 +30,9 @@ struct run_job {
     remarks data_notes;
     double load_seconds;
 
+    /* Once the design has restated the outcome in `data`: the data that it alone still sees. */
+    const ew_data *as_loaded;
+
     /* A model file with the same data, model, sampler and seed, whose fit then serves; or NULL. */
     const tensor_file *earlier_fit;
 

@@ -213,7 +213,7 @@ static ew_status score(const ew_host *host, const run_job *job, run_result *resu
                               &result->model.fitted.open_question);
 }
 
-ew_status run_perform(const ew_host *parent, const run_job *job, run_result *result) {
+ew_status run_perform(const ew_host *parent, run_job *job, run_result *result) {
     static const struct {
         const char *name;
         ew_status (*work)(const ew_host *host, const run_job *job, run_result *result);
@@ -221,8 +221,9 @@ ew_status run_perform(const ew_host *parent, const run_job *job, run_result *res
         {"fit", fit_model}, {"policies", fit_policies}, {"predict", predict}, {"score", score}};
     const ew_host *host = NEED(scope_open_apart(parent));
     *result = (run_result){0};
-    EW_TRY(begin_record(host, job, &result->record));
     repeat_notes(host, job->data_notes);
+    EW_TRY(restate_outcome(host, job));
+    EW_TRY(begin_record(host, job, &result->record));
     for (int64_t s = job->model ? 0 : EW_COUNT(stages) - 1; s < EW_COUNT(stages); s++) {
         const double start = seconds_now();
         EW_TRY(journal_stage(host, stages[s].name));

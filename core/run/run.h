@@ -14,8 +14,9 @@ ew_status run_load(const ew_host *host, run_job *job);
 /* Refuses, before any training, a model, policy or estimator that cannot serve the job's data. */
 ew_status run_validate(const ew_host *parent, const run_job *job);
 
-/* The record lacks the hashes of the run and its data, which are for a study to make. */
-ew_status run_perform(const ew_host *parent, const run_job *job, run_result *result);
+/* The record lacks the hashes of the run and its data, which are for a study to make. The job's
+ * data get any outcome that its design restates. */
+ew_status run_perform(const ew_host *parent, run_job *job, run_result *result);
 
 /* A new object of the resolved options that all of a pipeline's runs share. */
 json_t *shared_options(const pipeline *study);

@@ -49,7 +49,8 @@ struct ew_inspection {
     uint32_t reserved;
     const ew_sheet *sheet;
 
-    /* One of the dataset's options: NULL if it is not set, and "" if it is no single word. */
+    /* One of the dataset's options, or else of the design's, which a reading may set likewise: NULL
+     * if it is not set, and "" if it is no single word. */
     const char *(*option)(const ew_inspection *inspection, const char *name);
 
     ew_status (*ask)(const ew_inspection *inspection, const ew_suspicion *suspicion);

@@ -274,6 +274,15 @@ typedef struct {
     /* Optional: further settings for the dataset, in host memory or static. */
     ew_status (*prepare)(const ew_host *host, const void *settings, const ew_setting **list,
                          int64_t *count);
+
+    /* Optional, for a design whose outcome is not fit to learn from as it stands: a continuous one
+     * to put in its place for the models, the policies and the other estimators. It fills a finite
+     * value for each of the question's rows, and gives a name in host memory or static.
+     *
+     * The host asks about the training rows alone, and then about all rows, of which it keeps the
+     * held-out ones' values. `cross_fit` gives no folds. */
+    ew_status (*restate)(const ew_host *host, const void *settings, const ew_question *question,
+                         double *outcomes, const char **name);
 } ew_estimator;
 
 #ifdef __cplusplus
