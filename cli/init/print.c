@@ -152,7 +152,7 @@ static void print_covariates(const ew_host *host, const draft *made) {
 
 static void print_reading(const ew_host *host, const draft *made, const interpretation *way) {
     const char *setting = "";
-    setting_text(host, made->job.dataset, way, &setting);
+    setting_text(host, made->job.pipeline, made->job.dataset, way, &setting);
     printf("    #   if %s -> %s\n", yaml_comment(host, way->premise), yaml_comment(host, setting));
 }
 

@@ -36,11 +36,18 @@ static ew_status answer_otherwise(const ew_host *host, const rereading *plan, an
     other.fetch = fetch_from_memory;
     other.owner = &cache;
     other.keep_table = NULL;
-    EW_TRY(dataset_with(host, other.dataset, plan->settings, &other.dataset));
+    EW_TRY(with_own_settings(host, other.pipeline, other.dataset, plan->settings, &other.dataset));
     EW_TRY(screen_dataset(host, other.pipeline, other.dataset, &other.screened));
     EW_TRY(data_load(host, other.screened.dataset, other.pipeline->seed, other.replicate,
                      &other.data));
     EW_TRY(choose_design(host, &other));
+    labelled_component design;
+    if (other.design) {
+        design = *other.design;
+        EW_TRY(with_own_settings(host, other.pipeline, other.dataset, plan->settings,
+                                 &design.component));
+        other.design = &design;
+    }
     return main_estimator_run(host, &other, given);
 }
 
@@ -99,8 +106,8 @@ static ew_status settle(const ew_host *host, const run_job *job, const suspicion
     reading other = {raised->otherwise.premise, .obstacle = ""};
     const bool has_answer = given.estimates.count > 0 || *given.obstacle;
     given.premise = raised->as_given.premise;
-    EW_TRY(setting_text(host, job->dataset, &raised->as_given, &given.setting));
-    EW_TRY(setting_text(host, job->dataset, &raised->otherwise, &other.setting));
+    EW_TRY(setting_text(host, job->pipeline, job->dataset, &raised->as_given, &given.setting));
+    EW_TRY(setting_text(host, job->pipeline, job->dataset, &raised->otherwise, &other.setting));
     data_question asked = {raised->check, raised->column, .text = raised->question};
     if (raised->traits & EW_SUSPECTS_ADVICE) {
         other.estimates = given.estimates;

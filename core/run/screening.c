@@ -11,17 +11,37 @@ static json_t *options_of(const ew_component *dataset) {
     return json_object_get(dataset->json, "with");
 }
 
-ew_status setting_text(const ew_host *host, const ew_component *dataset, const interpretation *way,
-                       const char **text) {
+/* The dataset, unless only a design has that option. */
+static const ew_component *owner_of(const pipeline *study, const ew_component *dataset,
+                                    const char *option) {
+    FOR_EACH (const labelled_component, estimator, study->estimators)
+        if (is_a_design(estimator) && option_named(estimator->component->plugin, option) &&
+            !option_named(dataset->plugin, option))
+            return estimator->component;
+    return dataset;
+}
+
+ew_status with_own_settings(const ew_host *host, const pipeline *study, const ew_component *dataset,
+                            setting_list settings, const ew_component **owner) {
+    setting_list own = {0};
+    FOR_EACH (const ew_setting, setting, settings)
+        if (owner_of(study, dataset, setting->option) == *owner)
+            NEED(ADD(host, own, *setting));
+    return own.count > 0 ? dataset_with(host, *owner, own, owner) : EW_OK;
+}
+
+ew_status setting_text(const ew_host *host, const pipeline *study, const ew_component *dataset,
+                       const interpretation *way, const char **text) {
     text_list named = {0};
     *text = way->flags ? way->flags : "";
-    EW_TRY(dataset_with(host, dataset, way->settings, &dataset));
     FOR_EACH (const ew_setting, setting, way->settings) {
         if (FIND(named, setting->option))
             continue;
         NEED(ADD(host, named, setting->option));
+        const ew_component *owner = owner_of(study, dataset, setting->option);
+        EW_TRY(with_own_settings(host, study, dataset, way->settings, &owner));
         const char *value =
-            NEED(yaml_value(host, json_object_get(options_of(dataset), setting->option)));
+            NEED(yaml_value(host, json_object_get(options_of(owner), setting->option)));
         *text =
             NEED(ew_format(host, "%s%s%s: %s", *text, **text ? ", " : "", setting->option, value));
     }
@@ -31,6 +51,7 @@ ew_status setting_text(const ew_host *host, const ew_component *dataset, const i
 typedef struct {
     ew_inspection inspection;
     const ew_host *host;
+    const pipeline *study;
     const char *check;
     screening *found;
 } inspector;
@@ -58,7 +79,8 @@ static ew_status keep_interpretation(const ew_host *host, const ew_interpretatio
 }
 
 static const char *option_value(const ew_inspection *inspection, const char *name) {
-    const json_t *options = options_of(((const inspector *)inspection)->found->dataset);
+    const inspector *work = (const inspector *)inspection;
+    const json_t *options = options_of(owner_of(work->study, work->found->dataset, name));
     return json_object_get(options, name) ? json_text_at(options, name) : NULL;
 }
 
@@ -86,7 +108,7 @@ static ew_status adopt(const ew_inspection *inspection, const char *column,
     named_text why = {column ? column : "", ""};
     EW_TRY(keep(host, &why.name));
     EW_TRY(keep_interpretation(host, safe, &kept));
-    EW_TRY(setting_text(host, found->dataset, &kept, &why.text));
+    EW_TRY(setting_text(host, work->study, found->dataset, &kept, &why.text));
     why.text = NEED(ew_format(host, "%s, as by `%s`", kept.premise, why.text));
     NEED(ADD(host, found->adopted, why));
     FOR_EACH (const ew_setting, setting, kept.settings)
@@ -112,7 +134,7 @@ ew_status screen_dataset(const ew_host *host, const pipeline *study, const ew_co
     if (!plugin_extension(dataset->plugin, EW_DATASET_SHEET))
         return EW_OK;
     inspector work = {
-        {sizeof(ew_inspection), .option = option_value, ask, adopt}, host, .found = found};
+        {sizeof(ew_inspection), .option = option_value, ask, adopt}, host, study, .found = found};
     const ew_component *shown = NULL;
     const ew_host *table = NULL;
     FOR_EACH (const labelled_component, check, study->checks) {

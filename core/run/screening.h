@@ -29,8 +29,12 @@ typedef struct {
 ew_status screen_dataset(const ew_host *host, const pipeline *study, const ew_component *dataset,
                          screening *found);
 
+/* Changes `owner`, which is the dataset or a design, by those of the settings that are its own. */
+ew_status with_own_settings(const ew_host *host, const pipeline *study, const ew_component *dataset,
+                            setting_list settings, const ew_component **owner);
+
 /* What to type for an interpretation: each option that it changes, with its whole new value. */
-ew_status setting_text(const ew_host *host, const ew_component *dataset, const interpretation *way,
-                       const char **text);
+ew_status setting_text(const ew_host *host, const pipeline *study, const ew_component *dataset,
+                       const interpretation *way, const char **text);
 
 #endif
