@@ -22,6 +22,7 @@ estimators:
 # Each of these joins them where the dataset's options name the columns that it needs. Of several
 # designs that are so called up, the first that suits the data is taken.
 called_up:
+  - survival
   - instrumental
   - placebo
   - synthetic_control
@@ -32,7 +33,8 @@ called_up:
 answers: {dose_response: slope, aipw: effect}
 
 # The quantities that have no estimate after a decisive question or a grave finding.
-withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast, lift, adjusted_p]
+withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast, lift, adjusted_p,
+           survival, risk_difference, hazard_ratio]
 
 # In this order, since each sees the settings that those before it adopted.
 checks:

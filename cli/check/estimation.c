@@ -186,8 +186,12 @@ static void reshape_rows(const ew_host *host, uint32_t held, setting *all) {
     all->reshaped = *rows;
     if (held & 1 << EW_HOLDS_UNITS && !is_bundle(rows->schema))
         all->reshaped.treatments = treatments;
-    if (held & 1 << EW_HOLDS_EVENTS && rows->schema->outcome_kind == EW_OUTCOME_CONTINUOUS)
+    if (held & 1 << EW_HOLDS_EVENTS) {
+        ew_schema *schema = scope_copy(host, rows->schema, sizeof *schema);
+        schema->outcome_kind = EW_OUTCOME_CONTINUOUS;
+        all->reshaped.schema = schema;
         all->reshaped.outcomes = times;
+    }
     all->whole.rows = all->question.rows = &all->reshaped;
 }
 

@@ -44,6 +44,6 @@ ew_status dataset_with(const ew_host *host, const ew_component *dataset, setting
                         value_with(json_object_get(options, setting->option),
                                    option_named(dataset->plugin, setting->option), setting)));
     return component_resolve(&(resolver){.host = host},
-                             NEED(tree_from_json(host, dataset->place, spec)), dataset->plugin->about.kind,
-                             changed);
+                             NEED(tree_from_json(host, dataset->place, spec)),
+                             dataset->plugin->about.kind, changed);
 }

@@ -1,5 +1,6 @@
 /* A time beside a flag that says whether it ended in an event. The numbers of a censored time look
  * like any others, so names prompt this. */
+#include "events.h"
 #include "groups.h"
 #include "names.h"
 #include "sample.h"
@@ -66,6 +67,9 @@ static ew_status check_column(const ew_host *host, const ew_inspection *inspecti
 }
 
 static ew_status find_censoring(const ew_host *host, const ew_inspection *inspection) {
+    const char *event = inspection->option(inspection, "event");
+    if (event)
+        return check_event(host, inspection, event);
     sample rows;
     EW_TRY(draw_stretches(host, inspection->sheet, &rows));
     double *values = EW_NEW(host, double, rows.count);

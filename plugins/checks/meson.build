@@ -6,7 +6,7 @@ checks_library = static_library('checks',
 )
 
 foreach name, sources : {
-  'censoring': files('censoring.c'),
+  'censoring': files('censoring.c', 'events.c'),
   'clusters': files('clusters/clusters.c', 'clusters/copies.c'),
   'cutoff': files('cutoff.c'),
   'direction': files('direction.c'),

@@ -4,13 +4,14 @@ estimators_library = static_library('estimators',
   # For average effects, hidden confounders and doses.
   'aipw/means.c', 'aipw/population.c', 'aipw/targets.c', 'claims.c', 'effect.c', 'restated.c',
   'additive.c', 'adjustment.c', 'decomposition.c',
+  'aipw/by.c', 'aipw/equality.c', 'aipw/evidence.c', 'aipw/reach.c',
   dependencies: sdk,
   pic: true,
 )
 
 foreach name, sources : {
   'accuracy': files('accuracy.c'),
-  'aipw': files('aipw/aipw.c', 'aipw/by.c', 'aipw/equality.c', 'aipw/evidence.c', 'aipw/reach.c'),
+  'aipw': files('aipw/aipw.c'),
   'dose_response': files('dose/curve.c', 'dose/density.c', 'dose/dose_response.c',
                          'dose/smoother.c', 'dose/surface.c'),
   'drivers': files('drivers.c'),
@@ -32,3 +33,4 @@ endforeach
 
 subdir('experiment')
 subdir('panel')
+subdir('survival')

@@ -141,7 +141,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
 
     EW_TRY(give_comparisons(&out, whole, means, plain_means, unadjusted));
     bool poor_overlap;
-    EW_TRY(check_reach(&out, whole, question->suspects_leak, &poor_overlap));
+    EW_TRY(check_reach(&out, whole, "aipw", question->suspects_leak, &poor_overlap));
     EW_TRY(state_method(&out, &adjusted));
     EW_TRY(state_adjustment(&out, whole, means, plain_means, unadjusted));
     EW_TRY(give_subgroups(&out, whole, chosen->by, poor_overlap));

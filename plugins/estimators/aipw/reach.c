@@ -90,7 +90,7 @@ static ew_status offer_other_target(writer *out, scope whole, const char **name)
     return EW_OK;
 }
 
-ew_status check_reach(writer *out, scope whole, bool suspects_leak, bool *poor) {
+ew_status check_reach(writer *out, scope whole, const char *key, bool suspects_leak, bool *poor) {
     overlap found;
     EW_TRY(survey_target(out, whole.by, &found));
     *poor = found.poor;
@@ -105,8 +105,9 @@ ew_status check_reach(writer *out, scope whole, bool suspects_leak, bool *poor) 
                       other ? " They stand out most in '%.200s'."
                             : " '%.200s' all but decides the arm, so no like rows can be compared.",
                       found.traits->name);
-    const char *remedy =
-        other ? words(out, "Ask for `aipw: {target: %s}`, or keep", other) : "Keep";
+    const char *remedy = !other ? "Keep"
+                         : key  ? words(out, "Ask for `%s: {target: %s}`, or keep", key, other)
+                                : words(out, "Ask for `target: %s`, or keep", other);
     const int32_t target = whole.by->target;
     const char *text = words(
         out,
