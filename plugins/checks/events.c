@@ -31,16 +31,15 @@ static ew_status find_values(const ew_host *host, const ew_sheet *sheet,
     return EW_OK;
 }
 
-static bool is_flag(const char *const texts[2]) {
-    return (strcmp(texts[0], "0") == 0 && strcmp(texts[1], "1") == 0) ||
-           (ew_truth_of(texts[0]) == 0 && ew_truth_of(texts[1]) == 1);
+/* A flag, unless its name says that it marks those without the event. */
+static bool is_plain(const char *name, const char *const texts[2]) {
+    const bool is_flag = (strcmp(texts[0], "0") == 0 && strcmp(texts[1], "1") == 0) ||
+                         (ew_truth_of(texts[0]) == 0 && ew_truth_of(texts[1]) == 1);
+    return is_flag && !has_word(name, "cens*|cnsr|alive|living|survived|active|retained|ongoing");
 }
 
 static ew_status check_coding(const ew_host *host, const ew_inspection *inspection,
                               const char *name, const char *const texts[2]) {
-    if (is_flag(texts) &&
-        !has_word(name, "cens*|cnsr|alive|living|survived|active|retained|ongoing"))
-        return EW_OK;
     const char *premises[] = {ew_format(host, "it is %s", texts[0]),
                               ew_format(host, "it is %s", texts[1])};
     const char *question = ew_format(
@@ -147,7 +146,7 @@ ew_status check_event(const ew_host *host, const ew_inspection *inspection, cons
             EW_TRY(find_values(host, inspection->sheet, column, texts));
     if (!texts[0])
         return EW_OK;
-    if (!stated)
-        EW_TRY(check_coding(host, inspection, name, texts));
+    if (!stated && !is_plain(name, texts))
+        return check_coding(host, inspection, name, texts);
     return check_aim(host, inspection, name, stated ? stated : texts[1]);
 }

@@ -68,35 +68,42 @@ static ew_status list_at_risk(writer *out, const timeline *line) {
                                     .series_stride = sizeof *series});
 }
 
-static ew_status tabulate(writer *out, const timeline *line, int64_t arm, const curve *own,
-                          double level) {
-    const char *names[MOST_POINTS];
-    double low[MOST_POINTS], high[MOST_POINTS], at_risk[MOST_POINTS];
-    for (int k = 0; k < line->point_count; k++) {
-        const ew_estimate point = survival_at(own, k, level);
-        names[k] = out->schema->treatment_names[arm];
-        low[k] = point.low, high[k] = point.high;
-        at_risk[k] = (double)count_at_risk(line->seen, arm, line->points[k]);
+static ew_status tabulate(writer *out, const timeline *line, const curve *arms, double level) {
+    enum { TIME, AT_RISK, SURVIVAL, LOW, HIGH, BAND_LOW, BAND_HIGH, NUMBERS };
+    static const char *const headings[] = {"time", "at_risk",  "survival", "low",
+                                           "high", "band_low", "band_high"};
+    const int64_t count = out->schema->treatment_count * line->point_count;
+    const char **names = EW_NEW(out->host, const char *, count);
+    double *cells = names ? EW_NEW(out->host, double, (NUMBERS * count)) : NULL;
+    if (!cells)
+        return EW_FAILED;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t arm = i / line->point_count;
+        const int k = (int)(i % line->point_count);
+        const ew_estimate point = survival_at(&arms[arm], k, level);
+        const double numbers[] = {[TIME] = line->points[k],
+                                  [AT_RISK] =
+                                      (double)count_at_risk(line->seen, arm, line->points[k]),
+                                  [SURVIVAL] = point.value,
+                                  [LOW] = point.low,
+                                  [HIGH] = point.high,
+                                  [BAND_LOW] = arms[arm].band_low[k],
+                                  [BAND_HIGH] = arms[arm].band_high[k]};
+        names[i] = out->schema->treatment_names[arm];
+        for (int j = 0; j < NUMBERS; j++)
+            cells[j * count + i] = numbers[j];
     }
-    const ew_frame_column columns[] = {{"treatment", .texts = names},
-                                       {"time", .numbers = line->points},
-                                       {"at_risk", .numbers = at_risk},
-                                       {"survival", .numbers = own->values},
-                                       {"low", .numbers = low},
-                                       {"high", .numbers = high},
-                                       {"band_low", .numbers = own->band_low},
-                                       {"band_high", .numbers = own->band_high}};
-    const ew_frame lines = {sizeof lines, sizeof *columns, line->point_count, EW_COUNT(columns),
-                            columns};
+    ew_frame_column columns[1 + NUMBERS] = {{"treatment", .texts = names}};
+    for (int j = 0; j < NUMBERS; j++)
+        columns[1 + j] = (ew_frame_column){headings[j], .numbers = cells + j * count};
+    const ew_frame lines = {sizeof lines, sizeof *columns, count, EW_COUNT(columns), columns};
     return out->output->table(out->output, "curves", &lines);
 }
 
 ew_status show_curves(writer *out, const timeline *line, const curve *arms, double level) {
     EW_TRY(plot_curves(out, line, arms, level));
     EW_TRY(list_at_risk(out, line));
-    for (int64_t arm = 0; arm < out->schema->treatment_count; arm++)
-        EW_TRY(tabulate(out, line, arm, &arms[arm], level));
-    return EW_OK;
+    return tabulate(out, line, arms, level);
 }
 
 /* As the lead, it brings the curves to the top. With more arms, the report states each itself. */

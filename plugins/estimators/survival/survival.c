@@ -212,6 +212,17 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
     return validate_columns(host, out.schema, "by", chosen->by);
 }
 
+/* The event's values are read as they are written, since `event_value` says what they mean. */
+static ew_status prepare(const ew_host *host, const void *given, const ew_setting **list,
+                         int64_t *count) {
+    ew_setting *setting = EW_NEW(host, ew_setting, 1);
+    if (!setting)
+        return EW_FAILED;
+    *setting = (ew_setting){"categorical", .value = ((const settings *)given)->time.event};
+    *list = setting, *count = 1;
+    return EW_OK;
+}
+
 /* Models learn the restricted mean from the pseudo-outcomes, as from any uncensored outcome. */
 static ew_status restate(const ew_host *host, const void *given, const ew_question *question,
                          double *outcomes, const char **name) {
@@ -236,6 +247,7 @@ static const ew_estimator vtable = {
     .validate = validate,
     .keeps = "models|overlap|accuracy|ranking|drivers|subgroups|clusters|labels|timestamps|"
              "censoring|leaks|direction|missing_confounders|group_confounders",
+    .prepare = prepare,
     .restate = restate,
 };
 
