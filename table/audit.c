@@ -116,9 +116,11 @@ ew_status ew_account_for_table(const ew_host *host, const ew_intake *intake, ew_
     const ew_table *table = intake->table;
     ew_column_use *uses = EW_NEW(host, ew_column_use, table->column_count);
     const ew_column_use **list = EW_NEW(host, const ew_column_use *, table->column_count);
+    const char **listed = EW_NEW(host, const char *, table->column_count + 1);
     ew_study *study = EW_NEW(host, ew_study, 1); /* its sentences must outlive the caller's */
-    if (!uses || !list || !study)
+    if (!uses || !list || !listed || !study)
         return EW_FAILED;
+    data->listed_covariates = (ew_texts){0, listed};
     for (int64_t k = 0; k < intake->covariate_count; k++)
         if (!(uses[intake->columns[k]->position - 1].reason =
                   describe_covariate(host, &intake->covariates[k])))
@@ -141,6 +143,8 @@ ew_status ew_account_for_table(const ew_host *host, const ew_intake *intake, ew_
             (ew_column_use){sizeof uses[j], .name = column->name, .label = column->description,
                             .role = role, .reason = *reason ? reason : NULL};
         list[j] = &uses[j];
+        if (is_covariate && column->uses & EW_USE_LISTED)
+            listed[data->listed_covariates.count++] = column->name;
     }
     data->column_count = table->column_count;
     data->columns = list;

@@ -203,7 +203,8 @@ ew_status data_join(const ew_host *host, const ew_data *data, const ew_data **jo
         .columns = columns};
 #undef JOIN
     const ew_data all = {sizeof all, .train = NEED(scope_copy(host, &split, sizeof split)),
-                         .unobserved = data->unobserved};
+                         .unobserved = data->unobserved,
+                         .listed_covariates = data->listed_covariates};
     *joined = NEED(scope_copy(host, &all, sizeof all));
     return failed ? EW_FAILED : EW_OK;
 }

@@ -106,6 +106,10 @@ typedef struct {
     const ew_column_use *const *columns;
     ew_texts rows_left_out; /* a sentence for each cause */
     ew_texts caveats;       /* sentences on whom an answer from these rows is about */
+
+    /* Since ABI 3. The columns that the user named as covariates, and so said to precede the
+     * treatment. Any other is a covariate only for want of another part. */
+    ew_texts listed_covariates;
 } ew_data;
 
 typedef struct {
