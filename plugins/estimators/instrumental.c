@@ -10,13 +10,12 @@
 #include "claims.h"
 #include "groups.h"
 #include "overlap.h"
+#include "ratio.h"
 #include "restated.h"
 
 #include <string.h>
 
 #define SECTION "The instrument"
-
-static const double STRONG_F = 10; /* Staiger and Stock's (1997) rule of thumb */
 
 typedef struct {
     const char *instrument;
@@ -87,29 +86,16 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
     return validate_columns(host, schema, "by", by);
 }
 
-/* With y and t the two means, b passes if (y - b t)^2 <= c^2 variance(y - b t). That is a
- * quadratic in b, whose solutions are bounded only if t itself is clear of 0. */
 static findings invert_test(const analysis *work, const double *outcome, const double *treatment) {
     const double level = work->question->level;
     const ew_measured y = ew_weighted_mean(&work->on_outcome.sample, outcome);
     const ew_measured t = ew_weighted_mean(&work->on_outcome.sample, treatment);
-    const double c2 = pow(ew_critical_value(level, fmin(y.degrees, t.degrees)), 2);
-    const double yy = pow(y.standard_error, 2), tt = pow(t.standard_error, 2);
-    const double yt = ew_covariance_of_means(&work->on_outcome.sample, outcome, treatment);
-    const double ratio = isfinite(y.value / t.value) ? y.value / t.value : 0;
-    findings found = {unbounded(ratio), ew_interval_of(t, level), ew_interval_of(y, level),
-                      tt > 0 ? t.value * t.value / tt : 0};
-
-    /* In the distance d from the ratio: curvature d^2 - 2 tilt d - c^2 variance <= 0. */
-    const double curvature = t.value * t.value - c2 * tt, tilt = c2 * (ratio * tt - yt);
-    const double variance = fmax(yy - 2 * ratio * yt + ratio * ratio * tt, 0);
-    if (!(curvature > 0))
-        return found;
-    const double root = sqrt(tilt * tilt + curvature * c2 * variance);
-    found.effect.low = ratio + fmin(tilt - root, 0) / curvature;
-    found.effect.high = ratio + fmax(tilt + root, 0) / curvature;
-    found.effect.standard_error = sqrt(variance) / fabs(t.value);
-    return found;
+    const ratio_terms terms = {y.value, t.value, pow(y.standard_error, 2),
+                               ew_covariance_of_means(&work->on_outcome.sample, outcome, treatment),
+                               pow(t.standard_error, 2)};
+    return (findings){anderson_rubin(terms, ew_critical_value(level, fmin(y.degrees, t.degrees))),
+                      ew_interval_of(t, level), ew_interval_of(y, level),
+                      terms.tt > 0 ? t.value * t.value / terms.tt : 0};
 }
 
 static ew_status give_findings(writer *out, findings found, const char *group) {
