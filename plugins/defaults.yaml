@@ -23,6 +23,7 @@ estimators:
 # designs that are so called up, the first that suits the data is taken.
 called_up:
   - survival
+  - discontinuity
   - instrumental
   - placebo
   - synthetic_control

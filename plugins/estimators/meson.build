@@ -31,6 +31,7 @@ foreach name, sources : {
   plugin_libraries += {name: estimators_library}
 endforeach
 
+subdir('discontinuity')
 subdir('experiment')
 subdir('panel')
 subdir('survival')
