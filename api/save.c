@@ -48,7 +48,7 @@ static ew_status find_free_place(const ew_host *host, const char *folder, int *p
         return status;
     if (status != EW_OK || old.entries.count != 1 || place_number(old.entries.items->folder) < 0)
         return refuse_folder(host, folder);
-    *place = 1 - place_number(old.entries.items->folder);
+    *place = place_number(old.entries.items->folder) == 0;
     return EW_OK;
 }
 

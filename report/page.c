@@ -109,13 +109,6 @@ const char *range_text(const ew_host *host, double low, double high) {
                      estimate_text(host, high, high - low));
 }
 
-const char *percent_text(const ew_host *host, double share) {
-    if (share > 1e-9 && share < 0.01)
-        return "under 1%";
-    return share > 0.99 && share < 1 - 1e-9 ? "over 99%"
-                                            : ew_format(host, "%.0f%%", fabs(100 * share));
-}
-
 const char *mid_sentence(const ew_host *host, const char *text) {
     const bool lowered = *text && islower((unsigned char)text[1]);
     return lowered ? ew_format(host, "%c%s", tolower((unsigned char)*text), text + 1) : text;

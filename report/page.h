@@ -36,9 +36,6 @@ const char *estimate_text(const ew_host *host, double value, double spread);
 /* "2.55 to 4.46", or "" if there is no interval. */
 const char *range_text(const ew_host *host, double low, double high);
 
-/* Never "0%" or "100%" for a share that is only near them. */
-const char *percent_text(const ew_host *host, double share);
-
 /* "Poor overlap" becomes "poor overlap". A word in capitals stays as it is. */
 const char *mid_sentence(const ew_host *host, const char *text);
 

@@ -109,7 +109,7 @@ static void print_effects(const page *out, const subject *topic) {
     const study_results *results = topic->study;
     grid *table = begin_grid(out->host, headers, EW_COUNT(headers));
     table->cells[0][0] = "from";
-    for (int64_t arm = 1; arm <= effect_count(topic); arm++) {
+    for (int64_t arm = 1; topic->main && arm <= effect_count(topic); arm++) {
         const ew_estimate *effect = find_estimate(topic, topic->main, "effect", arm);
         if (!effect)
             continue;

@@ -198,7 +198,6 @@ Test(report, numbers_read_well) {
     cr_assert_str_eq(number_text(host, 4.4e10, 2), "4.4e+10");
     cr_assert_str_eq(number_text(host, NAN, 3), "\u2013");
     cr_assert_str_eq(range_text(host, 1000.012, 1000.034), "1,000.0120 to 1,000.0340");
-    cr_assert_str_eq(percent_text(host, 0.001), "under 1%");
 }
 
 Test(report, of_a_design_speaks_of_no_adjustment_and_no_model) {

@@ -198,7 +198,7 @@ int main(int argc, char **argv) {
                  {"load", load, 1},
                  {"save", save, 1},
                  {"describe", describe, 1},
-                 {"publish", publish, 5}};
+                 {"publish", publish, 13}};
     for (int s = 0; s < EW_COUNT(steps); s++) {
         bool reached = true;
         long failures = 0, position = 1;

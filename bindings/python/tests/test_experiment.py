@@ -1,8 +1,7 @@
+import elsewise
 import numpy as np
 import pandas as pd
 import pytest
-
-import elsewise
 
 
 @pytest.fixture
