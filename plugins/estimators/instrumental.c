@@ -165,16 +165,6 @@ static ew_status study_column(analysis *work, const char *column) {
                        EW_SERIES(groups)});
 }
 
-/* `text` lacks its last full stop. */
-static ew_status give_grave_finding(writer *out, const char *headline, const char *text) {
-    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                                          .headline = headline,
-                                          .text = words(out, "%s.", text),
-                                          .gravity = EW_FINDING_GRAVE}));
-    ew_log(out->host, EW_LOG_WARNING, "%s", text);
-    return EW_OK;
-}
-
 static ew_status tell_answer(analysis *work, findings found) {
     writer *out = &work->out;
     const char *instrument = work->instrument;
@@ -193,7 +183,7 @@ static ew_status tell_answer(analysis *work, findings found) {
             "F = %s), so the data rule out no range of effects, and the interval is unbounded. "
             "Find a stronger instrument, or more rows",
             instrument, treatment, number_words(out, found.f));
-        return give_grave_finding(out, "Weak instrument.", why);
+        return give_caution(out, EW_FINDING_GRAVE, "Weak instrument.", why);
     }
     const double moved = found.first_stage.value;
     const char *whom =
@@ -234,8 +224,8 @@ static ew_status check_overlap(analysis *work) {
     EW_TRY(survey_overlap(out, &work->on_outcome.rows, work->on_outcome.propensity, NULL, &found));
     if (!found.poor)
         return EW_OK;
-    return give_grave_finding(
-        out, "Poor overlap in the instrument.",
+    return give_caution(
+        out, EW_FINDING_GRAVE, "Poor overlap in the instrument.",
         words(out,
               "For %s of the rows the covariates all but decide the instrument '%.200s', so its "
               "effects there are the models' guesses. Keep only the kinds of row that have both of "

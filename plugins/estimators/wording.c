@@ -109,3 +109,12 @@ ew_status give_plot(const writer *out, ew_plot plot) {
     plot.size = sizeof plot;
     return out->output->plot(out->output, &plot);
 }
+
+ew_status give_caution(writer *out, uint32_t gravity, const char *headline, const char *text) {
+    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                                          .headline = headline,
+                                          .text = words(out, "%s.", text),
+                                          .gravity = gravity}));
+    ew_log(out->host, EW_LOG_WARNING, "%s", text);
+    return EW_OK;
+}

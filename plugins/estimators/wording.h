@@ -58,4 +58,7 @@ const char *effect_with_interval(writer *out, ew_estimate effect, double level);
 ew_status give_finding(writer *out, ew_finding finding);
 ew_status give_plot(const writer *out, ew_plot plot);
 
+/* Beside the answer, and as a warning. `text` lacks its last full stop. */
+ew_status give_caution(writer *out, uint32_t gravity, const char *headline, const char *text);
+
 #endif

@@ -32,15 +32,6 @@ ew_status give_lead(writer *out, const char *section, const char *whom, ew_estim
                                           .text = interval_words(out, effect, level)});
 }
 
-ew_status give_caution(writer *out, uint32_t gravity, const char *headline, const char *text) {
-    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                                          .headline = headline,
-                                          .text = words(out, "%s.", text),
-                                          .gravity = gravity}));
-    ew_log(out->host, EW_LOG_WARNING, "%s", text);
-    return EW_OK;
-}
-
 ew_status give_assumptions(writer *out, const char *headline, const char *text,
                            int64_t anticipation) {
     const char *const assumed[][2] = {

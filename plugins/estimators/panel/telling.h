@@ -22,9 +22,6 @@ const char *count_words(writer *out, int64_t count, const char *noun);
 ew_status give_lead(writer *out, const char *section, const char *whom, ew_estimate effect,
                     double level);
 
-/* Beside the answer, and as a warning. `text` lacks its last full stop. */
-ew_status give_caution(writer *out, uint32_t gravity, const char *headline, const char *text);
-
 /* The design's own, and then those that every panel needs. */
 ew_status give_assumptions(writer *out, const char *headline, const char *text,
                            int64_t anticipation);
