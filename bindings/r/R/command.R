@@ -1,7 +1,7 @@
 # A study of many runs needs processes of its own, so `run` starts the `elsewise` command.
 
 # Gives the lines that it printed, and its warnings. With `verbose`, its progress is shown.
-command <- function(words, verbose) {
+command <- function(words, verbose = FALSE) {
   program <- system.file("engine", "elsewise", package = "elsewise", mustWork = TRUE)
   output <- tempfile()
   on.exit(unlink(output))
