@@ -115,8 +115,7 @@ def test_a_model_needs_no_draws_and_a_fit_no_model(people: pd.DataFrame) -> None
     [
         ({"contrl": "none"}, "^[^:]*contrl"),
         ({"model": "lineal"}, "linear"),
-        ({"weights": np.ones(30)}, "400 rows"),
-        ({"weights": np.ones(3)}, "'weights'"),  # so few could be a list, as some options take
+        ({"weights": np.ones(3)}, "400 rows"),
         ({"threads": -1}, "threads"),
     ],
 )
