@@ -106,6 +106,12 @@ static int part_of(const ew_table_data *from, int64_t row) {
     return from->aside && from->aside[row] ? ASIDE : PARTS;
 }
 
+/* A part that has every row needs no copy. */
+static const void *share_or_gather(const ew_table_data *from, ew_gathering *own, const void *values,
+                                   int64_t row_bytes) {
+    return own->count == from->rows.count ? values : ew_gather_rows(own, values, row_bytes);
+}
+
 /* Everything but the covariates' values. */
 static ew_status part_new(const ew_host *host, const ew_table_data *from, int which,
                           float *covariates, part *made) {
@@ -131,7 +137,7 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
     ew_gathering own = {host, numbers, .count = count};
     rows->treatments =
         ew_gather_rows(&own, from->rows.treatments, ew_treatment_width(schema) * code);
-    rows->outcomes = ew_gather_rows(&own, observed ? from->rows.outcomes : NULL, real);
+    rows->outcomes = share_or_gather(from, &own, observed ? from->rows.outcomes : NULL, real);
     rows->weights = ew_gather_rows(&own, from->rows.weights, real);
     rows->clusters = ew_gather_rows(&own, from->rows.clusters, code);
     rows->crossed_clusters = ew_gather_rows(&own, from->rows.crossed_clusters, 2 * code);
@@ -144,7 +150,7 @@ static ew_status part_new(const ew_host *host, const ew_table_data *from, int wh
         return EW_FAILED;
     for (int64_t k = 0; k < from->column_count; k++) {
         columns[k] = from->columns[k];
-        columns[k].values = ew_gather_rows(&own, columns[k].values, real);
+        columns[k].values = share_or_gather(from, &own, columns[k].values, real);
         list[k] = &columns[k];
     }
     split->column_count = from->column_count;

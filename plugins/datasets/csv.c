@@ -185,7 +185,8 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
     number_as_in_file(intake.table, made->test);
     number_as_in_file(intake.table, made->unobserved);
     host->release(host, intake.study.treatments);
-    host->release(host, intake.study.outcomes);
+    if (made->train->rows->outcomes != intake.study.outcomes)
+        host->release(host, intake.study.outcomes);
     *data = made;
     return ew_account_for_table(host, &intake, made);
 }
@@ -193,6 +194,8 @@ static ew_status load(const ew_host *host, const void *given, const ew_replicate
 static ew_status read_sheet(const ew_host *host, const void *given, const ew_sheet **sheet) {
     ew_intake intake;
     EW_TRY(take_in(host, given, 1, &intake));
+    for (int64_t k = 0; k < intake.request->plan.roles.texts.count; k++)
+        host->release(host, intake.roles.columns[k].values); /* a sheet shows the table's cells */
     return ew_sheet_of(host, &intake, sheet);
 }
 
