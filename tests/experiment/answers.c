@@ -188,3 +188,18 @@ Test(answers, metrics_may_be_words_or_constant_and_gaps_are_compared) {
     assert_contains(run.err, "the metric 'y/none' has no estimate");
     cr_assert(!strstr(last_file("report.html"), "nan"));
 }
+
+/* Each arm has six orders among its thousand users, and three of them are returned. */
+static const char *few_orders(person *who) {
+    const int orders = who->row < 12;
+    return text("%d,%d,%d,%d", who->row % 2, orders, who->row < 6, orders * (20 + who->row));
+}
+
+Test(answers, a_ratio_rests_on_the_units_with_a_denominator) {
+    const outcome run = ANALYSE(write_study("t,orders,returns,y", 2000, 1, few_orders), "--metrics",
+                                "y/orders,y/returns");
+    const estimate found = estimate_of("1,metric=y/orders,effect");
+    cr_assert_float_eq(found.standard_error, sqrt(2 * 14.0 / 6), 1e-6);
+    cr_assert_float_eq(width_of(found) / 2 / found.standard_error, 2.228, 1e-3); /* t with 10 */
+    assert_contains(run.err, "the metric 'y/returns' has no estimate");
+}

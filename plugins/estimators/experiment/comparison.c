@@ -37,7 +37,20 @@ static void add_common_variance(arm_mean *adjusted, const arm_mean *expected, in
         arm->common = variance / (weight * weight);
 }
 
-static ew_status narrow(const experiment *study, comparison *made) {
+/* What is known of revenue/orders comes from those who ordered, however many others there are. */
+static ew_status measure_metric(const experiment *study, const int64_t *bases, arm_mean *arms) {
+    EW_TRY(measure_arms(study->out.host, &study->units, study->scores, arms));
+    for (int64_t a = 0; a < study->units.arm_count; a++) {
+        const double n = (double)arms[a].count, k = (double)bases[a];
+        if (k == 0 || k == n)
+            continue;
+        arms[a].variance *= k < EW_LEAST_GROUP ? NAN : (1 - 1 / n) / (1 - 1 / k);
+        arms[a].degrees = fmin(arms[a].degrees, k - 1);
+    }
+    return EW_OK;
+}
+
+static ew_status narrow(const experiment *study, const int64_t *bases, comparison *made) {
     const ew_host *host = study->out.host;
     const unit_set *units = &study->units;
     arm_mean *adjusted = EW_NEW(host, arm_mean, 2 * units->arm_count);
@@ -49,7 +62,7 @@ static ew_status narrow(const experiment *study, comparison *made) {
                          study->expected, &suspect));
     for (int64_t u = 0; u < units->count; u++)
         study->scores[u] -= study->expected[u];
-    EW_TRY(measure_arms(host, units, study->scores, adjusted));
+    EW_TRY(measure_metric(study, bases, adjusted));
     if (!narrows(adjusted, made->plain, units->arm_count))
         return EW_OK;
     EW_TRY(measure_arms(host, units, study->expected, expected));
@@ -66,15 +79,16 @@ ew_status compare_arms(const experiment *study, const metric *measured, const in
     const ew_host *host = study->out.host;
     const unit_set *units = &study->units;
     arm_mean *plain = EW_NEW(host, arm_mean, units->arm_count);
-    if (!plain)
+    int64_t *bases = EW_NEW(host, int64_t, units->arm_count);
+    if (!plain || !bases)
         return EW_FAILED;
     *made = (comparison){measured, plain, .arms = plain};
-    EW_TRY(score_units(host, units, measured, groups, group, study->scores));
-    EW_TRY(measure_arms(host, units, study->scores, plain));
+    EW_TRY(score_units(host, units, measured, groups, group, study->scores, bases));
+    EW_TRY(measure_metric(study, bases, plain));
     bool may_narrow = study->covariates.count > 0;
     for (const arm_mean *arm = plain; arm < plain + units->arm_count; arm++)
         may_narrow &= has_enough(arm) && !has_rare_events(arm);
-    return may_narrow ? narrow(study, made) : EW_OK;
+    return may_narrow ? narrow(study, bases, made) : EW_OK;
 }
 
 ew_estimate lift_of(testing rule, const comparison *made, int64_t arm) {

@@ -103,7 +103,7 @@ static ew_status tell_of_gaps(experiment *study, const ew_split *unobserved, con
                    "the metric '%s' has no estimate for some arm, which has under %d %s with a "
                    "value%s",
                    one->measured->name, EW_LEAST_GROUP, unit_words(out, &study->units),
-                   one->measured->denominator ? ", or a denominator of 0" : "");
+                   one->measured->denominator ? " whose denominator is not 0" : "");
         if (one->measured->positive)
             ew_log(out->host, EW_LOG_NOTE, "the metric '%s' counts '%s' as 1", one->measured->name,
                    one->measured->positive);

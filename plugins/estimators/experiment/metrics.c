@@ -128,7 +128,7 @@ static void sum_to_units(const unit_set *units, const metric *measured, const do
  *
  *     A/B + (a - b A/B) / B. */
 static ew_status linearise(const ew_host *host, const unit_set *units, const metric *measured,
-                           double *scores) {
+                           double *scores, int64_t *bases) {
     typedef struct {
         double a, b, weight;
     } sums;
@@ -144,6 +144,7 @@ static ew_status linearise(const ew_host *host, const unit_set *units, const met
         arm->a += weight_of(units, u) * scores[u];
         arm->b += weight_of(units, u) * below[u];
         arm->weight += weight_of(units, u);
+        bases[units->arms[u]] += below[u] != 0;
     }
     for (int64_t u = 0; u < units->count; u++) {
         const sums *arm = &arms[units->arms[u]];
@@ -155,9 +156,9 @@ static ew_status linearise(const ew_host *host, const unit_set *units, const met
 }
 
 ew_status score_units(const ew_host *host, const unit_set *units, const metric *measured,
-                      const int32_t *groups, int32_t group, double *scores) {
+                      const int32_t *groups, int32_t group, double *scores, int64_t *bases) {
     sum_to_units(units, measured, measured->numerator, scores);
     for (int64_t u = 0; groups && u < units->count; u++)
         scores[u] = groups[first_row_of(units, u)] == group ? scores[u] : NAN;
-    return measured->denominator ? linearise(host, units, measured, scores) : EW_OK;
+    return measured->denominator ? linearise(host, units, measured, scores, bases) : EW_OK;
 }

@@ -20,8 +20,9 @@ ew_status find_metrics(const ew_host *host, const unit_set *units, ew_texts name
                        int64_t *count);
 
 /* Fills a score for each unit, whose mean in an arm is the arm's value of the metric. It is NAN for
- * a unit without a value, and for any whose `groups`, if they are given, are not `group`. */
+ * a unit without a value, and for any whose `groups`, if they are given, are not `group`. For a
+ * ratio, it counts in `bases` each arm's units whose denominator is not 0. */
 ew_status score_units(const ew_host *host, const unit_set *units, const metric *measured,
-                      const int32_t *groups, int32_t group, double *scores);
+                      const int32_t *groups, int32_t group, double *scores, int64_t *bases);
 
 #endif
