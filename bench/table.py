@@ -76,13 +76,13 @@ def main() -> int:
     failed = False
     for name in arguments.sections:
         print(f"measuring {name}", file=sys.stderr)
-        section = importlib.import_module(f"sections.{name}")
         with tempfile.TemporaryDirectory(prefix="elsewise-bench-") as work:
             try:
+                section = importlib.import_module(f"sections.{name}")
                 rows += section.measure(
                     Bench(arguments.build.resolve(), Path(work), arguments.repeats)
                 )
-            except Skip as reason:
+            except (Skip, ModuleNotFoundError) as reason:
                 omissions.append(f"Skipped {name}: {reason}")
             except Failure as reason:
                 omissions.append(f"Failed in {name}: {reason}")
