@@ -8,13 +8,28 @@ typedef struct {
 typedef struct {
     ew_words folded;
     int64_t *of_word; /* the number of its folded form plus 1, or 0 until it is needed */
+    int keep_case;
 } word_forms;
+
+static int has_inner_capital(const char *word) {
+    for (; *word; word++)
+        if (*word >= 'a' && *word <= 'z' && word[1] >= 'A' && word[1] <= 'Z')
+            return 1;
+    return 0;
+}
+
+int ew_case_matters(const ew_column *column) {
+    int64_t count = 0;
+    for (int64_t w = 0; w < column->words.count; w++)
+        count += has_inner_capital(column->words.items[w]);
+    return count > EW_FEW_NUMBERS && 5 * count > column->words.count;
+}
 
 static ew_status fold_cell(const ew_host *host, const ew_column *column, word_forms *forms,
                            double *cell) {
     const int64_t word = ew_cell_word(*cell);
     if (!forms->of_word[word]) {
-        const char *form = ew_fold(host, column->words.items[word], 0);
+        const char *form = ew_fold(host, column->words.items[word], forms->keep_case);
         EW_TRY(form ? ew_words_add(host, &forms->folded, form, &forms->of_word[word]) : EW_FAILED);
         forms->of_word[word]++;
         host->release(host, form);
@@ -27,7 +42,8 @@ ew_status ew_divide_groups(const ew_host *host, const ew_column *column, ew_grou
     int bits = 1;
     while ((int64_t)1 << bits < 2 * groups->row_count)
         bits++;
-    word_forms forms = {.of_word = EW_NEW(host, int64_t, column->words.count)};
+    word_forms forms = {.of_word = EW_NEW(host, int64_t, column->words.count),
+                        .keep_case = ew_case_matters(column)};
     slot *slots = EW_NEW(host, slot, (int64_t)1 << bits);
     if (!groups->of_row)
         groups->of_row = EW_NEW(host, int32_t, groups->row_count);

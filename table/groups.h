@@ -12,8 +12,12 @@ typedef struct {
     int32_t *of_row; /* for each of `rows`: from 0, in the order that groups first appear */
 } ew_groups;
 
-/* Divides each group by the column's values. Text matches whatever its case, and empty cells match
- * each other. */
+/* Whether it holds ids that a machine made, such as 0035g00000XaFz, which case alone may tell
+ * apart. People seldom type a capital within a word. */
+int ew_case_matters(const ew_column *column);
+
+/* Divides each group by the column's values. Text matches whatever its case, unless that matters,
+ * and empty cells match each other. */
 ew_status ew_divide_groups(const ew_host *host, const ew_column *column, ew_groups *groups);
 
 /* Gives each row without a value a group of its own, since nothing ties it to another. */

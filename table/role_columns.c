@@ -41,7 +41,7 @@ static ew_status read_labels(const ew_host *host, const ew_study *study, const e
     ew_levels levels;
     ew_matcher *matcher = NULL;
     ew_groups groups = {.row_count = rows};
-    EW_TRY(ew_count_levels(host, column, known, 0, &levels));
+    EW_TRY(ew_count_levels(host, column, known, ew_case_matters(column), &levels));
     if (levels.count == 2 && ew_usual_control(column, &levels) == 1) {
         const ew_level first = levels.items[0];
         levels.items[0] = levels.items[1], levels.items[1] = first;

@@ -118,9 +118,10 @@ static bool ignores_an_option(const router *work, const node *candidates,
 
 /* An option that is left over is the dataset's to refuse, unless it is half of a design. */
 static ew_status refuse_half(const router *work, const node *candidates) {
-    for (int64_t k = 0; k < work->left->count; k++)
+    for (int64_t k = 0; k < work->left->count; k++) {
+        const node *key = work->left->keys[k];
+        const char *ways = "";
         for (int64_t i = 0; i < candidates->count; i++) {
-            const node *key = work->left->keys[k];
             const loaded_plugin *plugin = plugin_of(work->from, candidates->items[i]);
             if (!plugin || !foreign(work, key->text) || !option_named(plugin, key->text))
                 continue;
@@ -130,11 +131,13 @@ static ew_status refuse_half(const router *work, const node *candidates) {
                                  "%s lacks, or those that it alone has",
                                  work->left->items[k]->place, plugin->about.name);
             const char *lacked = lacked_by(work, &plugin->about);
-            return EW_REFUSE(work->from->host,
-                             "%s: '%s' is an option of %s; to use that, also give `%s`",
-                             work->left->items[k]->place, key->text, plugin->about.name,
-                             lacked ? lacked : plugin->about.name);
+            ways = NEED(ew_format(work->from->host, "%s%s`%s` for %s", ways, *ways ? ", or " : "",
+                                  lacked ? lacked : plugin->about.name, plugin->about.name));
         }
+        if (*ways)
+            return EW_REFUSE(work->from->host, "%s: '%s' is a design's option; also give %s",
+                             work->left->items[k]->place, key->text, ways);
+    }
     return EW_OK;
 }
 

@@ -28,6 +28,23 @@ Test(roles, mistakes_are_named) {
                         cases[k][2]);
 }
 
+Test(roles, ids_that_a_machine_made_keep_their_case_and_typed_names_do_not) {
+    for (int ids = 30; ids <= 1500; ids *= 50) {
+        const char *made = "x,t,y\n", *typed = made;
+        for (int i = 0; i < 2 * ids; i++) {
+            made = text("%s%s%d,%d,%d\n", made, i % 2 ? "xaF" : "xaf", i / 2, i % 2, i % 7);
+            typed = text("%s%s%d,%d,%d\n", typed, i % 2 ? "Site" : "site", i / 2, i % 2, i % 7);
+        }
+        const char *options = ", roles: {unit: x}, categorical: x, test_fraction: 0";
+        const ew_data *data = load_csv(write_text("made.csv", made), options);
+        const double *units = ew_column_for(data->train, "unit")->values;
+        cr_assert_eq(ew_column_for(data->train, "unit")->level_count, 2 * ids);
+        cr_assert_neq(units[0], units[1]);
+        data = load_csv(write_text("typed.csv", typed), options);
+        cr_assert_eq(ew_column_for(data->train, "unit")->level_count, ids);
+    }
+}
+
 Test(roles, clusters_are_held_out_whole) {
     const char *path = file_with_x("a|b|c|d|e|f|g|h|i|j", 200, "");
     for (int replicate = 1; replicate < 20; replicate++) {
