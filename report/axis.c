@@ -37,6 +37,8 @@ const char *axis_label(const ew_host *host, const axis *range, int tick) {
     const double value = axis_tick(range, tick);
     if (value == 0)
         return "0";
+    if (range->low >= 1500 && range->high <= 2500 && range->step >= 1)
+        return ew_format(host, "%.0f", value); /* likely a year, which has no comma */
     const int digits = (int)(floor(log10(fabs(value)) + 1e-9) - floor(log10(range->step) + 1e-9));
     if (range->step >= 1e6 && range->step < 1e9)
         return ew_format(host, "%sM", number_text(host, value / 1e6, digits + 1));

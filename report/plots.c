@@ -214,12 +214,21 @@ const saved_plot *leading_list(const subject *topic) {
     return plot && plot->kind == EW_PLOT_LIST ? plot : NULL;
 }
 
+static bool has_value(number_list points, double value) {
+    const double rounding = 1e-5 * fabs(value); /* points are stored to six digits */
+    FOR_EACH (const double, y, points)
+        if (fmin(fabs(*y - value), fabs(*y / 100 - value)) <= rounding)
+            return true;
+    return false;
+}
+
+/* A bound is shown as an interval's end. */
 bool is_plotted(const saved_plot *plot, const ew_estimate *own) {
-    const double rounding = 1e-5 * fabs(own->value); /* points are stored to six digits */
     FOR_EACH (const saved_series, series, plot->series)
-        FOR_EACH (const double, y, series->y)
-            if (fmin(fabs(*y - own->value), fabs(*y / 100 - own->value)) <= rounding)
-                return true;
+        if (has_value(series->y, own->value) ||
+            (own->value == own->low && has_value(series->low, own->value)) ||
+            (own->value == own->high && has_value(series->high, own->value)))
+            return true;
     return false;
 }
 
