@@ -153,7 +153,7 @@ static void paired(cell *row) {
 
 Test(did, honours_clusters) {
     const char *path = write_panel(paired, 200, 6, 0.05);
-    analyse(path, PANEL);
+    assert_contains(analyse(path, PANEL " --covariates pair").err, "name it as the `cluster`");
     const double alone = estimate_of("all", "effect").standard_error;
     analyse(path, PANEL " --cluster pair");
     assert_near(estimate_of("all", "effect").standard_error / alone, sqrt(2), 0.02);

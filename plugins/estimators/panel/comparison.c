@@ -20,8 +20,10 @@ enum { COEFFICIENTS, STEP, TILT, VECTOR_COUNT };
 static const double CERTAIN = 0.995; /* a chance of treatment that leaves no overlap */
 static const double RIDGE = 1e-10;   /* lets covariates be collinear */
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define FOR_MEMBERS(m, work)                                                                       \
     for (member *m = (work)->members; m < (work)->members + (work)->count; m++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 ew_status make_comparison(const ew_host *host, int64_t most_members, int covariates,
                           comparison *made) {

@@ -1,6 +1,7 @@
 /* Difference in differences with staggered adoption: its options, and whom and what it compares. */
 #include "../groups.h"
 #include "did_report.h"
+#include "telling.h"
 #include "trends.h"
 
 #include <math.h>
@@ -97,6 +98,21 @@ static bool marks_adopters(const panel *data, int64_t first, int64_t end, uint8_
     return sides == 3;
 }
 
+/* One that lies between a flag and a unit's name may be the level at which adoption is decided. */
+static ew_status tell_of_mark(writer *out, const panel *data, const char *column, int64_t levels) {
+    const char *text = words(
+        out, "It does not adjust for '%s', of which the treated and the controls share no value",
+        column);
+    if (levels <= 2 || 2 * levels > data->units.count || data->split->rows->clusters)
+        return give_finding(
+            out, (ew_finding){.topic = EW_TOPIC_ANSWER, .text = words(out, "%s.", text)});
+    return give_caution(out, EW_FINDING_PLAIN, "The interval may be too narrow.",
+                        words(out,
+                              "%s. If the treatment comes to all in one '%s' together, name "
+                              "it as the `cluster`",
+                              text, column));
+}
+
 /* No control is like the treated in such a column, so there is nothing to adjust by. */
 static ew_status choose_covariates(writer *out, did_plan *plan) {
     const ew_schema *schema = out->schema;
@@ -109,12 +125,7 @@ static ew_status choose_covariates(writer *out, did_plan *plan) {
                strcmp(ew_feature_at(schema, end)->column, column) == 0)
             end++;
         if (marks_adopters(plan->data, first, end, seen))
-            EW_TRY(give_finding(
-                out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                                  .text = words(out,
-                                                "It does not adjust for '%s', of which the treated "
-                                                "and the controls share no value.",
-                                                column)}));
+            EW_TRY(tell_of_mark(out, plan->data, column, end - first));
         else
             for (int64_t j = first; j < end; j++)
                 plan->covariates[plan->covariate_count++] = j;

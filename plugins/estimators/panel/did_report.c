@@ -136,25 +136,22 @@ ew_status tell_cohorts(const did_report *report) {
 
 static ew_status tell_basis(const did_report *report) {
     writer *out = report->out;
+    const did_plan *plan = report->plan;
     const summary overall = report->study->overall;
-    const char *noun = cluster_noun(report->plan);
-    EW_TRY(give_finding(
-        out, (ew_finding){
-                 .topic = EW_TOPIC_ANSWER,
-                 .text = words(
-                     out,
-                     "This is the mean effect over the %s after adoption, and may not hold for "
-                     "those who never adopt. It compares the changes in %s with those in %s that "
-                     "are %s treated%s.%s",
-                     count_words(out, report->study->treated_rows, "row"),
-                     count_words(out, overall.clusters[1], words(out, "treated %s", noun)),
-                     count_words(out, overall.clusters[0], noun),
-                     report->plan->uses_not_yet ? "not yet" : "never",
-                     report->plan->covariate_count ? ", allowing for the covariates" : "",
-                     strcmp(noun, "row") == 0
-                         ? " The interval takes the rows as independent. If the treatment comes to "
-                           "whole places or firms, name those as the `cluster`."
-                         : "")}));
+    const char *noun = cluster_noun(plan);
+    const char *basis = words(
+        out,
+        "This is the mean effect over the %s after adoption, and may not hold for those who never "
+        "adopt. It compares %s with %s %s treated%s.",
+        count_words(out, report->study->treated_rows, "row"),
+        count_words(out, overall.clusters[1], words(out, "treated %s", noun)),
+        count_words(out, overall.clusters[0], noun), plan->uses_not_yet ? "not yet" : "never",
+        plan->covariate_count ? ", allowing for the covariates" : "");
+    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER, .text = basis}));
+    if (!follows_units(plan->data) && !report->question->rows->clusters)
+        EW_TRY(give_caution(out, EW_FINDING_PLAIN, "The interval may be too narrow.",
+                            "The rows are taken as independent. If the treatment comes to whole "
+                            "places or firms, name their column as the `cluster`"));
     if (!isfinite(overall.spread))
         return give_caution(out, EW_FINDING_PLAIN, "No interval.",
                             words(out,

@@ -7,7 +7,7 @@
 
 #define SECTION "The synthetic twin"
 
-enum { MOST_PLOTTED_COHORTS = 4, MOST_PLOTTED_DONORS = 20 };
+enum { MOST_PLOTTED_COHORTS = 4, MOST_PLOTTED_DONORS = 40 };
 
 static const double POOR_FIT = 2; /* times the worst placebo's misfit */
 
@@ -38,9 +38,12 @@ static const char *unit_words(const twin_report *report, int64_t place) {
 }
 
 static const char *treated_words(const twin_report *report, int first, int count) {
-    return count == 1 ? words(report->out, "%s %s", report->data->units.column->name,
-                              unit_words(report, first))
-                      : words(report->out, "the %d treated units", count);
+    const ew_role_column *units = report->data->units.column;
+    if (count > 1)
+        return words(report->out, "the %d treated units", count);
+    return units->kind == EW_VALUES_LABELS
+               ? unit_words(report, first)
+               : words(report->out, "%s %s", units->name, unit_words(report, first));
 }
 
 static ew_status plot_cohort(const twin_report *report, const cohort_twin *cohort, int first) {
@@ -128,7 +131,7 @@ static ew_status tell_weights(const twin_report *report) {
         EW_TRY(give_line(out, "weight", words(out, "%s=%s", report->data->units.column->name, name),
                          "Its part in the twin", bare(donor->key)));
         used += donor->key > 0;
-        if (donor->key > 0 && shown < MOST_PLOTTED_DONORS)
+        if (shown < MOST_PLOTTED_DONORS)
             weights[shown] = donor->key, names[shown++] = name;
     }
     const ew_series series[] = {{sizeof(ew_series), .count = shown, .y = weights, .names = names}};
