@@ -7,7 +7,7 @@
 
 enum { FEWEST_ON_A_SIDE = 25, FEWEST_VALUES_ON_A_SIDE = 4 };
 
-static const double LEAST_JUMP = 0.25, JUMP_Z = 5, DISAGREEMENT_Z = 3;
+static const double LEAST_JUMP = 0.25, JUMP_Z = 5, DISAGREEMENT_Z = 3, LIKELIHOOD_SLACK = 6;
 
 /* The rows from `first` to before `end`, in the score's order. Those from `cut` are above. */
 typedef struct {
@@ -98,6 +98,42 @@ static ew_status estimates_disagree(const ew_host *host, const sample *rows,
     return EW_OK;
 }
 
+static double share_treated(const entry *from, const entry *end, const double *treatments) {
+    double sum = 0;
+    for (const entry *one = from; one < end; one++)
+        sum += treatments[one->at];
+    return fmin(fmax(sum / (double)(end - from), 1e-4), 1 - 1e-4);
+}
+
+/* The roundest of the cutoffs that explain the treatment nearly as well as the best. Under a sharp
+ * rule, those all part the rows alike. */
+static double roundest_cutoff(window near, const double *treatments) {
+    const entry *from = near.sorted + near.first, *end = near.sorted + near.end;
+    const double below = share_treated(from, near.sorted + near.cut, treatments);
+    const double above = share_treated(near.sorted + near.cut, end, treatments);
+    const double gains[] = {log((1 - below) / (1 - above)), log(below / above)};
+    double best = -INFINITY, low = INFINITY, high = -INFINITY;
+    for (int pass = 0; pass < 2; pass++) {
+        double likelihood = 0;
+        for (const entry *one = from; one + 1 < end; one++) {
+            likelihood += gains[treatments[one->at] > 0];
+            if (one[0].key == one[1].key)
+                continue;
+            best = fmax(best, likelihood);
+            if (pass > 0 && likelihood > best - LIKELIHOOD_SLACK)
+                low = fmin(low, one[0].key), high = one[1].key;
+        }
+    }
+    const double slack = 1e-6 * (high - low);
+    for (int power = (int)ceil(log10(high - low)) + 1; pow(10, power) > slack; power--) {
+        const double step = pow(10, power);
+        const double rounded = floor(((low + high) / 2 + slack) / step + 0.5) * step;
+        if (rounded > low + slack && rounded <= high + slack)
+            return rounded;
+    }
+    return high;
+}
+
 static ew_status check_score(const ew_host *host, const ew_inspection *inspection,
                              const sample *rows, const ew_sheet_column *score, double *values,
                              entry *sorted) {
@@ -116,10 +152,8 @@ static ew_status check_score(const ew_host *host, const ew_inspection *inspectio
         EW_TRY(estimates_disagree(host, rows, score, near, &matters));
     if (!matters)
         return EW_OK;
-    const double step =
-        pow(10, floor(log10(sorted[near.end - 1].key - sorted[near.first].key)) - 1);
     char cutoff[32];
-    snprintf(cutoff, sizeof cutoff, "%.10g", round(sorted[near.cut].key / step) * step + 0.0);
+    snprintf(cutoff, sizeof cutoff, "%.10g", roundest_cutoff(near, rows->treatments));
     return ask_about(
         inspection, score->name, 0,
         ew_format(host,
