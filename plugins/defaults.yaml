@@ -35,7 +35,7 @@ answers: {dose_response: slope, aipw: effect}
 
 # The quantities that have no estimate after a decisive question or a grave finding.
 withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast, lift, adjusted_p,
-           survival, risk_difference, hazard_ratio]
+           survival, risk_difference, hazard_ratio, conventional, effect_at_bandwidth]
 
 # In this order, since each sees the settings that those before it adopted.
 checks:

@@ -21,8 +21,8 @@ Test(estimates, a_sharp_rule_needs_no_treatment_and_may_treat_either_side) {
 Test(estimates, one_run_gives_the_plots_and_other_bandwidths) {
     run_flags(write_applicants("score,t,y", 2000, sharp_rule), AT_50 " --bandwidth 10");
     cr_assert_eq(found("bandwidth").value, 10);
-    cr_assert_gt(found_in("bandwidth=5", "effect").standard_error,
-                 1.6 * found_in("bandwidth=20", "effect").standard_error);
+    cr_assert_gt(found_in("bandwidth=5", "effect_at_bandwidth").standard_error,
+                 1.6 * found_in("bandwidth=20", "effect_at_bandwidth").standard_error);
     const char *report = result_file("report.html");
     assert_contains(report, "y, on each side of the cutoff");
     assert_contains(report, "How crowded the scores are");
@@ -60,6 +60,17 @@ Test(estimates, the_flags_of_the_question_lead_to_the_effect_on_compliers) {
     assert_holds(found("effect"), 2, 2.5);
     assert_holds(found("first_stage"), -0.55, 0.35);
     cr_assert_lt(found("effect").high, 4);
+}
+
+static const char *from_637(applicant who) {
+    const int score = (int)(600 + 80 * who.trait), t = score >= 637;
+    return text("%d,%d,%g", score, t, score / 100.0 + t + who.noise / 2);
+}
+
+Test(estimates, the_question_names_a_cutoff_that_is_not_round) {
+    const char *path = write_applicants("score,t,y", 3000, from_637);
+    assert_contains(ELSEWISE("init", path, "--treatment", "t", "--outcome", "y").err,
+                    "'score' is about 637.");
 }
 
 static const char *curved_far_from_zero(applicant who) {
@@ -132,8 +143,12 @@ static const char *in_schools(applicant who) {
 }
 
 Test(estimates, a_score_that_a_cluster_shares_counts_once) {
-    run_flags(write_applicants("score,school,y", 15000, in_schools),
-              AT_50 " --cluster school --bandwidth 30");
+    const char *path = write_applicants("score,school,y", 15000, in_schools);
+    assert_contains(run_flags(path, AT_50 " --exclude school --bandwidth 30").err,
+                    "each value is a cluster");
+    const ew_estimate unnamed = found("effect");
+    run_flags(path, AT_50 " --cluster school --bandwidth 30");
+    cr_assert_float_eq(found("effect").standard_error, unnamed.standard_error, 0.03);
     assert_holds(found("effect"), 2, 2);
     cr_assert_gt(found("effect").standard_error, 0.25, "360 lucks give about 0.34");
     cr_assert_gt(found("density_p").value, 0.01);

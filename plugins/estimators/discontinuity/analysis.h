@@ -6,7 +6,7 @@
 #include "density.h"
 
 #define BANDWIDTH_SECTION "The bandwidth"
-#define CHECKS_SECTION "Are the two sides alike?"
+#define CHECKS_SECTION "Checks at the cutoff"
 #define TAKE_UP_SECTION "Take-up"
 
 enum { MOST_BANDWIDTHS = 5 };

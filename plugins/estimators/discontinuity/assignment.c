@@ -168,6 +168,35 @@ static void follow_the_rows(writer *out, assignment *rule) {
         place_ties(rule, asked);
 }
 
+/* Whether rows with one score share more than the trend, as the pupils of a school do. It weighs
+ * how far each score's mean lies from the line through its neighbours' against the noise within
+ * scores. */
+static bool share_their_luck(const lineup *rows, const double *outcome) {
+    enum { FEWEST_GROUPS = 40 };
+    struct {
+        double x, mean, size;
+    } before = {0}, middle = {0}, after = {0};
+    double within_squares = 0, within_degrees = 0, squares = 0, groups = 0;
+    for (span tied = ties_from(rows, 0); tied.first < rows->count;
+         tied = ties_from(rows, tied.end)) {
+        const summary own = summary_of(outcome, tied);
+        before = middle, middle = after;
+        if (tied.first == rows->cut)
+            before.size = middle.size = 0;
+        after.x = rows->x[tied.first], after.mean = own.mean, after.size = (double)size_of(tied);
+        within_squares += after.size > 1 ? (after.size - 1) * pow(own.deviation, 2) : 0;
+        within_degrees += after.size - 1;
+        if (before.size == 0)
+            continue;
+        const double b = (middle.x - before.x) / (after.x - before.x), a = 1 - b;
+        squares += pow(middle.mean - a * before.mean - b * after.mean, 2) /
+                   (1 / middle.size + a * a / before.size + b * b / after.size);
+        groups++;
+    }
+    return groups >= FEWEST_GROUPS && within_degrees >= groups &&
+           squares / groups > (1.25 + 10 / sqrt(groups)) * within_squares / within_degrees;
+}
+
 ew_status read_assignment(writer *out, const settings *asked, const ew_data *data,
                           assignment *rule) {
     const ew_split *split = data->train;
@@ -197,6 +226,13 @@ ew_status read_assignment(writer *out, const settings *asked, const ew_data *dat
     rule->given = (variables){outcome, treatment};
     if (named)
         follow_the_rows(out, rule);
+    if (!rows->clusters && share_their_luck(rows, outcome)) {
+        EW_TRY(cluster_by_score(out->host, &rule->all, &rule->rows));
+        ew_log(out->host, EW_LOG_NOTE,
+               "rows with the same '%s' are alike beyond its trend, so each value is a cluster; to "
+               "name other groups, set `cluster`",
+               asked->running);
+    }
     return written(out);
 }
 

@@ -14,7 +14,8 @@ static const double JUST_BEYOND = 1 + 1e-8;
 typedef struct {
     const lineup *rows;
     variables given;
-    const double *target; /* whose error counts; NULL for each side's own ratio */
+    const double *target; /* whose error counts, unless it is that of each side's own ratio */
+    bool by_sides;
     double pilot, widest;
     double *weights, *residuals, *combined;
 } search;
@@ -71,10 +72,10 @@ static error_terms errors_on(const search *work, step taken, int side) {
     const int next = taken.degree + 1;
     const local_fit fit = local_fit_of(work->rows, side, taken.degree, work->pilot);
     const double *values =
-        work->target ? work->target
-                     : linearise(work, side_of(work->rows, side),
-                                 fit_polynomial(&fit, work->given.outcome).of[taken.power],
-                                 fit_polynomial(&fit, work->given.treatment).of[taken.power]);
+        !work->by_sides ? work->target
+                        : linearise(work, side_of(work->rows, side),
+                                    fit_polynomial(&fit, work->given.outcome).of[taken.power],
+                                    fit_polynomial(&fit, work->given.treatment).of[taken.power]);
     weigh_for(&fit, taken.power, work->weights);
     const double variance = pow(work->pilot, 2 * taken.power + 1) * variance_of(work, &fit, values);
     const double factor = bias_factor(work->rows, fit.near, work->weights, next) /
@@ -131,8 +132,9 @@ static bandwidths take_steps(const search *work) {
  * from 0, that heeds only the treatment, and misses a curve in the outcome. So the ratio of the
  * jumps makes a choice too, and the narrower stands. */
 static bandwidths choose_for_ratio(search *work) {
-    work->target = NULL;
+    work->by_sides = true;
     const bandwidths by_sides = take_steps(work);
+    work->by_sides = false;
     work->target =
         linearise(work, (span){0, work->rows->count}, pilot_jump(work, work->given.outcome),
                   pilot_jump(work, work->given.treatment));

@@ -100,9 +100,8 @@ static double heaping_of(const lineup *rows, span near) {
     enum { SPARED = 2 };
     const double spared[] = {reach_of(rows, BELOW, SPARED), reach_of(rows, ABOVE, SPARED)};
     double before = 0, middle = 0, squares = 0, expected = 0;
-    for (span tied = {near.first, near.first}; tied.first < near.end; tied.first = tied.end) {
-        while (tied.end < near.end && rows->x[tied.end] == rows->x[tied.first])
-            tied.end++;
+    for (span tied = ties_from(rows, near.first); tied.first < near.end;
+         tied = ties_from(rows, tied.end)) {
         const bool is_spared = fabs(rows->x[tied.first]) <= spared[tied.first >= rows->cut];
         const double after = is_spared ? 0 : (double)size_of(tied);
         if (before > 0 && middle > 0 && after > 0) {

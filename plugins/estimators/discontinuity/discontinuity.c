@@ -121,7 +121,7 @@ static ew_status give_estimates(writer *out, const analysis *work) {
         line.group = words(out, "bandwidth=%.4g", work->alternatives[k].bandwidth);
         line.method = "At another bandwidth";
         if (work->alternatives[k].bandwidth != work->across.widths.main)
-            EW_TRY(give_quantity(out, "effect", line));
+            EW_TRY(give_quantity(out, "effect_at_bandwidth", line));
     }
     return EW_OK;
 }

@@ -6,9 +6,11 @@ enum { FEW_SCORES = 10, COVARIATES_NAMED = 4 };
 
 static const double DOUBTFUL_P = 0.01, GRAVE_P = 0.001;
 
-/* `text` lacks its last full stop. */
+/* `text` lacks its last full stop. The page puts a warning at its top, and a grave one only there.
+ */
 static ew_status warn(writer *out, uint32_t gravity, const char *headline, const char *text) {
-    EW_TRY(give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+    EW_TRY(give_finding(out, (ew_finding){.topic = gravity ? EW_TOPIC_ANSWER : EW_TOPIC_SECTION,
+                                          .section = CHECKS_SECTION,
                                           .headline = headline,
                                           .text = words(out, "%s.", text),
                                           .gravity = gravity}));
@@ -83,13 +85,15 @@ static ew_status tell_obstacles(writer *out, const analysis *work) {
                           "of effects, and the interval is unbounded. Check the `cutoff`, or find "
                           "more rows near it",
                           treatment, name, rule->asked->cutoff, number_words(out, work->found.f)));
-    if (!work->sharp && work->found.f < STRONG_F)
-        return warn(out, EW_FINDING_PLAIN, "Weak jump in take-up.",
-                    words(out,
-                          "The jump in '%.200s' is weak (first-stage F = %s), so trust the "
-                          "interval, which allows for that, and not the estimate",
-                          treatment, number_words(out, work->found.f)));
-    return EW_OK;
+    if (work->sharp || work->found.f >= STRONG_F)
+        return EW_OK;
+    return give_finding(
+        out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                          .headline = "The jump in take-up is weak.",
+                          .text = words(out,
+                                        "Its first-stage F is %s, so trust the interval, which "
+                                        "allows for that, and not the estimate.",
+                                        number_words(out, work->found.f))});
 }
 
 static ew_status tell_of_take_up(writer *out, const analysis *work) {

@@ -4,14 +4,6 @@
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 
-/* The split that holds a place, which becomes the row's index there. */
-static const ew_split *split_of(const ew_data *data, int64_t *place) {
-    if (*place < data->train->rows->count)
-        return data->train;
-    *place -= data->train->rows->count;
-    return data->unobserved;
-}
-
 static ew_status make_room(const ew_host *host, int64_t count, bool clustered, lineup *rows) {
     *rows = (lineup){.x = EW_NEW(host, double, count),
                      .weights = EW_NEW(host, double, count),
@@ -21,43 +13,44 @@ static ew_status make_room(const ew_host *host, int64_t count, bool clustered, l
                                                                                       : EW_FAILED;
 }
 
-static int64_t list_scores(const ew_data *data, const char *running, double cutoff,
-                           ew_ranked *entries) {
-    const ew_split *splits[] = {data->train, data->unobserved};
-    int64_t count = 0, place = 0;
-    for (int s = 0; s < EW_COUNT(splits) && splits[s]; s++) {
-        const double *scores = ew_column_named(splits[s], running)->values;
-        for (int64_t i = 0; i < splits[s]->rows->count; i++, place++)
-            if (!isnan(scores[i]))
-                entries[count++] = (ew_ranked){cutoff - scores[i], place};
-    }
-    return count;
+static int64_t count_below(const lineup *rows, double x) {
+    return ew_count_below(rows->x, rows->count, x);
 }
 
+/* Sorting the bare scores, and then looking each row up among them, is the quicker way. */
 ew_status line_up(const ew_host *host, const ew_data *data, const char *running, double cutoff,
                   lineup *all) {
     const ew_rows *observed = data->train->rows;
-    ew_ranked *entries = EW_NEW(
-        host, ew_ranked, observed->count + (data->unobserved ? data->unobserved->rows->count : 0));
-    if (!entries)
-        return EW_FAILED;
-    const int64_t count = list_scores(data, running, cutoff, entries);
-    ew_sort_ranked(entries, count);
-    EW_TRY(make_room(host, count, observed->clusters, all));
-    int64_t cluster_limit = 0;
-    for (all->count = 0; all->count < count; all->count++) {
-        const int64_t i = all->count;
-        int64_t row = all->places[i] = entries[i].index;
-        const ew_rows *rows = split_of(data, &row)->rows;
-        all->x[i] = -entries[i].key;
-        all->cut += all->x[i] < 0;
+    const int64_t total = observed->count + (data->unobserved ? data->unobserved->rows->count : 0);
+    const ew_split *others = data->unobserved ? data->unobserved : data->train;
+    const double *scores[] = {ew_column_named(data->train, running)->values,
+                              ew_column_named(others, running)->values};
+    double *x = EW_NEW(host, double, total);
+    int64_t *tied = EW_NEW(host, int64_t, total), cluster_limit = 0;
+    EW_TRY(x && tied ? make_room(host, total, observed->clusters, all) : EW_FAILED);
+    for (int64_t place = 0; place < total; place++) {
+        const bool lacks_outcome = place >= observed->count;
+        x[place] = scores[lacks_outcome][place - lacks_outcome * observed->count] - cutoff;
+        if (!isnan(x[place]))
+            all->x[all->count++] = x[place];
+    }
+    ew_sort_numbers(all->x, all->count);
+    all->cut = count_below(all, 0);
+    for (int64_t place = 0; place < total; place++) {
+        if (isnan(x[place]))
+            continue;
+        const ew_rows *rows = place < observed->count ? observed : others->rows;
+        const int64_t row = place < observed->count ? place : place - observed->count;
+        const int64_t first = count_below(all, x[place]), i = first + tied[first]++;
+        all->places[i] = place;
         all->weights[i] = ew_weight_of(rows, row);
         if (!all->clusters)
             continue;
         all->clusters[i] = rows->clusters[row];
         cluster_limit = all->clusters[i] < cluster_limit ? cluster_limit : all->clusters[i] + 1;
     }
-    host->release(host, entries);
+    host->release(host, x);
+    host->release(host, tied);
     all->totals = EW_NEW(host, double, (CLUSTER_TOTALS * cluster_limit));
     return all->totals ? EW_OK : EW_FAILED;
 }
@@ -79,12 +72,24 @@ ew_status keep_places(const ew_host *host, const lineup *all, int64_t end, lineu
     return EW_OK;
 }
 
-span side_of(const lineup *rows, int side) {
-    return side == ABOVE ? (span){rows->cut, rows->count} : (span){0, rows->cut};
+ew_status cluster_by_score(const ew_host *host, lineup *all, lineup *kept) {
+    lineup *const both[] = {all, kept};
+    double *totals =
+        EW_NEW(host, double, (CLUSTER_TOTALS * count_scores(all, (span){0, all->count})));
+    for (int k = 0; k < EW_COUNT(both); k++) {
+        lineup *rows = both[k];
+        rows->totals = totals;
+        rows->clusters = EW_NEW(host, int32_t, rows->count);
+        if (!totals || !rows->clusters)
+            return EW_FAILED;
+        for (int64_t i = 1; i < rows->count; i++)
+            rows->clusters[i] = rows->clusters[i - 1] + (rows->x[i] != rows->x[i - 1]);
+    }
+    return EW_OK;
 }
 
-static int64_t count_below(const lineup *rows, double x) {
-    return ew_count_below(rows->x, rows->count, x);
+span side_of(const lineup *rows, int side) {
+    return side == ABOVE ? (span){rows->cut, rows->count} : (span){0, rows->cut};
 }
 
 span within(const lineup *rows, int side, double bandwidth) {
@@ -98,6 +103,13 @@ span at_cutoff(const lineup *rows) {
 
 int64_t nearest_row(const lineup *rows, int side, int64_t rank) {
     return side == ABOVE ? rows->cut + rank : rows->cut - 1 - rank;
+}
+
+span ties_from(const lineup *rows, int64_t first) {
+    span tied = {first, first};
+    while (tied.end < rows->count && rows->x[tied.end] == rows->x[first])
+        tied.end++;
+    return tied;
 }
 
 int64_t count_scores(const lineup *rows, span among) {

@@ -40,12 +40,18 @@ span within(const lineup *rows, int side, double bandwidth);
 
 span at_cutoff(const lineup *rows);
 
+/* Makes a cluster of the rows of each score, in `all` and in the rows that were kept from it. */
+ew_status cluster_by_score(const ew_host *host, lineup *all, lineup *kept);
+
 /* A side's rows are counted outwards from the cutoff, from 0. */
 int64_t nearest_row(const lineup *rows, int side, int64_t rank);
 
 static inline int64_t size_of(span rows) {
     return rows.end - rows.first;
 }
+
+/* The rows from `first` on that have its score. */
+span ties_from(const lineup *rows, int64_t first);
 
 int64_t count_scores(const lineup *rows, span among);
 

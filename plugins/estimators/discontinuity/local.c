@@ -13,8 +13,10 @@ double weight_in(const local_fit *fit, int64_t row) {
 static void add_powers(const local_fit *fit, int64_t row, double value, int count, double *sums) {
     const double u = fit->rows->x[row] / fit->bandwidth;
     double term = weight_in(fit, row) * value;
-    for (int k = 0; k < count; k++, term *= u)
+    for (int k = 0; k < count; k++) {
         sums[k] += term;
+        term *= u;
+    }
 }
 
 local_fit local_fit_of(const lineup *rows, int side, int degree, double bandwidth) {
@@ -97,11 +99,11 @@ static span widen(const double *x, span among, double centre, span near) {
     return near;
 }
 
-static void compare_with_neighbours(const double *x, span among, const double *values,
+static void compare_with_neighbours(const lineup *rows, span among, const double *values,
                                     double *residuals) {
-    for (span tied = {among.first, among.first}; tied.first < among.end; tied.first = tied.end) {
-        while (tied.end < among.end && x[tied.end] == x[tied.first])
-            tied.end++;
+    const double *x = rows->x;
+    for (span tied = ties_from(rows, among.first); tied.first < among.end;
+         tied = ties_from(rows, tied.end)) {
         span near = tied;
         while (size_of(near) <= NEIGHBOURS && size_of(near) < size_of(among))
             near = widen(x, among, x[tied.first], near);
@@ -116,7 +118,7 @@ static void compare_with_neighbours(const double *x, span among, const double *v
 
 void find_residuals(const local_fit *fit, span among, const double *values, double *residuals) {
     if (!fit->rows->clusters) {
-        compare_with_neighbours(fit->rows->x, among, values, residuals);
+        compare_with_neighbours(fit->rows, among, values, residuals);
         return;
     }
     const polynomial curve = fit_polynomial(fit, values);
