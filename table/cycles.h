@@ -6,14 +6,18 @@
 
 /* How numbers stand for dates. */
 typedef struct {
-    double units_a_day;
-    double first_day; /* on which they are 0, counted from 1970 */
+    double units_a_day; /* 0 for digits, as in 202403010930 */
+    double first_day;   /* on which they are 0, counted from 1970 */
 } ew_clock;
 
 extern const ew_clock ew_calendar_clock; /* of dates that were written as dates */
 
-/* "days", as a spreadsheet counts them, or "seconds" to "nanoseconds" since 1970; or NULL. */
+/* "days", as a spreadsheet counts them, "seconds" to "nanoseconds" since 1970, or "digits"; or
+ * NULL. */
 const ew_clock *ew_clock_named(const char *unit);
+
+/* Since 1970. */
+double ew_days_by(double date, ew_clock clock);
 
 typedef struct {
     const char *name;

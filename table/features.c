@@ -106,7 +106,8 @@ static ew_status add_numbers(feature_list *list, const ew_column *column) {
 static ew_status add_cycles(feature_list *list, const ew_covariate *covariate) {
     const ew_column *column = covariate->column;
     const ew_profile profile = ew_profile_column(column, list->training);
-    const double days = (profile.high - profile.low) / covariate->clock->units_a_day;
+    const double days =
+        ew_days_by(profile.high, *covariate->clock) - ew_days_by(profile.low, *covariate->clock);
     for (const ew_cycle *cycle = ew_cycles; cycle < ew_cycles + EW_CYCLE_COUNT; cycle++) {
         double sum = 0, low = INFINITY, high = -INFINITY;
         for (int64_t i = 0; i < column->table->row_count && days > cycle->days; i++) {

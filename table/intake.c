@@ -220,8 +220,9 @@ static ew_status set_clocks(const ew_host *host, ew_intake *intake) {
         ew_column *column;
         if (!timestamps->keys[t] || !clock)
             return EW_REFUSE(
-                host, "`timestamps` gives each column's unit, which is days, seconds, "
-                      "milliseconds, microseconds or nanoseconds, as in {admitted: seconds}");
+                host,
+                "`timestamps` gives each column's unit, which is days, seconds, "
+                "milliseconds, microseconds, nanoseconds or digits, as in {admitted: seconds}");
         EW_TRY(ew_listed_column(host, intake->table, "timestamps", timestamps->keys[t], &column));
         for (int64_t k = 0; k < intake->covariate_count; k++)
             if (intake->columns[k] == column && !intake->covariates[k].clock)

@@ -46,10 +46,6 @@ static ew_status read_labels(const ew_host *host, const ew_study *study, const e
         const ew_level first = levels.items[0];
         levels.items[0] = levels.items[1], levels.items[1] = first;
     }
-    if (levels.count == 2 && column->keeping != EW_LABELS)
-        ew_log(host, EW_LOG_NOTE, "in the %s '%s', '%s' counts as 1 and '%s' as 0", made->role,
-               column->name, ew_excerpt_of(levels.items[1].name).text,
-               ew_excerpt_of(levels.items[0].name).text);
     EW_TRY(levels.count > EW_MOST_LEVELS ? ew_divide_groups(host, column, &groups)
                                          : ew_matcher_of_levels(host, column, &levels, &matcher));
     made->kind = EW_VALUES_LABELS;

@@ -2,6 +2,8 @@
  * costs only width. */
 #include "variation.h"
 
+#include <elsewise/sdk/words.h>
+
 static const double FOLLOWS_Z = 3.5;
 
 /* Of about 1990 to 2045. */
@@ -17,15 +19,16 @@ static const struct {
 static const struct { double days, phases; } cycles[] = {{1, 24}, {7, 7}, {365.2425, 12}};
 
 static ew_status treatment_follows_cycle(const ew_host *host, const sample *rows,
-                                         const double *dates, double span, double units_a_day,
-                                         bool *follows) {
+                                         const double *days, bool *follows) {
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < rows->count; i++)
+        low = fmin(low, days[i]), high = fmax(high, days[i]);
     double *phases = EW_NEW(host, double, rows->count);
     for (int64_t c = 0; phases && c < EW_COUNT(cycles) && !*follows; c++) {
-        if (span < 2 * cycles[c].days * units_a_day)
+        if (high - low < 2 * cycles[c].days)
             continue;
         for (int64_t i = 0; i < rows->count; i++)
-            phases[i] = fmod(floor(dates[i] / units_a_day * cycles[c].phases / cycles[c].days),
-                             cycles[c].phases);
+            phases[i] = fmod(floor(days[i] * cycles[c].phases / cycles[c].days), cycles[c].phases);
         grouping groups;
         variation found;
         EW_TRY(group_by(host, phases, rows->count, &groups));
@@ -35,31 +38,43 @@ static ew_status treatment_follows_cycle(const ew_host *host, const sample *rows
     return phases ? EW_OK : EW_FAILED;
 }
 
-static ew_status check_column(const ew_host *host, const ew_inspection *inspection,
-                              const sample *rows, const ew_sheet_column *column, double *values) {
+/* Makes days of the values, if they could be dates. Gives their unit, or NULL. */
+static const char *as_days(double *values, int64_t count) {
     double low = INFINITY, high = -INFINITY;
-    read_column(rows, column, values);
-    for (int64_t i = 0; i < rows->count; i++)
+    bool are_digits = true;
+    for (int64_t i = 0; i < count; i++) {
         low = fmin(low, values[i]), high = fmax(high, values[i]);
-    for (int64_t k = 0; k < EW_COUNT(clocks); k++) {
-        bool follows = false;
+        are_digits = are_digits && (isnan(values[i]) || !isnan(ew_days_of_digits(values[i])));
+    }
+    for (int64_t i = 0; are_digits && i < count; i++)
+        values[i] = ew_days_of_digits(values[i]);
+    for (int64_t k = 0; !are_digits && k < EW_COUNT(clocks); k++) {
         if (low < clocks[k].low || high > clocks[k].high)
             continue;
-        for (int64_t arm = 0; arm < contrast_count(rows->sheet); arm++) {
-            use_contrast(rows, arm);
-            EW_TRY(treatment_follows_cycle(host, rows, values, high - low, clocks[k].units_a_day,
-                                           &follows));
-        }
-        if (follows)
-            return adopt(inspection, column->name,
-                         (ew_interpretation){
-                             ew_format(host,
-                                       "the treatment follows the hour, weekday or month that '%s' "
-                                       "would have as a date, so those are adjusted for",
-                                       column->name),
-                             EW_SETTINGS({"timestamps", clocks[k].unit, column->name})});
+        for (int64_t i = 0; i < count; i++)
+            values[i] /= clocks[k].units_a_day;
+        return clocks[k].unit;
     }
-    return EW_OK;
+    return are_digits ? "digits" : NULL;
+}
+
+static ew_status check_column(const ew_host *host, const ew_inspection *inspection,
+                              const sample *rows, const ew_sheet_column *column, double *days) {
+    read_column(rows, column, days);
+    const char *unit = as_days(days, rows->count);
+    bool follows = false;
+    for (int64_t arm = 0; unit && arm < contrast_count(rows->sheet); arm++) {
+        use_contrast(rows, arm);
+        EW_TRY(treatment_follows_cycle(host, rows, days, &follows));
+    }
+    if (!follows)
+        return EW_OK;
+    const char *premise = ew_format(host,
+                                    "the treatment follows the hour, weekday or month that '%s' "
+                                    "would have as a date, so those are adjusted for",
+                                    column->name);
+    return adopt(inspection, column->name,
+                 (ew_interpretation){premise, EW_SETTINGS({"timestamps", unit, column->name})});
 }
 
 static ew_status find_timestamps(const ew_host *host, const ew_inspection *inspection) {

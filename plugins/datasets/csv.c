@@ -51,8 +51,9 @@ static const ew_option options[] = {
     {"complete", EW_TEXTS(settings, table.complete),
      .help = "Only rows that have these covariates are compared; by default where those confound"},
     {"timestamps", EW_KEYED(settings, table.timestamps),
-     .help = "Numbers that are dates, as in {admitted: seconds}; or days, or milliseconds to "
-             "nanoseconds"},
+     .help =
+         "Numbers that are dates, as in {admitted: seconds}; or days, digits, or milliseconds to "
+         "nanoseconds"},
     {"propensity", EW_TEXTS(settings, table.plan.propensity),
      .help = "The known chance of treatment: a column or a number, or one for each arm but the "
              "control"},

@@ -264,10 +264,11 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
                      .question = question,
                      .instrument = ((const settings *)given)->instrument};
     const ew_question *of_outcome, *of_treatment;
-    const char *const *levels = ew_column_named(question->data->train, work.instrument)->levels;
-    if (levels)
-        ew_log(host, EW_LOG_NOTE, "the instrument '%s' compares '%s' with '%s'", work.instrument,
-               levels[1], levels[0]);
+    const ew_split *split = question->data->train;
+    const ew_role_column *column = ew_column_named(split, work.instrument);
+    if (column->levels)
+        ew_log(host, EW_LOG_NOTE, "the instrument '%s' compares %s with %s", work.instrument,
+               label_words(host, split, column, 1), label_words(host, split, column, 0));
     EW_TRY(restate(host, question, (restatement){.instrument = work.instrument}, &of_outcome));
     EW_TRY(restate(host, question,
                    (restatement){.instrument = work.instrument, .treatment_as_outcome = true},

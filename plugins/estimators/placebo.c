@@ -76,8 +76,8 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     const char *by_instrument = instrument_of(split) ? instrument_of(split)->name : NULL;
     const ew_question *question;
     if (placebo->levels)
-        ew_log(host, EW_LOG_NOTE, "in the placebo '%s', '%s' counts as 1", placebo->name,
-               placebo->levels[1]);
+        ew_log(host, EW_LOG_NOTE, "in the placebo '%s', %s counts as 1", placebo->name,
+               label_words(host, split, placebo, 1));
     EW_TRY(restate(host, asked,
                    (restatement){.instrument = by_instrument, .outcome = placebo->name},
                    &question));

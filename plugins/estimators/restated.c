@@ -1,6 +1,8 @@
 #include "restated.h"
 
+#include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/rows.h>
+#include <elsewise/sdk/statistics.h>
 #include <math.h>
 #include <string.h>
 
@@ -176,4 +178,14 @@ ew_status restate(const ew_host *host, const ew_question *question, restatement 
                                    .cross_fit = cross_fit};
     *restated = &made->question;
     return EW_OK;
+}
+
+const char *label_words(const ew_host *host, const ew_split *split, const ew_role_column *column,
+                        int64_t level) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < split->rows->count; i++)
+        count += column->values[i] == (double)level;
+    const char *label =
+        count < EW_LEAST_GROUP ? NULL : ew_format(host, "'%s'", column->levels[level]);
+    return label ? label : "its rare value";
 }

@@ -16,4 +16,8 @@ typedef struct {
 ew_status restate(const ew_host *host, const ew_question *question, restatement change,
                   const ew_question **restated);
 
+/* For a note: a label in quotes, unless so few rows have it that it would point to them. */
+const char *label_words(const ew_host *host, const ew_split *split, const ew_role_column *column,
+                        int64_t level);
+
 #endif

@@ -1,6 +1,9 @@
 #include <elsewise/sdk/words.h>
 
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 static char lower_ascii(char letter) {
     return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
@@ -44,4 +47,15 @@ int ew_means_no_answer(const char *word) {
 
 int ew_truth_of(const char *word) {
     return ew_is_one_of(word, "true|yes") ? 1 : ew_is_one_of(word, "false|no") ? 0 : -1;
+}
+
+double ew_days_of_digits(double number) {
+    if (!(number >= 1e7 && number < 1e14) || number != trunc(number))
+        return NAN;
+    char digits[32];
+    struct tm parts = {0};
+    const int length = snprintf(digits, sizeof digits, "%.0f", number);
+    snprintf(digits + length, sizeof digits - length, "%.*s", 14 - length, "000000");
+    const char *end = length % 2 ? NULL : strptime(digits, "%Y%m%d%H%M%S", &parts);
+    return end && !*end ? (double)timegm(&parts) / 86400 : NAN;
 }

@@ -167,3 +167,16 @@ Test(adjustments, and_for_the_last_of_many_columns_with_gaps) {
     const trial tried = try_quickly(write_study(header, PLAIN_ROWS, 0, after_many_gaps));
     assert_answers(&tried, 2, 0.5);
 }
+
+static const char *admitted_in_digits(person *who) {
+    const int minute = one_of(who, 1440), at_night = minute < 420 || minute >= 1320;
+    const int t = chosen(who, 2 * at_night - 1);
+    return text("%s,%d,%.3f", day_of(one_of(who, 365) + minute / 1440.0, "%Y%m%d%H%M"), t,
+                2 * at_night + t + who->a);
+}
+
+Test(adjustments, a_date_written_as_digits_gives_its_hour) {
+    const trial tried = try_settings(write_study("admitted,t,y", 2000, 0, admitted_in_digits), "");
+    assert_contains(tried.messages, "timestamps: {admitted: [digits]}");
+    assert_answers(&tried, 1, 0.3);
+}

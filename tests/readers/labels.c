@@ -156,7 +156,9 @@ Test(labels, that_do_not_tell_yes_from_no_leave_a_bundle_refused) {
 Test(labels, name_an_instrument_and_a_placebo) {
     const char *path = save(names[0], coded("offer", "1|1|2", "1=Yes|2=No"),
                             coded("earlier", "1|2|9|2", "1=Yes|2=No|9=Don't know"));
-    load_csv(path, ", roles: {instrument: offer, placebo: earlier}");
-    assert_contains(all_messages(), "in the instrument 'offer', 'Yes' counts as 1 and 'No' as 0");
-    assert_contains(all_messages(), "in the placebo 'earlier', 'Yes' counts as 1");
+    const ew_split *split = load_csv(path, ", roles: {instrument: offer, placebo: earlier}")->train;
+    for (int k = 0; k < 2; k++) {
+        cr_assert_eq(split->columns[k]->level_count, 2);
+        cr_assert_str_eq(split->columns[k]->levels[1], "Yes");
+    }
 }

@@ -18,6 +18,9 @@ int ew_means_no_answer(const char *word);
 /* 1 for true or yes, 0 for false or no, and otherwise -1. */
 int ew_truth_of(const char *word);
 
+/* The days since 1970 of a date written as YYYYMMDD, with any HH, MM and SS after it; or NAN. */
+double ew_days_of_digits(double number);
+
 #ifdef __cplusplus
 }
 #endif
