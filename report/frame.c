@@ -48,6 +48,7 @@ static const char *const style[] = {
     "tbody tr{border-top:1px solid var(--rule)}",
     ".number{text-align:right;white-space:nowrap}th.number{white-space:normal}",
     ".mark{width:42%;min-width:130px;padding:0 18px}",
+    "figure>svg{max-width:620px}" /* its text grows with it */
     "svg{display:block;overflow:visible}svg text{fill:var(--soft);font-size:11px}",
     ".rule{stroke:var(--rule)}.zero{stroke:var(--soft)}",
     ".line{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
