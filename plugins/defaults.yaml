@@ -7,7 +7,7 @@ helpers:
   outcome: stack
   propensity: stack
 
-# The first is the main one. Its label is also a top-level key, which sets the helpers and its options.
+# The first is the main one. Its label is also a top-level key, for its options and nuisance models.
 estimators:
   aipw: aipw
   overlap: positivity
@@ -33,7 +33,7 @@ called_up:
 # Without a design, the first of these that serves the data gives the answer, as this quantity.
 answers: {dose_response: slope, aipw: effect}
 
-# The quantities that have no estimate after a decisive question or a grave finding.
+# The quantities that have no estimate after a decisive question or a blocking warning.
 withheld: [effect, effect_simultaneous, slope, mean, ratio, odds_ratio, contrast, lift, adjusted_p,
            survival, risk_difference, hazard_ratio, conventional, effect_at_bandwidth]
 

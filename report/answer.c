@@ -51,9 +51,9 @@ static void state_effect(const page *out, const subject *topic, int64_t arm, est
 }
 
 /* A finding of the main estimator that has a headline says whom its answer is about, or what it
- * can answer instead. Another's grave finding undermines that too. */
+ * can answer instead. Another's blocking finding undermines that too. */
 static void qualify_answer(const page *out, const subject *topic) {
-    for (int64_t i = 0; i < topic->data->caveats.count && !topic->grave; i++)
+    for (int64_t i = 0; i < topic->data->caveats.count && !topic->blocking; i++)
         say(out, "<p>%.1000s</p>\n", topic->data->caveats.items[i]);
     if (!topic->main)
         return;
@@ -70,9 +70,10 @@ static void qualify_answer(const page *out, const subject *topic) {
 }
 
 static void state_effects(const page *out, const subject *topic) {
-    if (topic->grave) {
+    if (topic->blocking) {
         say(out, "<p class=\"lead grave\"><b>There is no reliable answer%s%s</b></p>\n",
-            *topic->grave->headline ? ": " : ".", mid_sentence(out->host, topic->grave->headline));
+            *topic->blocking->headline ? ": " : ".",
+            mid_sentence(out->host, topic->blocking->headline));
         qualify_answer(out, topic);
         return;
     }
@@ -106,7 +107,7 @@ void state_answer(const page *out, const subject *topic) {
 /* What the main estimator says of its estimate has no place where that is withheld. */
 static void state_source(const page *out, const subject *topic) {
     say(out, "<p class=\"soft\">");
-    if (!topic->main && !topic->grave)
+    if (!topic->main && !topic->blocking)
         say(out,
             "This is the estimate of the model <code>%s</code>, and is only as good as that model: "
             "there is no doubly robust estimate %s to check it against. ",
@@ -114,9 +115,9 @@ static void state_source(const page *out, const subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
         FOR_EACH (const ew_finding, found, given->findings)
             if (topic_of(topic, given, found) == EW_TOPIC_ANSWER && !found->gravity &&
-                !(given == topic->main && (topic->grave || *found->headline)))
+                !(given == topic->main && (topic->blocking || *found->headline)))
                 write_finding(out, found);
-    if (topic->grave)
+    if (topic->blocking)
         say(out, "The figures below help to find the cause, and are not fit to act on. ");
     else if (topic->main && topic->has_models)
         say(out, "The answer does not depend on the models compared below. ");
@@ -126,7 +127,7 @@ static void state_source(const page *out, const subject *topic) {
 }
 
 bool has_answer(const subject *topic) {
-    return topic->main || topic->has_models || topic->grave;
+    return topic->main || topic->has_models || topic->blocking;
 }
 
 void write_answer(const page *out, const subject *topic) {

@@ -33,20 +33,20 @@ void write_average_effects(const page *out, const subject *topic) {
         marked_table table = {
             .title =
                 ew_format(out->host, "%s %s: %s",
-                          topic->grave ? "Unreliable estimates of the average" : "Average",
+                          topic->blocking ? "Unreliable estimates of the average" : "Average",
                           effect_label(out->host, topic), contrast_title(out->host, topic, arm)),
             .value_heading = "estimate",
             .range_heading = interval_heading(out->host, topic->study)};
         add_main(topic,
                  find_estimate(topic, topic->main, WITHHELD "effect", arm) ? WITHHELD "effect"
                                                                            : "effect",
-                 arm, topic->grave ? GREY : 0, &table);
+                 arm, topic->blocking ? GREY : 0, &table);
         add_main(topic, "difference_in_means", arm, GREY, &table);
         for (int64_t m = 0;
              topic->has_models && !judges_are_silent(topic) && m < topic->featured_count; m++)
             add_estimate(&table, topic->featured[m].title, "model",
                          model_effect(topic, topic->featured[m].entry, arm),
-                         topic->grave ? GREY : 2);
+                         topic->blocking ? GREY : 2);
         marked_draw(out, &table);
     }
 }

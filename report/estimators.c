@@ -101,7 +101,7 @@ static void draw_kind(const page *out, const subject *topic, const section *part
 
 static void write_section(const page *out, const subject *topic, const section *part) {
     say(out, "<h2>%s</h2>", part->heading);
-    if (topic->grave && !(part->judges && topic->truth))
+    if (topic->blocking && !(part->judges && topic->truth))
         say(out,
             "<p class=\"warning\"><b>The answer is withheld.</b> This section helps to find the "
             "cause, and no effect in it is fit to act on.</p>");
@@ -124,7 +124,7 @@ static void write_section(const page *out, const subject *topic, const section *
     count_the_rest(out, part->exhibits.count - MOST_PLOTS, "run.json");
 }
 
-/* The population comes first, and then the judges. One that raised the alarm is still heard. */
+/* The population comes first, and then the evaluators. One that raised the alarm is still heard. */
 void write_estimators(const page *out, const subject *topic, bool side_by_side) {
     const featured_model *model = plotted_model(topic);
     section_list sections = {0};
@@ -133,7 +133,7 @@ void write_estimators(const page *out, const subject *topic, bool side_by_side) 
             sort_answer(out->host, topic, given, &sections);
     FOR_EACH (answer, given, model->run.answers)
         if (given->of_model &&
-            (!judges_are_silent(topic) || grave_finding((answer_list){1, given})))
+            (!judges_are_silent(topic) || blocking_finding((answer_list){1, given})))
             sort_answer(out->host, topic, given, &sections);
     for (int64_t s = 0; s < sections.count && s < MOST_SECTIONS; s++)
         if (sections.items[s].side_by_side == side_by_side)

@@ -6,7 +6,7 @@ uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *f
     if (found->topic == EW_TOPIC_LEAD && found != topic->lead)
         return EW_TOPIC_SECTION;
     const bool elsewhere = found->topic == EW_TOPIC_ANSWER && given != topic->main &&
-                           (given->of_model || topic->grave ||
+                           (given->of_model || topic->blocking ||
                             !(topic->main || topic->has_models) || gives_effects(topic, given));
     return elsewhere ? EW_TOPIC_SECTION : found->topic;
 }
@@ -23,7 +23,7 @@ finding_list findings_on(const ew_host *host, const subject *topic, const featur
     text_list texts = {0};
     FOR_EACH (const answer, given, model->run.answers)
         FOR_EACH (ew_finding, found, given->findings)
-            if (found->topic == place && !found->gravity && !(topic->grave && given->of_model) &&
+            if (found->topic == place && !found->gravity && !(topic->blocking && given->of_model) &&
                 add_distinct(host, &texts, found->text))
                 ADD(host, chosen, *found);
     return chosen;

@@ -13,9 +13,9 @@ uint32_t topic_of(const subject *topic, const answer *given, const ew_finding *f
 /* Whether the table of average effects shows it. */
 bool is_main_estimate(const subject *topic, const answer *given, const ew_estimate *own);
 
-/* Copies of the distinct findings on a topic, from the model's judges and the other estimators.
- * Grave ones stand at the top of the page instead, and silence the judges, who rely on what they
- * undermine. */
+/* Copies of the distinct findings on a topic, from the model's evaluators and the other estimators.
+ * Blocking ones stand at the top of the page instead, and silence the evaluators, who rely on what
+ * they undermine. */
 finding_list findings_on(const ew_host *host, const subject *topic, const featured_model *model,
                          uint32_t place);
 

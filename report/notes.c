@@ -46,7 +46,7 @@ static named_texts collect(const ew_host *host, const study_results *study, uint
 }
 
 /* `shown` gets the gist of each, without its full stop, as a warning in the log would have it. */
-static void write_grave(const page *out, answer_list answers, text_list *shown) {
+static void write_blocking(const page *out, answer_list answers, text_list *shown) {
     FOR_EACH (const answer, given, answers)
         FOR_EACH (const ew_finding, found, given->findings) {
             if (found->gravity != EW_FINDING_GRAVE)
@@ -68,15 +68,15 @@ static bool repeats_any(const char *gist, text_list shown) {
     return false;
 }
 
-/* Grave findings undermine the answer, so they go first. */
+/* Blocking findings undermine the answer, so they go first. */
 void write_warnings(const page *out, const study_results *study, const subject *subjects,
                     int64_t subject_count) {
-    text_list grave = {0};
+    text_list blocking = {0};
     for (int64_t s = 0; s < subject_count && s < MOST_SUBJECTS; s++)
-        write_grave(out, subjects[s].featured->run.answers, &grave);
+        write_blocking(out, subjects[s].featured->run.answers, &blocking);
     FOR_EACH (const population_answers, other, study->population)
-        write_grave(out, other->answers, &grave);
-    int64_t count = grave.count;
+        write_blocking(out, other->answers, &blocking);
+    int64_t count = blocking.count;
     if (study->failed > 0)
         say(out,
             "<p class=\"warning\"><b>Warning:</b> %ld of the runs <a "
@@ -90,7 +90,7 @@ void write_warnings(const page *out, const study_results *study, const subject *
             (long)study->missing);
     const named_texts warnings = collect(out->host, study, EW_LOG_WARNING);
     FOR_EACH (const named_text, warning, warnings)
-        if (!repeats_any(warning->name, grave) && count++ < MOST_WARNINGS)
+        if (!repeats_any(warning->name, blocking) && count++ < MOST_WARNINGS)
             say(out, "<p class=\"warning\"><b>Warning:</b> %.1000s</p>\n", warning->text);
     count_the_rest(out, count - MOST_WARNINGS, "each run's run.json");
 }

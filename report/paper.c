@@ -127,8 +127,8 @@ static void tabulate_pairs(builder *work, const char *name, paired_differences p
     }
 }
 
-static const char *grave_findings(const builder *work, const population_answers *given,
-                                  const char *said) {
+static const char *blocking_findings(const builder *work, const population_answers *given,
+                                     const char *said) {
     FOR_EACH (const answer, one, given->answers)
         FOR_EACH (const ew_finding, finding, one->findings)
             if (finding->gravity == EW_FINDING_GRAVE && !strstr(said, finding->headline))
@@ -147,7 +147,7 @@ static void tabulate_estimates(builder *work) {
     FOR_EACH (const population_answers, given, results->population) {
         if (given->replicate != results->replicates[0])
             continue;
-        work->table.caption = grave_findings(work, given, work->table.caption);
+        work->table.caption = blocking_findings(work, given, work->table.caption);
         FOR_EACH (const answer, one, given->answers)
             FOR_EACH (const ew_estimate, estimate, one->estimates) {
                 add_text(work, sweep_print(work->host, given->entry->data_swept));

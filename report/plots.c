@@ -204,7 +204,7 @@ void draw_plot(const page *out, const subject *topic, const answer *given, const
 }
 
 const saved_plot *lead_chart(const subject *topic) {
-    const bool plotted = topic->lead && !topic->grave && topic->main->plots.count > 0;
+    const bool plotted = topic->lead && !topic->blocking && topic->main->plots.count > 0;
     const saved_plot *first = plotted ? topic->main->plots.items : NULL;
     return first && (first->kind == EW_PLOT_CHART || first->style & EW_PLOT_LEADS) ? first : NULL;
 }

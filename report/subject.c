@@ -21,7 +21,7 @@ double held_out(const entry_results *entry, const char *metric) {
 }
 
 bool judges_are_silent(const subject *topic) {
-    return topic->grave && !topic->truth;
+    return topic->blocking && !topic->truth;
 }
 
 bool ranked_by_dr_loss(const subject *topic) {
@@ -181,17 +181,17 @@ static void find_answer(const char *hash, subject *topic) {
     FOR_EACH (const answer, given, topic->featured->run.answers)
         if (!topic->main && !given->of_model && gives_effects(topic, given))
             topic->main = given;
-    topic->grave = grave_finding(topic->featured->run.answers);
+    topic->blocking = blocking_finding(topic->featured->run.answers);
     topic->questions = topic->featured->run.questions;
     FOR_EACH (const population_answers, other, topic->study->population) {
         if (topic->data->truth || strcmp(other->entry->first->data_hash, hash) != 0)
             continue;
-        topic->grave = topic->grave ? topic->grave : grave_finding(other->answers);
+        topic->blocking = topic->blocking ? topic->blocking : blocking_finding(other->answers);
         if (!decisive_question(topic->questions) && decisive_question(other->questions))
             topic->questions = other->questions;
     }
     static const ew_finding open = {.headline = "", .text = "", .gravity = EW_FINDING_GRAVE};
-    topic->grave = decisive_question(topic->questions) ? &open : topic->grave;
+    topic->blocking = decisive_question(topic->questions) ? &open : topic->blocking;
 }
 
 static ew_status describe_subject(const ew_host *host, const study_results *study,

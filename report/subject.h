@@ -21,10 +21,10 @@ typedef struct {
     bool bundle, binary, truth;
     double unit; /* 100 for a binary outcome, whose effects are shown in percentage points */
 
-    const answer *main;      /* the estimator that gives the answer; NULL if the best model must */
-    const ew_finding *lead;  /* its own words for the answer, or NULL */
-    const ew_finding *grave; /* the first that undermines the answer, or NULL */
-    question_list questions; /* a decisive one stands as `grave` too */
+    const answer *main;     /* the estimator that gives the answer; NULL if the best model must */
+    const ew_finding *lead; /* its own words for the answer, or NULL */
+    const ew_finding *blocking; /* the first that undermines the answer, or NULL */
+    question_list questions;    /* a decisive one stands as `blocking` too */
 
     /* Without models there is still one entry, whose run has the estimators' answers. */
     bool has_models;

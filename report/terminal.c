@@ -195,16 +195,16 @@ static void print_answers(const page *out, const subject *subjects, int64_t coun
             name_data(out, topic);
         if (!topic->truth && has_answer(topic)) {
             state_answer(out, topic);
-            if (topic->grave && !decisive_question(topic->questions))
+            if (topic->blocking && !decisive_question(topic->questions))
                 say(out, "The warning below says why the question as asked has no answer. Its "
                          "estimates are in estimates.csv, unfit to act on.\n");
         }
         if (!topic->truth && print_leading_list(out, topic))
             continue;
-        if (!topic->truth && !topic->grave && !topic->bundle &&
+        if (!topic->truth && !topic->blocking && !topic->bundle &&
             (!topic->main || topic->entry_count == 1))
             print_effects(out, topic);
-        if (!topic->grave && (!topic->truth || count == 1))
+        if (!topic->blocking && (!topic->truth || count == 1))
             print_estimates(out, topic);
     }
     if (count > MOST_SUBJECTS && !subjects->truth)

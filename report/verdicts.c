@@ -50,7 +50,7 @@ static void which_model(const page *out, const subject *topic) {
         say(out, " of %ld, by %s. ", (long)topic->entry_count,
             ranked_by_dr_loss(topic) ? "its doubly robust loss on held-out rows"
                                      : "its error on held-out rows");
-    if (topic->grave)
+    if (topic->blocking)
         say(out, "What withholds the answer undermines the check on held-out rows too.");
     else if (ranked_by_dr_loss(topic))
         compare_with_constant(out, topic);
@@ -92,7 +92,7 @@ static const featured_model *state_differences(const page *out, const subject *t
 }
 
 static void for_whom(const page *out, const subject *topic) {
-    if (topic->grave)
+    if (topic->blocking)
         say(out,
             "<p>While the answer is withheld, nothing reliable can be said about who gains more, "
             "and no recommendation should be followed.</p>");

@@ -13,7 +13,7 @@ static int is_constant(const ew_covariate *covariate) {
 static ew_status tell_of_unnamed(const ew_host *host, const ew_intake *intake) {
     for (int64_t j = 0; j < intake->table->column_count; j++) {
         ew_column *column = &intake->table->columns[j];
-        if (*column->name || column->keeping == EW_SKIPPED)
+        if (*column->name || column->storage == EW_SKIPPED)
             continue;
         const ew_study *study = &intake->study;
         ew_groups values = {.row_count = intake->table->row_count};
@@ -32,7 +32,8 @@ static ew_status tell_of_unnamed(const ew_host *host, const ew_intake *intake) {
     return EW_OK;
 }
 
-static ew_status tell_of_gaps(const ew_host *host, const ew_covariate *covariates, int64_t count) {
+static ew_status tell_of_missing(const ew_host *host, const ew_covariate *covariates,
+                                 int64_t count) {
     const char **names = EW_NEW(host, const char *, count);
     if (!names)
         return EW_FAILED;
@@ -82,7 +83,7 @@ ew_status ew_settle_covariates(const ew_host *host, ew_intake *intake) {
     if (count == 0 && intake->request->within.count + intake->request->plan.roles.texts.count == 0)
         ew_log(host, EW_LOG_WARNING, "%s: there are no covariates, so nothing is adjusted for",
                intake->table->name);
-    return tell_of_gaps(host, intake->covariates, count);
+    return tell_of_missing(host, intake->covariates, count);
 }
 
 static const char *describe_covariate(const ew_host *host, const ew_covariate *covariate) {

@@ -52,7 +52,7 @@ ew_status ew_repeat_rows(const ew_host *host, ew_table *table, const char *count
         }
     }
     for (int64_t j = 0; j < table->column_count; j++)
-        if (table->columns[j].keeping != EW_SKIPPED)
+        if (table->columns[j].storage != EW_SKIPPED)
             EW_TRY(repeat_cells(host, &table->columns[j], sources, people));
     ew_log(host, EW_LOG_NOTE, "by `counts`, the %ld rows stand for %ld people", table->row_count,
            people);

@@ -19,7 +19,7 @@ typedef struct {
     int has_indicator;
     ew_matcher *levels;
     int64_t rare_level; /* that stands for any other, or -1 */
-    int64_t unseen, first_unseen, unflagged_gaps;
+    int64_t unseen, first_unseen, unflagged_missing;
 } source;
 
 /* A feature that is worked out from a source, if the model has one for it. */
@@ -193,7 +193,7 @@ static ew_status encode_cell(const ew_host *host, const ew_schema *schema, sourc
         EW_TRY(note_unseen(host, from, row, doubt));
         level = from->rare_level;
     } else {
-        from->unflagged_gaps += missing && !from->has_indicator;
+        from->unflagged_missing += missing && !from->has_indicator;
     }
     write_features(schema, from, number, level, features);
     return EW_OK;
@@ -257,11 +257,11 @@ void ew_encoder_report(const ew_host *host, const ew_encoder *encoder, int32_t l
                    from->value || from->rare_level >= 0
                        ? ""
                        : "; such a category is encoded as a missing one");
-        if (from->unflagged_gaps > 0)
+        if (from->unflagged_missing > 0)
             ew_log(host, level,
                    "%s: column '%s' is missing in %ld of the %s but in no training row; its %s in "
                    "training stands in",
-                   table->path, name.text, from->unflagged_gaps, rows,
+                   table->path, name.text, from->unflagged_missing, rows,
                    from->value && from->value->kind == EW_FEATURE_NUMBER ? "mean"
                                                                          : "commonest value");
     }

@@ -7,7 +7,7 @@
 #include "table/reading.h"
 
 typedef struct {
-    ew_keeping keeping;
+    ew_storage storage;
     const char *reading;
     ew_texts levels; /* that the model knows, if it is a category */
     int is_flag;
@@ -37,7 +37,7 @@ static void want(wants *wanted, const char *name, need needed) {
 static void want_feature(wants *wanted, const ew_schema *schema, int64_t j) {
     const ew_feature feature = ew_whole_feature(schema, j);
     const int is_level = feature.kind == EW_FEATURE_LEVEL;
-    const ew_keeping as_numbers = feature.origin != 0 ? EW_EXACT : EW_COMPACT;
+    const ew_storage as_numbers = feature.origin != 0 ? EW_EXACT : EW_COMPACT;
     wanted->levels[j] = feature.level;
     want(wanted, feature.column,
          (need){is_level ? EW_LABELS : as_numbers, feature.reading,
@@ -89,7 +89,7 @@ static ew_status keep_wanted(const ew_host *host, ew_table *table, void *context
                              "%s has one column, '%s', but the model needs both '%s' and '%s'",
                              table->path, column->name, *taken, wanted->names[k]);
         *taken = wanted->names[k];
-        column->keeping = wanted->needs[k].keeping;
+        column->storage = wanted->needs[k].storage;
         wanted->needs[k].column = column;
         EW_TRY(ew_load_reading(host, wanted->needs[k].reading, &column->reading));
     }
@@ -103,7 +103,7 @@ static ew_status read_as_in_training(const ew_host *host, const need *needed) {
         EW_TRY(ew_apply_flag_labels(host, needed->column));
     else
         EW_TRY(ew_apply_labels(host, needed->column, 0));
-    return needed->keeping == EW_LABELS ? EW_OK : ew_follow_reading(host, needed->column);
+    return needed->storage == EW_LABELS ? EW_OK : ew_follow_reading(host, needed->column);
 }
 
 /* A model does not keep its outcome's reading, so the file's own cells show the unit. */

@@ -14,15 +14,15 @@ typedef struct {
 } feature_list;
 
 static int keeps_case(const ew_column *column) {
-    return column->keeping == EW_LABELS;
+    return column->storage == EW_LABELS;
 }
 
 ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, const uint8_t *chosen,
                                ew_covariate *covariate) {
     *covariate = (ew_covariate){column, EW_NUMBERS, .profile = ew_profile_column(column, chosen)};
     const ew_profile *profile = &covariate->profile;
-    const int only_gap_words = profile->numbers == 0 && column->words.count > 1;
-    if (profile->words == 0 && column->keeping != EW_LABELS && !only_gap_words) {
+    const int only_missing_words = profile->numbers == 0 && column->words.count > 1;
+    if (profile->words == 0 && column->storage != EW_LABELS && !only_missing_words) {
         covariate->clock = column->reading.kind == EW_DATES ? &ew_calendar_clock : NULL;
         return EW_OK;
     }
@@ -30,11 +30,11 @@ ew_status ew_inspect_covariate(const ew_host *host, const ew_column *column, con
     EW_TRY(ew_count_levels(host, column, chosen, keeps_case(column), &covariate->levels));
     const int many_numbers =
         levels->count > EW_FEW_NUMBERS && !isnan(levels->items[EW_FEW_NUMBERS].number);
-    const int64_t gap_words = profile->missing - levels->missing; /* such as "none" */
-    const int mixed = profile->numbers >= profile->words + gap_words || many_numbers ||
+    const int64_t missing_words = profile->missing - levels->missing; /* such as "none" */
+    const int mixed = profile->numbers >= profile->words + missing_words || many_numbers ||
                       column->reading.kind != EW_PLAIN || column->reading.unit;
     covariate->content =
-        mixed && profile->words > 0 && column->keeping != EW_LABELS ? EW_MIXED : EW_CATEGORY;
+        mixed && profile->words > 0 && column->storage != EW_LABELS ? EW_MIXED : EW_CATEGORY;
     return EW_OK;
 }
 

@@ -71,7 +71,7 @@ static ew_status settle_moments(const ew_host *host, source *from, int64_t rows)
     column->typed_kind = from->given.type == EW_COLUMN_DATES ? EW_DATES : EW_HOURS;
     if (!reading->is_saved)
         reading->local_time = column->typed_kind == EW_DATES;
-    const int as_amounts = reading->is_saved && column->keeping != EW_LABELS;
+    const int as_amounts = reading->is_saved && column->storage != EW_LABELS;
     for (int64_t i = 0; i < rows; i++) {
         const double seconds = number_at(from, i);
         if (as_amounts && reading->kind != column->typed_kind && !isnan(seconds))
@@ -102,7 +102,7 @@ static ew_status settle(const ew_host *host, source *from, int64_t rows) {
     if (given->problem && (column->role || column->uses & EW_USE_COVARIATE || reading->is_saved))
         return EW_REFUSE(host, "%s: column '%s' %s", column->table->path,
                          ew_excerpt_of(column->name).text, given->problem);
-    if (given->problem || column->keeping == EW_SKIPPED) {
+    if (given->problem || column->storage == EW_SKIPPED) {
         /* A word in any column may mark a row of totals. */
         *given = (ew_typed_column){.cells.texts = given->problem ? NULL : given->cells.texts};
         return EW_OK;
@@ -110,9 +110,9 @@ static ew_status settle(const ew_host *host, source *from, int64_t rows) {
     column->is_category = given->is_category;
     column->is_single = given->type == EW_COLUMN_SINGLES;
     if (column->is_category && column->uses & EW_USE_COVARIATE && !holds_only_flags(from, rows))
-        column->keeping = EW_LABELS;
+        column->storage = EW_LABELS;
     if (given->type == EW_COLUMN_TIMES && given->unit && reading->is_saved &&
-        reading->kind == EW_PLAIN && column->keeping != EW_LABELS)
+        reading->kind == EW_PLAIN && column->storage != EW_LABELS)
         given->type = EW_COLUMN_PLAIN;
     if (given->unit && (given->type == EW_COLUMN_PLAIN || column->is_single))
         EW_TRY(settle_unit(host, from));
@@ -193,11 +193,11 @@ static ew_status read_cell(const ew_host *host, source *from, int64_t row, const
         return read_moment(host, from, *number, field);
     if (isnan(*number))
         return read_text(host, from, text ? text : "", field, number);
-    if (column->is_single && (column->role || column->keeping == EW_LABELS))
+    if (column->is_single && (column->role || column->storage == EW_LABELS))
         *number = ew_widen((float)*number); /* models see a covariate as a float in any case */
     if (from->given.type == EW_COLUMN_FLAGS)
         *field = text ? text : *number != 0 ? "true" : "false";
-    else if (text && column->keeping == EW_LABELS)
+    else if (text && column->storage == EW_LABELS)
         *field = text;
     else
         *field = isinf(*number) ? "inf" : NULL;

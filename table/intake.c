@@ -6,7 +6,7 @@
 #include "table/reading.h"
 #include <elsewise/sdk/memory.h>
 
-/* A word that recurs among a few numbers, as "3+" does among 0, 1 and 2, is no slip. */
+/* A word that recurs among a few numbers, as "3+" does among 0, 1 and 2, is no typing error. */
 enum { FEWEST_DELIBERATE_WORDS = 5 };
 
 ew_status ew_listed_column(const ew_host *host, const ew_table *table, const char *option,
@@ -57,7 +57,7 @@ static ew_status choose_truth(const ew_host *host, ew_table *table, ew_intake *i
         if (intake->truth[k]->role)
             return refuse_second_part(host, intake->truth[k], "truth");
         intake->truth[k]->role = "truth";
-        intake->truth[k]->keeping = EW_EXACT;
+        intake->truth[k]->storage = EW_EXACT;
     }
     return EW_OK;
 }
@@ -68,7 +68,7 @@ static ew_status add_covariate(const ew_host *host, ew_intake *intake, ew_column
         (column->role && ew_is_one_of(column->role, "treatment|dose|outcome|truth")))
         return refuse_second_part(host, column, option);
     column->uses |= EW_USE_COVARIATE;
-    column->keeping = column->role ? EW_EXACT : EW_COMPACT;
+    column->storage = column->role ? EW_EXACT : EW_COMPACT;
     intake->columns[intake->covariate_count++] = column;
     return EW_OK;
 }
@@ -88,7 +88,7 @@ static ew_status choose_covariates(const ew_host *host, ew_table *table, ew_inta
         if (column->role || column->uses & EW_USE_EXCLUDED)
             continue;
         if (!*column->name) {
-            column->keeping = EW_LABELS; /* only to see whether it is empty */
+            column->storage = EW_LABELS; /* only to see whether it is empty */
             continue;
         }
         EW_TRY(ew_table_column(host, table, column->name, "as a covariate", &column));
@@ -103,8 +103,8 @@ static ew_status choose_covariates(const ew_host *host, ew_table *table, ew_inta
     for (int64_t k = 0; k < request->categorical.count; k++) {
         EW_TRY(
             ew_listed_column(host, table, "categorical", request->categorical.items[k], &column));
-        column->keeping =
-            column->uses & EW_USE_COVARIATE || column->wants_amounts ? EW_LABELS : column->keeping;
+        column->storage =
+            column->uses & EW_USE_COVARIATE || column->wants_amounts ? EW_LABELS : column->storage;
     }
     return EW_OK;
 }
@@ -172,11 +172,11 @@ static ew_status choose_columns(const ew_host *host, ew_table *table, void *cont
     for (int64_t k = 0; k < request->within.count; k++) {
         ew_column *column;
         EW_TRY(ew_listed_column(host, table, "within", request->within.items[k], &column));
-        column->keeping = column->keeping == EW_SKIPPED ? EW_LABELS : column->keeping;
+        column->storage = column->storage == EW_SKIPPED ? EW_LABELS : column->storage;
     }
     for (int64_t j = 0; j < table->column_count && request->reads_all; j++)
-        if (table->columns[j].keeping == EW_SKIPPED)
-            table->columns[j].keeping = EW_LABELS;
+        if (table->columns[j].storage == EW_SKIPPED)
+            table->columns[j].storage = EW_LABELS;
     return give_missing_codes(host, table, request->missing);
 }
 
@@ -203,7 +203,7 @@ static ew_status read_covariates(const ew_host *host, ew_intake *intake) {
         ew_column *column = intake->columns[k];
         ew_covariate *covariate = &intake->covariates[k];
         EW_TRY(ew_apply_labels(host, column, EW_MOST_LEVELS));
-        if (column->keeping != EW_LABELS)
+        if (column->storage != EW_LABELS)
             EW_TRY(ew_learn_reading(host, column, usable));
         ew_empty_cells_past_limits(column);
         EW_TRY(ew_inspect_covariate(host, column, usable, covariate));

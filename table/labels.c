@@ -31,7 +31,7 @@ const char *ew_as_labelled(const ew_column *column, const char *value) {
 }
 
 /* A code labelled "none" is still an amount. */
-static int is_gap(const char *label) {
+static int is_missing_label(const char *label) {
     return ew_means_missing(label) || ew_means_no_answer(label);
 }
 
@@ -43,19 +43,19 @@ static int is_level(const char *label) {
 static int has_number_labels(const ew_column *column) {
     double number;
     for (int64_t k = 0; k < column->label_count; k++)
-        if (!is_gap(column->labels[k].text) &&
+        if (!is_missing_label(column->labels[k].text) &&
             !ew_parse_plain_number(column->labels[k].text, &number))
             return 0;
     return 1;
 }
 
-typedef enum { ONLY_GAPS, AS_WORDS, AS_NUMBERS } replacement;
+typedef enum { ONLY_MISSING, AS_WORDS, AS_NUMBERS } replacement;
 
 static ew_status replace_codes(const ew_host *host, ew_column *column, replacement how) {
     for (int64_t i = 0; i < column->table->row_count; i++) {
         const char *label = ew_label_of(column, ew_cell(column, i));
         double cell, number;
-        if (!label || (how == ONLY_GAPS && !is_gap(label)))
+        if (!label || (how == ONLY_MISSING && !is_missing_label(label)))
             continue;
         EW_TRY(ew_cell_of_word(host, column, label, &cell));
         ew_set_cell(column, i, cell);
@@ -91,7 +91,7 @@ static ew_status tell_twins_apart(const ew_host *host, ew_column *column, const 
     int64_t twins = 0;
     for (int64_t k = 0, position; k < column->label_count; k++) {
         EW_TRY(ew_index_find(host, &index, texts[k], &position));
-        if (!used[k] || position != EW_AMBIGUOUS || is_gap(labels[k].text))
+        if (!used[k] || position != EW_AMBIGUOUS || is_missing_label(labels[k].text))
             continue;
         if (!(labels[k].text = with_code(host, labels[k])))
             return EW_FAILED;
@@ -120,11 +120,11 @@ ew_status ew_apply_labels(const ew_host *host, ew_column *column, int64_t most) 
     }
     /* An outcome's labels are what was seen: "Dead" under two codes is one event. */
     const int is_outcome = column->role && ew_is_one_of(column->role, "outcome|placebo");
-    const int as_amounts = levels > most || (is_outcome && column->keeping != EW_LABELS);
+    const int as_amounts = levels > most || (is_outcome && column->storage != EW_LABELS);
     if (unlabelled == 0 && as_amounts && has_number_labels(column))
         return replace_codes(host, column, AS_NUMBERS);
     if (unlabelled > 0 || levels > most)
-        return replace_codes(host, column, ONLY_GAPS);
+        return replace_codes(host, column, ONLY_MISSING);
     if (!is_outcome)
         EW_TRY(tell_twins_apart(host, column, used));
     return replace_codes(host, column, AS_WORDS);
@@ -147,7 +147,7 @@ static void find_flag_codes(const ew_column *column, const ew_value_label *codes
          label++) {
         if (flag_of(label->text) >= 0)
             codes[flag_of(label->text)] = label;
-        if (!is_gap(label->text))
+        if (!is_missing_label(label->text))
             two[count++ % 2] = label;
     }
     if ((codes[0] && codes[1]) || count != 2 || (two[0]->code == 0 && two[1]->code == 1))
@@ -166,7 +166,7 @@ ew_status ew_apply_flag_labels(const ew_host *host, ew_column *column) {
     for (int64_t i = 0; i < column->table->row_count; i++) {
         double cell = ew_cell(column, i);
         const ew_value_label *label = find(column, cell);
-        if (label && is_gap(label->text))
+        if (label && is_missing_label(label->text))
             cell = ew_word_cell(-1);
         else if (recodes && (label == codes[0] || label == codes[1]))
             cell = label == codes[1];
@@ -194,7 +194,7 @@ ew_status ew_follow_labels(const ew_host *host, ew_column *column, ew_texts leve
         const char *twin = with_code(host, labels[k]);
         EW_TRY(twin ? ew_match_text(host, known, twin, &as_twin) : EW_FAILED);
         labels[k].text = as_twin >= 0 ? twin : labels[k].text;
-        if (is_gap(labels[k].text))
+        if (is_missing_label(labels[k].text))
             continue;
         EW_TRY(ew_match_text(host, known, labels[k].text, &as_label));
         EW_TRY(ew_match_text(host, known, ew_spell_number(labels[k].code).text, &as_code));
@@ -206,5 +206,5 @@ ew_status ew_follow_labels(const ew_host *host, ew_column *column, ew_texts leve
         EW_TRY(ew_remark(host, column, EW_LOG_WARNING,
                          "is read by its codes, though the model also knows some of its labels; if "
                          "those are meant, save the column as text"));
-    return replace_codes(host, column, by_label >= by_code ? AS_WORDS : ONLY_GAPS);
+    return replace_codes(host, column, by_label >= by_code ? AS_WORDS : ONLY_MISSING);
 }

@@ -1,5 +1,5 @@
 /* The entries of `missing` that give a range, as "above 100" and "below 0" do. They let a user
- * empty a slip without writing a person's value into the pipeline. */
+ * empty an outlier without writing a person's value into the pipeline. */
 #ifndef TABLE_RANGES_H
 #define TABLE_RANGES_H
 

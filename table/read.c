@@ -37,7 +37,7 @@ static ew_status name_columns(reader *in, const char *const *names, int64_t coun
             return EW_FAILED;
         table->names[j] = name;
         table->columns[j] =
-            (ew_column){table, name, j + 1, .keeping = in->request->choose ? EW_SKIPPED : EW_EXACT};
+            (ew_column){table, name, j + 1, .storage = in->request->choose ? EW_SKIPPED : EW_EXACT};
     }
     EW_TRY(ew_index_new(host, table->names, table->column_count, &table->index));
     if (in->request->choose)

@@ -147,11 +147,12 @@ static ew_status learn_quantities(const ew_host *host, ew_column *column, const 
                                     : ""));
 }
 
-static ew_status tell_of_gap_words(const ew_host *host, ew_column *column, const uint8_t *chosen) {
-    int64_t count = 0, first = 0, like_first = 0, amounts = 0, gap_words = 0;
+static ew_status tell_of_missing_words(const ew_host *host, ew_column *column,
+                                       const uint8_t *chosen) {
+    int64_t count = 0, first = 0, like_first = 0, amounts = 0, missing_words = 0;
     for (int64_t w = 0; w < column->words.count; w++)
-        gap_words += isnan(column->values[w]) != 0;
-    for (int64_t i = 0; i < column->table->row_count && gap_words > 0; i++) {
+        missing_words += isnan(column->values[w]) != 0;
+    for (int64_t i = 0; i < column->table->row_count && missing_words > 0; i++) {
         const double number = chosen[i] ? ew_cell_number(column, i) : 0;
         if (isinf(number))
             return EW_OK; /* in a category they are levels */
@@ -214,7 +215,7 @@ ew_status ew_learn_reading(const ew_host *host, ew_column *column, const uint8_t
     if (census.words > 0 && column->reading.kind == EW_PLAIN)
         EW_TRY(learn_quantities(host, column, &census));
     host->release(host, census.cells_of_word);
-    return tell_of_gap_words(host, column, chosen);
+    return tell_of_missing_words(host, column, chosen);
 }
 
 ew_status ew_follow_reading(const ew_host *host, ew_column *column) {

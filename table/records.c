@@ -78,8 +78,8 @@ static void on_field(void *field, size_t length, void *context) {
     splitter->status = add_field(splitter, field ? field : "", (int64_t)length);
 }
 
-/* Whether the `j`th field, if it were split, would have a number or a gap in every column where the
- * record has a number. */
+/* Whether the `j`th field, if it were split, would have a number or a missing value in every column
+ * where the record has a number. */
 static int splits_into_rows(const ew_splitter *splitter, int64_t j) {
     const char ends[] = {splitter->delimiter.letter, '\n', 0};
     int64_t numbers = 0;

@@ -27,7 +27,7 @@ ew_status ew_role_columns_keep(const ew_host *host, ew_table *table, ew_keyed_te
         if (column->role)
             continue;
         column->role = roles.keys[k];
-        column->keeping = EW_EXACT;
+        column->storage = EW_EXACT;
         column->wants_amounts = 1;
     }
     return EW_OK;
@@ -69,7 +69,7 @@ static ew_status read_column(const ew_host *host, const ew_study *study, ew_colu
     const int64_t rows = study->table->row_count;
     double *values = EW_NEW(host, double, rows);
     uint8_t *known = EW_NEW(host, uint8_t, rows);
-    const int is_id = column->keeping == EW_LABELS;
+    const int is_id = column->storage == EW_LABELS;
     if (!(made->values = values) || !known)
         return EW_FAILED;
     if (column != study->outcome_column) {

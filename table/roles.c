@@ -1,10 +1,10 @@
 #include "table/roles.h"
 
 /* In standard deviations: how far an arm's size may be from what the known chances lead to. */
-static const double largest_surprise = 5;
+static const double largest_z = 5;
 
 static ew_status keep(const ew_host *host, ew_table *table, const char *name, const char *role,
-                      ew_keeping keeping) {
+                      ew_storage storage) {
     char purpose[32];
     ew_column *column;
     snprintf(purpose, sizeof purpose, "for `%s`", role);
@@ -13,7 +13,7 @@ static ew_status keep(const ew_host *host, ew_table *table, const char *name, co
         return EW_REFUSE(host, "%s: column '%s' is named for `%s`, but is the %s; name another",
                          table->path, column->name, role, column->role);
     column->role = role;
-    column->keeping = keeping;
+    column->storage = storage;
     return EW_OK;
 }
 
@@ -152,12 +152,12 @@ static ew_status read_chances(const ew_host *host, const ew_table *table, const 
     return EW_OK;
 }
 
-/* The usual slip is to give the chance of the other arm. Rows of a cluster may move as one. */
+/* The usual mistake is to give the chance of the other arm. Rows of a cluster may move as one. */
 static ew_status check_arm_sizes(const ew_host *host, const ew_study *study,
                                  const ew_roles *roles) {
     const int64_t arms = study->arms.count, rows = study->table->row_count;
     const int32_t *clusters = roles->clusters.of_row;
-    double *spreads = EW_NEW(host, double, rows), worst = largest_surprise, its_size = 0;
+    double *spreads = EW_NEW(host, double, rows), worst = largest_z, its_size = 0;
     int64_t its_arm = -1;
     if (!spreads)
         return EW_FAILED;

@@ -254,7 +254,7 @@ static ew_status check_arm(parsing *in, int64_t code) {
 /* Only SPSS labels text, and its labels come before its rows. */
 static ew_status set_labelled_text(parsing *in, const char *code) {
     const int64_t set = in->variables[in->next].label_set;
-    if (in->table->columns[in->next].keeping == EW_SKIPPED)
+    if (in->table->columns[in->next].storage == EW_SKIPPED)
         return set_text(in, code ? code : "");
     EW_TRY(decode(in, &code));
     if (set < 0)

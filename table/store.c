@@ -45,7 +45,7 @@ ew_store *ew_store_new(const ew_host *host, ew_table *table, int32_t decimal) {
         return NULL;
     *store = (ew_store){host, table, decimal, .columns = columns};
     for (int64_t j = 0; j < table->column_count; j++)
-        if (table->columns[j].keeping != EW_SKIPPED)
+        if (table->columns[j].storage != EW_SKIPPED)
             columns[store->count++] = &table->columns[j];
     table->block_shift = LONGEST_BLOCK_SHIFT;
     while (table->block_shift > 6 && store->count << table->block_shift > CELLS_IN_BLOCK)
@@ -94,7 +94,7 @@ static int fits_floats(const ew_column *column, const double *cells, int64_t cou
     const double size = fmax(-low, high);
     if (column->words.count >= EW_WORDS_IN_A_FLOAT)
         return 0;
-    return exact || (column->keeping == EW_COMPACT && size > 1e-20 && size < 1 << FLT_MANT_DIG &&
+    return exact || (column->storage == EW_COMPACT && size > 1e-20 && size < 1 << FLT_MANT_DIG &&
                      size < 100 * (high - low) && has_many_numbers(cells, count));
 }
 
@@ -226,7 +226,7 @@ ew_status ew_store_row(ew_store *store, const ew_record *record) {
         if (!field)
             *cell = record->numbers[column->position - 1] + 0.0;
         else
-            spelling = column->keeping == EW_LABELS ? parse_label(field, cell)
+            spelling = column->storage == EW_LABELS ? parse_label(field, cell)
                                                     : parse_amount(column, field, cell);
         if (spelling == EW_NOT_A_NUMBER)
             EW_TRY(ew_cell_of_word(store->host, column, field, cell));

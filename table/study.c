@@ -42,12 +42,12 @@ ew_status ew_study_keep(const ew_host *host, ew_table *table, const ew_study_pla
     for (int64_t k = 0; k <= count; k++) {
         ew_column *column;
         EW_TRY(plan_column(host, table, plan, k, &column));
-        if (column->keeping != EW_SKIPPED)
+        if (column->storage != EW_SKIPPED)
             return EW_REFUSE(host,
                              "%s: column '%s' is named twice as treatment or outcome; give each "
                              "its own column",
                              table->path, column->name);
-        column->keeping = (k < count ? !plan->dose : plan->positive != NULL) ? EW_LABELS : EW_EXACT;
+        column->storage = (k < count ? !plan->dose : plan->positive != NULL) ? EW_LABELS : EW_EXACT;
         column->role = k == count ? "outcome" : plan->dose ? "dose" : "treatment";
     }
     return EW_OK;

@@ -91,7 +91,7 @@ ew_excerpt ew_cell_text(const ew_column *column, int64_t row) {
     const double cell = ew_cell(column, row);
     if (isnan(cell))
         return ew_excerpt_of(ew_cell_is_empty(cell) ? "" : column->words.items[ew_cell_word(cell)]);
-    const int rounded = column->keeping == EW_COMPACT && cell != trunc(cell);
+    const int rounded = column->storage == EW_COMPACT && cell != trunc(cell);
     return ew_excerpt_of((rounded ? ew_round_number(cell, 7) : ew_spell_number(cell)).text);
 }
 

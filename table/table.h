@@ -17,7 +17,7 @@ typedef enum {
     EW_COMPACT, /* numbers may be rounded to floats, where that loses nothing that a model sees */
     EW_EXACT,
     EW_LABELS, /* exact, and only plain numbers are numbers: 10% stays a word */
-} ew_keeping;
+} ew_storage;
 
 /* A column with more different numbers than this is never taken for a category unasked. */
 enum { EW_FEW_NUMBERS = 20 };
@@ -57,7 +57,7 @@ typedef struct {
     const ew_table *table;
     const char *name; /* empty if the header gives none */
     int64_t position; /* from 1 */
-    ew_keeping keeping;
+    ew_storage storage;
     const char *role;  /* such as "outcome", once the reader's caller has given it one */
     uint32_t uses;     /* those of EW_USE_ that `role` does not give */
     int wants_amounts; /* even if it holds only a few dates */
@@ -197,10 +197,11 @@ static inline double ew_cell_number(const ew_column *column, int64_t row) {
     return isnan(cell) && ew_cell_word(cell) >= 0 ? column->values[ew_cell_word(cell)] : cell;
 }
 
-/* A float must be able to hold `cell`, as it can any word or gap. */
+/* A float must be able to hold `cell`, as it can any word or missing value. */
 void ew_set_cell(const ew_column *column, int64_t row, double cell);
 
-/* The cell for some text, which becomes one of the column's words unless it means a gap. */
+/* The cell for some text, which becomes one of the column's words unless it means a missing value.
+ */
 ew_status ew_cell_of_word(const ew_host *host, ew_column *column, const char *word, double *cell);
 
 /* Makes a word of each number, in a column where numbers are not amounts. */

@@ -49,7 +49,7 @@ static int is_heading(const ew_study *study, int64_t row) {
     int over_numbers = 0;
     for (const ew_column *column = table->columns; column < table->columns + table->column_count;
          column++) {
-        if (column->keeping == EW_SKIPPED)
+        if (column->storage == EW_SKIPPED)
             continue;
         if (!isnan(ew_cell(column, row)))
             return 0;
@@ -121,8 +121,8 @@ static ew_status leave_out_totals(const ew_host *host, ew_study *study) {
 }
 
 /* "Unknown" is no arm and no outcome, unless it is one of only two values. */
-static ew_status leave_out_gaps(const ew_host *host, const ew_column *column, int as_numbers,
-                                ew_study *study, row_list *gaps) {
+static ew_status leave_out_missing(const ew_host *host, const ew_column *column, int as_numbers,
+                                   ew_study *study, row_list *missing) {
     uint8_t *unknown = EW_NEW(host, uint8_t, column->words.count);
     if (!unknown)
         return EW_FAILED;
@@ -134,7 +134,7 @@ static ew_status leave_out_gaps(const ew_host *host, const ew_column *column, in
         if (study->usable[i] && isnan(cell) &&
             (ew_cell_is_empty(cell) || (as_numbers && isnan(ew_cell_number(column, i))) ||
              (known != 1 && unknown[ew_cell_word(cell)])))
-            leave_out(study, i, gaps);
+            leave_out(study, i, missing);
     }
     host->release(host, unknown);
     return EW_OK;
@@ -150,15 +150,15 @@ static ew_status leave_out_incomplete(const ew_host *host, const ew_study_plan *
     if (plan->dose)
         ew_empty_cells_past_limits(study->treatment_columns[0]);
     for (int64_t k = 0; k < ew_treatment_columns(plan).count; k++)
-        EW_TRY(leave_out_gaps(host, study->treatment_columns[k], plan->dose != NULL, study,
-                              &untreated));
+        EW_TRY(leave_out_missing(host, study->treatment_columns[k], plan->dose != NULL, study,
+                                 &untreated));
     if (!plan->positive)
         EW_TRY(ew_learn_reading(host, outcome, study->usable));
     ew_empty_cells_past_limits(outcome);
     const ew_profile profile = ew_profile_column(outcome, study->usable);
     memcpy(study->unobserved, study->usable, table->row_count);
-    EW_TRY(
-        leave_out_gaps(host, outcome, !plan->positive && profile.words == 0, study, &unobserved));
+    EW_TRY(leave_out_missing(host, outcome, !plan->positive && profile.words == 0, study,
+                             &unobserved));
     for (int64_t i = 0; i < table->row_count; i++)
         study->unobserved[i] &= !study->usable[i];
     if (study->usable_count == 0)

@@ -10,7 +10,7 @@
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 
-/* More are held out than a model is asked about, so that a judge has subgroups to speak of. */
+/* More are held out than a model is asked about, so that an evaluator has subgroups to speak of. */
 enum { JUDGED_TRAINING_ROWS = 30, FOLDS = 5, PERIODS = 6 };
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Asking an estimator about the sample, with stand-ins for the helpers and the judged model. */
+/* Asking an estimator about the sample, with stand-ins for the nuisance models and the evaluated
+ * model. */
 #ifndef CLI_CHECK_ESTIMATION_H
 #define CLI_CHECK_ESTIMATION_H
 

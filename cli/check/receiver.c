@@ -7,10 +7,10 @@
 
 #include <math.h>
 
-const ew_output *receiver_new(const ew_host *host, bool for_judge) {
+const ew_output *receiver_new(const ew_host *host, bool for_evaluator) {
     collector *to = NEW(host, collector, 1);
     *to = collector_begin(host, json_keep(host, json_object()),
-                          for_judge ? NEW(host, metric_groups, 1) : NULL);
+                          for_evaluator ? NEW(host, metric_groups, 1) : NULL);
     to->given.label = to->given.variant = "";
     return &to->output;
 }

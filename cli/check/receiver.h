@@ -14,7 +14,7 @@ typedef struct {
     bool changed_inputs;
 } received;
 
-const ew_output *receiver_new(const ew_host *host, bool for_judge);
+const ew_output *receiver_new(const ew_host *host, bool for_evaluator);
 received receiver_read(const ew_output *output);
 
 #endif

@@ -186,7 +186,7 @@ static void print_dataset(const ew_host *host, const draft *made) {
     print_screening(host, made);
 }
 
-/* Every estimator that is suggested needs helpers, and so no bundle. */
+/* Every estimator that is suggested needs nuisance models, and so no bundle. */
 static bool suits(const loaded_plugin *plugin, const run_job *job) {
     const uint32_t kind = job->data->train->rows->schema->treatment_kind;
     if (plugin->about.kind != EW_KIND_ESTIMATOR)

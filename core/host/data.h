@@ -11,7 +11,7 @@ typedef enum {
     SEED_FIT = 1,
     SEED_DRAWS = 2,
     SEED_PROPENSITY = 3,
-    SEED_HELPERS = 4,
+    SEED_NUISANCE = 4,
     SEED_ESTIMATORS = 5,
 } seed_purpose;
 

@@ -30,12 +30,12 @@ static const ew_option keep_options[] = {
     {"predictions", EW_SWITCH(pipeline, keep_predictions), .fallback = "on"},
 };
 
-static const ew_option helper_options[] = {
-    {"folds", EW_INTEGER(helper_settings, folds), .fallback = "5", .low = 2, .high = 100},
-    {"clip", EW_REAL(helper_settings, clip), .fallback = "0.01", .low = 1e-6, .high = 0.49},
+static const ew_option nuisance_options[] = {
+    {"folds", EW_INTEGER(nuisance_settings, folds), .fallback = "5", .low = 2, .high = 100},
+    {"clip", EW_REAL(nuisance_settings, clip), .fallback = "0.01", .low = 1e-6, .high = 0.49},
 };
 
-static const char *const helper_keys[] = {"outcome", "propensity", "folds", "clip"};
+static const char *const nuisance_keys[] = {"outcome", "propensity", "folds", "clip"};
 
 static ew_status read_value(const reader *in, ew_option option, const node *value, void *member) {
     return option_read(&in->from, &option, NEED(value), member);
@@ -232,7 +232,7 @@ static ew_status spec_with(const ew_host *host, const char *use, const node *wit
     return EW_OK;
 }
 
-/* The main estimator's own key holds the helpers' settings beside its options. */
+/* The main estimator's own key holds the nuisance models' settings beside its options. */
 static ew_status read_main_key(const reader *in, const node *given, const node **spec) {
     const ew_host *host = in->from.host;
     const char *label = in->out->main_estimator;
@@ -241,14 +241,14 @@ static ew_status read_main_key(const reader *in, const node *given, const node *
     const loaded_plugin *plugin;
     text_list keys = {0};
     EW_TRY(plugin_load(host, label, &plugin));
-    for (int64_t i = 0; i < EW_COUNT(helper_keys) + plugin->about.option_count; i++) {
-        const int64_t option = i - EW_COUNT(helper_keys);
-        const char *key = option < 0 ? helper_keys[i] : plugin->about.options[option].name;
+    for (int64_t i = 0; i < EW_COUNT(nuisance_keys) + plugin->about.option_count; i++) {
+        const int64_t option = i - EW_COUNT(nuisance_keys);
+        const char *key = option < 0 ? nuisance_keys[i] : plugin->about.options[option].name;
         NEED(ADD(host, keys, key));
     }
     EW_TRY(tree_check_keys(host, given, keys.items, keys.count, label, "key"));
-    for (int64_t i = 0; i < EW_COUNT(helper_keys); i++)
-        given = NEED(tree_set(host, given, helper_keys[i], NULL));
+    for (int64_t i = 0; i < EW_COUNT(nuisance_keys); i++)
+        given = NEED(tree_set(host, given, nuisance_keys[i], NULL));
     return spec_with(host, label, given, spec);
 }
 
@@ -276,10 +276,10 @@ static ew_status list_estimators(const reader *in, const node *listed, const nod
     return overlay(host, listed, all);
 }
 
-static ew_status read_helpers(const reader *in, const node *given) {
+static ew_status read_nuisance(const reader *in, const node *given) {
     const node *defaults = tree_get(in->defaults, "helpers");
-    helper_settings *helpers = &in->out->helpers;
-    EW_TRY(read_options(in, helper_options, EW_COUNT(helper_options), given, helpers));
+    nuisance_settings *helpers = &in->out->helpers;
+    EW_TRY(read_options(in, nuisance_options, EW_COUNT(nuisance_options), given, helpers));
     EW_TRY(component_resolve(&in->from, given_or_default(given, defaults, "outcome"), EW_KIND_MODEL,
                              &helpers->outcome));
     return component_resolve(&in->from, given_or_default(given, defaults, "propensity"),
@@ -326,7 +326,7 @@ static ew_status read_estimators(reader *in) {
     bool helped = false;
     FOR_EACH (labelled_component, estimator, found) {
         const uint32_t traits = estimator->component->plugin->estimator.traits;
-        const bool needs_helpers = traits & EW_ESTIMATOR_NEEDS_HELPERS;
+        const bool needs_nuisance = traits & EW_ESTIMATOR_NEEDS_HELPERS;
         const bool needs_role = traits & EW_ESTIMATOR_NEEDS_DOSE;
         const bool lacks_model = traits & EW_ESTIMATOR_NEEDS_MODEL && out->models.count == 0;
         const bool is_default = !tree_get(listed, estimator->label) &&
@@ -334,21 +334,21 @@ static ew_status read_estimators(reader *in) {
         const bool stands_down = !designs_keep(found, estimator->label) &&
                                  !(main_key && strcmp(estimator->label, out->main_estimator) == 0);
         if (is_default &&
-            (lacks_model || stands_down || (needs_helpers && !needs_role && is_off(main_key))))
+            (lacks_model || stands_down || (needs_nuisance && !needs_role && is_off(main_key))))
             continue;
         if (lacks_model)
             return EW_REFUSE(in->from.host,
-                             "%s: '%s' judges a model, and the pipeline lacks 'models'; "
+                             "%s: '%s' evaluates a model, and the pipeline lacks 'models'; "
                              "add `models: {LABEL: {use: NAME}}`, or remove it",
                              estimator->component->place, estimator->label);
-        estimator->by_default = is_default && !(needs_helpers && main_key);
+        estimator->by_default = is_default && !(needs_nuisance && main_key);
         estimator->implied = is_default;
         estimator->called_up =
             tree_get(in->specs.called_up, estimator->label) && !tree_get(listed, estimator->label);
-        helped |= needs_helpers;
+        helped |= needs_nuisance;
         NEED(ADD(in->from.host, out->estimators, *estimator));
     }
-    return helped ? read_helpers(in, main_key) : EW_OK;
+    return helped ? read_nuisance(in, main_key) : EW_OK;
 }
 
 /* The default checks that suit the design, and then the listed ones. */

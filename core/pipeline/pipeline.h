@@ -17,7 +17,7 @@ typedef struct {
     const char *label, *variant;
     const ew_component *component;
     bool by_default; /* nobody asked for it, so it is left out where it is not apt */
-    bool implied;    /* it is among the defaults, even if the pipeline sets its helpers */
+    bool implied;    /* it is among the defaults, even if the pipeline sets its nuisance models */
     bool called_up;  /* by its options among the dataset's, so another design may suit better */
 } labelled_component;
 
@@ -28,7 +28,7 @@ typedef struct {
     const ew_component *outcome, *propensity; /* NULL if no estimator needs them */
     int64_t folds;
     double clip;
-} helper_settings;
+} nuisance_settings;
 
 typedef struct {
     const char *path;
@@ -43,10 +43,10 @@ typedef struct {
     labelled_components policies, estimators, checks;
     number_list rates;
 
-    const char *main_estimator;     /* its label, which is also the key that sets the helpers */
+    const char *main_estimator; /* its label, which is also the key that sets the nuisance models */
     const ew_component *propensity; /* it is saved with each model, for bounds */
     bool propensity_needed;         /* by a policy too */
-    helper_settings helpers;
+    nuisance_settings helpers;
 
     bool models_apply;   /* under the design, if there is one */
     named_texts answers; /* the plugins that can give the answer, each with its quantity */

@@ -6,7 +6,7 @@
 #include "host/abi.h"
 #include "host/data.h"
 #include "pipeline/designs.h"
-#include "run/helpers.h"
+#include "run/nuisance.h"
 #include "run/output.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ typedef struct {
     ew_question question;
     const run_job *job;
     const labelled_component *estimator;
-    bool helped;
+    bool with_nuisance;
 } inquiry;
 
 static uint32_t traits_of(const labelled_component *estimator) {
@@ -30,8 +30,8 @@ static const char *mismatch(uint32_t traits, const ew_split *split) {
                : NULL;
 }
 
-/* A default that a dose calls up gives way to the pipeline's own use of its plugin. Helpers need
- * arms, and on images they are too slow to fit unasked. */
+/* A default that a dose calls up gives way to the pipeline's own use of its plugin. Nuisance models
+ * need arms, and on images they are too slow to fit unasked. */
 static bool is_apt(const run_job *job, const labelled_component *estimator) {
     const ew_schema *schema = job->data->train->rows->schema;
     if (estimator->called_up && is_a_design(estimator) && estimator != job->design)
@@ -95,7 +95,7 @@ static ew_status check_treatment(const ew_host *host, const run_job *job) {
 static ew_status validate_one(const ew_host *host, const run_job *job,
                               const labelled_component *estimator, const ew_data **blind) {
     const ew_component *component = estimator->component;
-    const bool judges = traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
+    const bool evaluates = traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
     const char *fault = mismatch(traits_of(estimator), job->data->train);
     if (fault)
         return EW_REFUSE(host, "%s: '%s' %s, or remove the estimator", component->place,
@@ -103,10 +103,10 @@ static ew_status validate_one(const ew_host *host, const run_job *job,
     EW_TRY(check_columns(host, job, estimator));
     if (!component->plugin->estimator.validate)
         return EW_OK;
-    if (!judges && !*blind)
+    if (!evaluates && !*blind)
         EW_TRY(data_join(host, job->data, blind));
     const ew_status status = component->plugin->estimator.validate(host, component->settings,
-                                                                   judges ? job->data : *blind);
+                                                                   evaluates ? job->data : *blind);
     TRY_AT(host, plugin_status(host, NULL, status), "%s", component->place);
     return EW_OK;
 }
@@ -115,8 +115,8 @@ ew_status design_validate(const ew_host *host, const run_job *job) {
     return job->design ? validate_one(host, job, job->design, &(const ew_data *){0}) : EW_OK;
 }
 
-/* The first estimator that will need the helpers, or NULL. */
-static const labelled_component *first_helped(const run_job *job) {
+/* The first estimator that will need the nuisance models, or NULL. */
+static const labelled_component *first_with_nuisance(const run_job *job) {
     FOR_EACH (const labelled_component, estimator, job->pipeline->estimators)
         if (traits_of(estimator) & EW_ESTIMATOR_NEEDS_HELPERS && is_apt(job, estimator))
             return estimator;
@@ -147,19 +147,19 @@ static bool suspects_leak(const run_job *job) {
 shared_work work_of_estimator(const run_job *job, const labelled_component *estimator) {
     const pipeline *study = job->pipeline;
     const double key[] = {study->level, study->helpers.clip, (double)study->helpers.folds,
-                          first_helped(job) != NULL, suspects_leak(job)};
+                          first_with_nuisance(job) != NULL, suspects_leak(job)};
     return (shared_work){"answer",
                          {estimator->component, study->helpers.outcome, study->helpers.propensity},
                          .digest = digest_text(digest_bytes(0, key, sizeof key), estimator->label)};
 }
 
 ew_status estimators_validate(const ew_host *host, const run_job *job) {
-    const labelled_component *helped = first_helped(job);
+    const labelled_component *with_nuisance = first_with_nuisance(job);
     const ew_data *blind = NULL;
     bool answered = job->model;
     EW_TRY(check_treatment(host, job));
-    if (helped)
-        EW_TRY(helpers_validate(host, job, helped->label));
+    if (with_nuisance)
+        EW_TRY(nuisance_validate(host, job, with_nuisance->label));
     FOR_EACH (const labelled_component, estimator, job->pipeline->estimators) {
         if (!is_apt(job, estimator))
             continue;
@@ -173,8 +173,8 @@ ew_status estimators_validate(const ew_host *host, const run_job *job) {
                                 job->pipeline->path);
 }
 
-static ew_status give_helpers(const ew_host *host, const ew_question *question,
-                              const ew_helper_request *given, const ew_helpers **result) {
+static ew_status give_nuisance(const ew_host *host, const ew_question *question,
+                               const ew_helper_request *given, const ew_helpers **result) {
     const inquiry *asked = (const inquiry *)question;
     ew_helper_request request =
         given ? ABI_READ(ew_helper_request, given, repeat) : (ew_helper_request){0};
@@ -188,8 +188,8 @@ static ew_status give_helpers(const ew_host *host, const ew_question *question,
         request.rows = question->rows;
         request.helpers = EW_HELPER_OUTCOME;
     }
-    return asked->helped ? helpers_fetch(host, asked->job, question->rows, request, helpers)
-                         : EW_OK;
+    return asked->with_nuisance ? nuisance_fetch(host, asked->job, question->rows, request, helpers)
+                                : EW_OK;
 }
 
 static ew_status ask(const inquiry *asked, collector *to) {
@@ -267,10 +267,10 @@ static ew_status begin_inquiry(const ew_host *host, const run_job *job, const ew
                         .training_count = job->data->train->rows->count,
                         .level = study->level,
                         .seed = seed_for(study->seed, job->replicate, SEED_ESTIMATORS),
-                        .cross_fit = give_helpers,
+                        .cross_fit = give_nuisance,
                         .suspects_leak = suspects_leak(job)},
                        job,
-                       .helped = first_helped(job)};
+                       .with_nuisance = first_with_nuisance(job)};
     EW_TRY(data_join(host, data, &asked->question.data));
     asked->question.rows = asked->question.data->train->rows;
     return EW_OK;
@@ -281,7 +281,7 @@ static ew_status ask_to_restate(const ew_host *host, const run_job *job, const e
     const ew_component *design = job->design->component;
     inquiry asked;
     EW_TRY(begin_inquiry(host, job, data, &asked));
-    asked.helped = false;
+    asked.with_nuisance = false;
     EW_TRY(plugin_status(host, component_name(design),
                          design->plugin->estimator.restate(host, design->settings, &asked.question,
                                                            outcomes, name)));
@@ -349,16 +349,17 @@ ew_status estimators_run(const ew_host *host, const run_job *job, ew_judged *mod
     FOR_EACH (const labelled_component, estimator, study->estimators) {
         if (!is_apt(job, estimator))
             continue;
-        const bool judges = model && traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
-        collector to = collector_begin(host, record->annotations, judges ? &record->metrics : NULL);
+        const bool evaluates = model && traits_of(estimator) & EW_ESTIMATOR_NEEDS_MODEL;
+        collector to =
+            collector_begin(host, record->annotations, evaluates ? &record->metrics : NULL);
         inquiry asked = estimator == job->design ? of_design : of_others;
         asked.estimator = estimator;
         EW_TRY(journal_stage(host, estimator->label));
-        EW_TRY(judges ? ask_about_model(asked, model, record->answers, &to)
-                      : ask_about_population(host, &asked, &to));
+        EW_TRY(evaluates ? ask_about_model(asked, model, record->answers, &to)
+                         : ask_about_population(host, &asked, &to));
         to.given.label = estimator->label;
         to.given.variant = estimator->variant;
-        to.given.of_model = judges;
+        to.given.of_model = evaluates;
         to.given.is_design = estimator == job->design;
         if (to.given.is_design ||
             (strcmp(estimator->label, study->main_estimator) == 0 && record->effects.count == 0))

@@ -11,7 +11,7 @@ ew_status choose_design(const ew_host *host, run_job *job);
 /* Refuses data that the job's design cannot serve. */
 ew_status design_validate(const ew_host *host, const run_job *job);
 
-/* Refuses estimators and helpers that cannot serve the job's data. */
+/* Refuses estimators and nuisance models that cannot serve the job's data. */
 ew_status estimators_validate(const ew_host *host, const run_job *job);
 
 /* Puts the design's own outcome, if it has one, in the job's data. It is made once a replicate. */

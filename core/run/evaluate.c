@@ -30,7 +30,7 @@ static ew_status predict(const ew_host *parent, const ew_judged *judged, const e
     const ew_host *host = NEED(scope_open(parent));
     ew_summary made;
     if (is_bundle(rows->schema))
-        return EW_FAIL(host, "a judge can ask only for predictions under arms");
+        return EW_FAIL(host, "an evaluator can ask only for predictions under arms");
     EW_TRY(predictor_estimate(host, &plain, rows, NULL, false, &made));
     memcpy(means, made.mean, made.count * made.asked * sizeof *means);
     return scope_end(host, EW_OK);

@@ -1,4 +1,4 @@
-/* A fitted predictor's answers for the data that it came from, as judges are shown them. */
+/* A fitted predictor's answers for the data that it came from, as evaluators are shown them. */
 #ifndef CORE_RUN_EVALUATE_H
 #define CORE_RUN_EVALUATE_H
 

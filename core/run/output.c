@@ -91,7 +91,7 @@ static ew_status add_metric(const ew_output *output, const ew_metric *given) {
     ew_metric metric = ABI_READ(ew_metric, given, reject_rate);
     if (!to->metrics || (metric.split != EW_WITHIN && metric.split != EW_OUT) || !metric.name)
         return EW_FAIL(to->host,
-                       "a metric needs a name and a split, and only a judge may give one");
+                       "a metric needs a name and a split, and only an evaluator may give one");
     if (!isfinite(metric.value))
         return EW_OK;
     const metric_group wanted = {metric.split == EW_OUT ? "out" : "within",
@@ -118,7 +118,7 @@ static ew_status add_table(const ew_output *output, const char *name, const ew_f
     named_text table = {.name = name};
     if (to->metrics || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz_")])
         return EW_FAIL(to->host,
-                       "a table needs a name of small letters, and a judge cannot give one");
+                       "a table needs a name of small letters, and an evaluator cannot give one");
     if (!to->job || !to->job->keep_table)
         return EW_OK;
     EW_TRY(to->job->keep_table(to->host, to->job, lines, &table.text));

@@ -10,7 +10,7 @@ typedef struct {
     const ew_host *host; /* which keeps the copies */
     answer given;
     json_t *annotations;
-    metric_groups *metrics; /* NULL unless the estimator is a judge */
+    metric_groups *metrics; /* NULL unless the estimator is an evaluator */
     const run_job *job;     /* set it to keep tables */
 } collector;
 

@@ -22,8 +22,8 @@ typedef struct {
 
 static ew_status take_answer(const ew_host *host, const answer *given, const char *quantity,
                              reading *read) {
-    const ew_finding *grave = grave_finding((answer_list){1, (answer *)given});
-    read->obstacle = grave ? grave->headline : "";
+    const ew_finding *blocking = blocking_finding((answer_list){1, (answer *)given});
+    read->obstacle = blocking ? blocking->headline : "";
     FOR_EACH (const ew_estimate, one, given->estimates)
         if (strcmp(one->quantity, quantity) == 0 && strcmp(one->group, "all") == 0)
             NEED(ADD(host, read->estimates, *one));
@@ -229,17 +229,17 @@ static ew_status withhold_answer(const ew_host *host, ew_texts quantities, answe
     return EW_OK;
 }
 
-/* Any estimator's grave finding undermines the main answer, and its own. */
+/* Any estimator's blocking finding undermines the main answer, and its own. */
 ew_status withhold_estimates(const ew_host *host, const run_job *job, run_record *record) {
     const bool open = decisive_question(record->questions);
     FOR_EACH (average_effect, effect, record->effects)
         if (!job->pipeline->models_apply && strcmp(effect->estimator, "model") == 0)
             effect->value = NO_INTERVAL;
-    if (!open && !grave_finding(record->answers))
+    if (!open && !blocking_finding(record->answers))
         return EW_OK;
     const labelled_component *main = main_estimator_of(job, &(const char *){0});
     FOR_EACH (answer, given, record->answers)
-        if (!given->of_model && (open || grave_finding((answer_list){1, given}) ||
+        if (!given->of_model && (open || blocking_finding((answer_list){1, given}) ||
                                  (main && given == FIND(record->answers, main->label))))
             EW_TRY(withhold_answer(host, job->pipeline->withheld, given));
 

@@ -9,7 +9,7 @@
  * beside the record's own answer. */
 ew_status questions_settle(const ew_host *host, const run_job *job, run_record *record);
 
-/* After a decisive question or a grave finding, moves the estimates to withheld quantities. */
+/* After a decisive question or a blocking finding, moves the estimates to withheld quantities. */
 ew_status withhold_estimates(const ew_host *host, const run_job *job, run_record *record);
 
 /* Why no recommendation can be made, or NULL in `reason`. */

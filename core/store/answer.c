@@ -71,7 +71,7 @@ const json_field question_fields[] = {
     {"readings", ITEMS(data_question, readings, AS_LIST, reading_fields)},
     {0}};
 
-const ew_finding *grave_finding(answer_list answers) {
+const ew_finding *blocking_finding(answer_list answers) {
     FOR_EACH (const answer, given, answers)
         FOR_EACH (const ew_finding, found, given->findings)
             if (found->gravity == EW_FINDING_GRAVE)

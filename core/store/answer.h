@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *label, *variant;
-    bool of_model; /* from a judge */
+    bool of_model; /* from an evaluator */
     bool is_design;
     LIST_OF(ew_estimate) estimates;
     LIST_OF(ew_finding) findings;
@@ -63,7 +63,7 @@ typedef LIST_OF(data_question) question_list;
 #define WITHHELD "withheld_"
 
 /* The first finding that undermines the answer, or NULL. */
-const ew_finding *grave_finding(answer_list answers);
+const ew_finding *blocking_finding(answer_list answers);
 
 /* The first decisive question, or NULL. */
 const data_question *decisive_question(question_list questions);

@@ -41,7 +41,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
         return EW_FAILED;
 
     /* A row whose score is NAN takes no part: the other arm's, and any without an earlier value. */
-    ew_measured arms[2];
+    ew_estimated_mean arms[2];
     for (int arm = 0; arm < 2; arm++) {
         for (int64_t i = 0; i < rows->count; i++)
             gains[i] = rows->treatments[i] == arm ? rows->outcomes[i] - before[i] : NAN;
@@ -52,9 +52,10 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     }
     for (int64_t k = 0; k < sample.cluster_limit; k++)
         shifts[k] -= shifts[sample.cluster_limit + k];
-    const ew_measured difference = {.value = arms[1].value - arms[0].value,
-                                    .standard_error = sqrt(ew_variance_of_shifts(&sample, shifts)),
-                                    .degrees = fmin(arms[0].degrees, arms[1].degrees)};
+    const ew_estimated_mean difference = {.value = arms[1].value - arms[0].value,
+                                          .standard_error =
+                                              sqrt(ew_variance_of_shifts(&sample, shifts)),
+                                          .degrees = fmin(arms[0].degrees, arms[1].degrees)};
 
     ew_estimate effect = ew_interval_of(difference, question->level);
     effect.quantity = "effect";

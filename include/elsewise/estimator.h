@@ -1,6 +1,6 @@
-/* An estimator answers a question about the population, or judges a model's predictions. It asks
- * the host for cross-fitted helper models, and gives back estimates, findings and plots, which the
- * tables and the report show without knowing who made them. */
+/* An estimator answers a question about the population, or evaluates a model's predictions. It asks
+ * the host for cross-fitted nuisance models, and gives back estimates, findings and plots, which
+ * the tables and the report show without knowing who made them. */
 #ifndef ELSEWISE_ESTIMATOR_H
 #define ELSEWISE_ESTIMATOR_H
 
@@ -74,9 +74,11 @@ enum {
 
 enum {
     EW_PLOT_SHOWS_ZERO = 1 << 0,
-    EW_PLOT_COMPARES = 1 << 1, /* a judge's first series is drawn with those for the other models */
+    EW_PLOT_COMPARES =
+        1 << 1, /* an evaluator's first series is drawn with those for the other models */
     EW_PLOT_AVERAGED = 1 << 2, /* the report shows the mean of its points over the replicates */
-    EW_PLOT_EACH_MODEL = 1 << 3, /* a judge's plot is drawn for each leading model, not for one */
+    EW_PLOT_EACH_MODEL =
+        1 << 3, /* an evaluator's plot is drawn for each leading model, not for one */
 
     /* A list's first series is drawn as a tree: each point comes before its children, and has its
      * depth in `x`. A leaf whose `y` is above 0 is stressed. */
@@ -122,13 +124,14 @@ struct ew_output {
     ew_status (*estimate)(const ew_output *output, const ew_estimate *estimate);
     ew_status (*finding)(const ew_output *output, const ew_finding *finding);
     ew_status (*plot)(const ew_output *output, const ew_plot *plot);
-    ew_status (*metric)(const ew_output *output, const ew_metric *metric); /* for a judge */
+    ew_status (*metric)(const ew_output *output, const ew_metric *metric); /* for an evaluator */
 
     /* For scripts: a JSON object whose members are merged into run.json. */
     ew_status (*annotate)(const ew_output *output, const char *json);
 
-    /* Not for a judge: lines of NAME.csv in a study's folder. `name` has small letters and '_'. If
-     * they are about single people, give them a column "row", which closes the file to others. */
+    /* Not for an evaluator: lines of NAME.csv in a study's folder. `name` has small letters and
+     * '_'. If they are about single people, give them a column "row", which closes the file to
+     * others. */
     ew_status (*table)(const ew_output *output, const char *name, const ew_frame *lines);
 };
 
@@ -136,7 +139,7 @@ struct ew_output {
 typedef struct {
     uint32_t size;
     uint32_t reserved;
-    const ew_split *split;    /* with any ground truth, which a judge alone may see */
+    const ew_split *split;    /* with any ground truth, which an evaluator alone may see */
     const double *means;      /* the expected outcomes, in the shape of the split's truth */
     const double *low, *high; /* rows x effects: their intervals; NULL without draws */
     const double *factual;    /* under each row's own treatment; NULL if it was shown the outcome */
@@ -144,7 +147,7 @@ typedef struct {
     const double *scores;        /* policies x rows */
 } ew_predictions;
 
-/* The fitted model that a judge is to judge. */
+/* The fitted model that an evaluator is shown. */
 typedef struct ew_judged ew_judged;
 
 struct ew_judged {
@@ -164,7 +167,7 @@ struct ew_judged {
     int64_t effects_vary;
     uint64_t seed; /* of its draws */
 
-    /* What the judges before this one estimated for the same model. */
+    /* What the evaluators before this one estimated for the same model. */
     int64_t earlier_count;
     const ew_estimate *const *earlier;
 
@@ -188,7 +191,7 @@ struct ew_judged {
 
 enum { EW_HELPER_OUTCOME = 1 << 0, EW_HELPER_PROPENSITY = 1 << 1 };
 
-/* Zero asks for both helpers on the question's own rows, as the pipeline sets them. A known
+/* Zero asks for both nuisance models on the question's own rows, as the pipeline sets them. A known
  * propensity then stands in for the fitted one, unclipped. In `rows`, an outcome may be NAN: the
  * row is predicted, and no outcome model is fitted to it. */
 typedef struct {
@@ -219,10 +222,11 @@ struct ew_question {
     const ew_data *data; /* the same rows as `train`, with their roles and no ground truth */
     double level;        /* of every interval */
     uint64_t seed;
-    const ew_judged *model; /* for a judge */
+    const ew_judged *model; /* for an evaluator */
 
     /* Equal requests share one set of fits, among all the estimators and models of a study.
-     * `request` may be NULL. Gives no folds if the pipeline turns the helpers off. Not for tasks.
+     * `request` may be NULL. Gives no folds if the pipeline turns the nuisance models off. Not for
+     * tasks.
      */
     ew_status (*cross_fit)(const ew_host *host, const ew_question *question,
                            const ew_helper_request *request, const ew_helpers **helpers);
@@ -233,7 +237,7 @@ struct ew_question {
 
 enum {
     EW_ESTIMATOR_NEEDS_HELPERS = 1 << 0, /* and so serves arms, not bundles */
-    EW_ESTIMATOR_NEEDS_MODEL = 1 << 1,   /* it is a judge, and runs once for each model */
+    EW_ESTIMATOR_NEEDS_MODEL = 1 << 1,   /* it is an evaluator, and runs once for each model */
     EW_ESTIMATOR_WEIGHTS = 1 << 2,  /* it honours the rows' weights; otherwise the host warns */
     EW_ESTIMATOR_CLUSTERS = 1 << 3, /* the same for their clusters */
     EW_ESTIMATOR_DOSES = 1 << 4,    /* it serves a dose too; otherwise the host refuses one */

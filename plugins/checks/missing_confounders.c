@@ -111,7 +111,7 @@ static ew_status check_column(const search *work, const ew_sheet_column *column,
     return require_column(work, column->name, not_at_random && drives > STRONG_EVIDENCE);
 }
 
-/* A quick look, for a file with many gaps. A category's numbers would show nothing. */
+/* A quick look, for a file with many missing values. A category's numbers would show nothing. */
 static bool follows_treatment(const search *work, const ew_sheet_column *column) {
     const int64_t count = work->rows.count;
     read_column(&work->rows, column, work->values);

@@ -8,7 +8,7 @@
 
 enum { KEPT = 32, TAIL = 25, PROBES = 101, FEWEST_TO_QUOTE = 5, MOST_SUSPECTS = 6 };
 
-/* A slip is this many times as far from the median as the next value. The ratio grows with the
+/* An outlier is this many times as far from the median as the next value. The ratio grows with the
  * length of the tail below it, and is larger among ties, which show nothing of a tail. */
 static const double LEAST_RATIO = 5, RATIO_AMONG_TIES = 8, GREATEST_RATIO = 1000, TAIL_LENGTHS = 9;
 
@@ -107,7 +107,7 @@ static int64_t count_codes(const column_end *end, const column_end *opposite) {
 }
 
 /* Zeros far below all other values, as of a blood pressure. */
-static bool has_stray_zeros(const column_end *end, const column_end *opposite) {
+static bool has_outlying_zeros(const column_end *end, const column_end *opposite) {
     const double least = -end->top[1].value;
     return end->sign < 0 && end->count == KEPT && end->top[0].value == 0 &&
            end->top[0].count >= FEWEST_TO_QUOTE && 2 * end->top[0].count < end->filled &&
@@ -115,7 +115,7 @@ static bool has_stray_zeros(const column_end *end, const column_end *opposite) {
 }
 
 /* The mean log ratio in a tail is Hill's (1975) estimate of its length. */
-static bool has_slip(const column_end *end, const column_end *opposite) {
+static bool has_outlier(const column_end *end, const column_end *opposite) {
     double tail[TAIL], length = 0;
     int64_t count = 0;
     const int64_t most = (int64_t)fmin(fmax(end->filled / 5.0, 10), TAIL);
@@ -197,7 +197,7 @@ static ew_status find_in_numbers(suspects *found, const ew_sheet_column *column)
         column_end *end = &ends[side], *opposite = &ends[!side];
         end->suspects = count_codes(end, opposite);
         if (end->suspects == 0)
-            end->suspects = has_slip(end, opposite) || has_stray_zeros(end, opposite);
+            end->suspects = has_outlier(end, opposite) || has_outlying_zeros(end, opposite);
     }
     const double width = ends[0].top[ends[0].suspects].value + ends[1].top[ends[1].suspects].value;
     for (int side = 0; side < 2 && width > 0; side++)
@@ -265,4 +265,4 @@ static ew_status find_outliers(const ew_host *host, const ew_inspection *inspect
 }
 
 CHECK_PLUGIN("outliers", find_outliers,
-             "Asks whether a far value is a slip, or a code for a missing one")
+             "Asks whether a far value is an error, or a code for a missing one")

@@ -99,10 +99,10 @@ static ew_status tell_move(writer *out, int64_t arm, const adjustment *effect,
                            ? "the effect"
                            : words(out, "the effect of %s", arm_words(out, arm));
     const char *from = number_words(out, effect_unit(out->schema) * effect->unadjusted.value);
-    const char *headline = out->grave ? words(out, "Adjusting %s the withheld estimate of %s.",
-                                              gap_of(effect) > 0 ? "raised" : "lowered", what)
-                                      : words(out, "Adjusting moved %s from %s to %s.", what, from,
-                                              effect_words(out, effect->adjusted.value));
+    const char *headline = out->blocking ? words(out, "Adjusting %s the withheld estimate of %s.",
+                                                 gap_of(effect) > 0 ? "raised" : "lowered", what)
+                                         : words(out, "Adjusting moved %s from %s to %s.", what,
+                                                 from, effect_words(out, effect->adjusted.value));
     return give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
                                           .headline = headline,
                                           .text = blame_words(out, found, gap_of(effect))});
@@ -135,5 +135,5 @@ ew_status tell_adjustments(writer *out, const ew_schema *adjusted_for, const adj
         if (fabs(gap_of(effect)) > slight_gap(effect) && moved++ < MOST_TOLD_ARMS)
             EW_TRY(tell_move(out, arm, effect, &found));
     }
-    return known > 0 && moved == 0 && !out->grave ? tell_no_move(out, effects) : EW_OK;
+    return known > 0 && moved == 0 && !out->blocking ? tell_no_move(out, effects) : EW_OK;
 }

@@ -7,7 +7,7 @@
 #include "wording.h"
 
 /* `effects` has one for each of the writer's, and `adjusted_for` names their parts. Give any
- * grave finding first, so that a withheld effect is not quoted. */
+ * blocking finding first, so that a withheld effect is not quoted. */
 ew_status tell_adjustments(writer *out, const ew_schema *adjusted_for, const adjustment *effects);
 
 #endif

@@ -12,7 +12,7 @@
 typedef struct {
     ew_rows rows; /* the question's and then, for arms, those that lack an outcome */
     ew_sampling sample;
-    double *scores;              /* NULL without helpers, and then nothing else is set */
+    double *scores;              /* NULL without nuisance models, and then nothing else is set */
     double *residuals, *weights; /* NAN and 0 for a row without an outcome */
     const double *propensity;    /* rows x arms; NULL for a dose */
     ew_estimate estimate;        /* as `aipw` gives it, with no names */

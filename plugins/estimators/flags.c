@@ -1,4 +1,4 @@
-/* Each flag's average effect in a bundle, as the judged model has it: the mean over people of
+/* Each flag's average effect in a bundle, as the evaluated model has it: the mean over people of
  *
  *     outcome(their own bundle with the flag) - outcome(their own bundle without it)
  *

@@ -88,8 +88,8 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 
 static findings invert_test(const analysis *work, const double *outcome, const double *treatment) {
     const double level = work->question->level;
-    const ew_measured y = ew_weighted_mean(&work->on_outcome.sample, outcome);
-    const ew_measured t = ew_weighted_mean(&work->on_outcome.sample, treatment);
+    const ew_estimated_mean y = ew_weighted_mean(&work->on_outcome.sample, outcome);
+    const ew_estimated_mean t = ew_weighted_mean(&work->on_outcome.sample, treatment);
     const ratio_terms terms = {y.value, t.value, pow(y.standard_error, 2),
                                ew_covariance_of_means(&work->on_outcome.sample, outcome, treatment),
                                pow(t.standard_error, 2)};

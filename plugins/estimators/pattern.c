@@ -1,4 +1,4 @@
-/* A score test: each term times the surprise has the mean 0 under a model of the right form. The
+/* A score test: each term times the z-score has the mean 0 under a model of the right form. The
  * statistic is the squared length of a column of ones, projected on those products. It takes its
  * variance from the rows, so that long tails raise no alarm. */
 #include "pattern.h"
@@ -55,8 +55,8 @@ ew_status find_pattern(const ew_host *host, const forecast_error *errors, int64_
     for (int64_t i = 0; i < count; i++) {
         forecasts[i] = errors[i].forecast;
         sizes[i] = errors[i].flags_set;
-        moments[i] = errors[i].surprise;
-        moments[count + i] = spread ? errors[i].surprise * errors[i].surprise : 0;
+        moments[i] = errors[i].z_score;
+        moments[count + i] = spread ? errors[i].z_score * errors[i].z_score : 0;
     }
     for (double *column = forecasts; column < terms; column += count)
         standardise(column, (int)count);

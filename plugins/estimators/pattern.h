@@ -6,10 +6,10 @@
 
 typedef struct {
     double forecast, flags_set;
-    double surprise; /* the error, in the forecast's standard deviations */
+    double z_score; /* the error, in the forecast's standard deviations */
 } forecast_error;
 
-/* Tests whether the surprises, and with `spread` also their squares, depend on the forecast or on
+/* Tests whether the z-scores, and with `spread` also their squares, depend on the forecast or on
  * the number of flags. Without a pattern, `evidence` is about standard normal. */
 ew_status find_pattern(const ew_host *host, const forecast_error *errors, int64_t count, int spread,
                        double *evidence);

@@ -1,6 +1,6 @@
-/* Judges a model's individual effects by the doubly robust scores of rows that it never saw. With
- * several arms, each metric pools every arm's effect against the control. Whatever the model is
- * compared with is chosen on the training rows. docs/analysis.md defines the metrics. */
+/* Evaluates a model's individual effects by the doubly robust scores of rows that it never saw.
+ * With several arms, each metric pools every arm's effect against the control. Whatever the model
+ * is compared with is chosen on the training rows. docs/analysis.md defines the metrics. */
 #include "ranked.h"
 #include "scores.h"
 #include "selections.h"
@@ -33,7 +33,7 @@ static ew_status give_metric(const judging *work, const char *name, double value
 
 /* Whoever reads a metric makes a normal interval from its standard error. With few clusters, that
  * is raised to give Student's. */
-static double error_for_readers(const judging *work, ew_measured mean) {
+static double error_for_readers(const judging *work, ew_estimated_mean mean) {
     const double allowance =
         ew_critical_value(work->level, mean.degrees) / ew_critical_value(work->level, INFINITY);
     return mean.standard_error * (work->sample.clusters ? allowance : 1);
@@ -41,7 +41,7 @@ static double error_for_readers(const judging *work, ew_measured mean) {
 
 /* Most metrics are means of one term a row. */
 static ew_status give_mean(const judging *work, const char *name, const char *error_name) {
-    const ew_measured mean = ew_weighted_mean(&work->sample, work->terms);
+    const ew_estimated_mean mean = ew_weighted_mean(&work->sample, work->terms);
     EW_TRY(give_metric(work, name, mean.value));
     return give_metric(work, error_name, error_for_readers(work, mean));
 }
@@ -109,7 +109,7 @@ static ew_status calibrate(const judging *work) {
             squares[i] += x * x;
         }
     }
-    const ew_measured slope = ew_weighted_ratio(&work->sample, products, squares);
+    const ew_estimated_mean slope = ew_weighted_ratio(&work->sample, products, squares);
     const double error = error_for_readers(work, slope);
     EW_TRY(give_metric(work, "calibration_slope", slope.value));
     if (slope.clusters < 3)
@@ -199,7 +199,7 @@ static ew_status judge_order(judging *work) {
 static ew_status state_gain(judging *work, int64_t for_all) {
     writer *out = &work->out;
     const double unit = effect_unit(out->schema);
-    ew_measured mean = ew_weighted_mean(&work->sample, work->terms);
+    ew_estimated_mean mean = ew_weighted_mean(&work->sample, work->terms);
     mean.value *= unit;
     mean.standard_error *= unit;
     const ew_estimate gain = ew_interval_of(mean, work->level);
@@ -288,5 +288,5 @@ static const ew_estimator vtable = {.size = sizeof vtable,
                                     .estimate = estimate};
 
 EW_PLUGIN(.kind = EW_KIND_ESTIMATOR, .name = "ranking",
-          .summary = "Judges a model's effects and recommendations on held-out rows",
+          .summary = "Evaluates a model's effects and recommendations on held-out rows",
           .vtable = &vtable)

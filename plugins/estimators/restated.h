@@ -1,4 +1,5 @@
-/* A question with its columns in other parts, which the same scores and helpers then serve. */
+/* A question with its columns in other parts, which the same scores and nuisance models then serve.
+ */
 #ifndef ESTIMATORS_RESTATED_H
 #define ESTIMATORS_RESTATED_H
 

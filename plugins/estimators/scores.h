@@ -11,7 +11,7 @@
 #include <elsewise/sdk/inference.h>
 
 typedef struct {
-    int64_t fold_count;     /* 0 if there are no helpers, and then nothing else is set */
+    int64_t fold_count;     /* 0 if there are no nuisance models, and then nothing else is set */
     double *effective_rows; /* by arm: as many equally weighted rows would tell as much */
     double *values;         /* the question's rows x arms */
     const double *held_out; /* the part of them after the training rows */

@@ -1,4 +1,5 @@
-/* A judge's metrics over all of a split's rows, by group, and over those that each policy keeps. */
+/* An evaluator's metrics over all of a split's rows, by group, and over those that each policy
+ * keeps. */
 #ifndef ESTIMATORS_SELECTIONS_H
 #define ESTIMATORS_SELECTIONS_H
 

@@ -21,14 +21,14 @@ typedef struct {
     const char *faults;                  /* sentences */
 } verdict;
 
-static double surprise(const forecasts *job, int64_t i) {
+static double z_score(const forecasts *job, int64_t i) {
     return job->sd[i] > 0 ? (job->people.outcomes[i] - job->mean[i]) / job->sd[i] : NAN;
 }
 
 static void compare_errors(writer *out, const forecasts *job, double *work, verdict *found) {
     double squares = 0;
     for (int64_t i = 0; i < job->people.count; i++) {
-        const double own = pow(surprise(job, i) * job->sd[i], 2);
+        const double own = pow(z_score(job, i) * job->sd[i], 2);
         work[i] = own - pow(job->people.outcomes[i] - job->plain[i], 2);
         squares += isnan(own) ? 0 : own;
     }
@@ -43,7 +43,7 @@ static void compare_errors(writer *out, const forecasts *job, double *work, verd
 static void check_coverage(writer *out, const forecasts *job, double *work, verdict *found) {
     for (int64_t i = 0; i < job->people.count; i++)
         work[i] =
-            isnan(surprise(job, i)) ? NAN : (double)(fabs(surprise(job, i)) < coverage_half_width);
+            isnan(z_score(job, i)) ? NAN : (double)(fabs(z_score(job, i)) < coverage_half_width);
     const ew_sample_mean held = ew_mean_of(work, job->people.count);
     const double chance = sqrt(coverage_level * (1 - coverage_level) / held.count);
     found->coverage = held.mean;
@@ -63,7 +63,7 @@ static void find_worst_bias(writer *out, const forecasts *job, double *work, ver
             for (int64_t k = 0; group >= flags && k < flags; k++)
                 size += bundle[k];
             work[i] =
-                (group < flags ? bundle[group] : size == group - flags) ? surprise(job, i) : NAN;
+                (group < flags ? bundle[group] : size == group - flags) ? z_score(job, i) : NAN;
         }
         const ew_sample_mean bias = ew_mean_of(work, job->people.count);
         const double evidence = fabs(bias.mean) / fmax(bias.standard_error, 1 / sqrt(bias.count));
@@ -92,10 +92,10 @@ static ew_status check_pattern(const ew_host *host, const forecasts *held_out, v
     int64_t count = 0;
     for (const forecasts *job = jobs; job < jobs + EW_COUNT(jobs); job++)
         for (int64_t i = 0; i < job->people.count; i++) {
-            errors[count] = (forecast_error){job->mean[i], .surprise = surprise(job, i)};
+            errors[count] = (forecast_error){job->mean[i], .z_score = z_score(job, i)};
             for (int64_t k = 0; k < flags; k++)
                 errors[count].flags_set += job->people.treatments[i * flags + k];
-            count += !isnan(errors[count].surprise);
+            count += !isnan(errors[count].z_score);
         }
     return find_pattern(host, errors, count, training->schema->outcome_kind != EW_OUTCOME_BINARY,
                         &found->pattern);

@@ -31,8 +31,8 @@ typedef struct {
     double *values;                   /* room for one a row */
 } checking;
 
-static ew_measured mean_effect(const checking *work, const division *by, int64_t part,
-                               const double *table, int64_t arm) {
+static ew_estimated_mean mean_effect(const checking *work, const division *by, int64_t part,
+                                     const double *table, int64_t arm) {
     const int64_t arms = work->rows->schema->treatment_count;
     for (int64_t i = 0; i < work->rows->count; i++)
         work->values[i] = by->of_row[i] == part ? effect_in(table, arms, i, arm) : NAN;
@@ -40,8 +40,8 @@ static ew_measured mean_effect(const checking *work, const division *by, int64_t
 }
 
 /* The rows and clusters of one arm in a part. */
-static ew_measured size_of_arm(const checking *work, const division *by, int64_t part,
-                               int64_t arm) {
+static ew_estimated_mean size_of_arm(const checking *work, const division *by, int64_t part,
+                                     int64_t arm) {
     for (int64_t i = 0; i < work->rows->count; i++)
         work->values[i] = by->of_row[i] == part && work->rows->treatments[i] == arm ? 0 : NAN;
     return ew_weighted_mean(&work->sample, work->values);
@@ -61,10 +61,10 @@ static ew_status check_parts(checking *work, const division *by, int64_t arm, po
                           .low = drawn->low,        .high = drawn->high, .names = drawn->names,
                           .details = drawn->details};
     for (int64_t part = 0; part < by->count; part++) {
-        ew_measured robust = mean_effect(work, by, part, work->scores, arm);
+        ew_estimated_mean robust = mean_effect(work, by, part, work->scores, arm);
         const double predicted = mean_effect(work, by, part, work->predicted, arm).value;
-        const ew_measured own = size_of_arm(work, by, part, arm),
-                          base = size_of_arm(work, by, part, 0);
+        const ew_estimated_mean own = size_of_arm(work, by, part, arm),
+                                base = size_of_arm(work, by, part, 0);
         const bool enough = own.rows >= FEWEST_IN_ARM && base.rows >= FEWEST_IN_ARM &&
                             own.clusters > 1 && base.clusters > 1;
         robust.value = enough ? robust.value : NAN;

@@ -100,7 +100,7 @@ const char *json_number_of(writer *out, double value) {
 ew_status give_finding(writer *out, ew_finding finding) {
     EW_TRY(written(out));
     finding.size = sizeof finding;
-    out->grave |= finding.gravity == EW_FINDING_GRAVE;
+    out->blocking |= finding.gravity == EW_FINDING_GRAVE;
     return out->output->finding(out->output, &finding);
 }
 

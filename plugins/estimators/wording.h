@@ -20,7 +20,7 @@ typedef struct {
     const ew_schema *schema;
     const ew_output *output;
     bool failed;
-    bool grave; /* it has given a finding that withholds its answer */
+    bool blocking; /* it has given a finding that withholds its answer */
 } writer;
 
 ew_status written(const writer *out);

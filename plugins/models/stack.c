@@ -1,7 +1,7 @@
-/* The default helper of the estimators: several models, blended as their out-of-fold predictions
- * suggest. An average effect is biased by what its outcome and propensity models both miss, and
- * unlike models miss different things. Small files get more members and more splits into folds,
- * since there the work is cheap and the bias is largest. */
+/* The default nuisance model of the estimators: several models, blended as their out-of-fold
+ * predictions suggest. An average effect is biased by what its outcome and propensity models both
+ * miss, and unlike models miss different things. Small files get more members and more splits into
+ * folds, since there the work is cheap and the bias is largest. */
 
 #include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/memory.h>
@@ -192,5 +192,6 @@ static const ew_model vtable = {
 };
 
 EW_PLUGIN(.kind = EW_KIND_MODEL, .name = "stack",
-          .summary = "Models blended by their out-of-fold errors; the estimators' default helper",
+          .summary =
+              "Models blended by their out-of-fold errors; the estimators' default nuisance model",
           .vtable = &vtable, EW_OPTIONS(settings, options), .extension = extension)

@@ -72,13 +72,14 @@ int64_t ew_count_clusters(const ew_sampling *sample, int64_t way) {
 /* Fills one way's `shifts` with how far the ratio falls when each cluster is left out, scaled so
  * that their squares add up to the jackknife's variance. Gives the ratio, the counts and the
  * degrees of freedom, which are Kish's effective number of clusters, less one. */
-static ew_measured leave_each_out(const ew_sampling *sample, int64_t way, const double *scores,
-                                  const double *shares, double *shifts) {
+static ew_estimated_mean leave_each_out(const ew_sampling *sample, int64_t way,
+                                        const double *scores, const double *shares,
+                                        double *shifts) {
     double *own_shares = totals_at(sample, SHARES), *sizes = totals_at(sample, SIZES);
     const int64_t start = sample->starts[way], end = sample->starts[way + 1];
     for (int64_t c = start; c < end; c++)
         shifts[c] = own_shares[c] = sizes[c] = 0;
-    ew_measured ratio = {0};
+    ew_estimated_mean ratio = {0};
     double total = 0, total_share = 0, size = 0, size_squares = 0;
     for (int64_t i = 0; i < sample->count; i++) {
         if (isnan(scores[i]))
@@ -144,11 +145,12 @@ void ew_covariance_matrix(const ew_sampling *sample, const double *shifts, int c
 
 /* One large score needs no allowance in the degrees of freedom, since it raises the standard error
  * as much as it moves the mean. */
-static ew_measured jackknife(const ew_sampling *sample, const double *scores, const double *shares,
-                             double *shifts) {
-    ew_measured ratio = leave_each_out(sample, EW_FIRST_WAY, scores, shares, shifts);
+static ew_estimated_mean jackknife(const ew_sampling *sample, const double *scores,
+                                   const double *shares, double *shifts) {
+    ew_estimated_mean ratio = leave_each_out(sample, EW_FIRST_WAY, scores, shares, shifts);
     if (sample->ways == EW_CROSSED_WAYS) {
-        const ew_measured other = leave_each_out(sample, EW_SECOND_WAY, scores, shares, shifts);
+        const ew_estimated_mean other =
+            leave_each_out(sample, EW_SECOND_WAY, scores, shares, shifts);
         ratio.clusters = other.clusters < ratio.clusters ? other.clusters : ratio.clusters;
         ratio.degrees = fmin(ratio.degrees, other.degrees);
         leave_each_out(sample, EW_BY_PAIRS, scores, shares, shifts);
@@ -162,16 +164,17 @@ static ew_measured jackknife(const ew_sampling *sample, const double *scores, co
     return ratio;
 }
 
-ew_measured ew_weighted_ratio(const ew_sampling *sample, const double *scores,
-                              const double *shares) {
+ew_estimated_mean ew_weighted_ratio(const ew_sampling *sample, const double *scores,
+                                    const double *shares) {
     return jackknife(sample, scores, shares, totals_at(sample, FIRST_SHIFTS));
 }
 
-ew_measured ew_weighted_mean(const ew_sampling *sample, const double *scores) {
+ew_estimated_mean ew_weighted_mean(const ew_sampling *sample, const double *scores) {
     return ew_weighted_ratio(sample, scores, NULL);
 }
 
-ew_measured ew_mean_with_shifts(const ew_sampling *sample, const double *scores, double *shifts) {
+ew_estimated_mean ew_mean_with_shifts(const ew_sampling *sample, const double *scores,
+                                      double *shifts) {
     return jackknife(sample, scores, NULL, shifts);
 }
 
@@ -194,7 +197,7 @@ double ew_critical_value(double level, double degrees) {
     return ew_student_quantile((1 + level) / 2, fmax(degrees, 1));
 }
 
-ew_estimate ew_interval_of(ew_measured mean, double level) {
+ew_estimate ew_interval_of(ew_estimated_mean mean, double level) {
     const double half_width = ew_critical_value(level, mean.degrees) * mean.standard_error;
     return (ew_estimate){.size = sizeof(ew_estimate),
                          .value = mean.value,

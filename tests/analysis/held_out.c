@@ -40,8 +40,8 @@ typedef struct {
     ew_helpers helpers;
 } example;
 
-static ew_status give_helpers(const ew_host *host, const ew_question *question,
-                              const ew_helper_request *request, const ew_helpers **helpers) {
+static ew_status give_nuisance(const ew_host *host, const ew_question *question,
+                               const ew_helper_request *request, const ew_helpers **helpers) {
     (void)host, (void)request;
     *helpers = &((const example *)question)->helpers;
     return EW_OK;
@@ -77,7 +77,7 @@ static verdict judge_rows(int64_t count, const double *predicted, const double *
                             .training_count = TRAINING,
                             .level = 0.95,
                             .model = &model,
-                            .cross_fit = give_helpers},
+                            .cross_fit = give_nuisance},
                            {.fold_count = 2, .outcome = expected, .propensity = chances}};
     verdict result = {{.finding = keep_advice, .plot = keep_curve, .metric = keep_metric},
                       .slope = NAN,

@@ -14,7 +14,7 @@ static ew_sampling sample_of(int64_t count, const double *weights, const int32_t
 
 Test(inference, independent_rows_give_students_interval) {
     const ew_sampling sample = sample_of(6, NULL, NULL);
-    const ew_measured mean = ew_weighted_mean(&sample, (double[]){1, 2, NAN, 3, 4, 5});
+    const ew_estimated_mean mean = ew_weighted_mean(&sample, (double[]){1, 2, NAN, 3, 4, 5});
     cr_assert(mean.rows == 5 && mean.value == 3 && mean.degrees == 4);
     cr_assert_float_eq(mean.standard_error, sqrt(0.5), 1e-12);
     cr_assert_float_eq(ew_interval_of(mean, 0.95).high, 3 + 2.776445 * sqrt(0.5), 1e-6);
@@ -23,7 +23,7 @@ Test(inference, independent_rows_give_students_interval) {
 Test(inference, clusters_are_left_out_in_turn) {
     const double scores[] = {1, 3, 4, 8}, weights[] = {1, 1, 2, 4};
     const ew_sampling sample = sample_of(4, weights, (int32_t[]){0, 0, 5, 2});
-    const ew_measured mean = ew_weighted_mean(&sample, scores);
+    const ew_estimated_mean mean = ew_weighted_mean(&sample, scores);
     const double without[] = {40 / 6.0, 36 / 6.0, 12 / 4.0};
     double variance = 0;
     for (int c = 0; c < 3; c++)
@@ -58,7 +58,7 @@ Test(inference, crossed_clusters_add_two_variances_and_take_away_the_pairs) {
     const double variance =
         variance_by(first, shared) + variance_by(second, shared) - variance_by(pairs, shared);
     cr_assert_gt(variance, fmax(variance_by(first, shared), variance_by(second, shared)));
-    const ew_measured mean = ew_weighted_mean(&sample, shared);
+    const ew_estimated_mean mean = ew_weighted_mean(&sample, shared);
     cr_assert_float_eq(pow(mean.standard_error, 2), variance, 1e-12);
     cr_assert_eq(mean.clusters, 3);
     cr_assert_float_eq(mean.degrees, 64 / 24.0 - 1, 1e-12);

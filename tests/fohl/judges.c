@@ -92,7 +92,7 @@ static double pattern_in(uint64_t seed, double bend, double fan) {
         error->forecast = ew_random_normal(&random);
         error->flags_set = (double)ew_random_below(&random, 3); /* so its cube is nothing new */
         const double noise = ew_random_normal(&random) / sqrt(ew_random_gamma(&random, 4) / 3);
-        error->surprise = bend * pow(error->forecast, 2) + (1 + fan * error->flags_set) * noise;
+        error->z_score = bend * pow(error->forecast, 2) + (1 + fan * error->flags_set) * noise;
     }
     double evidence;
     cr_assert_eq(find_pattern(test_host(), errors, EW_COUNT(errors), 1, &evidence), EW_OK);

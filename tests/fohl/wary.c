@@ -1,4 +1,4 @@
-/* The wary fit helps where the outcome saturates in the confounders' terms. */
+/* The regularised fit helps where the outcome saturates in the confounders' terms. */
 #include "support.h"
 
 #include <elsewise/sdk/builder.h>

@@ -1,4 +1,4 @@
-"""Tables and arrays of NumPy, Arrow and polars as pandas', with their types and their gaps."""
+"""Tables and arrays of NumPy, Arrow and polars as pandas', with their types and missing values."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ print_remarks <- function(x) {
   }
 }
 
-# The quantities that have no estimate, after a decisive question or a grave finding.
+# The quantities that have no estimate, after a decisive question or a blocking warning.
 withheld_quantities <- function(fit) {
   quantities <- fit$estimates$quantity
   intersect(quantities, sub("^withheld_", "", grep("^withheld_", quantities, value = TRUE)))

@@ -1,4 +1,5 @@
-/* Other models as helpers: plain regressions, and each arm's probability given the covariates. */
+/* Other models as nuisance models: plain regressions, and each arm's probability given the
+ * covariates. */
 #ifndef ELSEWISE_SDK_FITS_H
 #define ELSEWISE_SDK_FITS_H
 

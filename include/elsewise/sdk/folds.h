@@ -1,6 +1,6 @@
 /* Cross-fitting: predictions for every row from fits that never saw it, or its cluster. An
- * estimator should first ask the host for its helpers, which are shared and cached. No struct here
- * ever grows. */
+ * estimator should first ask the host for its nuisance models, which are shared and cached. No
+ * struct here ever grows. */
 #ifndef ELSEWISE_SDK_FOLDS_H
 #define ELSEWISE_SDK_FOLDS_H
 

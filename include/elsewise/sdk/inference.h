@@ -46,17 +46,18 @@ typedef struct {
     double skewness;       /* of the estimate, not of the rows */
     int64_t rows;
     int64_t clusters; /* of the kind that has fewer, if they are crossed */
-} ew_measured;
+} ew_estimated_mean;
 
-ew_measured ew_weighted_mean(const ew_sampling *sample, const double *scores);
+ew_estimated_mean ew_weighted_mean(const ew_sampling *sample, const double *scores);
 
 /* The weighted sum of `scores` over that of `shares`, which NULL makes 1 for every row. */
-ew_measured ew_weighted_ratio(const ew_sampling *sample, const double *scores,
-                              const double *shares);
+ew_estimated_mean ew_weighted_ratio(const ew_sampling *sample, const double *scores,
+                                    const double *shares);
 
 /* The same as ew_weighted_mean, for sums and differences of means with weights of their own. It
  * fills `cluster_limit` shifts, which add and subtract as the means do. */
-ew_measured ew_mean_with_shifts(const ew_sampling *sample, const double *scores, double *shifts);
+ew_estimated_mean ew_mean_with_shifts(const ew_sampling *sample, const double *scores,
+                                      double *shifts);
 
 double ew_variance_of_shifts(const ew_sampling *sample, const double *shifts);
 
@@ -80,7 +81,7 @@ double ew_critical_value(double level, double degrees);
 
 /* Student's interval, with `size` set and the names left to the caller. It has no standard error
  * and no interval if the mean has no standard error. */
-ew_estimate ew_interval_of(ew_measured mean, double level);
+ew_estimate ew_interval_of(ew_estimated_mean mean, double level);
 
 #ifdef __cplusplus
 }

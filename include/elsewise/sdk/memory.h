@@ -25,7 +25,7 @@ ew_status ew_reserve(const ew_host *host, void *items, int64_t *capacity, int64_
 /* The words with `separator` between them. NULL if there is no memory. */
 char *ew_join(const ew_host *host, const char *const *words, int64_t count, const char *separator);
 
-/* The candidate that `word` is most likely a slip for, or NULL if none is close. */
+/* The candidate that `word` is most likely a misspelling of, or NULL if none is close. */
 const char *ew_closest(const char *word, const char *const *candidates, int64_t count);
 
 /* For a `load` that finds a size or an index out of range. `what` is as in "gp model". */

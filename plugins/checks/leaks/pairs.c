@@ -1,11 +1,11 @@
 /* There are too many pairs to test each in full. So a prefilter first sets each against some
- * contests between two rows that differ in the target: a combination that leaks picks the same
+ * a prefilter on pairs of rows that differ in the target: a combination that leaks picks the same
  * winner nearly every time. */
 #include "pairs.h"
 
 #include "../names.h"
 
-enum { CONTESTS = 128, MOST_COLUMNS = 600, MOST_TESTS = 300, ROWS_FOR_LINES = 128 };
+enum { ROW_PAIRS = 128, MOST_COLUMNS = 600, MOST_TESTS = 300, ROWS_FOR_LINES = 128 };
 
 typedef enum { DIFFERENCE, SUM, RATIO, PRODUCT, FORMS } form;
 
@@ -13,8 +13,8 @@ typedef struct {
     suspect *own;
     bool is_positive, is_blamed;
     double *numbers;
-    float margins[2][CONTESTS]; /* in each contest: of the numbers, and of their logarithms */
-    int upsets;                 /* that it has alone */
+    float margins[2][ROW_PAIRS]; /* in each pair of rows: of the numbers, and of their logarithms */
+    int upsets;                  /* that it has alone */
     double unit_vector[ROWS_FOR_LINES], with_outcome;
 } candidate;
 
@@ -25,23 +25,23 @@ typedef struct {
     int64_t count, tests;
 } pair_search;
 
-/* The fewer of the wins and the losses, or CONTESTS if too few are decided to tell. */
+/* The fewer of the wins and the losses, or ROW_PAIRS if too few are decided to tell. */
 static int count_upsets(const float *a, const float *b, float sign) {
     int wins = 0, losses = 0;
-    for (int k = 0; k < CONTESTS; k++) {
+    for (int k = 0; k < ROW_PAIRS; k++) {
         const float margin = a[k] + sign * b[k];
         wins += margin > 0;
         losses += margin < 0;
     }
-    return wins + losses < CONTESTS / 4
-               ? CONTESTS
-               : (wins < losses ? wins : losses) * CONTESTS / (wins + losses);
+    return wins + losses < ROW_PAIRS / 4
+               ? ROW_PAIRS
+               : (wins < losses ? wins : losses) * ROW_PAIRS / (wins + losses);
 }
 
 static void prefilter(const pair_search *pairs, const double *target) {
     const int64_t rows = pairs->search->rows->count;
-    int64_t winners[CONTESTS] = {0}, losers[CONTESTS] = {0};
-    for (int64_t k = 0, a = 0, b = 0; k < CONTESTS; k++) {
+    int64_t winners[ROW_PAIRS] = {0}, losers[ROW_PAIRS] = {0};
+    for (int64_t k = 0, a = 0, b = 0; k < ROW_PAIRS; k++) {
         a = (k % 2 ? b + 1 : a + 1 + k / 16) % rows; /* by turns, so that rare rows change too */
         b = (a + 1) % rows;
         for (int64_t tried = 0; tried < rows && target[a] == target[b]; tried++)
@@ -51,7 +51,7 @@ static void prefilter(const pair_search *pairs, const double *target) {
         a = b;
     }
     for (candidate *next = pairs->candidates; next < pairs->candidates + pairs->count; next++) {
-        for (int k = 0; k < CONTESTS; k++) {
+        for (int k = 0; k < ROW_PAIRS; k++) {
             const double winner = next->numbers[winners[k]], loser = next->numbers[losers[k]];
             next->margins[0][k] = fabs(winner - loser) < 1e37 ? (float)(winner - loser) : NAN;
             next->margins[1][k] = next->is_positive ? (float)(log(winner) - log(loser)) : NAN;
@@ -138,7 +138,7 @@ static ew_status try_forms(pair_search *pairs, const double *target) {
                 const int by_logs = how >= RATIO;
                 const float sign = how == SUM || how == PRODUCT ? 1 : -1;
                 const int upsets = count_upsets(a->margins[by_logs], b->margins[by_logs], sign);
-                if (upsets <= CONTESTS / 25 && 2 * upsets <= a->upsets && 2 * upsets <= b->upsets)
+                if (upsets <= ROW_PAIRS / 25 && 2 * upsets <= a->upsets && 2 * upsets <= b->upsets)
                     EW_TRY(test_pair(pairs, a, b, by_logs, sign));
             }
     return EW_OK;

@@ -17,7 +17,7 @@ static bool is_binary(scope within) {
 
 /* The first term of Cornish and Fisher's expansion of Student's ratio (Johnson 1978) moves the
  * interval towards the long tail. */
-void skewed_interval(double level, ew_measured mean, double *low, double *high) {
+void skewed_interval(double level, ew_estimated_mean mean, double *low, double *high) {
     const double reach = ew_critical_value(level, mean.degrees);
     const double normal = ew_critical_value(level, INFINITY);
     const double shift = fmin(fabs(mean.skewness), 1) * (2 * normal * normal + 1) / 6;
@@ -26,9 +26,10 @@ void skewed_interval(double level, ew_measured mean, double *low, double *high) 
     *high = mean.value + mean.standard_error * (mean.skewness > 0 ? far : near);
 }
 
-static ew_measured with_skewness(double value, double variance, double degrees, double third) {
-    return (ew_measured){value, sqrt(variance), degrees,
-                         .skewness = variance > 0 ? third / pow(variance, 1.5) : 0};
+static ew_estimated_mean with_skewness(double value, double variance, double degrees,
+                                       double third) {
+    return (ew_estimated_mean){value, sqrt(variance), degrees,
+                               .skewness = variance > 0 ? third / pow(variance, 1.5) : 0};
 }
 
 /* Wilson's score interval, for as many rows as would give the mean its variance (Korn and Graubard
@@ -76,7 +77,7 @@ ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean
         weights[i] = inside ? ew_weight_of(rows, i) * by->shares[i] : 0;
         scores[i] = weights[i] > 0 ? expected_of(by, i, arm) : NAN;
     }
-    const ew_measured expected = ew_mean_with_shifts(&sample, scores, mean->shifts);
+    const ew_estimated_mean expected = ew_mean_with_shifts(&sample, scores, mean->shifts);
 
     double total = 0, squares = 0, cubes = 0, events = 0;
     for (int64_t i = 0; i < rows->count; i++) {
@@ -87,7 +88,7 @@ ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean
         total += weight, squares += weight * weight, cubes += weight * weight * weight;
         events += weight > 0 && rows->outcomes[i] == 1;
     }
-    const ew_measured residual = ew_mean_with_shifts(&sample, scores, more_shifts);
+    const ew_estimated_mean residual = ew_mean_with_shifts(&sample, scores, more_shifts);
 
     for (int64_t c = 0; c < sample.cluster_limit; c++)
         mean->shifts[c] += more_shifts[c];

@@ -33,7 +33,7 @@ ew_estimate ratio_of(scope within, const arm_mean *arm, const arm_mean *base);
 ew_estimate odds_ratio_of(scope within, const arm_mean *arm, const arm_mean *base);
 
 /* Student's interval, moved towards the estimate's long tail. */
-void skewed_interval(double level, ew_measured mean, double *low, double *high);
+void skewed_interval(double level, ew_estimated_mean mean, double *low, double *high);
 
 /* Of the difference, by Welch's rule. */
 double degrees_of_difference(const arm_mean *arm, const arm_mean *base);

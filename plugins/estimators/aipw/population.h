@@ -1,4 +1,5 @@
-/* The rows that an average is over, with or without an outcome, and the helpers' fits for them. */
+/* The rows that an average is over, with or without an outcome, and the nuisance models' fits for
+ * them. */
 #ifndef AIPW_POPULATION_H
 #define AIPW_POPULATION_H
 

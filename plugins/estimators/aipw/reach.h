@@ -8,7 +8,7 @@
 /* Whom the effect is on, as in "the treated". */
 const char *target_words(const writer *out, int32_t target);
 
-/* Where overlap is poor, gives the grave finding, and the effects that can be had instead. Those
+/* Where overlap is poor, gives the blocking finding, and the effects that can be had instead. Those
  * would be as wrong as the first if a leak is the cause. `key` is the pipeline's key under which
  * `target` goes, or NULL if it goes among the dataset's options. */
 ew_status check_reach(writer *out, scope whole, const char *key, bool suspects_leak, bool *poor);

@@ -6,7 +6,8 @@ enum { FEW_SCORES = 10, COVARIATES_NAMED = 4 };
 
 static const double DOUBTFUL_P = 0.01, GRAVE_P = 0.001;
 
-/* `text` lacks its last full stop. The page puts a warning at its top, and a grave one only there.
+/* `text` lacks its last full stop. The page puts a warning at its top, and a blocking one only
+ * there.
  */
 static ew_status warn(writer *out, uint32_t gravity, const char *headline, const char *text) {
     EW_TRY(give_finding(out, (ew_finding){.topic = gravity ? EW_TOPIC_ANSWER : EW_TOPIC_SECTION,

@@ -53,7 +53,7 @@ static void fill_residuals(const contrast *across, const double *values, double 
 }
 
 static ew_estimate interval_of(const contrast *across, double value, double variance) {
-    const ew_measured found = {value, sqrt(variance), .degrees = across->degrees};
+    const ew_estimated_mean found = {value, sqrt(variance), .degrees = across->degrees};
     ew_estimate interval = ew_interval_of(found, across->level);
     const double f = value * value / variance;
     interval.p_value = isfinite(f) ? fmax(ew_f_tail(f, 1, across->degrees), DBL_MIN) : 0;

@@ -56,16 +56,16 @@ static local_fit add_influence(const dose_curve *curve, double dose, double span
 
 /* Whether half the span gives the same curve, but for chance. */
 static bool is_settled(const dose_curve *curve, double span) {
-    double surprise = 0;
+    double chi_squared = 0;
     for (int k = 0; k < TRIAL_DOSES; k++) {
         const double dose = dose_quantile(&curve->scale, (k + 0.5) / TRIAL_DOSES);
         memset(curve->scores, 0, curve->scale.count * sizeof *curve->scores);
         const double wide = add_influence(curve, dose, span, 1).value;
         const double narrow = add_influence(curve, dose, span / 2, -1).value;
         const double error = ew_weighted_mean(&curve->sample, curve->scores).standard_error;
-        surprise += error > 1e-9 * fabs(wide) ? pow((wide - narrow) / error, 2) : 0;
+        chi_squared += error > 1e-9 * fabs(wide) ? pow((wide - narrow) / error, 2) : 0;
     }
-    return surprise < 2 * TRIAL_DOSES;
+    return chi_squared < 2 * TRIAL_DOSES;
 }
 
 /* Lepski's rule, and then a step narrower, so that the bias is small beside the interval. */
@@ -152,7 +152,7 @@ curve_point curve_at(const dose_curve *curve, double dose) {
     for (int64_t i = 0; i < scale->count; i++)
         curve->scores[i] = excess_at(&curve->surface, within, i);
     const local_fit fit = add_influence(curve, within, curve->span, 1);
-    ew_measured mean = ew_weighted_mean(&curve->sample, curve->scores);
+    ew_estimated_mean mean = ew_weighted_mean(&curve->sample, curve->scores);
     mean.value = fit.value;
     mean.degrees = fmin(mean.degrees, fit.effective_rows - 1);
     curve_point point = {dose, judge_support(curve, dose, fit),

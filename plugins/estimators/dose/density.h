@@ -3,8 +3,9 @@
  *
  *     score = centre(x) + spread(x) error
  *
- * The helpers fit the centre and the spread, and the errors keep the distribution that they have
- * among rows of a like centre. A dose stands for a stretch of scores, so many rows may share one.
+ * The nuisance models fit the centre and the spread, and the errors keep the distribution that they
+ * have among rows of a like centre. A dose stands for a stretch of scores, so many rows may share
+ * one.
  */
 #ifndef DOSE_DENSITY_H
 #define DOSE_DENSITY_H

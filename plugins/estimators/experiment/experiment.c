@@ -76,8 +76,8 @@ static ew_status validate(const ew_host *host, const void *given, const ew_data 
 }
 
 /* Rows that lack the outcome never became units, and are counted apart. */
-static ew_status tell_of_gaps(experiment *study, const ew_split *unobserved, const comparison *all,
-                              int64_t count) {
+static ew_status tell_of_missing(experiment *study, const ew_split *unobserved,
+                                 const comparison *all, int64_t count) {
     writer *out = &study->out;
     const int64_t arms = study->units.arm_count;
     double *lacking = EW_NEW(out->host, double, 2 * arms), *having = lacking + arms;
@@ -88,7 +88,7 @@ static ew_status tell_of_gaps(experiment *study, const ew_split *unobserved, con
         lacking[unobserved->rows->treatments[i]]++;
     for (int64_t i = 0; unobserved && i < rows->count; i++)
         having[rows->treatments[i]]++;
-    test_gaps(out, all->measured->name, lacking, having);
+    test_missing(out, all->measured->name, lacking, having);
     for (const comparison *one = all + 1; one < all + count; one++) {
         bool is_whole = true;
         for (int64_t a = 0; a < arms; a++) {
@@ -97,7 +97,7 @@ static ew_status tell_of_gaps(experiment *study, const ew_split *unobserved, con
             is_whole &= can_compare(one, a);
         }
         if (is_whole)
-            test_gaps(out, one->measured->name, lacking, having);
+            test_missing(out, one->measured->name, lacking, having);
         else
             ew_log(out->host, EW_LOG_WARNING,
                    "the metric '%s' has no estimate for some arm, which has under %d %s with a "
@@ -228,7 +228,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     if (!split.is_off)
         EW_TRY(give_segments(&study, metrics, set->by));
     EW_TRY(tell_split(&study.out, units, &split));
-    EW_TRY(tell_of_gaps(&study, question->data->unobserved, all, count));
+    EW_TRY(tell_of_missing(&study, question->data->unobserved, all, count));
     return tell_assumptions(&study);
 }
 

@@ -54,7 +54,7 @@ static ew_status leave_clusters_out(const ew_host *host, const unit_set *units,
     for (int64_t a = 0; a < units->arm_count; a++) {
         for (int64_t u = 0; u < units->count; u++)
             own[u] = units->arms[u] == a ? scores[u] : NAN;
-        const ew_measured mean = ew_mean_with_shifts(sample, own, a ? of_other : of_control);
+        const ew_estimated_mean mean = ew_mean_with_shifts(sample, own, a ? of_other : of_control);
         arms[a].draws = mean.clusters;
         arms[a].variance = mean.standard_error * mean.standard_error;
         arms[a].degrees = mean.degrees;
@@ -86,18 +86,18 @@ static double variance_beside(const arm_mean *arm, const arm_mean *other) {
 }
 
 /* The degrees of freedom are Welch's, unless the arms share clusters. */
-ew_measured difference_from_control(const arm_mean *arms, int64_t arm) {
+ew_estimated_mean difference_from_control(const arm_mean *arms, int64_t arm) {
     const arm_mean *own = &arms[arm];
     const double a = variance_beside(own, arms), b = variance_beside(arms, own);
     const double variance = a + b - 2 * own->covariance, share = a / (a + b);
     const double welch = 1 / (pow(share, 2) / own->degrees + pow(1 - share, 2) / arms->degrees);
     const bool apart = fabs(own->covariance) < 1e-9 * (a + b);
     const double rounding = 1e-10 * fabs(arms->mean), difference = own->mean - arms->mean;
-    return (ew_measured){.value = fabs(difference) > rounding ? difference : 0,
-                         .standard_error = variance < 0 ? 0 : sqrt(variance),
-                         .degrees = apart ? welch : fmin(own->degrees, arms->degrees),
-                         .rows = own->count + arms->count,
-                         .clusters = own->draws + arms->draws};
+    return (ew_estimated_mean){.value = fabs(difference) > rounding ? difference : 0,
+                               .standard_error = variance < 0 ? 0 : sqrt(variance),
+                               .degrees = apart ? welch : fmin(own->degrees, arms->degrees),
+                               .rows = own->count + arms->count,
+                               .clusters = own->draws + arms->draws};
 }
 
 double imbalance_p(const arm_mean *arms, int64_t arm_count) {

@@ -21,7 +21,7 @@ ew_status measure_arms(const ew_host *host, const unit_set *units, const double 
 bool has_rare_events(const arm_mean *arm);
 
 /* Its `clusters` are the two arms' draws. */
-ew_measured difference_from_control(const arm_mean *arms, int64_t arm);
+ew_estimated_mean difference_from_control(const arm_mean *arms, int64_t arm);
 
 /* The least p-value of any arm's difference, times the number of them. */
 double imbalance_p(const arm_mean *arms, int64_t arm_count);

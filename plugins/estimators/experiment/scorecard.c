@@ -40,7 +40,7 @@ static void fill_line(const scorecard *card, line *one) {
     const testing rule = card->study->rule;
     const testing joint = {1 - (1 - rule.level) / (double)card->count, rule.planned};
     const comparison *of = one->of;
-    const ew_measured difference = difference_from_control(of->arms, one->arm);
+    const ew_estimated_mean difference = difference_from_control(of->arms, one->arm);
     one->name = out->schema->treatment_count == 2
                     ? of->measured->name
                     : words(out, "%s, %s", of->measured->name, arm_words(out, one->arm));
@@ -82,8 +82,8 @@ static ew_estimate bare(double value) {
 
 static ew_estimate mean_of(testing rule, const arm_mean *arm) {
     ew_estimate mean =
-        test_difference(rule, (ew_measured){arm->mean, sqrt(arm->variance + arm->common),
-                                            arm->degrees, .clusters = arm->draws});
+        test_difference(rule, (ew_estimated_mean){arm->mean, sqrt(arm->variance + arm->common),
+                                                  arm->degrees, .clusters = arm->draws});
     mean.p_value = 0;
     return mean;
 }

@@ -58,7 +58,7 @@ static ew_status test_sameness(const experiment *study, const comparison *groups
     for (int64_t g = 0, k = 0; g < count; g++) {
         if (!can_compare(&groups[g], arm))
             continue;
-        const ew_measured difference = difference_from_control(groups[g].arms, arm);
+        const ew_estimated_mean difference = difference_from_control(groups[g].arms, arm);
         values[k] = difference.value;
         degrees[k] = difference.degrees;
         set.covariance[k++ * (set.count + 1)] = pow(difference.standard_error, 2);

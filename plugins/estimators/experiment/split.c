@@ -216,16 +216,17 @@ ew_status tell_split(writer *out, const unit_set *units, const split_test *found
     return EW_OK;
 }
 
-void test_gaps(writer *out, const char *name, const double *lacking, const double *having) {
+void test_missing(writer *out, const char *name, const double *lacking, const double *having) {
     const int64_t arms = out->schema->treatment_count;
-    double gaps = 0, all = 0, statistic = 0;
+    double missing = 0, all = 0, statistic = 0;
     for (int64_t a = 0; a < arms; a++)
-        gaps += lacking[a], all += lacking[a] + having[a];
+        missing += lacking[a], all += lacking[a] + having[a];
     for (int64_t a = 0; a < arms; a++) {
-        const double expected = (lacking[a] + having[a]) * gaps / all;
-        statistic += pow(lacking[a] - expected, 2) / (expected * (1 - gaps / all));
+        const double expected = (lacking[a] + having[a]) * missing / all;
+        statistic += pow(lacking[a] - expected, 2) / (expected * (1 - missing / all));
     }
-    if (gaps >= EW_LEAST_GROUP && gaps < all && chi_squared_tail(statistic, arms) < BEYOND_CHANCE)
+    if (missing >= EW_LEAST_GROUP && missing < all &&
+        chi_squared_tail(statistic, arms) < BEYOND_CHANCE)
         ew_log(out->host, EW_LOG_WARNING,
                "'%s' is missing more often in one arm than in another (p < 0.001), so those who "
                "have it are not alike, and its lift may be no effect of the treatment; if an empty "

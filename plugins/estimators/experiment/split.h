@@ -28,10 +28,10 @@ typedef struct {
 ew_status test_split(writer *out, const unit_set *units, const double *shares, double *room,
                      split_test *found);
 
-/* Gives `split_p`, a table and, if the split is off, a grave finding. */
+/* Gives `split_p`, a table and, if the split is off, a blocking finding. */
 ew_status tell_split(writer *out, const unit_set *units, const split_test *found);
 
 /* Warns if the arms differ in how many lack `name`, out of `lacking` and `having` for each. */
-void test_gaps(writer *out, const char *name, const double *lacking, const double *having);
+void test_missing(writer *out, const char *name, const double *lacking, const double *having);
 
 #endif

@@ -109,8 +109,8 @@ summary finish_average(const ew_host *host, average *mean) {
 }
 
 ew_estimate interval_of(summary mean, double level) {
-    ew_estimate made =
-        tested_interval((ew_measured){mean.value, mean.spread, .degrees = mean.degrees}, level);
+    ew_estimate made = tested_interval(
+        (ew_estimated_mean){mean.value, mean.spread, .degrees = mean.degrees}, level);
     made.standard_error = mean.standard_error;
     return made;
 }

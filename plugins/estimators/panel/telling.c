@@ -3,7 +3,7 @@
 #include <elsewise/sdk/statistics.h>
 #include <float.h>
 
-ew_estimate tested_interval(ew_measured mean, double level) {
+ew_estimate tested_interval(ew_estimated_mean mean, double level) {
     ew_estimate made = ew_interval_of(mean, level);
     const double t = mean.value / mean.standard_error;
     if (mean.standard_error > 0 && isfinite(mean.standard_error))

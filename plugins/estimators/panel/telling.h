@@ -5,7 +5,7 @@
 #include "../claims.h"
 
 /* Student's interval, and its test against no effect. */
-ew_estimate tested_interval(ew_measured mean, double level);
+ew_estimate tested_interval(ew_estimated_mean mean, double level);
 
 /* A figure with no interval. */
 static inline ew_estimate bare(double value) {

@@ -21,8 +21,8 @@ static ew_estimate among_placebos(const twin_report *report, double value, const
     double squares = 0;
     for (int64_t k = 0; k < count; k++)
         squares += effects[k] * effects[k];
-    const ew_measured measured = {value, sqrt(squares / (double)count),
-                                  .degrees = fmin(report->study->donors, (double)count) - 1};
+    const ew_estimated_mean measured = {value, sqrt(squares / (double)count),
+                                        .degrees = fmin(report->study->donors, (double)count) - 1};
     return tested_interval(measured, report->level);
 }
 

@@ -11,7 +11,7 @@
 enum { MOST_SORTED = 20000 };
 
 /* The feature that marks this one's value as filled in, or -1. */
-static int64_t find_gap_mark(const ew_schema *schema, const ew_feature *feature) {
+static int64_t find_missing_flag(const ew_schema *schema, const ew_feature *feature) {
     const bool filled = feature->kind == EW_FEATURE_NUMBER || feature->kind == EW_FEATURE_FLAG;
     for (int64_t j = 0; filled && j < schema->feature_count; j++)
         if (ew_feature_at(schema, j)->kind == EW_FEATURE_MISSING &&
@@ -20,20 +20,20 @@ static int64_t find_gap_mark(const ew_schema *schema, const ew_feature *feature)
     return -1;
 }
 
-/* NAN in a gap. */
-static float value_at(const ew_rows *rows, int64_t row, int64_t feature, int64_t gap_mark) {
+/* NAN where it is missing. */
+static float value_at(const ew_rows *rows, int64_t row, int64_t feature, int64_t missing_flag) {
     const float *values = rows->covariates + row * rows->schema->feature_count;
-    return gap_mark >= 0 && values[gap_mark] ? NAN : values[feature];
+    return missing_flag >= 0 && values[missing_flag] ? NAN : values[feature];
 }
 
-static void choose_cuts(const ew_rows *rows, int64_t gap_mark, uint64_t seed, double *sorted,
+static void choose_cuts(const ew_rows *rows, int64_t missing_flag, uint64_t seed, double *sorted,
                         binned_feature *made) {
     const ew_feature *feature = ew_feature_at(rows->schema, made->feature);
     ew_random random = ew_random_from(seed);
     int64_t count = 0;
     for (int64_t k = 0; k < rows->count && k < MOST_SORTED; k++) {
         const int64_t row = rows->count > MOST_SORTED ? ew_random_below(&random, rows->count) : k;
-        sorted[count] = value_at(rows, row, made->feature, gap_mark);
+        sorted[count] = value_at(rows, row, made->feature, missing_flag);
         count += !isnan(sorted[count]);
     }
     ew_sort_numbers(sorted, count);
@@ -45,14 +45,14 @@ static void choose_cuts(const ew_rows *rows, int64_t gap_mark, uint64_t seed, do
     }
 }
 
-static void fill_bins(const ew_rows *rows, int64_t gap_mark, const binned_feature *made) {
+static void fill_bins(const ew_rows *rows, int64_t missing_flag, const binned_feature *made) {
     const double origin = ew_feature_at(rows->schema, made->feature)->origin;
     float cuts[MOST_BINS];
     for (int k = 0; k < made->cut_count; k++)
         cuts[k] = (float)(made->cuts[k] - origin);
     for (int64_t i = 0; i < rows->count; i++) {
-        const float value = value_at(rows, i, made->feature, gap_mark);
-        const bool above_all = isnan(value) && made->gaps == GAPS_ABOVE;
+        const float value = value_at(rows, i, made->feature, missing_flag);
+        const bool above_all = isnan(value) && made->missing == MISSING_ABOVE;
         made->bins[i] = (uint8_t)(above_all ? made->cut_count
                                             : ew_count_floats_below(cuts, made->cut_count, value));
     }
@@ -75,14 +75,14 @@ ew_status bin_features(const ew_host *host, const ew_rows *rows, ew_texts column
         const ew_feature *feature = ew_feature_at(rows->schema, j);
         if (!is_allowed(feature->column, columns))
             continue;
-        const int64_t gap_mark = find_gap_mark(rows->schema, feature);
+        const int64_t missing_flag = find_missing_flag(rows->schema, feature);
         binned_feature made = {.feature = j};
-        choose_cuts(rows, gap_mark, seed, sorted, &made);
-        for (int copy = 0; made.cut_count > 0 && copy <= (gap_mark >= 0); copy++) {
-            made.gaps = gap_mark < 0 ? NO_GAPS : copy ? GAPS_ABOVE : GAPS_BELOW;
+        choose_cuts(rows, missing_flag, seed, sorted, &made);
+        for (int copy = 0; made.cut_count > 0 && copy <= (missing_flag >= 0); copy++) {
+            made.missing = missing_flag < 0 ? NONE_MISSING : copy ? MISSING_ABOVE : MISSING_BELOW;
             if (!(made.bins = EW_NEW(host, uint8_t, rows->count)))
                 return EW_FAILED;
-            fill_bins(rows, gap_mark, &made);
+            fill_bins(rows, missing_flag, &made);
             binned->items[binned->count++] = made;
         }
     }

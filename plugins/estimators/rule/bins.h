@@ -9,8 +9,12 @@
 enum { MOST_BINS = 256 };
 
 typedef struct {
-    int64_t feature;                               /* in the schema */
-    enum { NO_GAPS, GAPS_BELOW, GAPS_ABOVE } gaps; /* where rows that lack the value go */
+    int64_t feature; /* in the schema */
+    enum {
+        NONE_MISSING,
+        MISSING_BELOW,
+        MISSING_ABOVE
+    } missing; /* where rows that lack the value go */
     int cut_count;
     double cuts[MOST_BINS - 1]; /* rising, in the column's own units */
     uint8_t *bins;              /* each row's count of the cuts below its value */
@@ -21,8 +25,8 @@ typedef struct {
     binned_feature *items;
 } binned_features;
 
-/* Those of `columns`, or of every column if it is empty, that vary. A number with gaps comes
- * twice, so that a rule may send them either way. */
+/* Those of `columns`, or of every column if it is empty, that vary. A number with missing values
+ * comes twice, so that a rule may send them either way. */
 ew_status bin_features(const ew_host *host, const ew_rows *rows, ew_texts columns, uint64_t seed,
                        binned_features *binned);
 

@@ -107,7 +107,7 @@ static bool clearly_beats(const learning *work, const tree *rule, const tree *si
         const int64_t row = work->rows.rows[k];
         work->leads[row] = gain_of(work->task, rule, row) - gain_of(work->task, simpler, row);
     }
-    const ew_measured lead = ew_weighted_mean(&work->sample, work->leads);
+    const ew_estimated_mean lead = ew_weighted_mean(&work->sample, work->leads);
     return lead.value > CLEAR_LEAD * lead.standard_error;
 }
 

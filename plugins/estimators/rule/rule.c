@@ -115,7 +115,7 @@ static double measure_instability(const analysis *work) {
 
 /* Of `scores`, with a further `variance`. */
 static ew_estimate mean_score(const analysis *work, double variance) {
-    ew_measured mean = ew_weighted_mean(&work->sample, work->scores);
+    ew_estimated_mean mean = ew_weighted_mean(&work->sample, work->scores);
     mean.standard_error = hypot(mean.standard_error, sqrt(variance));
     mean.degrees = fmin(mean.degrees, work->most_degrees);
     return ew_interval_of(mean, work->level);

@@ -63,7 +63,7 @@ static const char *condition_words(writer *out, node split, bool above) {
         feature->kind == EW_FEATURE_FLAG
             ? words(out, "%s = %d", column, above)
             : words(out, "%s %s %s", column, above ? ">" : "<=", amount_words(out, feature, cut));
-    return split.by->gaps == (above ? GAPS_ABOVE : GAPS_BELOW)
+    return split.by->missing == (above ? MISSING_ABOVE : MISSING_BELOW)
                ? words(out, "(%s or missing)", condition)
                : condition;
 }

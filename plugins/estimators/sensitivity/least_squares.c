@@ -102,7 +102,7 @@ ew_status score_least_squares(const ew_host *host, const ew_question *question, 
     for (int64_t i = 0; i < count; i++)
         effect->scores[i] =
             value + (effect->scores[i] - value) / sqrt(fmax(1 - leverages[i], 1e-3));
-    ew_measured mean = ew_weighted_mean(&effect->sample, effect->scores);
+    ew_estimated_mean mean = ew_weighted_mean(&effect->sample, effect->scores);
     mean.value = value;
     effect->estimate = ew_interval_of(mean, question->level);
     return EW_OK;

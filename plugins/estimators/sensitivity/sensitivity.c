@@ -31,12 +31,13 @@ static const ew_option options[] = {
     {"treatment_share", EW_REAL(settings, treatment_share), .fallback = "0.03", .low = 0, .high = 1,
      .help = "The same for the treatment, as a share of the variance of the weights; below 1"},
     {"benchmarks", EW_TEXTS(settings, benchmarks),
-     .help = "Covariates to compare a hidden confounder with; each costs a refit of the helpers"},
+     .help = "Covariates to compare a hidden confounder with; each costs a refit of the nuisance "
+             "models"},
     {"target", EW_CHOICE(settings, target), .fallback = "all", .choices = TARGET_NAMES,
      .help = "Whom the effect is averaged over, as for aipw"},
     {"adjust", EW_CHOICE(settings, by_regression), .fallback = "helpers",
      .choices = "helpers|regression",
-     .help = "Whose effect is examined: the helper models', or that of one least-squares fit"},
+     .help = "Whose effect is examined: the nuisance models', or that of one least-squares fit"},
 };
 
 /* Of one arm's effect, or of the slope. */

@@ -23,7 +23,8 @@ static inline double bias_factor(strength shares) {
 strength compare_fits(const ew_rows *rows, const effect_scores *with, const effect_scores *without);
 
 /* For each effect, the covariate that could move it most, with no refit: an additive regression
- * stands in for each helper. It fills none if there is no covariate, or there are too many. */
+ * stands in for each nuisance model. It fills none if there is no covariate, or there are too many.
+ */
 ew_status find_strongest(const ew_host *host, const ew_question *question,
                          const effect_scores *effects, strength *strongest);
 

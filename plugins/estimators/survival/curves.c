@@ -104,7 +104,7 @@ static double cox_score(const double *arm, const double *base, int count, double
 
 /* The root of that score, with a variance by the delta method. */
 ew_status log_hazard_ratio(const ew_host *host, scope whole, int point_count, const curve *arm,
-                           const curve *base, ew_measured *ratio) {
+                           const curve *base, ew_estimated_mean *ratio) {
     static const double FARTHEST = 10, NUDGE = 1e-7;
     const ew_sampling *sample = &whole.by->people->sample;
     double *shifts = EW_NEW(host, double, sample->cluster_limit), low = -FARTHEST, high = FARTHEST;
@@ -127,10 +127,10 @@ ew_status log_hazard_ratio(const ew_host *host, scope whole, int point_count, co
             for (int64_t c = 0; c < sample->cluster_limit; c++)
                 shifts[c] -= change / slope * one->means[k].shifts[c];
         }
-    *ratio = (ew_measured){fabs(low) < FARTHEST - 1 ? low : NAN,
-                           sqrt(ew_variance_of_shifts(sample, shifts)),
-                           .degrees = degrees_of_difference(&arm->means[point_count - 1],
-                                                            &base->means[point_count - 1])};
+    *ratio = (ew_estimated_mean){fabs(low) < FARTHEST - 1 ? low : NAN,
+                                 sqrt(ew_variance_of_shifts(sample, shifts)),
+                                 .degrees = degrees_of_difference(&arm->means[point_count - 1],
+                                                                  &base->means[point_count - 1])};
     host->release(host, shifts);
     return EW_OK;
 }

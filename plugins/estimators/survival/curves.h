@@ -21,6 +21,6 @@ ew_estimate survival_at(const curve *arm, int point, double level);
 /* Of the log of the ratio that Cox's model would find up to the horizon in a trial of the target,
  * with equal arms and no censoring. The value is not finite if a curve never falls. */
 ew_status log_hazard_ratio(const ew_host *host, scope whole, int point_count, const curve *arm,
-                           const curve *base, ew_measured *ratio);
+                           const curve *base, ew_estimated_mean *ratio);
 
 #endif

@@ -53,7 +53,7 @@ static gap widest_gap(const ew_rows *rows, int64_t arm) {
     return widest;
 }
 
-static const char *gap_words(writer *out, const gap *part) {
+static const char *missing_words(writer *out, const gap *part) {
     const ew_feature *feature = ew_feature_at(out->schema, part->feature);
     if (feature->kind == EW_FEATURE_LEVEL)
         return words(out, "'%.200s' %s '%.200s'", feature->column,
@@ -139,7 +139,7 @@ ew_status check_gap(writer *out, const ew_question *question, scope whole, bool 
     *found = part.count > 0;
     if (!*found)
         return EW_OK;
-    const char *whom = gap_words(out, &part);
+    const char *whom = missing_words(out, &part);
     const char *text = words(
         out,
         "Nobody with %s is in the arm '%.200s', so the data cannot show its effect on those %ld of "

@@ -6,8 +6,8 @@
 #include "../aipw/means.h"
 #include "../wording.h"
 
-/* If there is one and it spoils the target, gives a grave finding that names it, and the effects on
- * the rest of the rows. */
+/* If there is one and it spoils the target, gives a blocking finding that names it, and the effects
+ * on the rest of the rows. */
 ew_status check_gap(writer *out, const ew_question *question, scope whole, bool *found);
 
 #endif

@@ -95,7 +95,7 @@ static ew_status compare(const ew_host *host, scope whole, const timeline *line,
                          const curve *curves, const arm_mean *means, int64_t arm,
                          comparison *made) {
     const int last = line->point_count - 1;
-    ew_measured logged;
+    ew_estimated_mean logged;
     EW_TRY(log_hazard_ratio(host, whole, line->point_count, &curves[arm], curves, &logged));
     ew_estimate ratio = tested(ew_interval_of(logged, whole.level), logged.degrees);
     ratio.value = exp(ratio.value), ratio.low = exp(ratio.low), ratio.high = exp(ratio.high);

@@ -67,8 +67,8 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     EW_TRY(list_members(host, chosen, rows->schema, rows, members));
 
     member_rows both = {.given = rows};
-    EW_TRY(steady_rows(host, find_pilot(chosen, rows->schema), rows, members->multiply,
-                       ew_seed_part(seed, 2), &pool->noise, &both.steadied));
+    EW_TRY(make_robust_rows(host, find_pilot(chosen, rows->schema), rows, members->multiply,
+                            ew_seed_part(seed, 2), &pool->noise, &both.robust));
     EW_TRY(cross_validate(host, &both, chosen->folds,
                           rows->clusters ? rows->count : chosen->held_out, ew_seed_part(seed, 0),
                           members));

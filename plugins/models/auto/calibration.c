@@ -74,7 +74,7 @@ static ew_status measure_spread(const ew_host *host, const ew_rows *rows, uint64
     /* Members that saw the tails cut take the rows for surer than they are. */
     double misled = 0;
     for (int64_t member = 0; member < pool->members.count; member++)
-        misled += pool->members.steadied[member] * pool->members.weights[member];
+        misled += pool->members.robust[member] * pool->members.weights[member];
     pool->own_spread *= 1 + misled * pool->noise.hidden;
     return EW_OK;
 }

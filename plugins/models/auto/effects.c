@@ -26,11 +26,11 @@ static ew_status find_additions(const ew_host *host, const ew_rows *rows,
         for (int64_t arm = 0; arm < arms; arm++)
             total += propensities[arm * rows->count + row];
         for (int64_t arm = 0; arm < arms; arm++) {
-            const double surprise =
+            const double residual =
                 (arm == rows->treatments[row]) - propensities[arm * rows->count + row] / total;
             for (int64_t member = 0; member < members; member++)
                 additions[row * members + member] +=
-                    surprise * held->variations[(row * arms + arm) * members + member];
+                    residual * held->variations[(row * arms + arm) * members + member];
         }
     }
     host->release(host, propensities);

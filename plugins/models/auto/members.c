@@ -141,7 +141,7 @@ ew_status list_members(const ew_host *host, const settings *chosen, const ew_sch
                              "run it as a model of its own",
                              models->name(model));
         /* Those that join have their own ways with such an outcome. */
-        members->steadied[members->count] =
+        members->robust[members->count] =
             listed == leading && models->abilities(model) & EW_MODEL_WEIGHTS;
         members->places[members->count] = place;
         members->models[members->count++] = model;

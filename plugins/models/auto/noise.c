@@ -27,10 +27,10 @@ static const double size_offset = 0.15;
  * more than the third are cut, as a share of the outcomes that are not zero. */
 static const double most_kurtosis = 8, cut_deviations = 3.5, most_cut = 0.02;
 
-/* An outcome is stray if it is this many times the central range beyond that range. */
-static const double stray_ranges = 4;
+/* An outcome is an outlier if it is this many times the central range beyond that range. */
+static const double outlier_ranges = 4;
 
-/* Cutting hides at most this much noise from the members; more is the work of a stray value. */
+/* Cutting hides at most this much noise from the members; more is the work of an outlier. */
 static const double most_hidden = 0.6;
 
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
     int64_t sample_count;
     double *means, *deviations, *scratch; /* by row */
     double *outcomes, *weights;           /* by row: the results */
-} steadying;
+} reweighting;
 
 static double deviation_at(const noise_model *noise, double log_size) {
     return exp(fmin(noise->intercept + noise->slope * fmax(log_size, noise->least), 300));
@@ -60,7 +60,7 @@ ew_status predict_noise(const ew_host *host, const noise_model *noise, const ew_
     return EW_OK;
 }
 
-static ew_status fit_pilot(const steadying *job, const double *outcomes, const double *weights,
+static ew_status fit_pilot(const reweighting *job, const double *outcomes, const double *weights,
                            uint64_t seed, ew_fit **fit, double *predictions) {
     const ew_host *host = job->host;
     ew_rows rows = ew_rows_slice(job->rows, 0, job->rows->count), sample;
@@ -72,18 +72,18 @@ static ew_status fit_pilot(const steadying *job, const double *outcomes, const d
     return ew_predict_own(host, *fit, &rows, 0, predictions);
 }
 
-static double residual_of(const steadying *job, int64_t row) {
+static double residual_of(const reweighting *job, int64_t row) {
     return job->rows->outcomes[row] - job->means[row];
 }
 
 /* Spoils the scratch. */
-static double scratch_quantile(const steadying *job, double share) {
+static double scratch_quantile(const reweighting *job, double share) {
     ew_sort_numbers(job->scratch, job->rows->count);
     return job->scratch[(int64_t)(share * (job->rows->count - 1))];
 }
 
 /* Maximises the normal likelihood of the residuals, by bisection on its slope in the slope. */
-static void fit_deviations(const steadying *job, double size, const double *log_sizes,
+static void fit_deviations(const reweighting *job, double size, const double *log_sizes,
                            noise_model *noise) {
     const int64_t count = job->rows->count;
     double mean = 0, low = 0, high = 2;
@@ -104,7 +104,8 @@ static void fit_deviations(const steadying *job, double size, const double *log_
 }
 
 /* Fills the deviations, which are all the same if their differences are not worth a weight. */
-static ew_status learn_noise(const steadying *job, double size, uint64_t seed, noise_model *noise) {
+static ew_status learn_noise(const reweighting *job, double size, uint64_t seed,
+                             noise_model *noise) {
     const int64_t count = job->rows->count;
     for (int64_t row = 0; row < count; row++)
         job->scratch[row] = log(fabs(residual_of(job, row)) / size + size_offset);
@@ -128,7 +129,7 @@ static ew_status learn_noise(const steadying *job, double size, uint64_t seed, n
     return EW_OK;
 }
 
-static void set_weights(const steadying *job, double size) {
+static void set_weights(const reweighting *job, double size) {
     double total = 0;
     for (int64_t row = 0; row < job->rows->count; row++)
         total += job->weights[row] =
@@ -138,7 +139,7 @@ static void set_weights(const steadying *job, double size) {
 }
 
 /* In each row's deviations, or infinity if the tails are short. */
-static double find_cut(const steadying *job) {
+static double find_cut(const reweighting *job) {
     const int64_t count = job->rows->count;
     double squares = 0, fourths = 0, nonzero = 0;
     for (int64_t row = 0; row < count; row++) {
@@ -158,7 +159,7 @@ static double find_cut(const steadying *job) {
 
 /* What is cut is given back to all rows, in proportion to their noise. So means stay as they were,
  * if the noise has one shape everywhere. Gives the noise model's `hidden`. */
-static double cut_tails(const steadying *job) {
+static double cut_tails(const reweighting *job) {
     const double cut = find_cut(job);
     double excess = 0, total = 0, whole = 0, left = 1e-100;
     for (int64_t row = 0; row < job->rows->count; row++) {
@@ -176,7 +177,7 @@ static double cut_tails(const steadying *job) {
 }
 
 /* The mean size of a residual, or 0 if they are too small to be read as noise. */
-static double residual_size(const steadying *job) {
+static double residual_size(const reweighting *job) {
     const double mean = ew_mean_of(job->rows->outcomes, job->rows->count).mean;
     double size = 0, spread = 0;
     for (int64_t row = 0; row < job->rows->count; row++) {
@@ -186,19 +187,19 @@ static double residual_size(const steadying *job) {
     return spread > 0 && size > least_unexplained * spread ? size / job->rows->count : 0;
 }
 
-/* Leaves them in the scratch. A pilot could give a stray one a term of its own, and so hide it. */
-static void clip_outcomes(const steadying *job, const double *outcomes) {
+/* Leaves them in the scratch. A pilot could give an outlier a term of its own, and so hide it. */
+static void clip_outcomes(const reweighting *job, const double *outcomes) {
     const int64_t count = job->rows->count;
     memcpy(job->scratch, outcomes, count * sizeof(double));
     const double low = scratch_quantile(job, 0.01), high = job->scratch[count - 1 - count / 100];
-    const double reach = high > low ? stray_ranges * (high - low) : INFINITY;
+    const double reach = high > low ? outlier_ranges * (high - low) : INFINITY;
     for (int64_t row = 0; row < count; row++)
         job->scratch[row] = fmax(low - reach, fmin(outcomes[row], high + reach));
 }
 
 /* A pilot without weights would follow the largest of skewed outcomes, and hide their noise. So
  * their first residuals are from the median. */
-static ew_status find_means(const steadying *job, const ew_rows *steadied, int from_median,
+static ew_status find_means(const reweighting *job, const ew_rows *robust, int from_median,
                             uint64_t seed) {
     const int64_t count = job->rows->count;
     if (from_median) {
@@ -209,39 +210,39 @@ static ew_status find_means(const steadying *job, const ew_rows *steadied, int f
         return EW_OK;
     }
     ew_fit *pilot;
-    clip_outcomes(job, steadied->outcomes);
-    EW_TRY(fit_pilot(job, job->scratch, steadied->weights, seed, &pilot, job->means));
+    clip_outcomes(job, robust->outcomes);
+    EW_TRY(fit_pilot(job, job->scratch, robust->weights, seed, &pilot, job->means));
     ew_models(job->host)->discard(job->host, pilot);
     return EW_OK;
 }
 
-static ew_status run_rounds(const steadying *job, int skewed, uint64_t seed, noise_model *noise,
-                            ew_rows *steadied) {
+static ew_status run_rounds(const reweighting *job, int skewed, uint64_t seed, noise_model *noise,
+                            ew_rows *robust) {
     for (int64_t round = 0; round < ROUNDS; round++) {
         const int from_median = skewed && round == 0;
-        EW_TRY(find_means(job, steadied, from_median, ew_seed_part(seed, 2 * round)));
+        EW_TRY(find_means(job, robust, from_median, ew_seed_part(seed, 2 * round)));
         if (noise->fit)
             ew_models(job->host)->discard(job->host, noise->fit);
         *noise = (noise_model){0};
-        *steadied = ew_rows_slice(job->rows, 0, job->rows->count);
+        *robust = ew_rows_slice(job->rows, 0, job->rows->count);
         const double size = residual_size(job);
         if (size == 0)
             break;
         EW_TRY(learn_noise(job, size, ew_seed_part(seed, 2 * round + 1), noise));
         set_weights(job, size);
         noise->hidden = cut_tails(job);
-        steadied->weights = noise->fit ? job->weights : job->rows->weights;
-        steadied->outcomes = job->outcomes;
+        robust->weights = noise->fit ? job->weights : job->rows->weights;
+        robust->outcomes = job->outcomes;
         if (!noise->fit && noise->hidden == 0 && !from_median)
             break;
     }
     return EW_OK;
 }
 
-ew_status steady_rows(const ew_host *host, const ew_component *pilot, const ew_rows *rows,
-                      int skewed, uint64_t seed, noise_model *noise, ew_rows *steadied) {
+ew_status make_robust_rows(const ew_host *host, const ew_component *pilot, const ew_rows *rows,
+                           int skewed, uint64_t seed, noise_model *noise, ew_rows *robust) {
     const int64_t count = rows->count;
-    *steadied = ew_rows_slice(rows, 0, count);
+    *robust = ew_rows_slice(rows, 0, count);
     if (!pilot || count < LEAST_ROWS || rows->schema->outcome_kind != EW_OUTCOME_CONTINUOUS)
         return EW_OK;
     int64_t *order = EW_NEW(host, int64_t, count);
@@ -250,17 +251,17 @@ ew_status steady_rows(const ew_host *host, const ew_component *pilot, const ew_r
     if (!results)
         return EW_FAILED;
     EW_TRY(ew_rows_stratify(host, rows, seed, order));
-    const steadying job = {host,
-                           pilot,
-                           rows,
-                           order,
-                           fmin(count, PILOT_ROWS),
-                           working,
-                           working + count,
-                           working + 2 * count,
-                           results,
-                           results + count};
-    EW_TRY(run_rounds(&job, skewed, ew_seed_part(seed, 0), noise, steadied));
+    const reweighting job = {host,
+                             pilot,
+                             rows,
+                             order,
+                             fmin(count, PILOT_ROWS),
+                             working,
+                             working + count,
+                             working + 2 * count,
+                             results,
+                             results + count};
+    EW_TRY(run_rounds(&job, skewed, ew_seed_part(seed, 0), noise, robust));
     host->release(host, order);
     host->release(host, working);
     return EW_OK;

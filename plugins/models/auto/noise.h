@@ -14,8 +14,8 @@ typedef struct {
 
 /* Gives the rows for the members: with outcomes whose long tails are cut, and with weights that are
  * divided by the noise's variance. `pilot` is a quick model that takes weights. */
-ew_status steady_rows(const ew_host *host, const ew_component *pilot, const ew_rows *rows,
-                      int skewed, uint64_t seed, noise_model *noise, ew_rows *steadied);
+ew_status make_robust_rows(const ew_host *host, const ew_component *pilot, const ew_rows *rows,
+                           int skewed, uint64_t seed, noise_model *noise, ew_rows *robust);
 
 /* Fills one standard deviation for each treatment that the query asks of each row. */
 ew_status predict_noise(const ew_host *host, const noise_model *noise, const ew_query *query,

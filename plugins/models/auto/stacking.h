@@ -13,7 +13,7 @@ typedef struct {
     double weights[MEMBER_LIMIT]; /* none negative, and they sum to 1 */
     double variation;             /* the share that is kept of the variation in effects */
     int64_t places[MEMBER_LIMIT]; /* in the options that list them */
-    int steadied[MEMBER_LIMIT];   /* whether it is fitted to the steadied rows */
+    int robust[MEMBER_LIMIT];     /* whether it is fitted to the robust rows */
     int multiply;              /* whether the outcome is binary or skewed, so that its causes may */
     double *cluster_variances; /* by arm: of its average effect, if clusters add to it */
 } member_list;

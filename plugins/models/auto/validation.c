@@ -17,7 +17,7 @@ enum { LEAST_ARM_CLUSTERS = 4 };
 
 typedef struct {
     const member_rows *both;
-    const ew_rows *rows; /* the steadied ones */
+    const ew_rows *rows; /* the robust ones */
     const member_list *members;
     uint64_t seed;
     double outcome_scale;
@@ -202,7 +202,7 @@ static ew_status compare_members(const ew_host *host, validation *plan, int64_t 
 
 ew_status cross_validate(const ew_host *host, const member_rows *both, int64_t folds,
                          int64_t enough, uint64_t seed, member_list *members) {
-    const ew_rows *rows = &both->steadied;
+    const ew_rows *rows = &both->robust;
     validation plan = {.both = both, .rows = rows, .members = members, .seed = seed};
     for (int64_t member = 0; member < members->count; member++) {
         plan.in_use[member] = 1;

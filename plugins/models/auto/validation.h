@@ -4,15 +4,15 @@
 
 #include "stacking.h"
 
-/* The same rows twice: as the data has them, and from steady_rows. */
+/* The same rows twice: as the data has them, and from make_robust_rows. */
 typedef struct {
     const ew_rows *given;
-    ew_rows steadied;
+    ew_rows robust;
 } member_rows;
 
 static inline const ew_rows *rows_for_member(const member_rows *rows, const member_list *members,
                                              int64_t member) {
-    return members->steadied[member] ? &rows->steadied : rows->given;
+    return members->robust[member] ? &rows->robust : rows->given;
 }
 
 /* Cuts the rows into `folds`, and holds them out in turn until `enough` rows have been. */

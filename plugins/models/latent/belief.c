@@ -186,14 +186,14 @@ ew_observation ew_linearise(const ew_belief *belief, const ew_tensor *values,
     const ew_tensor *base = ew_columns(table, 0, 1);
     ew_observation seen = {.noise = ew_exp(log_noise)};
     seen.slope = ew_affine(ew_subtract(ew_columns(table, 1, latent), base), 1 / nudge, 0);
-    seen.surprise = ew_add(ew_subtract(outcomes, base),
-                           ew_row_sums(ew_multiply(seen.slope, anchor_of(belief))));
+    seen.innovation = ew_add(ew_subtract(outcomes, base),
+                             ew_row_sums(ew_multiply(seen.slope, anchor_of(belief))));
     seen.variance = ew_add(ew_row_sums(ew_square(seen.slope)), ew_square(seen.noise));
     return seen;
 }
 
 const ew_tensor *ew_conditional_mean(const ew_observation *seen) {
-    return ew_multiply(seen->slope, ew_divide(seen->surprise, seen->variance));
+    return ew_multiply(seen->slope, ew_divide(seen->innovation, seen->variance));
 }
 
 /* Potter's square root of the update: it squeezes the points along the slope, and no other way. */
@@ -202,7 +202,7 @@ const ew_tensor *ew_condition(const ew_observation *seen, const ew_tensor *norma
     const ew_tensor *squeeze =
         ew_add(seen->variance, ew_multiply(seen->noise, ew_sqrt(seen->variance)));
     const ew_tensor *move = ew_subtract(
-        for_points(ew_divide(seen->surprise, seen->variance), normals),
+        for_points(ew_divide(seen->innovation, seen->variance), normals),
         ew_divide(ew_row_sums(ew_multiply(slope, normals)), for_points(squeeze, normals)));
     return ew_add(normals, ew_multiply(slope, move));
 }

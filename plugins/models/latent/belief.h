@@ -33,12 +33,12 @@ const ew_tensor *ew_nudged(const ew_tensor *points);
 ew_belief ew_newton_step(const ew_belief *prior, const ew_tensor *point, const ew_tensor *logits,
                          const ew_tensor *flags);
 
-/* An outcome as evidence about v: surprise = slope.v + N(0, noise^2). */
+/* An outcome as evidence about v: innovation = slope.v + N(0, noise^2). */
 typedef struct {
-    const ew_tensor *slope;    /* rows x latent */
-    const ew_tensor *surprise; /* rows x 1 */
-    const ew_tensor *noise;    /* 1 x 1 */
-    const ew_tensor *variance; /* of the surprise, rows x 1 */
+    const ew_tensor *slope;      /* rows x latent */
+    const ew_tensor *innovation; /* rows x 1 */
+    const ew_tensor *noise;      /* 1 x 1 */
+    const ew_tensor *variance;   /* of the innovation, rows x 1 */
 } ew_observation;
 
 /* Where to evaluate an outcome's decoder, and the observation that its `values` there make. */

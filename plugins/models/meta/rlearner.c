@@ -12,9 +12,9 @@ static const ew_option options[] = {EW_LEARNER_OPTIONS, EW_CROSS_FITTING_OPTIONS
 static ew_target ratio_of_residuals(const ew_learner_row *row) {
     const double e = row->propensity[1] / (row->propensity[0] + row->propensity[1]);
     const double m = (1 - e) * row->expected[0] + e * row->expected[1];
-    const double surprise = row->is[1] - e;
-    return (ew_target){(row->outcome - m) / surprise,
-                       row->is[0] || row->is[1] ? surprise * surprise : 0};
+    const double residual = row->is[1] - e;
+    return (ew_target){(row->outcome - m) / residual,
+                       row->is[0] || row->is[1] ? residual * residual : 0};
 }
 
 static const ew_learner_design design = {"rlearner", .target = ratio_of_residuals};

@@ -5,7 +5,7 @@
 #include <elsewise/sdk/statistics.h>
 #include <math.h>
 
-/* An input is flat beyond this many times its central range, so a stray value has little pull. */
+/* An input is flat beyond this many times its central range, so an outlier has little pull. */
 static const double reach = 4;
 
 /* A tail is long if it reaches this many times as far above the median as the other does below. */

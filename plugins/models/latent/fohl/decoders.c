@@ -20,7 +20,7 @@ static void add_terms(const ew_host *host, fohl *model) {
     const int64_t width = model->nonlinear ? model->base.settings->width : 0;
     const double per_x = 1 / sqrt(x + 1), per_t = 1 / sqrt(t), per_z = 1 / sqrt(z + 1);
     const double per_unit = 1 / sqrt(width + 1), per_input = 1 / sqrt(x + t);
-    const double lag = model->wary ? 0.5 : 1, first_share = model->wary ? 0.3 : 1;
+    const double lag = model->regularised ? 0.5 : 1, first_share = model->regularised ? 0.3 : 1;
     const ew_weights plans[TERM_COUNT] = {
         [PRIOR_MEAN] = {x, z, .pace = 2, .spread = 0.1 * per_x, .by_row = 1},
         [LOADINGS] = {z, t, .pace = 2, .spread = 0.1, .by_row = 1},
@@ -130,7 +130,7 @@ void fohl_draw_outcome_weights(fohl_view *view) {
 /* Independent posteriors overstate what a network's weights cost, and at full strength they fade
  * out the outcome's even where they are needed. Hence the tempering. */
 static double prior_strength(const fohl *model, int term) {
-    const int spared = term < WARP_HIDDEN || (term == FROM_OBSERVED && model->wary);
+    const int spared = term < WARP_HIDDEN || (term == FROM_OBSERVED && model->regularised);
     return spared ? 1 : model->settings->tempering;
 }
 

@@ -3,7 +3,7 @@
  *     1. Fit the treatments alone, to count the confounders.
  *     2. Fit the linear decoder, with the validation rows held out.
  *     3. Fit the nonlinear one likewise, and choose it if it makes those rows clearly more likely.
- *     4. If so, fit a wary one too, and choose that if it makes them more likely still.
+ *     4. If so, fit a regularised one too, and choose that if it makes them more likely still.
  *     5. On a small file, fit the mixture, and end there unless that choice is clearly better.
  *     6. Train the choice further, on all rows. */
 #include "fohl.h"
@@ -24,12 +24,13 @@ static const stage nonlinear_trial[] = {
     {0.2, 0.8, .from = 0.2, .to = 0.27, .held = 1U << NOISE_PART},
     {0.35, 0.5, .from = 0.27, .to = 0.4},
 };
-static const double wary_progress = 0.2; /* the wary fit has the same stages, this much later */
+static const double regularised_progress =
+    0.2; /* the regularised fit has the same stages, this much later */
 static const stage last = {1, 0.5, .from = 0.6, .to = 1};
 static const stage only = {1, 1, .from = 0, .to = 1};
 
 /* In standard errors. A network that is not needed costs accuracy, most of all on small data. */
-static const double least_evidence = 1.5, least_evidence_for_wary = 1;
+static const double least_evidence = 1.5, least_evidence_for_regularised = 1;
 
 static ew_status train(const ew_host *host, fohl *model, const ew_rows *rows, uint64_t seed,
                        const stage *now, int validated) {
@@ -110,8 +111,8 @@ static ew_status try_nonlinear(const ew_host *host, const fohl *linear, const ew
     EW_TRY(start(host, linear->settings, rows, seed, model));
     for (int64_t i = 0; i < EW_COUNT(nonlinear_trial); i++) {
         stage now = nonlinear_trial[i];
-        now.from += model->wary * wary_progress;
-        now.to += model->wary * wary_progress;
+        now.from += model->regularised * regularised_progress;
+        now.to += model->regularised * regularised_progress;
         EW_TRY(train(host, model, rows, seed, &now, validated));
     }
     return EW_OK;
@@ -157,9 +158,9 @@ static ew_status keep_if_better(const ew_host *host, fohl *model, const fohl *ca
                               on.rival_losses));
     const double evidence =
         end_comparison(host, &on,
-                       candidate->wary ? "evidence for a wary fit (kept above 1)"
-                                       : "evidence for nonlinear terms (kept above 1.5)");
-    if (evidence > (candidate->wary ? least_evidence_for_wary : least_evidence))
+                       candidate->regularised ? "evidence for a wary fit (kept above 1)"
+                                              : "evidence for nonlinear terms (kept above 1.5)");
+    if (evidence > (candidate->regularised ? least_evidence_for_regularised : least_evidence))
         *model = *candidate;
     return EW_OK;
 }
@@ -197,8 +198,9 @@ static ew_status try_mixture(const ew_host *host, const fohl_settings *settings,
     return EW_OK;
 }
 
-/* A network that reads x and t can take the credit for what the confounders did. The wary fit holds
- * it back, which helps where the outcome is a curve in the confounders' terms, and hurts otherwise.
+/* A network that reads x and t can take the credit for what the confounders did. The regularised
+ * fit holds it back, which helps where the outcome is a curve in the confounders' terms, and hurts
+ * otherwise.
  */
 static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows *rows,
                                 uint64_t seed) {
@@ -209,7 +211,7 @@ static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows 
     if (settings->decoder == DECODER_LINEAR)
         return EW_OK;
     const fohl linear = *model;
-    fohl nonlinear = {0}, wary = {.wary = 1};
+    fohl nonlinear = {0}, regularised = {.regularised = 1};
     EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &nonlinear));
     if (!validated) {
         *model = nonlinear;
@@ -218,8 +220,8 @@ static ew_status choose_decoder(const ew_host *host, fohl *model, const ew_rows 
     EW_TRY(keep_if_better(host, model, &nonlinear, rows, seed));
     if (!model->nonlinear || !settings->shrinkage || model->base.latent == 0)
         return EW_OK;
-    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &wary));
-    return keep_if_better(host, model, &wary, rows, seed);
+    EW_TRY(try_nonlinear(host, &linear, rows, seed, validated, &regularised));
+    return keep_if_better(host, model, &regularised, rows, seed);
 }
 
 ew_status fohl_fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,

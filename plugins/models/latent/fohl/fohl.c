@@ -69,7 +69,7 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
     const fohl *model = state;
     if (model->mixture)
         return mixture_save(model->mixture, archive);
-    const int64_t structure[] = {model->base.latent, model->nonlinear, model->wary};
+    const int64_t structure[] = {model->base.latent, model->nonlinear, model->regularised};
     EW_TRY(archive->write(archive, "structure", EW_I64, EW_COUNT(structure), structure));
     EW_TRY(archive->write(archive, "centres", EW_F32, model->base.features + model->base.flags,
                           model->centres));
@@ -93,7 +93,7 @@ static ew_status load(const ew_host *host, const void *given, const ew_schema *s
         return EW_REFUSE(host, "fohl: the saved latent size is out of range; fit the model again");
     model->base.latent = structure[0];
     model->nonlinear = structure[1] != 0;
-    model->wary = structure[2] != 0;
+    model->regularised = structure[2] != 0;
     EW_TRY(ew_latent_build(host, &fohl_method, settings, schema, &model->base));
     EW_TRY(archive->read(archive, "centres", EW_F32, model->base.features + model->base.flags,
                          model->centres));

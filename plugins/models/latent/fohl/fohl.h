@@ -52,7 +52,7 @@ typedef struct {
     ew_latent_model base;
     const fohl_settings *settings;
     int32_t nonlinear;       /* it has the nonlinear terms */
-    int32_t wary;            /* those start small, learn slowly, and lean less on x and t */
+    int32_t regularised;     /* those start small, learn slowly, and lean less on x and t */
     int32_t treatments_only; /* the outcome is left out, to count the confounders */
     double training_rows;
 

@@ -1,4 +1,4 @@
-#include "run/helpers.h"
+#include "run/nuisance.h"
 
 #include "base/digest.h"
 #include "base/journal.h"
@@ -16,8 +16,8 @@ typedef struct {
     int64_t cells;
 } fitting;
 
-ew_status helpers_validate(const ew_host *host, const run_job *job, const char *label) {
-    const helper_settings *helpers = &job->pipeline->helpers;
+ew_status nuisance_validate(const ew_host *host, const run_job *job, const char *label) {
+    const nuisance_settings *helpers = &job->pipeline->helpers;
     const ew_schema *schema = job->data->train->rows->schema;
     if (is_bundle(schema))
         return EW_REFUSE(host, "%s: '%s' needs arms, and this treatment is a bundle; remove it",
@@ -35,23 +35,23 @@ ew_status helpers_validate(const ew_host *host, const run_job *job, const char *
                        "%s: %s's propensity model", helpers->propensity->place, label);
 }
 
-static ew_helper_model helper_of(const ew_component *model) {
+static ew_helper_model nuisance_model_of(const ew_component *model) {
     return (ew_helper_model){model, plugin_extension(model->plugin, EW_MODEL_STACK),
                              model->settings};
 }
 
-static ew_status make_helpers(const ew_host *host, const void *context, tensor_file *file) {
+static ew_status fit_nuisance(const ew_host *host, const void *context, tensor_file *file) {
     const fitting *plan = context;
     const pipeline *study = plan->job->pipeline;
-    const uint64_t seed = seed_for(study->seed, plan->job->replicate, SEED_HELPERS);
+    const uint64_t seed = seed_for(study->seed, plan->job->replicate, SEED_NUISANCE);
     const ew_archive *archive = tensors_archive(file);
     ew_helpers made = {0};
     journal_measure(host);
     TRY_AT(host,
-           cross_fit_helpers(host, plan->request, helper_of(plan->request->outcome),
-                             helper_of(plan->request->propensity), study->helpers.folds, seed,
-                             &made),
-           "a helper model");
+           cross_fit_helpers(host, plan->request, nuisance_model_of(plan->request->outcome),
+                             nuisance_model_of(plan->request->propensity), study->helpers.folds,
+                             seed, &made),
+           "a nuisance model");
     EW_TRY(
         archive->write(archive, "outcome", EW_F64, made.outcome ? plan->cells : 0, made.outcome));
     EW_TRY(archive->write(archive, "propensity", EW_F64, made.propensity ? plan->cells : 0,
@@ -72,9 +72,9 @@ static uint64_t digest_rows(uint64_t digest, const ew_rows *rows) {
     return digest_bytes(digest, rows->clusters, count * sizeof(int32_t));
 }
 
-ew_status helpers_fetch(const ew_host *host, const run_job *job, const ew_rows *rows,
-                        ew_helper_request request, ew_helpers *helpers) {
-    const helper_settings *settings = &job->pipeline->helpers;
+ew_status nuisance_fetch(const ew_host *host, const run_job *job, const ew_rows *rows,
+                         ew_helper_request request, ew_helpers *helpers) {
+    const nuisance_settings *settings = &job->pipeline->helpers;
     /* The usual request gets both, so that all who make it share one file. */
     if (!request.helpers ||
         !(request.rows || request.outcome || request.propensity || request.repeat))
@@ -88,7 +88,7 @@ ew_status helpers_fetch(const ew_host *host, const run_job *job, const ew_rows *
     const shared_work work = {"helpers",
                               {request.outcome, request.propensity},
                               digest_rows(digest_bytes(0, key, sizeof key), rows),
-                              make_helpers,
+                              fit_nuisance,
                               &plan};
     const tensor_file *file;
     EW_TRY(once_a_replicate(host, job, &work, &file));
