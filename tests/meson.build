@@ -25,11 +25,13 @@ subdir('trees')
 subdir('uncertainty')
 subdir('v1')
 subdir('v2')
+subdir('v3')
 
 support_arguments = ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
                      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]
 support = declare_dependency(
   link_with: static_library('support', 'support/plugins.c', 'support/program.c',
+                            'support/samples.c',
                             c_args: support_arguments, dependencies: [criterion, program]),
   include_directories: include_directories('.', 'support'),
   dependencies: [criterion, program],

@@ -3,11 +3,6 @@
 
 #include <stdlib.h>
 
-static const char *succeed(outcome run) {
-    cr_assert_eq(run.status, 0, "%s", run.err);
-    return run.out;
-}
-
 static void expect_refusal(outcome run, const char *message) {
     cr_assert_eq(run.status, 2, "%s", run.err);
     cr_assert_str_empty(run.out);

@@ -163,3 +163,8 @@ double table_value(const char *path, const char *pattern) {
 double metric(const char *results, const char *pattern) {
     return table_value(text("%s/metrics.csv", results), pattern);
 }
+
+const char *succeed(outcome run) {
+    cr_assert_eq(run.status, 0, "%s%s", run.out, run.err);
+    return run.out;
+}

@@ -37,6 +37,7 @@ typedef struct {
 } outcome;
 
 outcome run_program(const char *const *words); /* ends with NULL; searches PATH */
+const char *succeed(outcome run);              /* gives what the program printed */
 #define ELSEWISE(...) run_program((const char *const[]){build_path("elsewise"), __VA_ARGS__, NULL})
 
 /* The same in two steps, for a test that acts while the program runs. */

@@ -10,11 +10,6 @@ static const char *sample(const char *name) {
     return source_path(text("tests/v1/%s", name));
 }
 
-static const char *succeed(outcome run) {
-    cr_assert_eq(run.status, 0, "%s", run.err);
-    return run.out;
-}
-
 /* Numbers may differ by another processor's rounding. Lines may have gained columns. */
 static void expect_same_cells(const char *name, const char *got, const char *expected) {
     while (*expected) {

@@ -1,9 +1,6 @@
 /* The promises of docs/formats.md, against what release 1.1 added. The tests of the Python and R
  * packages take the scripts, the pickle and the RDS file. */
-#include "support/support.h"
-
-#include <math.h>
-#include <stdlib.h>
+#include "support/samples.h"
 
 static const char *const studies[] = {"amounts", "bundles", "cures", "doses", "scores"};
 
@@ -15,45 +12,9 @@ static const char *built(const char *name) {
     return build_path(text("tests/v2/%s", name));
 }
 
-static const char *succeed(outcome run) {
-    cr_assert_eq(run.status, 0, "%s%s", run.out, run.err);
-    return run.out;
-}
-
-/* Numbers may differ by another processor's rounding, and a line may have gained columns. */
-static bool begins_like(const char *got, const char *expected) {
-    for (;;) {
-        const size_t length = strcspn(expected, ",\n"), got_length = strcspn(got, ",\n");
-        char *end;
-        const double number = strtod(expected, &end);
-        const bool same = length == got_length && strncmp(got, expected, length) == 0;
-        const bool close = length > 0 && got_length > 0 && end == expected + length &&
-                           fabs(strtod(got, NULL) - number) <= 1e-3 * (1 + fabs(number));
-        if (expected[length] != ',' || got[got_length] != ',' || !(same || close))
-            return (same || close) && expected[length] != ',';
-        got += got_length + 1;
-        expected += length + 1;
-    }
-}
-
-static const char *next_line(const char *line) {
-    line += strcspn(line, "\n");
-    return *line ? line + 1 : line;
-}
-
-/* New lines may have come between them. */
-static void expect_same_lines(const char *got, const char *name) {
-    for (const char *line = read_file(sample(name), NULL); *line; line = next_line(line)) {
-        while (*got && !begins_like(got, line))
-            got = next_line(got);
-        cr_assert(*got, "%s: this line is gone: %.*s", name, (int)strcspn(line, "\n"), line);
-        got = next_line(got);
-    }
-}
-
 Test(version_2, saved_models_predict_what_they_did) {
     const char *const ask[] = {sample("programs/ask"), build_path("elsewise"), NULL};
-    expect_same_lines(succeed(run_program(ask)), "stored/answers.txt");
+    expect_same_lines(succeed(run_program(ask)), sample("stored/answers.txt"));
 }
 
 Test(version_2, results_rebuild_their_tables) {
@@ -68,7 +29,7 @@ Test(version_2, results_rebuild_their_tables) {
                         " finished, 0 failed");
     for (int64_t i = 0; i < EW_COUNT(tables); i++)
         expect_same_lines(read_file(scratch(text("copy/%s", tables[i])), NULL),
-                          text("results/%s", tables[i]));
+                          sample(text("results/%s", tables[i])));
     assert_contains(read_file(scratch("copy/cures/report.html"), NULL), "letter");
     assert_contains(read_file(scratch("copy/cures/scores.csv"), NULL), "propensity");
 }
