@@ -26,7 +26,7 @@ Test(conformance, each_fault_fails_its_case) {
         {"no text", "sound-results", "no `text`"},
         {"half a range", "sound-results", "only one of"},
         {"bad json", "sound-results", "not a JSON object"},
-        {"metric", "sound-results", "only a judge"},
+        {"metric", "sound-results", "only an evaluator"},
         {"fixed level", "interval-level", "no wider"},
         {"assumes helpers", "no-helpers", "with no folds"},
         {"unrepeatable", "repeatability", "a second time"},

@@ -106,7 +106,7 @@ Test(mixture, is_chosen_for_segments_and_comes_nearer_the_floor_with_honest_inte
 }
 
 Test(mixture, conforms_on_bundles) {
-    const outcome run =
-        ELSEWISE("check", "fohl", "--set=prior=mixture", "--set=latent=1", "--timeout=600");
-    cr_assert_eq(run.status, 0, "%s%s", run.out, run.err);
+    const outcome run = ELSEWISE("check", "fohl", "--set=prior=mixture", "--set=latent=1",
+                                 "--case=bundles", "--timeout=600");
+    cr_assert(run.status == 0 && strstr(run.out, "ok    bundles"), "%s%s", run.out, run.err);
 }
