@@ -6,6 +6,7 @@
 #include "report/plots.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_SECTIONS = 24, MOST_PLOTS = 24 };
 
@@ -27,7 +28,9 @@ typedef LIST_OF(section) section_list;
 static section *section_for(const ew_host *host, section_list *sections, const answer *given,
                             const char *heading) {
     heading = *heading ? heading : entry_title(host, given->label, given->variant);
-    section *found = FIND(*sections, heading);
+    section *found = NULL;
+    FOR_EACH (section, other, *sections)
+        found = strcasecmp(other->heading, heading) == 0 ? other : found;
     found = found ? found : ADD(host, *sections, (section){.heading = heading});
     found->judges |= given->of_model;
     return found;

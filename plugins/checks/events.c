@@ -18,13 +18,15 @@ static ew_status find_values(const ew_host *host, const ew_sheet *sheet,
         if (value > high)
             high = value, rows[1] = i;
     }
-    for (int k = 0; k < 2 && low < high; k++) {
+    if (!(low < high))
+        return EW_OK;
+    for (int k = 0; k < 2; k++) {
         const char *word = column->text(column, rows[k]);
         texts[k] = word ? word : ew_format(host, "%.15g", k ? high : low);
         if (!texts[k])
             return EW_FAILED;
     }
-    if (texts[0] && column->kind == EW_VALUES_LABELS && strcasecmp(texts[0], texts[1]) > 0) {
+    if (column->kind == EW_VALUES_LABELS && strcasecmp(texts[0], texts[1]) > 0) {
         const char *last = texts[0];
         texts[0] = texts[1], texts[1] = last;
     }
@@ -144,7 +146,7 @@ ew_status check_event(const ew_host *host, const ew_inspection *inspection, cons
     FOR_COLUMNS (column, inspection->sheet)
         if (strcasecmp(column->name, name) == 0)
             EW_TRY(find_values(host, inspection->sheet, column, texts));
-    if (!texts[0])
+    if (!texts[0] || !texts[1])
         return EW_OK;
     if (!stated && !is_plain(name, texts))
         return check_coding(host, inspection, name, texts);

@@ -90,8 +90,8 @@ problem_of <- function(values, classes, rows) {
   is_flat <- if ("POSIXlt" %in% classes) length(values) == rows else
     is.atomic(values) && length(unclass(values)) == rows
   if ("Surv" %in% classes) {
-    paste("is a 'Surv', and censoring is not yet served; give an outcome that is known for every",
-          "row, such as survival to a fixed time, or `exclude` the column")
+    paste("is a 'Surv'; give its time as the outcome and its status as `event`, in two columns,",
+          "or `exclude` it")
   } else if (!is_flat) {
     "holds a list or a matrix; give one value a cell, or `exclude` it"
   } else if (!is_known || is.complex(values) || is.raw(values)) {

@@ -9,11 +9,13 @@
 
 enum { DEPTH = 3, MOST_TREES = 100 };
 
-/* Each is rows x features. */
+/* The terms are the features, winsorised and standardised, and then the numbers' bends: their
+ * orthogonal polynomials of the second to the fourth degree. */
 typedef struct {
-    int64_t width;
-    float *scaled; /* standardised and winsorised */
-    uint8_t *bins;
+    int64_t width, term_count;
+    int64_t *sources; /* each term's feature */
+    float *terms;     /* rows x terms */
+    uint8_t *bins;    /* rows x features */
 } risk_inputs;
 
 /* All the nodes of a level ask one question: whether an input's bin is above the cut. The inputs

@@ -33,8 +33,8 @@ static ew_status plot_curves(writer *out, const timeline *line, const curve *arm
                        .x_label = line->seen->time_words,
                        .y_label = words(out, "%% without %s", line->seen->event_words),
                        .caption = words(out,
-                                        "The effect is the area between two curves. Each %g%% band "
-                                        "holds for its whole curve.",
+                                        "The effect is the area between two curves. The whiskers "
+                                        "form a %g%% band, which holds for a whole curve at once.",
                                         100 * level),
                        .series_count = count,
                        .series = series,

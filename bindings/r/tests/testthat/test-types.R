@@ -135,7 +135,7 @@ test_that("an unknown type is refused by name, but only if it is used", {
   data <- people()
   fitted <- quick_fit(data)
   odd <- list(
-    "is a 'Surv', and censoring is not yet served" = survival::Surv(data$age, data$wage > 9),
+    "is a 'Surv'; give its time as the outcome" = survival::Surv(data$age, data$wage > 9),
     "is of the class 'Interval'" = lubridate::interval(.Date(1:400), .Date(500)),
     "is of the class 'money'" = structure(data$age, class = "money"),
     "is of the class 'complex'" = complex(real = data$age),
