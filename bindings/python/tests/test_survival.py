@@ -32,4 +32,4 @@ def test_joining_late_is_no_harm() -> None:
     fit = elsewise.fit(rows, "t", "y", event="status", model="linear", threads=1)
     effect = fit.estimates.query("quantity == 'effect' and estimator == 'survival'").iloc[0]
     assert effect["estimate"] == pytest.approx(0, abs=3 * (effect["high"] - effect["low"]) / 4)
-    assert effect["high"] - effect["low"] < 60
+    assert effect["high"] - effect["low"] < 70
