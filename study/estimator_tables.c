@@ -99,9 +99,11 @@ ew_status estimator_tables_publish(const ew_host *host, const study_results *res
                 host, "%s%s%s", data, *data && *given->variant ? ";" : "", given->variant));
             FOR_EACH (const named_text, table, given->tables)
                 if (!strchr(table->name, '/') && !strstr(table->text, "..") && *table->text != '/')
-                    EW_TRY(add_part(host, &all, table->name,
-                                    (table_part){path_join(host, results->out, table->text),
-                                                 given->label, variant, replicate->replicate}));
+                    EW_TRY(add_part(
+                        host, &all,
+                        NEED(ew_format(host, "%.*s", (int)strcspn(table->name, " "), table->name)),
+                        (table_part){path_join(host, results->out, table->text), given->label,
+                                     variant, replicate->replicate}));
         }
     }
     text_list names = {0};

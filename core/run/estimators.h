@@ -6,7 +6,7 @@
 #include "store/record.h"
 
 /* Sets the job's design, once it has its data. */
-ew_status choose_design(const ew_host *host, run_job *job);
+ew_status choose_design(const ew_host *parent, run_job *job);
 
 /* Refuses data that the job's design cannot serve. */
 ew_status design_validate(const ew_host *host, const run_job *job);

@@ -121,6 +121,8 @@ static ew_status add_table(const ew_output *output, const char *name, const ew_f
                        "a table needs a name of small letters, and an evaluator cannot give one");
     if (!to->job || !to->job->keep_table)
         return EW_OK;
+    for (int page = 2; FIND(to->given.tables, table.name); page++)
+        table.name = NEED(ew_format(to->host, "%s %d", name, page));
     EW_TRY(to->job->keep_table(to->host, to->job, lines, &table.text));
     return keep_text(to->host, NEED(ADD(to->host, to->given.tables, table)), "");
 }

@@ -31,7 +31,7 @@ typedef struct {
     LIST_OF(ew_estimate) estimates;
     LIST_OF(ew_finding) findings;
     LIST_OF(saved_plot) plots;
-    named_texts tables; /* each with its file in the results folder */
+    named_texts tables; /* each with its file; the pages after the first are "NAME 2" and so on */
 } answer;
 
 /* In the pipeline's order, the default estimators first. */

@@ -110,3 +110,12 @@ Test(design, a_small_arm_may_not_have_met_the_tail) {
     assert_holds(
         estimate_in(run_file(path, "", "aipw: {" LINEAR_HELPERS "}"), "1", "all", "effect"), 0, 14);
 }
+
+Test(design, scores_of_several_pages_are_whole) {
+    const char *results =
+        run_study((design){.rows = 70000}, "guess: off", "aipw: {folds: 2, " LINEAR_HELPERS "}");
+    int64_t lines = 0;
+    for (const char *at = read_file(text("%s/scores.csv", results), NULL); *at; at++)
+        lines += *at == '\n';
+    cr_assert_eq(lines, 1 + 2 * 70000);
+}
