@@ -13,7 +13,7 @@ ew_status ew_study_names(const ew_host *host, const ew_study_plan *plan, ew_text
     const ew_texts treatment = ew_treatment_columns(plan);
     if (plan->dose && plan->treatment.count > 0)
         return EW_REFUSE(host, "`dose` takes the place of `treatment`; give only one of them");
-    if (!treatment.items && plan->roles.texts.count == 0)
+    if (treatment.count == 0 && plan->roles.texts.count == 0)
         return EW_REFUSE(host, "there is no `treatment`; name its column, or that of a `dose`");
     const char **items = EW_NEW(host, const char *, treatment.count + 2);
     if (!items)

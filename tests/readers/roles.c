@@ -29,7 +29,7 @@ Test(roles, mistakes_are_named) {
 }
 
 Test(roles, ids_that_a_machine_made_keep_their_case_and_typed_names_do_not) {
-    for (int ids = 30; ids <= 1500; ids *= 50) {
+    for (int64_t ids = 30; ids <= 1500; ids *= 50) {
         const char *made = "x,t,y\n", *typed = made;
         for (int i = 0; i < 2 * ids; i++) {
             made = text("%s%s%d,%d,%d\n", made, i % 2 ? "xaF" : "xaf", i / 2, i % 2, i % 7);

@@ -42,7 +42,7 @@ static void cut_axis(const ew_rows *rows, double *sorted, axis *made) {
     made->below[made->count] = 1;
     for (int64_t row = 0; row < count; row++)
         made->bins[row] = (uint8_t)ew_count_below(made->edges + 1, made->count - 1,
-                                                  nextafter(column[row * width], INFINITY));
+                                                  nextafter((double)column[row * width], INFINITY));
 }
 
 typedef struct {
