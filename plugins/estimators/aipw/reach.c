@@ -1,5 +1,6 @@
 #include "reach.h"
 
+#include "../claims.h"
 #include "../overlap.h"
 
 #include <math.h>
@@ -47,10 +48,8 @@ static ew_status survey_target(writer *out, const weighting *by, overlap *found)
     return EW_OK;
 }
 
-static ew_status answer_instead(writer *out, scope other, const char *name) {
-    const char *text =
-        words(out, "the effect on %s (target: %s).", target_words(out, other.by->target), name);
-    const char *quantity = words(out, "effect_on_%s", name);
+ew_status answer_narrower(writer *out, scope other, const char *quantity, const char *text,
+                          const char *caveat) {
     arm_mean base = {0}, own = {0};
     EW_TRY(estimate_mean(out->host, other, 0, &base));
     for (int64_t arm = 1; arm < out->schema->treatment_count; arm++) {
@@ -58,19 +57,23 @@ static ew_status answer_instead(writer *out, scope other, const char *name) {
         ew_estimate effect = difference_of(other, &own, &base);
         if (isnan(effect.standard_error))
             continue;
-        effect.quantity = quantity;
         effect.treatment = out->schema->treatment_names[arm];
         const char *size = effect_with_interval(out, effect, other.level);
         const char *arm_name = arm_words(out, arm);
         if (arm <= MOST_PLOTTED_ARMS)
             text = words(out, "%s For them, '%s' against '%s' changes '%s' by %s.", text, arm_name,
                          arm_words(out, 0), out->schema->outcome_column, size);
-        EW_TRY(written(out));
-        EW_TRY(out->output->estimate(out->output, &effect));
+        EW_TRY(give_quantity(out, quantity, effect));
     }
     return give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
                                           .headline = "The data can answer a narrower question:",
-                                          .text = text});
+                                          .text = words(out, "%s%s", text, caveat)});
+}
+
+static ew_status answer_instead(writer *out, scope other, const char *name) {
+    const char *text =
+        words(out, "the effect on %s (target: %s).", target_words(out, other.by->target), name);
+    return answer_narrower(out, other, words(out, "effect_on_%s", name), text, "");
 }
 
 /* The treated or the controls are plainer to describe than the overlap, so they are tried first.

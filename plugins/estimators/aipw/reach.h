@@ -13,4 +13,8 @@ const char *target_words(const writer *out, int32_t target);
  * `target` goes, or NULL if it goes among the dataset's options. */
 ew_status check_reach(writer *out, scope whole, const char *key, bool suspects_leak, bool *poor);
 
+/* Gives the effects on some other rows, in a finding that starts with `text`. */
+ew_status answer_narrower(writer *out, scope other, const char *quantity, const char *text,
+                          const char *caveat);
+
 #endif

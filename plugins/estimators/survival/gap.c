@@ -1,5 +1,6 @@
 #include "gap.h"
 
+#include "../aipw/reach.h"
 #include "../claims.h"
 #include "../overlap.h"
 #include "../roundest.h"
@@ -106,27 +107,12 @@ static ew_status answer_for_rest(writer *out, const ew_question *question, scope
     EW_TRY(weigh_for_target(out->host, &people, TARGET_ALL, &by));
     const scope rest = {&by, .level = whole.level};
     const char *text = words(out, "the effect on the other %ld rows.", (long)people.rows.count);
-    arm_mean base = {0}, own = {0};
-    EW_TRY(estimate_mean(out->host, rest, 0, &base));
-    for (int64_t arm = 1; arm < out->schema->treatment_count; arm++) {
-        EW_TRY(estimate_mean(out->host, rest, arm, &own));
-        ew_estimate effect = difference_of(rest, &own, &base);
-        if (isnan(effect.standard_error))
-            continue;
-        effect.treatment = out->schema->treatment_names[arm];
-        EW_TRY(give_quantity(out, "effect_on_rest", effect));
-        const char *size = effect_with_interval(out, effect, rest.level);
-        const char *name = arm_words(out, arm);
-        if (arm <= MOST_PLOTTED_ARMS)
-            text = words(out, "%s For them, '%s' against '%s' changes '%s' by %s.", text, name,
-                         arm_words(out, 0), out->schema->outcome_column, size);
-    }
-    if (survey.poor)
-        text = words(out, "%s Even of them, %s have few counterparts, so this leans on the models.",
-                     text, share_words(out, survey.share));
-    return give_finding(out, (ew_finding){.topic = EW_TOPIC_ANSWER,
-                                          .headline = "The data can answer a narrower question:",
-                                          .text = text});
+    const char *caveat =
+        survey.poor
+            ? words(out, " Even of them, %s have few counterparts, so this leans on the models.",
+                    share_words(out, survey.share))
+            : "";
+    return answer_narrower(out, rest, "effect_on_rest", text, caveat);
 }
 
 ew_status check_gap(writer *out, const ew_question *question, scope whole, bool *found) {
