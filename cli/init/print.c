@@ -127,6 +127,9 @@ static void print_covariates(const ew_host *host, const draft *made) {
     for (int64_t j = 0; j < data->column_count; j++)
         if (strstr(data->columns[j]->role, "covariate"))
             ADD(host, names, *(const char **)&data->columns[j]->name);
+    if (names.count == 0 && !listed && !option_of(made, "exclude") &&
+        !option_of(made, "confirmed") && !option_of(made, "categorical"))
+        return;
     printf("\n    # CHECK: %s every column that was measured after treatment, since adjusting for\n"
            "    # one distorts the effect. The file cannot show which they are.%s\n",
            listed ? "remove" : "exclude", listed ? "" : " The covariates now:");
