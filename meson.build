@@ -46,7 +46,7 @@ if package == 'python'
   library_folder = program_folder
   plugin_folder = program_folder / 'plugins'
 elif package == 'r'
-  # Padding each of some seventy plugins to whole pages would take a tenth of CRAN's 5 MB.
+  # Padding each plugin to whole pages would add a tenth to a size that CRAN limits.
   add_project_link_arguments('-Wl,-z,noseparate-code', language: 'c')
 endif
 
