@@ -11,7 +11,7 @@ static const char *const options[] = {
     "treatment: t, truth: [mu0, mu1], exclude: x, test_fraction: 0",
     "treatment: t, columns: [t, y, x], covariates: x, test_fraction: 0",
     "treatment: t, missing: [-999, lost], dates: month_first, exclude: x, unconfirmed: x",
-    "treatment: t, weights: w, cluster: [site, t], propensity: p, instrument: u",
+    "treatment: t, weights: w, cluster: [site, t], propensity: p, roles: {instrument: u}",
 };
 
 ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {

@@ -12,7 +12,7 @@ static const char *const options[] = {
     "treatment: t",
     "treatment: [t, u], test_fraction: 0",
     "treatment: t, control: 1, missing: [-9.9], encoding: windows-1250",
-    "treatment: t, instrument: u, placebo: x, test_fraction: 0",
+    "treatment: t, roles: {instrument: u, placebo: x}, test_fraction: 0",
 };
 
 ew_status fuzz(const ew_host *host, const char *bytes, int64_t size) {
