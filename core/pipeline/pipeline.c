@@ -289,8 +289,7 @@ static ew_status read_nuisance(const reader *in, const node *given) {
 bool designs_keep(labelled_components estimators, const char *name) {
     FOR_EACH (const labelled_component, estimator, estimators) {
         const char *keeps = estimator->component->plugin->estimator.keeps;
-        if (is_a_design(estimator) &&
-            !(keeps && (strcmp(keeps, "all") == 0 || ew_is_one_of(name, keeps))))
+        if (is_a_design(estimator) && !(keeps && ew_is_one_of(name, keeps)))
             return false;
     }
     return true;

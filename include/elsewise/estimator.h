@@ -268,7 +268,7 @@ typedef struct {
     ew_status (*validate)(const ew_host *host, const void *settings, const ew_data *data);
 
     /* For a design: the default estimators and checks that suit it, as in "ranking|leaks", with
-     * "models" if a model's advice holds under it; or "all". */
+     * "checks" for every check, and "models" if a model's advice holds under it. */
     const char *keeps;
 
     /* Optional, for a design: where the user's columns fit several, the first that suits the data
