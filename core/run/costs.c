@@ -62,10 +62,8 @@ static ew_status check_flags_named(const ew_host *host, const ew_schema *schema,
                                    ew_texts given) {
     const ew_texts flags = {schema->treatment_count, schema->treatment_names};
     FOR_EACH (const char *const, text, given) {
-        const char *end = strrchr(*text, '=');
-        while (end && end > *text && end[-1] == ' ')
-            end--;
-        const char *name = end ? NEED(ew_format(host, "%.*s", (int)(end - *text), *text)) : NULL;
+        const char *name, *amount;
+        EW_TRY(ew_split_named(host, *text, &name, &amount));
         if (name && !FIND(flags, name))
             return EW_REFUSE(host, "%s names '%s', which is no flag; the flags are '%s'", option,
                              name, NEED(ew_join(host, flags.items, flags.count, "', '")));

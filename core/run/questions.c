@@ -7,6 +7,7 @@
 #include "run/estimators.h"
 #include "run/model_rows.h"
 
+#include <elsewise/sdk/inference.h>
 #include <math.h>
 #include <string.h>
 
@@ -15,8 +16,6 @@ enum { MOST_TRIED_ALONE = 12 };
 
 /* Two answers differ to a reader if one interval is this many times as wide as the other. */
 static const double WIDTH_RATIO = 2;
-
-static const double STRONG_F = 10; /* of an instrument (Staiger and Stock 1997) */
 
 typedef struct {
     const run_job *job;
@@ -267,7 +266,7 @@ ew_status withhold_estimates(const ew_host *host, const run_job *job, bool model
 static const char *flaw_of_instrument(answer *design) {
     FOR_EACH (const ew_estimate, one, design->estimates)
         if (strcmp(one->quantity, "first_stage_f") == 0 && strcmp(one->group, "all") == 0 &&
-            !(one->value >= STRONG_F))
+            !(one->value >= EW_STRONG_F))
             return "the instrument is too weak";
     return blocking_finding((answer_list){1, design})
                ? "the instrument gives no average effect; the report says why"

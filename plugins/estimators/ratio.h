@@ -5,8 +5,6 @@
 
 #include "claims.h"
 
-enum { STRONG_F = 10 }; /* Staiger and Stock's (1997) rule of thumb */
-
 /* The numerator y and the denominator t, with their variances and covariance. */
 typedef struct {
     double y, t, yy, yt, tt;

@@ -21,18 +21,26 @@ static ew_status find_arm(const ew_host *host, const ew_schema *schema, const ch
                 : EW_FAILED;
 }
 
-ew_status ew_split_cost(const ew_host *host, const ew_schema *schema, const char *option,
-                        const char *text, int64_t *arm, const char **amount) {
+ew_status ew_split_named(const ew_host *host, const char *text, const char **name,
+                         const char **amount) {
     const char *equals = strrchr(text, '=');
-    *arm = -1;
+    *name = NULL;
     *amount = equals ? equals + 1 + strspn(equals + 1, " ") : text;
     if (!equals)
         return EW_OK;
     int length = (int)(equals - text);
     while (length > 0 && text[length - 1] == ' ')
         length--;
-    const char *name = ew_format(host, "%.*s", length, text);
-    return name ? find_arm(host, schema, option, name, arm) : EW_FAILED;
+    *name = ew_format(host, "%.*s", length, text);
+    return *name ? EW_OK : EW_FAILED;
+}
+
+ew_status ew_split_cost(const ew_host *host, const ew_schema *schema, const char *option,
+                        const char *text, int64_t *arm, const char **amount) {
+    const char *name;
+    *arm = -1;
+    EW_TRY(ew_split_named(host, text, &name, amount));
+    return name ? find_arm(host, schema, option, name, arm) : EW_OK;
 }
 
 /* Into the arm's place in `costs`, or into `usual` if the text names none. */

@@ -21,7 +21,11 @@ ew_status ew_read_costs(const ew_host *host, const ew_schema *schema, const char
 ew_status ew_read_prices(const ew_host *host, const ew_schema *schema, const char *option,
                          ew_texts given, double worth, const double **costs);
 
-/* Takes "ARM=AMOUNT" apart. A bare amount gives the arm -1. */
+/* Takes "NAME=AMOUNT" apart. A bare amount gives the name NULL. */
+ew_status ew_split_named(const ew_host *host, const char *text, const char **name,
+                         const char **amount);
+
+/* The same where the name must be an arm's. A bare amount gives the arm -1. */
 ew_status ew_split_cost(const ew_host *host, const ew_schema *schema, const char *option,
                         const char *text, int64_t *arm, const char **amount);
 

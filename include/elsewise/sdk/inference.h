@@ -21,6 +21,9 @@ enum {
         EW_ESTIMATOR_WEIGHTS | EW_ESTIMATOR_CLUSTERS | EW_ESTIMATOR_CROSSED_CLUSTERS
 };
 
+/* An instrument is weak if its first-stage F is under this (Staiger and Stock 1997). */
+enum { EW_STRONG_F = 10 };
+
 /* The ways of dividing rows into clusters. Unless they are crossed, there is only the first. */
 enum { EW_FIRST_WAY, EW_SECOND_WAY, EW_BY_PAIRS, EW_CROSSED_WAYS };
 

@@ -92,7 +92,7 @@ static ew_status tell_obstacles(writer *out, const analysis *work) {
                           "of effects, and the interval is unbounded. Check the `cutoff`, or find "
                           "more rows near it",
                           treatment, name, rule->asked->cutoff, number_words(out, work->found.f)));
-    if (work->sharp || work->found.f >= STRONG_F)
+    if (work->sharp || work->found.f >= EW_STRONG_F)
         return EW_OK;
     return give_finding(
         out, (ew_finding){.topic = EW_TOPIC_ANSWER,

@@ -192,7 +192,7 @@ static ew_status tell_strength(analysis *work, inversion found) {
                   by_number(work, "", "s"), names_words(work, "'"), by_number(work, "is", "are"),
                   by_number(work, "it has", "they have"), out->schema->treatment_column, f,
                   work->study.sample.clusters ? "clusters" : "rows"));
-    const bool weak = found.f < STRONG_F;
+    const bool weak = found.f < EW_STRONG_F;
     const char *text = words(
         out,
         "This is the effect on those whom the instrument%s (the compliers), and may not hold "

@@ -6,7 +6,6 @@
 #include "instrumental.h"
 
 #include "../instrumented.h"
-#include "../ratio.h"
 #include "show.h"
 
 #include <math.h>
@@ -39,7 +38,7 @@ ew_status score_by_instrument(writer *out, const ew_question *question, const ew
     if (!study.outcome_scores)
         return EW_OK;
     const ew_estimated_mean moved = ew_weighted_mean(&study.sample, study.treatment_scores);
-    if (!(pow(moved.value / moved.standard_error, 2) >= STRONG_F))
+    if (!(pow(moved.value / moved.standard_error, 2) >= EW_STRONG_F))
         return refuse_weak(out);
 
     question = study.outcomes.question;

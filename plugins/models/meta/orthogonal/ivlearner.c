@@ -17,6 +17,7 @@
 
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/folds.h>
+#include <elsewise/sdk/inference.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/statistics.h>
@@ -35,7 +36,6 @@ static const ew_option options[] = {
 
 enum { NUISANCE_SEED, EFFECT_SEED, ANCHOR_SEED, LEVEL_SEED, STRENGTH_SEED };
 
-static const double STRONG_F = 10;
 static const double LEAST_STRENGTH = 0.25; /* of the average, for a row to get advice */
 
 /* Differences between people of a few standard errors of the average escape any regression, whose
@@ -149,11 +149,11 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *all,
     EW_TRY(keep_observed(&fits, all, &rows));
     EW_TRY(first_stage_fit(&fits, &rows, &stage));
     self->kept.f = stage.f;
-    if (!(stage.f >= STRONG_F))
+    if (!(stage.f >= EW_STRONG_F))
         ew_log(host, EW_LOG_WARNING,
                "the instrument is too weak for each person's effect (first-stage F = %.1f in the "
-               "training rows, where %g is needed), so all advice is withheld",
-               stage.f, STRONG_F);
+               "training rows, where %d is needed), so all advice is withheld",
+               stage.f, EW_STRONG_F);
     if (rows.doses)
         ew_log(host, EW_LOG_WARNING,
                "under an instrument, each person's outcome is taken to be a straight line in the "
@@ -245,7 +245,7 @@ static ew_status doubt(const ew_host *host, const void *state, const ew_rows *ro
     EW_TRY(expect_from(host, self->effect, self->plain, rows, &effects));
     EW_TRY(expect_from(host, self->strength, self->plain, rows, &strengths));
     for (int64_t row = 0; row < rows->count; row++) {
-        if (!(self->kept.f >= STRONG_F))
+        if (!(self->kept.f >= EW_STRONG_F))
             reasons[row] = "the instrument is too weak";
         else if (strengths[row] < LEAST_STRENGTH)
             reasons[row] = "the instrument hardly moves people like this one";
