@@ -1,5 +1,5 @@
 core_sources = files(
-  'advice/search.c', 'advice/stand_ins.c', 'advice/unseen.c', 'run/best.c',
+  'advice/covariates.c', 'advice/search.c', 'advice/stand_ins.c', 'advice/unseen.c', 'run/best.c',
   'advice/advice.c', 'advice/budget.c', 'advice/reference.c', 'advice/request.c', 'advice/summary.c', 'advice/tables.c', 'base/archive.c',
   'base/files.c', 'base/journal.c', 'base/json.c', 'base/list.c', 'base/scope.c', 'base/threads.c',
   'host/abi.c', 'host/blas.c', 'host/data.c', 'host/fits.c', 'host/loader.c', 'host/runtime.c',

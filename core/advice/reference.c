@@ -1,8 +1,9 @@
 #include "advice/reference.h"
 
+#include "advice/covariates.h"
+#include "base/list.h"
 #include "base/need.h"
 
-#include <elsewise/sdk/covariates.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/statistics.h>
@@ -16,7 +17,6 @@ typedef struct {
     const ew_rows *rows;
     int64_t count; /* of those sampled */
     ew_ranked *sample;
-    int64_t member_count, *members; /* one covariate's features */
 } summary;
 
 static float value_at(const summary *work, int64_t place, int64_t feature) {
@@ -25,12 +25,12 @@ static float value_at(const summary *work, int64_t place, int64_t feature) {
 }
 
 /* By its number, with each level or missing value apart. */
-static void sort_by_covariate(const summary *work) {
+static void sort_by_covariate(const summary *work, const ew_covariate *own) {
     for (int64_t place = 0; place < work->count; place++) {
-        double key = value_at(work, place, work->members[0]);
-        for (int64_t k = 1; k < work->member_count; k++)
-            if (ew_feature_at(work->rows->schema, work->members[k])->kind != EW_FEATURE_NUMBER &&
-                value_at(work, place, work->members[k]) != 0)
+        double key = value_at(work, place, own->items[0]);
+        for (int64_t k = 1; k < own->count; k++)
+            if (ew_feature_at(work->rows->schema, own->items[k])->kind != EW_FEATURE_NUMBER &&
+                value_at(work, place, own->items[k]) != 0)
                 key = 1e39 * (double)k; /* beyond any float */
         work->sample[place].key = key;
     }
@@ -53,18 +53,19 @@ static float typical_value(const summary *work, int64_t middle, int64_t span, in
 }
 
 /* Equal steps along the weight of the sorted rows, dealt out in a random order. */
-static void spread_covariate(const summary *work, ew_random *random, const ew_reference *made) {
+static void spread_covariate(const summary *work, const ew_covariate *own, ew_random *random,
+                             const ew_reference *made) {
     int64_t order[MOST_REFERENCES];
     double total = 0, passed = 0;
     ew_random_order(random, order, made->count);
-    sort_by_covariate(work);
+    sort_by_covariate(work, own);
     for (int64_t place = 0; place < work->count; place++)
         total += ew_weight_of(work->rows, work->sample[place].index);
     for (int64_t k = 0, place = -1; k < made->count; k++) {
         while (place + 1 < work->count && passed <= total * ((double)k + 0.5) / (double)made->count)
             passed += ew_weight_of(work->rows, work->sample[++place].index);
         float *row = made->covariates + order[k] * work->rows->schema->feature_count;
-        for (const int64_t *j = work->members; j < work->members + work->member_count; j++)
+        FOR_EACH (const int64_t, j, *own)
             row[*j] = typical_value(work, place, work->count / made->count, *j);
     }
 }
@@ -77,25 +78,18 @@ ew_status ew_reference_make(const ew_host *host, const ew_rows *rows, uint64_t s
         return EW_OK;
     made->count = groups < MOST_REFERENCES ? groups : MOST_REFERENCES;
     made->covariates = NEED(EW_NEW(host, float, (made->count * width)));
-    summary work = {rows, rows->count < MOST_SAMPLED ? rows->count : MOST_SAMPLED,
-                    NEED(EW_NEW(host, ew_ranked, MOST_SAMPLED)),
-                    .members = NEED(EW_NEW(host, int64_t, width))};
-    int64_t *firsts = NEED(EW_NEW(host, int64_t, width));
-    EW_TRY(ew_find_covariates(host, rows->schema, firsts));
+    const summary work = {rows, rows->count < MOST_SAMPLED ? rows->count : MOST_SAMPLED,
+                          NEED(EW_NEW(host, ew_ranked, MOST_SAMPLED))};
+    ew_covariate_list covariates;
+    EW_TRY(ew_list_covariates(host, rows->schema, &covariates));
     ew_random random = ew_random_from(seed);
     for (int64_t k = 0; k < work.count; k++) {
         const int64_t start = k * rows->count / work.count,
                       end = (k + 1) * rows->count / work.count;
         work.sample[k].index = start + ew_random_below(&random, end - start);
     }
-    for (int64_t first = 0; first < width; first++) {
-        work.member_count = 0;
-        for (int64_t j = first; firsts[first] == first && j < width; j++)
-            if (firsts[j] == first)
-                work.members[work.member_count++] = j;
-        if (work.member_count > 0)
-            spread_covariate(&work, &random, made);
-    }
+    FOR_EACH (const ew_covariate, own, covariates)
+        spread_covariate(&work, own, &random, made);
     host->release(host, work.sample);
     return EW_OK;
 }

@@ -3,6 +3,8 @@
  * by the means of that column's own sorted values, five at a time. */
 #include "advice/stand_ins.h"
 
+#include "advice/covariates.h"
+#include "base/list.h"
 #include "base/need.h"
 
 #include <elsewise/sdk/random.h>
@@ -115,20 +117,13 @@ static void make_column(grouping *work, int64_t j, double *values, ew_ranked *me
         set_value(stand_ins, means[rank].index, j, ew_average(values + rank * GROUP, GROUP));
 }
 
-/* A category's features must agree, so a stand-in takes the level of one of its group. Gives the
- * feature after the category's last. */
-static int64_t make_category(grouping *work, int64_t first, const ew_rows *stand_ins) {
-    const ew_schema *schema = stand_ins->schema;
-    int64_t end = first + 1;
-    while (end < schema->feature_count &&
-           strcmp(ew_feature_at(schema, end)->column, ew_feature_at(schema, first)->column) == 0)
-        end++;
+/* A category's features must agree, so a stand-in takes the level of one of its group. */
+static void make_category(grouping *work, const ew_covariate *own, const ew_rows *stand_ins) {
     for (int64_t i = 0; i < work->count; i++) {
         const ew_ranked *member = work->members + i * GROUP + ew_random_below(&work->random, GROUP);
-        for (int64_t j = first; j < end; j++)
-            set_value(stand_ins, i, j, value_of(work, member, j));
+        FOR_EACH (const int64_t, j, *own)
+            set_value(stand_ins, i, *j, value_of(work, member, *j));
     }
-    return end;
 }
 
 static ew_status new_rows(const ew_host *host, const ew_schema *schema, int64_t count,
@@ -152,12 +147,17 @@ ew_status ew_stand_ins_make(const ew_host *host, const ew_rows *rows, uint64_t s
     ew_ranked *means = NEED(EW_NEW(host, ew_ranked, work.count));
     EW_TRY(form_groups(host, &work, values));
     EW_TRY(new_rows(host, schema, work.count, stand_ins));
-    for (int64_t j = 0; j < work.width;) {
-        if (j < schema->feature_count && ew_feature_at(schema, j)->kind == EW_FEATURE_LEVEL)
-            j = make_category(&work, j, stand_ins);
+    ew_covariate_list covariates;
+    EW_TRY(ew_list_covariates(host, schema, &covariates));
+    FOR_EACH (const ew_covariate, own, covariates) {
+        if (ew_feature_at(schema, own->items[0])->kind == EW_FEATURE_LEVEL)
+            make_category(&work, own, stand_ins);
         else
-            make_column(&work, j++, values, means, stand_ins);
+            FOR_EACH (const int64_t, j, *own)
+                make_column(&work, *j, values, means, stand_ins);
     }
+    for (int64_t j = schema->feature_count; j < work.width; j++)
+        make_column(&work, j, values, means, stand_ins);
     return EW_OK;
 }
 

@@ -4,10 +4,10 @@
  * which is also walked backwards: that makes pairwise interactions exact. */
 #include "run/explain.h"
 
+#include "advice/covariates.h"
 #include "base/journal.h"
 #include "host/data.h"
 
-#include <elsewise/sdk/covariates.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 #include <string.h>
@@ -20,8 +20,8 @@ typedef struct {
     const ew_summary *answers;
     ew_parts *parts;
     int64_t width, effects;
-    int64_t *orders;                  /* references x covariates */
-    int64_t *members, *member_starts; /* the features, covariate by covariate */
+    int64_t *orders; /* references x covariates */
+    ew_covariate_list covariates;
 } explanation;
 
 /* Some walks of one row, as rows to predict. */
@@ -43,10 +43,9 @@ static void add_walk(const explanation *work, int64_t row, int64_t walk, walks *
         float *point = memcpy(made->points + made->count * width,
                               made->points + (made->count - 1) * width, width * sizeof(float));
         bool moved = false;
-        for (int64_t k = work->member_starts[covariate]; k < work->member_starts[covariate + 1];
-             k++) {
-            moved |= point[work->members[k]] != own[work->members[k]];
-            point[work->members[k]] = own[work->members[k]];
+        FOR_EACH (const int64_t, j, work->covariates.items[covariate]) {
+            moved |= point[*j] != own[*j];
+            point[*j] = own[*j];
         }
         made->changed[made->count] = covariate;
         made->count += moved;
@@ -126,25 +125,6 @@ static ew_status explain_row(const ew_host *parent, void *context, int64_t row) 
     return parent->progress(parent, (double)(row + 1) / (double)work->rows->count);
 }
 
-static ew_status list_covariates(const ew_host *host, explanation *work) {
-    const ew_schema *schema = work->fitted.schema;
-    int64_t *firsts = NEED(NEW(host, int64_t, work->width)), listed = 0;
-    work->members = NEED(NEW(host, int64_t, work->width));
-    work->member_starts = NEED(NEW(host, int64_t, work->width + 1));
-    work->parts->names = NEED(NEW(host, const char *, work->width));
-    EW_TRY(ew_find_covariates(host, schema, firsts));
-    for (int64_t first = 0; first < work->width; first++) {
-        if (firsts[first] != first)
-            continue;
-        for (int64_t j = first; j < work->width; j++)
-            if (firsts[j] == first)
-                work->members[listed++] = j;
-        work->parts->names[work->parts->count++] = ew_covariate_of(schema, first);
-        work->member_starts[work->parts->count] = listed;
-    }
-    return EW_OK;
-}
-
 ew_status explain_check(const ew_host *host, const predictor *fitted, const ew_request *asked) {
     const ew_option_name explain = ew_request_name(asked, "explain");
     if (!asked->explain)
@@ -172,7 +152,10 @@ ew_status explain_effects(const ew_host *host, const predictor *fitted, const ew
     explanation work = {
         predictor_for_estimates(fitted), rows, answers, parts, fitted->schema->feature_count,
         .effects = answers->asked - 1};
-    EW_TRY(list_covariates(host, &work));
+    EW_TRY(ew_list_covariates(host, fitted->schema, &work.covariates));
+    parts->names = NEED(NEW(host, const char *, work.covariates.count));
+    FOR_EACH (const ew_covariate, own, work.covariates)
+        parts->names[parts->count++] = own->name;
     parts->averages = NEED(NEW(host, double, (rows->count * work.effects)));
     parts->values = NEED(NEW(host, double, (rows->count * work.effects * parts->count)));
     work.orders = NEED(NEW(host, int64_t, (fitted->reference.count * parts->count)));
