@@ -64,6 +64,32 @@ Test(clusters, an_excluded_column_is_still_one_until_the_user_says_that_there_ar
     cr_assert_lt(by_rows.effect.high - by_rows.effect.low, 0.4);
 }
 
+static const char *pensions(person *who) {
+    const int age = 45 + one_of(who, 40), retired = age >= 65;
+    return text("%d,%.3f,%d,%.3f", age, who->a, retired, retired + age / 40.0 + who->b);
+}
+
+static const char *villages_by_arm(person *who) {
+    const int village = who->row / 30, helped = village >= 20;
+    return text("%d,%.3f,%d,%.3f", 45 + village, who->a, helped,
+                helped + 0.35 * trait_of(village, LUCK) + who->b);
+}
+
+static int times_called_a_cluster(row_writer *write, int studies) {
+    int times = 0;
+    for (int seed = 0; seed < studies; seed++) {
+        const trial tried = try_settings(write_study("k,x,t,y", 1200, seed, write), "exclude: k");
+        times += strstr(tried.messages, "`cluster: [k]`") != NULL;
+    }
+    return times;
+}
+
+/* By chance, about one amount in forty looks like labels. */
+Test(clusters, an_excluded_number_that_decides_the_treatment_is_one_only_if_it_labels_groups) {
+    cr_assert_leq(times_called_a_cluster(pensions, 8), 1);
+    cr_assert_eq(times_called_a_cluster(villages_by_arm, SEEDS), SEEDS);
+}
+
 Test(clusters, a_category_that_decides_the_treatment_may_not_be_one) {
     const trial tried = try_file(write_study("diagnosis,age,t,y", 1200, 0, villages));
     assert_near(assert_asks(&tried, "cluster: [diagnosis]"), 0, 2.5);

@@ -8,6 +8,7 @@
 enum { MOST_PAIRS = 200 };
 
 static const double ALIKE_Z = 3;
+static const double DIFFER_Z = 2; /* lower, since few columns decide the treatment */
 
 /* From the surest. */
 typedef enum { TREATED_WHOLE, SMALL_AND_ALIKE, NO_CLUSTER } cluster_kind;
@@ -56,6 +57,43 @@ static bool has_fractions(const column_groups *by) {
     return false;
 }
 
+/* Leaves the residuals of a straight line. A row that lacks `along` takes no part. */
+static void remove_trend(const double *along, int64_t count, double *values) {
+    double mean = 0, known = 0, above = 0, below = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (isfinite(along[i]))
+            mean += (along[i] - mean) / ++known;
+    for (int64_t i = 0; i < count; i++)
+        if (isfinite(along[i])) {
+            above += (along[i] - mean) * values[i];
+            below += pow(along[i] - mean, 2);
+        }
+    for (int64_t i = 0; below > 0 && i < count; i++)
+        if (isfinite(along[i]))
+            values[i] -= above / below * (along[i] - mean);
+}
+
+/* One arm for the low values and one for the high may be a rule, or villages that were numbered arm
+ * by arm. Only villages' outcomes differ from each value to the next, beyond a trend and what the
+ * treatment does. Where they do not, the rows are as good as independent anyway. */
+static ew_status differ_within_arms(const ew_host *host, const sample *rows,
+                                    const column_groups *by, bool *differ) {
+    double *residuals = EW_NEW(host, double, 2 * rows->count);
+    if (!residuals)
+        return EW_FAILED;
+    double *treatments = residuals + rows->count;
+    memcpy(residuals, rows->ranks, rows->count * sizeof *residuals);
+    memcpy(treatments, rows->treatments, rows->count * sizeof *treatments);
+    remove_trend(by->values, rows->count, treatments);
+    remove_trend(by->values, rows->count, residuals);
+    remove_trend(treatments, rows->count, residuals);
+    variation rest;
+    EW_TRY(vary(host, &by->groups, by->values, residuals, &rest));
+    *differ = rest.rough_z > DIFFER_Z && rest.rough > rest.between / 2;
+    host->release(host, residuals);
+    return EW_OK;
+}
+
 /* An amount such as a district's income stands for its group only if the treatment or the outcome
  * jumps about along it. One or two jumps in the treatment are a rule. */
 static ew_status judge(const ew_host *host, const sample *rows, const column_groups *by,
@@ -77,8 +115,10 @@ static ew_status judge(const ew_host *host, const sample *rows, const column_gro
         return EW_OK;
     EW_TRY(share_unmixed(host, &by->groups, rows->treatments, &unmixed, &(int64_t){0}));
     const bool are_whole = unmixed > 0.98 && arm->between_z > BEYOND_CHANCE;
-    if (are_whole &&
-        (is_text || jumps_about || orderless || (!is_covariate(column) && by->is_even)))
+    bool are_units = is_text || jumps_about || orderless;
+    if (are_whole && !are_units && !is_covariate(column) && by->is_even)
+        EW_TRY(differ_within_arms(host, rows, by, &are_units));
+    if (are_whole && are_units)
         found->kind = TREATED_WHOLE;
     else if (are_small &&
              (is_text ? fmax(arm->between_z, by->outcome.between_z) > ALIKE_Z : orderless))
