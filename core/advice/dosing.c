@@ -32,8 +32,8 @@ static ew_status check_aim(const ew_host *host, const ew_request *asked, const e
     if (schema->lower_is_better)
         return EW_REFUSE(host,
                          "%s needs an outcome that counts sales, and this model seeks a lower "
-                         "'%s'; set `better: higher`, and `positive` to the value of a sale",
-                         dose_is.text, schema->outcome_column);
+                         "'%s'; set `%s`, and `positive` to the value of a sale",
+                         dose_is.text, schema->outcome_column, ew_as_typed(host, "better: higher"));
     if (!isnan(asked->budget) || !isnan(asked->spend))
         return EW_REFUSE(host, "a budget is for amounts that are given out; leave it or %s out",
                          dose_is.text);
@@ -58,8 +58,9 @@ ew_status ew_dosing_read(const ew_host *host, const ew_request *asked, const ew_
                    : EW_REFUSE(
                          host,
                          "%s is for a model of a dose; leave it out, or name the column as "
-                         "the dataset's `dose` and run the pipeline again",
-                         ew_request_name(asked, asked->doses.count ? "doses" : "dose_is").text);
+                         "%s`dose` and %s",
+                         ew_request_name(asked, asked->doses.count ? "doses" : "dose_is").text,
+                         ew_either(host, "the dataset's ", ""), ew_refit(host));
     if (names_an_arm(asked->cost) || names_an_arm(asked->cost_column))
         return EW_REFUSE(
             host, "a dose has no arms; give %s once, for one unit",

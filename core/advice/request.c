@@ -2,6 +2,7 @@
 
 #include <elsewise/sdk/decision.h>
 #include <elsewise/sdk/words.h>
+#include <elsewise/speech.h>
 #include <math.h>
 #include <string.h>
 
@@ -84,9 +85,10 @@ ew_status ew_request_check(const ew_host *host, const ew_request *asked, const e
     if (!isnan(asked->gamma) && !has_propensity)
         return EW_REFUSE(host,
                          "%s needs each row's propensity, and this model was saved without a "
-                         "propensity model; %srun the pipeline again",
+                         "propensity model; %s%s",
                          ew_request_name(asked, "gamma").text,
-                         schema->image_height ? "for images, add the policy `fragile` and " : "");
+                         schema->image_height ? "for images, add the policy `fragile` and " : "",
+                         ew_refit(host));
     EW_TRY(check_budget(host, asked));
     const ew_option_name best = ew_request_name(asked, "best");
     if ((asked->best || asked->most) && !bundles)

@@ -143,8 +143,8 @@ static ew_status find_threshold(const ew_host *host, const ew_request *asked, ch
     if (!judge.unseen.pairs)
         return EW_REFUSE(host,
                          "this model was saved by an earlier release, whose policies cannot judge "
-                         "the choice of a bundle; run the pipeline again, or leave out %s",
-                         ew_request_name(asked, "policy").text);
+                         "the choice of a bundle; %s, or leave out %s",
+                         ew_refit(host), ew_request_name(asked, "policy").text);
     if (has_policy_that(&judge, EW_POLICY_NEEDS_DRAWS)) {
         if (judge.stand_ins.count == 0)
             return EW_REFUSE(host, "the study had too few rows to set a threshold; leave out %s",
@@ -260,7 +260,8 @@ ew_status best_advise(const ew_host *host, const predictor *fitted, const char *
     else
         ew_log(host, EW_LOG_NOTE,
                "this model was saved by an earlier release, and cannot tell whether a bundle is "
-               "unlike any in the study; run the pipeline again for that");
+               "unlike any in the study; %s for that",
+               ew_refit(host));
     keep_chosen(&job, *advice);
     return EW_OK;
 }

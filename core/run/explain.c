@@ -136,14 +136,14 @@ ew_status explain_check(const ew_host *host, const predictor *fitted, const ew_r
                          "the row's own outcome; leave out one of them",
                          explain.text, ew_request_name(asked, "factual").text);
     if (fitted->schema->feature_count == 0 || fitted->schema->image_height > 0)
-        return EW_REFUSE(host, "%s needs a model of a table with covariates; leave it out",
-                         explain.text);
+        return EW_REFUSE(host, "%s needs a model of a table with covariates; %s", explain.text,
+                         ew_either(host, "leave it out", "predict without it"));
     return fitted->reference.count > 0
                ? EW_OK
                : EW_REFUSE(host,
                            "%s needs a summary of the covariates, and this model was saved without "
-                           "one; run the pipeline again, on five rows or more",
-                           explain.text);
+                           "one; %s, on five rows or more",
+                           explain.text, ew_refit(host));
 }
 
 ew_status explain_effects(const ew_host *host, const predictor *fitted, const ew_rows *rows,

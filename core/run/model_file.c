@@ -125,8 +125,8 @@ static ew_status load_policy(const ew_host *host, const saved_policy *saved, pre
         const int64_t count = part->count(part, score_arrays[factual]);
         if (count < 1 || count != fitted->training_count ||
             (plugin->policy.needs & EW_POLICY_NEEDS_PROPENSITY && !fitted->propensity))
-            return EW_REFUSE(host, "the policy '%s' was not saved whole; run the pipeline again",
-                             policy->label);
+            return EW_REFUSE(host, "the policy '%s' was not saved whole; %s", policy->label,
+                             ew_refit(host));
         policy->training_scores[factual] = NEED(NEW(host, double, count));
         EW_TRY(part->read(part, score_arrays[factual], EW_F64, count,
                           policy->training_scores[factual]));
@@ -143,7 +143,7 @@ ew_status predictor_load(const ew_host *host, const tensor_file *file, predictor
     description *saved = NEED(NEW(host, description, 1));
     EW_TRY(fields_from_json(host, description_fields, tensors_description(file), saved));
     if (!(saved->level > 0 && saved->level < 1))
-        return EW_REFUSE(host, "it holds no saved model; run the pipeline again");
+        return EW_REFUSE(host, "it holds no saved model; %s", ew_refit(host));
     *fitted = (predictor){.schema = &saved->schema,
                           .training_count = saved->training_rows,
                           .seed = strtoull(saved->seed, NULL, 16),

@@ -24,14 +24,13 @@ static ew_status find_rule(const ew_host *host, answer_list answers, const char 
     if (found == 0 && *others)
         return EW_REFUSE(host, "no estimator '%s' has a rule; these have one: %s", label, others);
     if (found == 0)
-        return EW_REFUSE(host,
-                         "these results hold no rule; add `estimators: {%s: rule}` to the pipeline "
-                         "if it lacks that, and run it again",
-                         label);
+        return EW_REFUSE(host, "%s no rule; add `%s` to the %s if it lacks that, and %s it again",
+                         ew_either(host, "these results hold", "the fit holds"),
+                         ew_as_typed(host, NEED(ew_format(host, "estimators: {%s: rule}", label))),
+                         ew_either(host, "pipeline", "call"), ew_either(host, "run", "fit"));
     EW_TRY(schema_complete(host, &rule->schema));
-    return rule_is_sound(rule)
-               ? EW_OK
-               : EW_REFUSE(host, "the saved rule is damaged; run the pipeline again");
+    return rule_is_sound(rule) ? EW_OK
+                               : EW_REFUSE(host, "the saved rule is damaged; %s", ew_refit(host));
 }
 
 static const rule_node *leaf_for(const saved_rule *rule, const float *features) {

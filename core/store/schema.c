@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include <elsewise/speech.h>
 #include <math.h>
 
 static const json_field feature_fields[] = {
@@ -59,6 +60,6 @@ ew_status schema_complete(const ew_host *host, ew_schema *schema) {
     if (schema->image_height < 0 || schema->image_width < 0 || schema->image_channels < 0 ||
         (schema->image_height > 0 && pixels != schema->feature_count) ||
         schema->treatment_count <= (schema->treatment_kind == EW_TREATMENT_ARMS))
-        return EW_REFUSE(host, "the saved schema is damaged; run the pipeline again");
+        return EW_REFUSE(host, "the saved schema is damaged; %s", ew_refit(host));
     return EW_OK;
 }

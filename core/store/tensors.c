@@ -100,11 +100,12 @@ static int64_t count_array(const ew_archive *archive, const char *name) {
 static ew_status read_array(const ew_archive *archive, const char *name, uint32_t type,
                             int64_t count, void *values) {
     const tensor *array = find(archive, name);
+    const ew_host *host = ((const tensor_file *)archive)->host;
     if (!array || array->type != type || array->count != count)
-        return EW_REFUSE(((const tensor_file *)archive)->host,
+        return EW_REFUSE(host,
                          "the saved array '%s' is %s; the file was written by a different plugin, "
-                         "so run the pipeline again",
-                         name, array ? "of another type or size" : "missing");
+                         "so %s",
+                         name, array ? "of another type or size" : "missing", ew_refit(host));
     if (count > 0)
         memcpy(values, array->bytes, size_of(array));
     return EW_OK;

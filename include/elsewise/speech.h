@@ -39,6 +39,11 @@ static inline const char *ew_either(const ew_host *host, const char *for_pipelin
     return ew_speech(host) ? for_call : for_pipeline;
 }
 
+/* The remedy for a fit that lacks something, or is damaged. */
+static inline const char *ew_refit(const ew_host *host) {
+    return ew_either(host, "run the pipeline again", "fit it again");
+}
+
 /* What the rows came in, as in "remove them from the %s". */
 static inline const char *ew_rows_holder(const ew_host *host) {
     return ew_either(host, "file", "data frame");

@@ -9,6 +9,7 @@
 #include <elsewise/sdk/inference.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/statistics.h>
+#include <elsewise/speech.h>
 #include <float.h>
 #include <math.h>
 
@@ -157,13 +158,16 @@ static ew_status give_answer(writer *out, const ew_question *question, const ew_
                           effect_with_interval(out, *best, question->level));
     }
     EW_TRY(give_finding(out, lead));
-    const char *advice =
-        words(out,
-              "For a list with each person's best bundle, run: elsewise predict RESULTS PEOPLE.csv "
-              "--best --most 3 --cost C, where C is what a flag costs.%s",
-              question->model->abilities & EW_MODEL_FACTUAL
-                  ? " Add --factual for people whose past bundle and outcome are in the file."
-                  : "");
+    const char *factual =
+        words(out, " Add %s for people whose past bundle and outcome are in the %s.",
+              ew_either(out->host, "--factual", "`factual`"), ew_rows_holder(out->host));
+    const char *advice = words(
+        out, "For a list with each person's best bundle, %s what a flag costs.%s",
+        ew_either(
+            out->host,
+            "run: elsewise predict RESULTS PEOPLE.csv --best --most 3 --cost C, where C is",
+            "call `predict` with `best`, with `most` as a limit on the flags, and with `cost` as"),
+        question->model->abilities & EW_MODEL_FACTUAL ? factual : "");
     return give_finding(out, (ew_finding){.topic = EW_TOPIC_WHOM, .text = advice});
 }
 

@@ -7,6 +7,7 @@
  * r / 2 from each tail. With more arms it is the largest of the arms' scores. */
 #include <elsewise/policy.h>
 #include <elsewise/sdk/statistics.h>
+#include <elsewise/speech.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -72,7 +73,7 @@ static ew_status load(const ew_host *host, const void *settings, const ew_schema
     const int64_t arms = schema->treatment_count;
     const int64_t count = archive->count(archive, "propensities") / arms;
     if (count < 1)
-        return EW_REFUSE(host, "the saved policy has no propensities; run the pipeline again");
+        return EW_REFUSE(host, "the saved policy has no propensities; %s", ew_refit(host));
     quantiles *self = *state = new_quantiles(host, arms, count);
     if (!self)
         return EW_FAILED;

@@ -1,7 +1,9 @@
 import pickle
 
+import elsewise
 import numpy as np
 import pandas as pd
+import pytest
 from support import quick_fit
 
 
@@ -27,3 +29,12 @@ def test_a_rule_applies_without_a_model():
     fit = quick_fit(study(), model=None, estimators={"who": "rule"})
     advice = pickle.loads(pickle.dumps(fit)).predict(pd.DataFrame({"age": [21, 59]}), rule="who")
     assert list(advice["recommendation"].astype(str)) == ["0", "1"]
+
+
+def test_refusals_speak_of_the_call():
+    rows = study()
+    fit = quick_fit(rows)
+    with pytest.raises(elsewise.InputError, match='add `estimators={"who": "rule"}` to the call'):
+        fit.predict(rows, rule="who")
+    with pytest.raises(elsewise.InputError, match="name the column as `dose` and fit it again"):
+        fit.predict(rows, doses=[1, 2])

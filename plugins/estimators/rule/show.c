@@ -2,6 +2,7 @@
 
 #include "export.h"
 
+#include <elsewise/speech.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
@@ -155,9 +156,11 @@ ew_status show_rule(writer *out, const problem *task, const tree *rule, bool con
                                 .details = drawn.details}};
     const char *caption =
         !rule->nodes[ROOT].by ? "No division of the rows did clearly better than this."
-        : confirmed ? "Learned from all the rows. rules.csv lists its leaves, and `predict --rule` "
-                      "applies it."
-                    : "Held-out rows do not confirm this tree, so its divisions may be chance.";
+        : confirmed
+            ? words(out, "Learned from all the rows. %s lists its leaves, and %s applies it.",
+                    ew_as_found(out->host, "rules.csv"),
+                    ew_either(out->host, "`predict --rule`", "`predict` with `rule`"))
+            : "Held-out rows do not confirm this tree, so its divisions may be chance.";
     EW_TRY(give_plot(out, (ew_plot){.kind = EW_PLOT_LIST,
                                     .style = EW_PLOT_TREE,
                                     .section = RULE_SECTION,

@@ -8,3 +8,8 @@ test_that("the parts of an effect add up, and a rule applies to new rows", {
   expect_equal(predict(found, data.frame(age = c(21, 59)), rule = "who")$recommendation,
                c("none", "taken"))
 })
+
+test_that("a missing rule is asked for in R's own terms", {
+  expect_error(predict(quick_fit(), people(10), rule = "who"),
+               'add `estimators = list("who" = "rule")` to the call', fixed = TRUE)
+})
