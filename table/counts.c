@@ -56,6 +56,7 @@ ew_status ew_repeat_rows(const ew_host *host, ew_table *table, const char *count
             EW_TRY(repeat_cells(host, &table->columns[j], sources, people));
     ew_log(host, EW_LOG_NOTE, "by `counts`, the %ld rows stand for %ld people", table->row_count,
            people);
+    table->source_count = table->row_count;
     table->row_count = people;
     table->block_shift = ONE_BLOCK;
     table->source_rows = sources;

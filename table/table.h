@@ -103,6 +103,7 @@ struct ew_table {
     int64_t *total_rows;      /* those with a word such as "Total" in a leading cell */
     int64_t total_count, total_room;
     const int64_t *source_rows; /* if rows were repeated, the one that each came from */
+    int64_t source_count;       /* and how many there were */
 
     void **blocks; /* for each 2^block_shift rows, the memory to free once they are done */
     int block_shift;

@@ -146,8 +146,8 @@ static ew_status read_truth_file(const ew_host *host, const settings *set, ew_ta
     EW_TRY(ew_read_truth_column(host, set->truth_file, encoding, "mu_control", &control));
     EW_TRY(ew_read_truth_column(host, set->truth_file, encoding, "mu", &own));
     EW_TRY(ew_encode_file(host, set->truth_file, encoding, schema, EW_READ_TREATMENTS, &bundles));
-    const int64_t lines = ew_source_row(from->table, count - 1) + 1;
-    if (from->table->source_rows ? bundles.rows.count < lines : bundles.rows.count != lines)
+    const int64_t lines = from->table->source_rows ? from->table->source_count : count;
+    if (bundles.rows.count != lines)
         return EW_REFUSE(host,
                          "`truth_file` has %ld rows and the table has %ld; give it a row for each, "
                          "in the same order",

@@ -242,3 +242,18 @@ Test(truth_file, scores_an_exported_world_as_its_dataset_does) {
                             "--out", scratch("bad")),
                    "`truth_file` has 1 rows and the table has 300");
 }
+
+Test(truth_file, has_a_row_for_each_line_of_counts) {
+    write_text("counted.csv",
+               "x,a,b,y,n\n1,0,0,1,20\n2,0,1,2,20\n1,1,0,3,20\n2,1,1,5,20\n1,1,1,4,0\n");
+    const char *pipeline =
+        write_text("counted.yaml",
+                   "version: 1\nmodels: {m: linear}\ndataset: {use: csv, with: {path: counted.csv, "
+                   "treatment: [a, b], outcome: y, counts: n, truth_file: truth.csv}}");
+    const char *five = "a,b,mu_control,mu\n0,1,0,1\n0,1,0,1\n1,0,0,2\n1,1,0,3\n1,1,0,3\n";
+    write_text("truth.csv", five);
+    succeeded(ELSEWISE("run", pipeline, "--out", scratch("counted"), "--dry-run"));
+    write_text("truth.csv", text("%s1,1,0,3\n", five));
+    assert_refused(ELSEWISE("run", pipeline, "--out", scratch("counted"), "--dry-run"),
+                   "`truth_file` has 6 rows and the table has 5");
+}
