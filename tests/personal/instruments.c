@@ -36,6 +36,31 @@ static void harms_a_few(ew_random *random, person *row) {
     nudge(random, row, 3, 1.2 + row->x);
 }
 
+static void differs_much(ew_random *random, person *row) {
+    row->z = (double)ew_random_below(random, 2);
+    nudge(random, row, 3, 3 * row->x);
+}
+
+/* `bart` overfits the scores, and so has much to shrink. */
+static double spread_of_effects(world *draw) {
+    const char *path = write_people(draw, "x|z|t|y", 4000, 2);
+    const char *results =
+        analyse(path, ROLES, "models: {m: {use: ivlearner, with: {final: bart}}}");
+    const advice all = ADVISE(results, path);
+    double mean = 0, squares = 0;
+    for (const line *one = all.lines; one < all.lines + all.count; one++) {
+        mean += one->effect / (double)all.count;
+        squares += one->effect * one->effect / (double)all.count;
+    }
+    return sqrt(fabs(squares - mean * mean));
+}
+
+Test(instruments, variation_is_shrunk_only_where_it_is_noise) {
+    const double noise = spread_of_effects(harmful_offer), real = spread_of_effects(differs_much);
+    cr_assert_lt(noise, 0.1);
+    cr_assert_float_eq(real, 3, 0.7);
+}
+
 Test(instruments, advice_goes_against_a_clear_average_only_where_that_is_clear) {
     const char *path = write_people(harms_a_few, "x|z|t|y", 4000, 1);
     const advice all = ADVISE(analyse(path, ROLES, "models: {auto: auto}"), path);

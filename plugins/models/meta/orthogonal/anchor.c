@@ -6,8 +6,6 @@
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/statistics.h>
 
-enum { DRAWN_ROWS = 2048, DRAWS = 150 };
-
 static const double LEAST_CHANCE = 1e-9;
 
 static double direction_of(const double *directions, int64_t row) {
@@ -19,29 +17,22 @@ static double response(const ew_rows *plain, double mean) {
     return plain->schema->outcome_kind == EW_OUTCOME_BINARY ? mean * (1 - mean) : 1;
 }
 
-/* The draws' standard deviation of the slope, on evenly spaced rows. */
+/* The draws' standard deviation of the slope. */
 static ew_status drawn_error(const ew_host *host, const ew_fit *fit, const ew_rows *plain,
                              const double *directions, uint64_t seed, double *error) {
-    const int64_t count = plain->count < DRAWN_ROWS ? plain->count : DRAWN_ROWS;
-    int64_t *picked = EW_NEW(host, int64_t, count);
-    for (int64_t i = 0; picked && i < count; i++)
-        picked[i] = i * plain->count / count;
-    ew_rows sample;
-    ew_draws drawn;
-    EW_TRY(picked ? ew_rows_select(host, plain, picked, count, &sample) : EW_FAILED);
-    EW_TRY(draw_from(host, fit, &sample, DRAWS, seed, &drawn));
-    double slopes[DRAWS] = {0}, scale = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const double *own = drawn.mean + i * DRAWS, direction = direction_of(directions, picked[i]);
-        const double pull = ew_weight_of(&sample, i) * direction;
-        scale += pull * direction * response(plain, ew_average(own, DRAWS));
-        for (int j = 0; j < DRAWS; j++)
+    drawn_sample sample;
+    EW_TRY(draw_on_sample(host, fit, plain, seed, &sample));
+    double slopes[SAMPLE_DRAWS] = {0}, scale = 0;
+    for (int64_t i = 0; i < sample.rows.count; i++) {
+        const double *own = sample.draws.mean + i * SAMPLE_DRAWS;
+        const double direction = direction_of(directions, sample.picked[i]);
+        const double pull = ew_weight_of(&sample.rows, i) * direction;
+        scale += pull * direction * response(plain, ew_average(own, SAMPLE_DRAWS));
+        for (int j = 0; j < SAMPLE_DRAWS; j++)
             slopes[j] += pull * own[j];
     }
-    *error = ew_mean_of(slopes, DRAWS).standard_error * sqrt(DRAWS) / scale;
-    ew_rows_release(host, &sample);
-    host->release(host, drawn.mean);
-    host->release(host, drawn.noise);
+    *error = ew_mean_of(slopes, SAMPLE_DRAWS).standard_error * sqrt(SAMPLE_DRAWS) / scale;
+    release_sample(host, &sample);
     return EW_OK;
 }
 

@@ -14,6 +14,7 @@
 #include "anchor.h"
 #include "first_stage.h"
 #include "regress.h"
+#include "variation.h"
 
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/folds.h>
@@ -46,7 +47,7 @@ typedef struct {
     double f;
     double usual_treatment; /* the outcome is predicted there, and the effect leads away from it */
     double noise;
-    double average_effect;
+    variation effects;
 } figures;
 
 typedef struct {
@@ -123,10 +124,11 @@ static ew_status fit_level(const ew_host *host, const ew_component *model, const
     double *levels = treatments_of(host, rows), *effects, *expected;
     EW_TRY(levels ? expect_from(host, self->effect, self->plain, rows, &effects) : EW_FAILED);
     self->kept.usual_treatment = weighted_average(rows, levels);
-    self->kept.average_effect = weighted_average(rows, effects) + self->average.shift;
-    for (int64_t i = 0; i < rows->count; i++)
+    for (int64_t i = 0; i < rows->count; i++) {
+        variation_shrink(&self->kept.effects, &effects[i], 1);
         levels[i] = rows->outcomes[i] -
                     (effects[i] + self->average.shift) * (levels[i] - self->kept.usual_treatment);
+    }
     ew_rows plain;
     EW_TRY(plain_rows(host, rows, EW_OUTCOME_CONTINUOUS, levels, &plain));
     EW_TRY(ew_fit_weighted(host, model, &plain, seed, &self->level));
@@ -164,6 +166,9 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *all,
                            &self->effect));
     EW_TRY(anchor_fit(host, self->effect, &plain, NULL, widening_for(stage.f),
                       ew_seed_part(seed, ANCHOR_SEED), &self->average));
+    EW_TRY(variation_weigh(host, self->effect, &plain, ew_seed_part(seed, ANCHOR_SEED),
+                           &self->kept.effects));
+    host->record(host, "variation in effects", "share kept", self->kept.effects.share);
 
     const ew_component *quick = chosen->nuisance.items[0];
     EW_TRY(fit_level(host, quick, &rows, ew_seed_part(seed, LEVEL_SEED), self));
@@ -216,6 +221,7 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     EW_TRY(draw_from(host, self->effect, &plain, query->draws, query->seed, &effects));
     for (int64_t row = 0; row < plain.count; row++) {
         double *effect = effects.mean + row * query->draws;
+        variation_shrink(&self->kept.effects, effect, query->draws);
         anchor_apply(&self->average, shifts, 1, 0, effect, query->draws);
         allow_for_unseen(self, query, row, effect);
         for (int64_t cell = row * query->asked; cell < (row + 1) * query->asked; cell++) {
@@ -231,10 +237,12 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     return EW_OK;
 }
 
-/* An instrument's scores are noisy, and chance alone can carry a fitted effect just across 0. So
- * advice goes against a clear average only for an effect that is clear too. */
-static int is_chance_reversal(const learner *self, double effect) {
-    const double average = self->kept.average_effect, margin = 1.96 * self->average.error;
+/* A pattern of chance may be strong enough to be kept, and carry an effect just across 0. So advice
+ * goes against a clear average only for an effect that is clear too. */
+static int is_chance_reversal(const learner *self, double fitted) {
+    variation_shrink(&self->kept.effects, &fitted, 1);
+    const double effect = fitted + self->average.shift, margin = 1.96 * self->average.error;
+    const double average = self->kept.effects.centre + self->average.shift;
     return effect * average < 0 && fabs(average) > margin && fabs(effect) < UNSEEN_ERRORS * margin;
 }
 
@@ -249,7 +257,7 @@ static ew_status doubt(const ew_host *host, const void *state, const ew_rows *ro
             reasons[row] = "the instrument is too weak";
         else if (strengths[row] < LEAST_STRENGTH)
             reasons[row] = "the instrument hardly moves people like this one";
-        else if (is_chance_reversal(self, effects[row] + self->average.shift))
+        else if (is_chance_reversal(self, effects[row]))
             reasons[row] = "its effect is against the average, but not clearly";
     }
     return EW_OK;

@@ -6,7 +6,7 @@ orthogonal_library = static_library('orthogonal',
 )
 foreach name, sources : {
   'doselearner': files('doselearner.c'),
-  'ivlearner': files('first_stage.c', 'ivlearner.c'),
+  'ivlearner': files('first_stage.c', 'ivlearner.c', 'variation.c'),
 }
   plugin_libraries += {name: [orthogonal_library, meta_library]}
   plugin_sources += {name: sources}

@@ -8,6 +8,8 @@
 /* From so many rows on, a fit to half of them is good enough. */
 enum { FOLDS = 5, MANY_ROWS = 50000 };
 
+enum { SAMPLE_ROWS = 2048 };
+
 ew_status validate_regressors(const ew_host *host, const char *option, ew_components models,
                               int64_t most, const ew_schema *schema, uint32_t target_kind) {
     if (models.count < 1 || models.count > most)
@@ -102,6 +104,23 @@ ew_status draw_from(const ew_host *host, const ew_fit *fit, const ew_rows *plain
     return query.treatments && drawn->mean && drawn->noise
                ? ew_models(host)->predict(host, fit, &query, drawn)
                : EW_FAILED;
+}
+
+ew_status draw_on_sample(const ew_host *host, const ew_fit *fit, const ew_rows *plain,
+                         uint64_t seed, drawn_sample *sample) {
+    const int64_t count = plain->count < SAMPLE_ROWS ? plain->count : SAMPLE_ROWS;
+    int64_t *picked = sample->picked = EW_NEW(host, int64_t, count);
+    for (int64_t i = 0; picked && i < count; i++)
+        picked[i] = i * plain->count / count;
+    EW_TRY(picked ? ew_rows_select(host, plain, picked, count, &sample->rows) : EW_FAILED);
+    return draw_from(host, fit, &sample->rows, SAMPLE_DRAWS, seed, &sample->draws);
+}
+
+void release_sample(const ew_host *host, drawn_sample *sample) {
+    ew_rows_release(host, &sample->rows);
+    host->release(host, sample->picked);
+    host->release(host, sample->draws.mean);
+    host->release(host, sample->draws.noise);
 }
 
 double weighted_average(const ew_rows *rows, const double *values) {

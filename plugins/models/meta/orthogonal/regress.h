@@ -36,6 +36,19 @@ ew_status expect_from(const ew_host *host, const ew_fit *fit, const ew_schema *p
 ew_status draw_from(const ew_host *host, const ew_fit *fit, const ew_rows *plain, int64_t draws,
                     uint64_t seed, ew_draws *drawn);
 
+enum { SAMPLE_DRAWS = 150 };
+
+/* A fit's draws on some evenly spaced rows. */
+typedef struct {
+    ew_rows rows;
+    int64_t *picked; /* their places among all */
+    ew_draws draws;  /* rows x SAMPLE_DRAWS */
+} drawn_sample;
+
+ew_status draw_on_sample(const ew_host *host, const ew_fit *fit, const ew_rows *plain,
+                         uint64_t seed, drawn_sample *sample);
+void release_sample(const ew_host *host, drawn_sample *sample);
+
 double weighted_average(const ew_rows *rows, const double *values);
 
 #endif
