@@ -41,10 +41,11 @@ ew_status costs_add_columns(const ew_host *host, const char *path, const ew_requ
     int64_t dear = 0;
     EW_TRY(name_columns(host, asked, schema, columns));
     for (int64_t arm = 0; arm < arms; arm++) {
-        if (columns[arm] && columns[arm] != last)
-            EW_TRY(ew_read_cost_column(host, path, asked->encoding, last = columns[arm], &read));
+        const char *column = columns[arm];
+        if (column && column != last)
+            EW_TRY(ew_read_cost_column(host, path, asked->encoding, last = column, &read));
         for (int64_t i = 0; i < rows->count; i++) {
-            const double own = columns[arm] ? read[i] / ew_request_worth(asked) : 0;
+            const double own = column ? read[i] / ew_request_worth(asked) : 0;
             costs[i * arms + arm] = priced->costs[arm] + own;
             dear += own >= 1;
         }
