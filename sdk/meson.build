@@ -14,8 +14,8 @@ sdk_sources = files(
   'nn/matrices.c', 'nn/mmd.c', 'nn/network.c', 'nn/pointwise.c', 'nn/prediction.c',
   'nn/processor.c', 'nn/product_portable.c', 'nn/reductions.c', 'nn/shapes.c', 'nn/tape.c',
   'nn/pooling.c', 'nn/pooling_kernels.c', 'nn/row_kernels.c', 'nn/train.c',
-  'regression/clusters.c', 'regression/forecast.c', 'regression/linear.c',
-  'regression/regression.c',
+  'regression/clusters.c', 'regression/dense.c', 'regression/forecast.c',
+  'regression/linear.c', 'regression/regression.c',
 )
 
 sdk_headers = [public_headers, include_directories('.')]

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Quantiles of this many rows are as good as those of all. */
-enum { QUANTILE_SAMPLE = 1 << 15 };
+enum { QUANTILE_SAMPLE = 1 << 15, SEARCHES = 8 };
 
 ew_status ew_cuts_new(const ew_host *host, int64_t width, int64_t limit, ew_cuts *cuts) {
     *cuts = (ew_cuts){width, limit, EW_NEW(host, int32_t, width), NULL};
@@ -64,19 +64,33 @@ static int32_t cut_at_quantiles(const float *sorted, int64_t count, int64_t limi
     return placed;
 }
 
+static int is_flag(const float *values, int64_t count, float low, float high) {
+    for (int64_t i = 0; i < count; i++)
+        if ((values[i] != low) & (values[i] != high))
+            return 0;
+    return 1;
+}
+
 static ew_status place_cuts(const ew_host *host, const ew_cuts *cuts, int32_t spacing,
                             int64_t first, int64_t width, const float *values, int64_t count) {
     const int64_t sampled = count < QUANTILE_SAMPLE ? count : QUANTILE_SAMPLE;
     float *low = EW_NEW(host, float, 2 * (width + sampled));
-    if (!low)
+    int64_t *rows = EW_NEW(host, int64_t, sampled);
+    if (!low || !rows)
         return EW_FAILED;
     float *high = low + width, *sample = high + width;
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t j = 0; j < width && count > 0; j++)
+        low[j] = high[j] = values[j];
+    for (const float *row = values; row < values + count * width; row += width)
         for (int64_t j = 0; j < width; j++) {
-            const float value = values[i * width + j];
-            low[j] = i == 0 || value < low[j] ? value : low[j];
-            high[j] = i == 0 || value > high[j] ? value : high[j];
+            low[j] = row[j] < low[j] ? row[j] : low[j];
+            high[j] = row[j] > high[j] ? row[j] : high[j];
         }
+    /* Irregular steps keep the sample from falling in with a cycle in the rows' order. */
+    for (int64_t i = 0; i < sampled; i++) {
+        const int64_t start = i * count / sampled, span = (i + 1) * count / sampled - start;
+        rows[i] = start + (i * 2654435761 >> 16) % span;
+    }
 
     for (int64_t j = 0; j < width; j++) {
         float *points = cuts->points + (first + j) * cuts->limit;
@@ -85,20 +99,19 @@ static ew_status place_cuts(const ew_host *host, const ew_cuts *cuts, int32_t sp
             for (; placed < cuts->limit; placed++)
                 points[placed] = between(low[j], high[j], (placed + 1.0) / (cuts->limit + 1));
         } else if (low[j] < high[j]) {
-            /* Irregular steps keep the sample from falling in with a cycle in the rows' order. */
-            for (int64_t i = 0; i < sampled; i++) {
-                const int64_t start = i * count / sampled, span = (i + 1) * count / sampled - start;
-                sample[i] = values[(start + (i * 2654435761 >> 16) % span) * width + j];
-            }
-            sort(sample, sample + sampled, sampled);
+            for (int64_t i = 0; i < sampled; i++)
+                sample[i] = values[rows[i] * width + j];
+            const int64_t kept = is_flag(sample, sampled, low[j], high[j]) ? 2 : sampled;
+            sort(sample, sample + sampled, kept);
             sample[0] = low[j]; /* so that a rare flag is not taken for a constant */
-            sample[sampled - 1] = high[j];
-            placed = cut_at_quantiles(sample, sampled, cuts->limit,
+            sample[kept - 1] = high[j];
+            placed = cut_at_quantiles(sample, kept, cuts->limit,
                                       spacing == EW_SPACING_GROUPS ? EW_LEAST_GROUP : 1, points);
         }
         cuts->counts[first + j] = placed;
     }
     host->release(host, low);
+    host->release(host, rows);
     return EW_OK;
 }
 
@@ -125,6 +138,23 @@ ew_status ew_bins_new(const ew_host *host, int64_t width, int64_t count, ew_bins
     return bins->columns ? EW_OK : EW_FAILED;
 }
 
+/* Bisections of several rows take turns, so that none waits for its last comparison. */
+static void bisect(const float *points, int64_t count, const float *values, int64_t step,
+                   uint8_t *bins) {
+    int64_t low[SEARCHES] = {0};
+    float own[SEARCHES];
+#pragma GCC unroll 8
+    for (int i = 0; i < SEARCHES; i++)
+        own[i] = values[i * step];
+    for (; count > 1; count -= count / 2)
+#pragma GCC unroll 8
+        for (int i = 0; i < SEARCHES; i++)
+            low[i] += -(int64_t)(points[low[i] + count / 2 - 1] < own[i]) & count / 2;
+#pragma GCC unroll 8
+    for (int i = 0; i < SEARCHES; i++)
+        bins[i] = (uint8_t)(low[i] + (count & (points[low[i]] < own[i])));
+}
+
 void ew_bins_fill(const ew_bins *bins, const ew_cuts *cuts, int64_t first, int64_t width,
                   const float *values) {
     enum { TILE = 256 };
@@ -134,7 +164,10 @@ void ew_bins_fill(const ew_bins *bins, const ew_cuts *cuts, int64_t first, int64
             const float *points = cuts->points + (first + j) * cuts->limit;
             const int32_t count = cuts->counts[first + j];
             uint8_t *column = ew_bins_column(bins, first + j);
-            for (int64_t i = start; i < end; i++)
+            int64_t i = start;
+            for (; i + SEARCHES <= end; i += SEARCHES)
+                bisect(points, count, values + i * width + j, width, column + i);
+            for (; i < end; i++)
                 column[i] = (uint8_t)ew_count_floats_below(points, count, values[i * width + j]);
         }
     }

@@ -1,6 +1,6 @@
 # Sums of trees.
 trees_library = static_library('trees',
-  'bins.c', 'kernels.c',
+  'bins.c', 'histogram.c', 'kernels.c',
   dependencies: sdk,
   pic: true,
 )

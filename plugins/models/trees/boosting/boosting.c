@@ -9,6 +9,7 @@
 #include "start.h"
 
 #include <elsewise/model.h>
+#include <elsewise/sdk/dense.h>
 #include <elsewise/sdk/narrowing.h>
 #include <elsewise/sdk/regression.h>
 #include <elsewise/sdk/rows.h>
@@ -162,7 +163,7 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     EW_TRY(new_boosting(host, rows->schema, &model));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     EW_TRY(ew_bins_new(host, model->cuts.width, rows->count, &bins));
-    float *outcomes = EW_NEW(host, float, (1 + FOLDS) * bins.stride);
+    float *outcomes = EW_NEW(host, float, (1 + FOLDS) * bins.stride + EW_DENSE_SLACK);
     int64_t *order = outcomes ? EW_NEW(host, int64_t, rows->count) : NULL;
     if (!order)
         return EW_FAILED;

@@ -3,20 +3,29 @@
 #include "terms.h"
 
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 #include <lapacke.h>
 #include <string.h>
 
-enum { MOST_ROWS = 1 << 16, MOST_COLUMNS = 1000, BLOCK = 256 };
+enum { MOST_ROWS = 1 << 16, MOST_COLUMNS = 1000 };
 
 /* Rounds of fitting and of updating the penalties: without the pairs, and then with them. */
 enum { ADDITIVE_ROUNDS = 4, FULL_ROUNDS = 4 };
+
+/* A Newton step is good while the log odds stay within about the root of this of its start. */
+static const double SMALL_STEP = 0.02;
 
 typedef struct {
     const training *data;
     term_list list;
     float *block;
-    double *products; /* the upper triangle for the terms and then the working outcome */
+
+    /* Upper triangles, for the terms and then the working outcome: of all rows, and of each fold.
+     */
+    double *products, *fold_products;
     double *inverse, *coefficients, *freedoms;
+    double *linearised; /* the coefficients at which the products were found */
+    double rounding; /* products are summed in float: no penalty is under this share of a square */
     double noise, variances[KIND_COUNT]; /* the latter are the coefficients' priors */
 } regression;
 
@@ -32,77 +41,97 @@ ew_status start_new(const ew_host *host, int64_t columns, int64_t pair_count, sm
     return EW_OK;
 }
 
-static void scale_block(float *restrict column, const float *restrict weights) {
-    for (int i = 0; i < BLOCK; i++)
-        column[i] *= weights[i];
+EW_VECTORISED static void scale_block(float *restrict block, int64_t width,
+                                      const float *restrict roots) {
+    for (; width > 0; width--, block += BLOCK)
+        for (int i = 0; i < BLOCK; i++)
+            block[i] *= roots[i];
 }
 
 /* Turns a block into the least squares problem of one Newton step of logistic regression. The
  * floor on the weights keeps a step from running away where the classes separate. */
-static void reweight_block(const regression *fit, int64_t count, float *outcomes) {
-    const int64_t size = fit->list.count;
-    float scores[BLOCK] = {0}, roots[BLOCK] = {0};
-    for (int64_t k = 0; k < size; k++)
-        cblas_saxpy((int)count, (float)fit->coefficients[k], fit->block + k * BLOCK, 1, scores, 1);
+static void linearise_block(const regression *fit, int64_t count, float *outcomes, float *weights) {
+    float scores[BLOCK + EW_DENSE_SLACK] = {0}, chances[BLOCK + EW_DENSE_SLACK];
+    for (int64_t k = 0; k < fit->list.count; k++)
+        cblas_saxpy(BLOCK, (float)fit->coefficients[k], fit->block + k * BLOCK, 1, scores, 1);
+    ew_expit_all(scores, count, chances);
     for (int64_t i = 0; i < count; i++) {
-        const float chance = probability_of(scores[i]), miss = outcomes[i] - chance;
-        const float weight = fmaxf(chance * (1 - chance), fabsf(miss) / 8) + 1e-6F;
+        const float miss = outcomes[i] - chances[i], curvature = chances[i] * (1 - chances[i]);
+        const float weight = (curvature > fabsf(miss) / 8 ? curvature : fabsf(miss) / 8) + 1e-6F;
         outcomes[i] = scores[i] + miss / weight;
-        roots[i] = sqrtf(weight);
+        weights[i] *= weight;
     }
-    for (int64_t k = 0; k <= size; k++)
-        scale_block(fit->block + k * BLOCK, roots);
 }
 
-static void weigh_block(const regression *fit, int64_t first, int64_t count) {
-    float roots[BLOCK] = {0};
-    for (int64_t i = 0; i < count; i++)
-        roots[i] = sqrtf(fit->data->weights[first + i]);
-    for (int64_t k = 0; k <= fit->list.count; k++)
-        scale_block(fit->block + k * BLOCK, roots);
-}
-
-/* Over all rows but those in `skipped`. */
-static void find_products(const regression *fit, row_range skipped) {
+static void add_products(const regression *fit, row_range rows, double *sums) {
+    const training *data = fit->data;
     const int64_t side = fit->list.count + 1;
     float *outcomes = fit->block + (side - 1) * BLOCK;
-    double *wide = fit->products + side * side;
-    const row_range parts[] = {{0, skipped.first}, {skipped.end, fit->list.rows}};
-    memset(fit->products, 0, side * side * sizeof(double));
-    for (int part = 0; part < 2; part++)
-        for (int64_t first = parts[part].first; first < parts[part].end; first += BLOCK) {
-            const int64_t count = least(BLOCK, parts[part].end - first);
-            for (int64_t k = 0; k < fit->list.count; k++)
-                term_values(&fit->list.terms[k], fit->data->bins, first, count,
-                            fit->block + k * BLOCK);
-            memcpy(outcomes, fit->data->outcomes + first, count * sizeof *outcomes);
-            if (fit->data->binary)
-                reweight_block(fit, count, outcomes);
-            if (fit->data->weights)
-                weigh_block(fit, first, count);
-            for (int64_t k = 0; k < side; k++)
-                for (int64_t i = 0; i < BLOCK; i++)
-                    wide[k * BLOCK + i] = fit->block[k * BLOCK + i];
-            cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)side, (int)count, 1, wide,
-                        BLOCK, 1, fit->products, (int)side);
-        }
+    for (int64_t first = rows.first; first < rows.end; first += BLOCK) {
+        const int64_t count = least(BLOCK, rows.end - first);
+        float roots[BLOCK] = {0};
+        term_values(&fit->list, data->bins, first, count, fit->block);
+        memcpy(outcomes, data->outcomes + first, count * sizeof *outcomes);
+        for (int64_t i = 0; i < count; i++)
+            roots[i] = weight_at(data, first + i);
+        if (data->binary)
+            linearise_block(fit, count, outcomes, roots);
+        for (int i = 0; i < BLOCK; i++)
+            roots[i] = sqrtf(roots[i]);
+        scale_block(fit->block, side, roots);
+        ew_add_gram(fit->block, BLOCK, side, sums);
+    }
 }
 
-static double penalty_of(const regression *fit, const term *own) {
-    return fit->noise / (fit->variances[own->kind] * own->relevance);
+static void find_products(const regression *fit) {
+    const int64_t folds = fold_count(fit->data), size = fit->list.count;
+    const int64_t cells = (size + 1) * (size + 1);
+    memcpy(fit->linearised, fit->coefficients, size * sizeof(double));
+    memset(fit->products, 0, cells * sizeof(double));
+    if (folds == 1) {
+        add_products(fit, (row_range){0, fit->list.rows}, fit->products);
+        return;
+    }
+    for (int64_t fold = 0; fold < folds; fold++) {
+        double *own = memset(fit->fold_products + fold * cells, 0, cells * sizeof(double));
+        add_products(fit, held_out_by(fit->data, fold), own);
+        cblas_daxpy((int)cells, 1, own, 1, fit->products, 1);
+    }
 }
 
-/* Finds the coefficients, and leaves the Cholesky factor of the penalised products in `inverse`. */
-static ew_status solve(const ew_host *host, const regression *fit) {
+/* The mean square by which the scores have moved since the products were found. */
+static double step_size(const regression *fit) {
+    const int size = (int)fit->list.count;
+    double *step = fit->inverse, *moved = step + size;
+    for (int k = 0; k < size; k++)
+        step[k] = fit->coefficients[k] - fit->linearised[k];
+    cblas_dsymv(CblasColMajor, CblasUpper, size, 1, fit->products, size + 1, step, 1, 0, moved, 1);
+    return cblas_ddot(size, step, 1, moved, 1) / fit->products[0];
+}
+
+static double penalty_of(const regression *fit, int64_t k) {
+    const term *own = &fit->list.terms[k];
+    return fmax(fit->noise / (fit->variances[own->kind] * own->relevance),
+                fit->rounding * fit->products[k * (fit->list.count + 2)]);
+}
+
+/* Finds the coefficients, and leaves the Cholesky factor of the penalised products in `inverse`.
+ * The products `left_out` may be NULL. */
+static ew_status solve(const ew_host *host, regression *fit, const double *left_out) {
     const int64_t size = fit->list.count, side = size + 1;
-    memcpy(fit->inverse, fit->products, side * side * sizeof(double));
-    for (int64_t k = 0; k < size; k++)
-        fit->inverse[k * (side + 1)] += penalty_of(fit, &fit->list.terms[k]);
-    memcpy(fit->coefficients, fit->products + size * side, size * sizeof(double));
-    if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', (int)size, 1, fit->inverse, (int)side,
-                           fit->coefficients, (int)size))
-        return EW_FAIL(host, "boosting could not solve for its smooth start");
-    return EW_OK;
+    while (fit->rounding < 1) {
+        memcpy(fit->inverse, fit->products, side * side * sizeof(double));
+        if (left_out)
+            cblas_daxpy((int)(side * side), -1, left_out, 1, fit->inverse, 1);
+        for (int64_t k = 0; k < size; k++)
+            fit->inverse[k * (side + 1)] += penalty_of(fit, k);
+        memcpy(fit->coefficients, fit->inverse + size * side, size * sizeof(double));
+        if (!LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', (int)size, 1, fit->inverse, (int)side,
+                                fit->coefficients, (int)size))
+            return EW_OK;
+        fit->rounding *= 10;
+    }
+    return EW_FAIL(host, "boosting could not solve for its smooth start");
 }
 
 /* The same within a kind, for each pair and for each column's curves together, but held towards the
@@ -133,7 +162,7 @@ static void update_variances(regression *fit) {
     for (int64_t k = 0; k < size; k++) {
         const int32_t kind = fit->list.terms[k].kind;
         const double *row = fit->inverse + k * (side + 1), value = fit->coefficients[k];
-        const double penalty = penalty_of(fit, &fit->list.terms[k]);
+        const double penalty = penalty_of(fit, k);
         const double own =
             1 - penalty * cblas_ddot((int)(size - k), row, (int)side, row, (int)side);
         fit->freedoms[k] = own;
@@ -155,9 +184,9 @@ static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
     for (int round = 0; round < rounds; round++) {
         if (round > 0)
             update_variances(fit);
-        if (round == 0 || fit->data->binary)
-            find_products(fit, (row_range){0});
-        EW_TRY(solve(host, fit));
+        if (round == 0 || (fit->data->binary && step_size(fit) > SMALL_STEP))
+            find_products(fit);
+        EW_TRY(solve(host, fit, NULL));
     }
     return EW_OK;
 }
@@ -180,19 +209,18 @@ static void tabulate(const regression *fit, smooth_start *start) {
 }
 
 /* Trees look useless on held-out rows that their start has already fitted, so each fold gets a
- * start of its own: one more step from the full fit, without its rows. Among many rows it makes no
+ * start of its own: the full fit's last step, without its rows. Among many rows it makes no
  * odds. */
-static ew_status start_folds(const ew_host *host, const regression *fit, smooth_start *start,
+static ew_status start_folds(const ew_host *host, regression *fit, smooth_start *start,
                              float *fold_scores) {
     const training *data = fit->data;
+    const int64_t side = fit->list.count + 1;
     const size_t bytes = fit->list.count * sizeof(double);
     double *full = fit->freedoms;
     memcpy(full, fit->coefficients, bytes);
     for (int64_t fold = 0; fold < fold_count(data); fold++) {
-        if (fold_count(data) > 1) {
-            find_products(fit, held_out_by(data, fold));
-            EW_TRY(solve(host, fit));
-        }
+        if (fold_count(data) > 1)
+            EW_TRY(solve(host, fit, fit->fold_products + fold * side * side));
         tabulate(fit, start);
         start_predict(start, data->bins, fold_scores + fold * data->bins->stride);
         memcpy(fit->coefficients, full, bytes);
@@ -217,19 +245,22 @@ float constant_score(const training *data) {
 ew_status start_fit(const ew_host *host, const training *data, smooth_start *start,
                     float *fold_scores) {
     const int64_t rows = data->bins->count < MOST_ROWS ? data->bins->count : MOST_ROWS;
-    regression fit = {.data = data, .noise = 1, .variances = {[INTERCEPT] = 100, [DUMMY] = 1}};
+    regression fit = {
+        .data = data, .rounding = 2e-6, .noise = 1, .variances = {[INTERCEPT] = 100, [DUMMY] = 1}};
     for (int kind = LINE; kind < KIND_COUNT; kind++)
         fit.variances[kind] = 0.01;
     EW_TRY(start_new(host, data->cuts->width, MOST_PAIRS, start));
     EW_TRY(terms_new(host, data, rows, start, &fit.list));
     const int64_t side = fit.list.capacity + 1;
-    fit.block = EW_NEW(host, float, side *BLOCK);
-    fit.coefficients = EW_NEW(host, double, side *(2 + 2 * side + BLOCK));
+    fit.block = EW_NEW(host, float, side *BLOCK + EW_DENSE_SLACK);
+    fit.coefficients = EW_NEW(host, double, side *(3 + (2 + fold_count(data)) * side));
     if (!fit.block || !fit.coefficients)
         return EW_FAILED;
     fit.freedoms = fit.coefficients + side;
-    fit.inverse = fit.freedoms + side;
+    fit.linearised = fit.freedoms + side;
+    fit.inverse = fit.linearised + side;
     fit.products = fit.inverse + side * side;
+    fit.fold_products = fit.products + side * side;
 
     fit.coefficients[0] = constant_score(data);
     EW_TRY(iterate(host, &fit, ADDITIVE_ROUNDS));

@@ -1,6 +1,7 @@
 #include "terms.h"
 
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 #include <elsewise/sdk/statistics.h>
 
 enum {
@@ -77,9 +78,8 @@ static void draw_curves(const double *shares, int32_t bins, const float *line, i
     }
 }
 
-static void add_term(term_list *list, int32_t kind, int64_t column, const float *values,
-                     const term *partner) {
-    list->terms[list->count++] = (term){kind, column, values, partner, .relevance = 1};
+static void add_term(term_list *list, int32_t kind, int64_t column, const float *values) {
+    list->terms[list->count++] = (term){kind, column, values, .relevance = 1};
 }
 
 static int64_t curves_for_each(int64_t width, int64_t curved) {
@@ -103,7 +103,7 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
     if (!list->terms || !curves)
         return EW_FAILED;
 
-    add_term(list, INTERCEPT, 0, NULL, NULL);
+    add_term(list, INTERCEPT, 0, NULL);
     for (int64_t j = 0; j < width; j++) {
         const int32_t bins = data->cuts->counts[j] + 1;
         if (bins == 1)
@@ -114,13 +114,13 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
             shares[ew_bins_column(data->bins, j)[i]] += share;
         float *line = start->lines + j * BINS;
         draw_line(data->cuts->points + j * data->cuts->limit, shares, bins, line);
-        add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line, NULL);
+        add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line);
         if (curve_count == 0 || bins == 2)
             continue;
         const int64_t count = bins < each ? bins : each;
         draw_curves(shares, bins, line, count, curves);
         for (int64_t k = 0; k < count; k++, curves += BINS)
-            add_term(list, CURVE, j, curves, NULL);
+            add_term(list, CURVE, j, curves);
     }
     return EW_OK;
 }
@@ -147,19 +147,31 @@ ew_status terms_add_pairs(const ew_host *host, const training *data, const doubl
                        *b = &list->terms[order[weaker].index];
             const int kind = COVARIATE_PAIR + (a->kind == DUMMY) + (b->kind == DUMMY);
             if ((kind != FLAG_PAIR || data->bundle) && made[kind]++ < limit)
-                add_term(list, kind, a->column, a->values, b);
+                list->terms[list->count++] = (term){kind, a->column, NULL, a, b, .relevance = 1};
         }
     host->release(host, order);
     return EW_OK;
 }
 
-void term_values(const term *own, const ew_bins *bins, int64_t first, int64_t count,
-                 float *values) {
-    for (int64_t i = 0; i < count; i++)
-        values[i] = 1;
-    for (; own && own->values; own = own->partner) {
+EW_VECTORISED static void multiply(const float *a, const float *b, float *restrict product) {
+    for (int i = 0; i < BLOCK; i++)
+        product[i] = a[i] * b[i];
+}
+
+void term_values(const term_list *list, const ew_bins *bins, int64_t first, int64_t count,
+                 float *block) {
+    for (int i = 0; i < BLOCK; i++)
+        block[i] = 1;
+    for (const term *own = list->terms + 1; own < list->terms + list->count; own++) {
+        float *values = block + (own - list->terms) * BLOCK;
+        const float *by_bin = own->values;
         const uint8_t *column = ew_bins_column(bins, own->column) + first;
-        for (int64_t i = 0; i < count; i++)
-            values[i] *= own->values[column[i]];
+        if (own->partner)
+            multiply(block + (own->line - list->terms) * BLOCK,
+                     block + (own->partner - list->terms) * BLOCK, values);
+        else
+#pragma GCC unroll 4
+            for (int64_t i = 0; i < count; i++)
+                values[i] = by_bin[column[i]];
     }
 }

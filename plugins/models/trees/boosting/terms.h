@@ -15,9 +15,9 @@ enum { INTERCEPT, DUMMY, LINE, CURVE, COVARIATE_PAIR, MIXED_PAIR, FLAG_PAIR, KIN
 typedef struct term {
     int32_t kind;
     int64_t column;
-    const float *values;        /* by bin; NULL for the intercept, which comes first */
-    const struct term *partner; /* the other line of a pair */
-    double relevance;           /* its prior variance, as a multiple of its kind's */
+    const float *values; /* by bin; NULL for a pair, and for the intercept, which comes first */
+    const struct term *line, *partner; /* the two lines of a pair */
+    double relevance;                  /* its prior variance, as a multiple of its kind's */
 } term;
 
 typedef struct {
@@ -34,6 +34,10 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
 ew_status terms_add_pairs(const ew_host *host, const training *data, const double *coefficients,
                           term_list *list);
 
-void term_values(const term *own, const ew_bins *bins, int64_t first, int64_t count, float *values);
+enum { BLOCK = 256 };
+
+/* Fills terms x BLOCK values, for `count` rows from `first`. Those after them mean nothing. */
+void term_values(const term_list *list, const ew_bins *bins, int64_t first, int64_t count,
+                 float *block);
 
 #endif

@@ -136,13 +136,13 @@ static ew_status choose_terms(const ew_host *host, const training *from,
     EW_TRY(ew_cuts_new(host, model->width, EW_MAX_CUTS, &cuts));
     EW_TRY(ew_bins_new(host, model->width, from->count, &bins));
     EW_TRY(ew_bins_learn(host, &bins, &cuts, EW_SPACING_QUANTILE, 0, model->width, from->rows));
-    float *columns = EW_NEW(host, float, (model->width * from->count));
+    float *columns = EW_NEW(host, float, (model->width * bins.stride));
     if (!columns)
         return EW_FAILED;
     for (int64_t i = 0; i < from->count; i++)
         for (int64_t j = 0; j <= model->width; j++) {
             const float value =
-                j < model->width ? (columns[j * from->count + i] = from->rows[i * model->width + j])
+                j < model->width ? (columns[j * bins.stride + i] = from->rows[i * model->width + j])
                                  : (float)from->outcomes[i];
             model->low[j] = i == 0 || value < model->low[j] ? value : model->low[j];
             model->high[j] = i == 0 || value > model->high[j] ? value : model->high[j];
@@ -150,7 +150,7 @@ static ew_status choose_terms(const ew_host *host, const training *from,
     for (model->count = 1; model->count <= model->dummies; model->count++)
         model->terms[model->count] =
             (term){1, {{(int32_t)(model->features + model->count - 1), STEP_UP, 0.5F}}};
-    const column_table data = {from->count, columns, &cuts, &bins, from->outcomes, from->roots};
+    const column_table data = {bins.stride, columns, &cuts, &bins, from->outcomes, from->roots};
     EW_TRY(search_terms(host, &data, settings, seed, model->terms, &model->count));
     host->release(host, columns);
     host->release(host, bins.columns);
@@ -163,10 +163,10 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     EW_TRY(new_hinges(host, rows->schema, &model));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     training from = {model, rows->count, EW_NEW(host, float, (rows->count * model->width)),
-                     .outcomes = EW_NEW(host, double, 2 * rows->count)};
+                     .outcomes = EW_NEW(host, double, 2 * ew_padded(rows->count))};
     if (!from.rows || !from.outcomes)
         return EW_FAILED;
-    from.roots = from.outcomes + rows->count;
+    from.roots = from.outcomes + ew_padded(rows->count);
     const double scale = ew_weight_scale(rows->weights, rows->count);
     for (int64_t i = 0; i < rows->count; i++) {
         const ew_rows one = ew_rows_slice(rows, i, 1);

@@ -1,49 +1,66 @@
 #include "scan.h"
 
+#include <elsewise/sdk/dense.h>
 #include <string.h>
-
-enum { FEWEST_ROWS = 8 }; /* on each side of a knot */
 
 /* Sums over rows of the parent's square times 1, x and x squared, and of its product with the
  * residual times 1 and x. */
 typedef struct {
-    float rows, square, square_x, square_xx, product, product_x;
+    float product, square, rows, square_xx, product_x, square_x;
 } sums;
+
+/* The kind is a constant once this is inlined. */
+static inline __attribute__((always_inline)) void multiply_by(const int32_t kind, float knot,
+                                                              const float *x, int64_t count,
+                                                              double *restrict values) {
+    for (; count > 0; count -= EW_ROW_GROUP, x += EW_ROW_GROUP, values += EW_ROW_GROUP)
+        for (int i = 0; i < EW_ROW_GROUP; i++)
+            values[i] *= factor_value(kind, knot, x[i]);
+}
+
+EW_VECTORISED static void multiply(factor part, const float *x, int64_t count,
+                                   double *restrict values) {
+#pragma GCC unroll 5
+    for (int32_t kind = 0; kind < KIND_COUNT; kind++)
+        if (part.kind == kind)
+            multiply_by(kind, part.knot, x, count, values);
+}
 
 void term_values(const column_table *data, const term *own, double *values) {
     memcpy(values, data->roots, data->count * sizeof *values);
-    for (const factor *part = own->factors; part < own->factors + own->count; part++) {
-        const float *x = data->columns + part->column * data->count;
-        const factor copy = *part;
-        for (int64_t i = 0; i < data->count; i++)
-            values[i] *= factor_value(copy.kind, copy.knot, x[i]);
-    }
+    for (const factor *part = own->factors; part < own->factors + own->count; part++)
+        multiply(*part, data->columns + part->column * data->count, data->count, values);
 }
 
 ew_status support_new(const ew_host *host, int64_t rows, support *made) {
-    *made = (support){0, EW_NEW(host, int32_t, rows), EW_NEW(host, float, rows),
-                      EW_NEW(host, float, rows)};
-    return made->rows && made->squares && made->products ? EW_OK : EW_FAILED;
+    *made =
+        (support){{.rows = EW_NEW(host, int32_t, rows)}, .values = EW_NEW(host, ew_moments, rows)};
+    made->set.values = made->values;
+    return made->set.rows && made->values ? EW_OK : EW_FAILED;
 }
 
 void find_support(const double *parent, const double *residuals, int64_t rows, support *found) {
-    int64_t count = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        found->rows[count] = (int32_t)i;
-        found->squares[count] = (float)(parent[i] * parent[i]);
-        found->products[count] = (float)(parent[i] * residuals[i]);
-        count += parent[i] != 0;
+    int32_t *kept = found->set.rows;
+    for (int32_t i = 0; i < rows; i++) {
+        *kept = i;
+        kept += parent[i] != 0;
     }
-    found->count = count;
+    found->set.count = kept - found->set.rows;
+    ew_moments total = {0}, *values = found->values;
+    for (const int32_t *row = found->set.rows; row < kept; row++) {
+        const float own = (float)parent[*row];
+        total += values[*row] = (ew_moments){own * (float)residuals[*row], own * own, 1};
+    }
+    found->total = total;
 }
 
 static void add(sums *to, sums more) {
-    to->rows += more.rows;
-    to->square += more.square;
-    to->square_x += more.square_x;
-    to->square_xx += more.square_xx;
     to->product += more.product;
+    to->square += more.square;
+    to->rows += more.rows;
+    to->square_xx += more.square_xx;
     to->product_x += more.product_x;
+    to->square_x += more.square_x;
 }
 
 /* `fit` and `length` are a candidate's products with the residual and itself, once it is made
@@ -61,11 +78,12 @@ void scan_column(const column_table *data, const support *parent, int32_t column
     sums histogram[EW_MAX_CUTS + 1], all = {0}, above = {0};
     memset(histogram, 0, (cuts + 1) * sizeof *histogram);
     memset(best, 0, PROPOSAL_COUNT * sizeof *best);
-    for (int64_t k = 0; k < parent->count; k++) {
-        const float x = values[parent->rows[k]];
-        const float square = parent->squares[k], product = parent->products[k];
-        add(&histogram[bins[parent->rows[k]]],
-            (sums){1, square, square * x, square * x * x, product, product * x});
+    for (const int32_t *row = parent->set.rows, *end = row + parent->set.count; row < end; row++) {
+        const float x = values[*row];
+        const float product = parent->values[*row][EW_GRADIENT];
+        const float square = parent->values[*row][EW_CURVATURE];
+        add(&histogram[bins[*row]],
+            (sums){product, square, 1, square * x * x, product * x, square * x});
     }
     for (int32_t bin = 0; bin <= cuts; bin++)
         add(&all, histogram[bin]);

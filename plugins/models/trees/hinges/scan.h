@@ -2,13 +2,16 @@
 #ifndef HINGES_SCAN_H
 #define HINGES_SCAN_H
 
+#include "../histogram.h"
 #include "term.h"
 
-/* The rows in which a parent is not 0, with what a scan sums over them. */
+enum { FEWEST_ROWS = 8 }; /* on each side of a knot */
+
+/* The rows in which a parent is not 0. A row's gradient is the parent times the residual, and its
+ * curvature the parent's square. */
 typedef struct {
-    int64_t count;
-    int32_t *rows;
-    float *squares, *products; /* of the parent with itself, and with the residual */
+    ew_row_set set;
+    ew_moments *values, total;
 } support;
 
 ew_status support_new(const ew_host *host, int64_t rows, support *made);

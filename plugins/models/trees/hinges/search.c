@@ -6,13 +6,14 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
+#include <elsewise/sdk/statistics.h>
 #include <lapacke.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PARENTS = 40, MOST_TRIED = 30, FEWEST_ADDED = 3 };
+enum { MOST_PARENTS = 40, MOST_SCANNED = 60, MOST_TRIED = 30, FEWEST_ADDED = 3 };
 
 /* The costs of a term and of a knot, in units of deviance. A factor adds the log of the width. */
 static const double TERM_COST = 2, KNOT_COST = 3;
@@ -36,6 +37,10 @@ typedef struct {
     double *outcomes, *residuals, *spare; /* one a row */
     double squares, criterion;
     support parent;
+    ew_coarse coarse;
+    ew_moments *histogram;
+    float *gains;
+    ew_ranked *prospects; /* each index is a parent times the width, plus a column */
     term *parents;
     candidate *candidates;
     ew_random random;
@@ -200,28 +205,70 @@ static void shortlist(const search *work, candidate next, int64_t *count) {
     work->candidates[place] = next;
 }
 
-static void add_terms(search *work, int64_t most) {
-    find_residuals(work);
+static void take_parent(search *work, const term *parent) {
+    term_values(work->data, parent, work->spare);
+    find_support(work->spare, work->residuals, work->data->count, &work->parent);
+}
+
+/* What a child of a chosen term need not pay, since it may take that term's place. */
+static double paid_for(const search *work, const term *parent) {
+    return find_term(work->terms, work->count, parent) >= work->fixed ? cost_of(work, parent) : 0;
+}
+
+static int by_index(const void *a, const void *b) {
+    return (int)(((const ew_ranked *)a)->index - ((const ew_ranked *)b)->index);
+}
+
+/* A step at a coarse knot has most of what any factor of its column could gain, and one pass finds
+ * it for all columns. Lists the parents and columns that promise most, by parent. */
+static int64_t list_prospects(search *work, int64_t parents) {
+    const ew_leaf_rule rule = {(float)RIDGE, FEWEST_ROWS};
+    const int64_t width = work->data->cuts->width;
     int64_t count = 0;
-    for (int64_t p = 0, parents = list_parents(work); p < parents; p++) {
-        const bool is_chosen =
-            find_term(work->terms, work->count, &work->parents[p]) >= work->fixed;
-        const double paid = is_chosen ? cost_of(work, &work->parents[p]) : 0;
-        term_values(work->data, &work->parents[p], work->spare);
-        find_support(work->spare, work->residuals, work->data->count, &work->parent);
-        for (int32_t column = 0; column < work->data->cuts->width; column++) {
-            proposal best[PROPOSAL_COUNT];
-            scan_column(work->data, &work->parent, column, best);
-            for (int k = 0; k < PROPOSAL_COUNT; k++) {
-                const term child = times(work->parents[p], best[k].factor);
-                const double gain = best[k].gain * work->rows / work->squares;
-                /* A scan understates the gain of a term that is like those already chosen. */
-                if (gain > TERM_COST)
-                    shortlist(work, (candidate){child, 2 * gain + paid - cost_of(work, &child)},
-                              &count);
-            }
+    for (int64_t p = 0; p < parents; p++) {
+        const double owed = cost_of(work, &work->parents[p]) - paid_for(work, &work->parents[p]);
+        take_parent(work, &work->parents[p]);
+        ew_histogram_fill(&work->coarse, work->parent.set, work->histogram);
+        ew_histogram_gains(&work->coarse, work->histogram, work->parent.total, rule, work->gains);
+        for (int64_t k = 0; k < work->coarse.width; k++) {
+            const double gain = work->gains[k] * work->rows / work->squares;
+            const double knot = k < work->coarse.graded ? work->penalty * KNOT_COST : 0;
+            if (gain > TERM_COST)
+                work->prospects[count++] =
+                    (ew_ranked){2 * gain - owed - knot, p * width + work->coarse.columns[k]};
         }
     }
+    ew_sort_ranked(work->prospects, count);
+    count = count < MOST_SCANNED ? count : MOST_SCANNED;
+    qsort(work->prospects, count, sizeof *work->prospects, by_index);
+    return count;
+}
+
+static int64_t list_candidates(search *work) {
+    const int64_t width = work->data->cuts->width;
+    int64_t count = 0;
+    for (int64_t k = 0, end = list_prospects(work, list_parents(work)); k < end; k++) {
+        const int64_t index = work->prospects[k].index;
+        const term *parent = &work->parents[index / width];
+        if (k == 0 || index / width != work->prospects[k - 1].index / width)
+            take_parent(work, parent);
+        proposal best[PROPOSAL_COUNT];
+        scan_column(work->data, &work->parent, (int32_t)(index % width), best);
+        for (const proposal *one = best; one < best + PROPOSAL_COUNT; one++) {
+            const term child = times(*parent, one->factor);
+            const double gain = one->gain * work->rows / work->squares;
+            /* A scan understates the gain of a term that is like those already chosen. */
+            const double worth = 2 * gain + paid_for(work, parent) - cost_of(work, &child);
+            if (gain > TERM_COST)
+                shortlist(work, (candidate){child, worth}, &count);
+        }
+    }
+    return count;
+}
+
+static void add_terms(search *work, int64_t most) {
+    find_residuals(work);
+    const int64_t count = list_candidates(work);
     for (int64_t k = 0; k < count && most > 0 && work->count + 1 < work->capacity; k++) {
         /* A child may take its parent's place, and then pays only for its new factor. */
         const term child = work->candidates[k].term, parent = without(child, child.count - 1);
@@ -240,8 +287,7 @@ static void revise_factor(search *work, int64_t slot, int32_t place) {
     const term parent = without(work->terms[slot], place);
     find_residuals(work);
     cblas_daxpy(rows, work->coefficients[slot], values_of(work, slot), 1, work->residuals, 1);
-    term_values(work->data, &parent, work->spare);
-    find_support(work->spare, work->residuals, rows, &work->parent);
+    take_parent(work, &parent);
     proposal best[PROPOSAL_COUNT];
     scan_column(work->data, &work->parent, old.column, best);
     term options[1 + 2 * PROPOSAL_COUNT] = {parent};
@@ -273,7 +319,12 @@ static ew_status begin(const ew_host *host, search *work) {
     work->products = EW_NEW(host, double, 2 * side * (side + 1));
     work->parents = EW_NEW(host, term, side * (1 + MOST_FACTORS) + MOST_PARENTS);
     work->candidates = EW_NEW(host, candidate, MOST_TRIED + 1);
-    if (!work->values || !work->products || !work->parents || !work->candidates)
+    EW_TRY(ew_coarse_new(host, data->bins, data->cuts, NULL, data->cuts->width, &work->coarse));
+    work->histogram = EW_NEW(host, ew_moments, work->coarse.size);
+    work->gains = EW_NEW(host, float, work->coarse.width);
+    work->prospects = EW_NEW(host, ew_ranked, (MOST_PARENTS * work->coarse.width));
+    if (!work->values || !work->products || !work->parents || !work->candidates ||
+        !work->histogram || !work->gains || !work->prospects)
         return EW_FAILED;
     EW_TRY(support_new(host, rows, &work->parent));
     work->outcomes = values_of(work, side);
@@ -318,5 +369,7 @@ ew_status search_terms(const ew_host *host, const column_table *data,
     *count = work.count;
     host->release(host, work.values);
     host->release(host, work.products);
+    host->release(host, work.prospects);
+    ew_coarse_release(host, &work.coarse);
     return EW_OK;
 }

@@ -36,7 +36,7 @@ static inline float factor_value(int32_t kind, float knot, float x) {
 
 /* What the terms are chosen from. */
 typedef struct {
-    int64_t count;
+    int64_t count;        /* padded as by ew_padded, with rows of no weight */
     const float *columns; /* width x count */
     const ew_cuts *cuts;
     const ew_bins *bins;
