@@ -136,7 +136,7 @@ static ew_status learn(const ew_host *host, const training *data, const growth_s
                        float *fold_scores, boosting *model) {
     boosted fits[2] = {0};
     EW_TRY(start_fit(host, data, &model->start, fold_scores));
-    EW_TRY(grow_trees(host, data, settings, fold_scores, &fits[0]));
+    EW_TRY(grow_trees(host, data, settings, fold_scores, INFINITY, &fits[0]));
 
     /* Where the truth is made of steps, trees do better alone than at undoing a smooth start. A
      * start may also have learned each cluster by heart, which only held-out rows show. */
@@ -144,7 +144,8 @@ static ew_status learn(const ew_host *host, const training *data, const growth_s
     if (fits[0].kept > 0 || fold_count(data) > 1 || data->clustered) {
         for (int64_t i = 0; i < fold_count(data) * data->bins->stride; i++)
             fold_scores[i] = flat;
-        EW_TRY(grow_trees(host, data, settings, fold_scores, &fits[1]));
+        const double rival = held_out_loss(data, fits[0].held_out);
+        EW_TRY(grow_trees(host, data, settings, fold_scores, rival, &fits[1]));
     }
     double loss;
     const float weight = best_blend(data, fits, fold_scores, &loss);

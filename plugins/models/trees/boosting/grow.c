@@ -12,7 +12,13 @@
 enum { WIDE = 256, SHORTLIST = 64, REVIEW_ROUNDS = 8 };
 
 /* Trees are kept only if they lower the held-out deviance by more than luck would. */
-static const double least_gain = 4;
+static const double least_gain = 4, least_step = 0.25;
+
+/* Gains dwindle, so all that are to come are taken as a few times those of the last rounds. */
+enum { STRETCH = 8, STRETCHES_AHEAD = 4 };
+
+/* A fit with up to this many times its rival's loss may still improve a blend of the two. */
+static const double BLENDED = 1.2;
 
 enum { BLOCK = 4096 };
 
@@ -168,10 +174,15 @@ static void grower_release(const ew_host *host, const grower *work) {
     host->release(host, work->column_gains);
 }
 
+/* The loss in a unit of deviance. */
+static double dispersion(const training *data, double loss) {
+    return data->binary ? 1 : loss / total_weight(data, judged_rows(data));
+}
+
 /* Each fold boosts on the rows outside it. They advance together, and are averaged at the round
  * where their held-out loss was least. */
 ew_status grow_trees(const ew_host *host, const training *data, const growth_settings *settings,
-                     float *fold_scores, boosted *fit) {
+                     float *fold_scores, double rival, boosted *fit) {
     const int64_t folds = fold_count(data), judged = judged_rows(data);
     grower work;
     EW_TRY(new_grower(host, data, settings, &work));
@@ -184,7 +195,7 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
     gather_held_out(data, fold_scores, fit->held_out);
 
     const double first_loss = held_out_loss(data, fit->held_out);
-    double best_loss = first_loss;
+    double best_loss = first_loss, earlier_loss = first_loss;
     int64_t best = 0;
     for (int64_t round = 0; round < least(settings->rounds, best + settings->patience); round++) {
         for (int64_t fold = 0; fold < folds; fold++)
@@ -192,15 +203,19 @@ ew_status grow_trees(const ew_host *host, const training *data, const growth_set
                             &fit->trees));
         gather_held_out(data, fold_scores, latest);
         const double loss = held_out_loss(data, latest);
-        if (loss < best_loss * (1 - 0.25 / judged)) {
+        if (best_loss - loss > least_step * dispersion(data, best_loss)) {
             best_loss = loss;
             best = round + 1;
             memcpy(best_scores, latest, judged * sizeof *latest);
         }
         EW_TRY(host->progress(host, (double)round / settings->rounds));
+        if ((round + 1) % STRETCH == 0) {
+            if (best_loss - STRETCHES_AHEAD * (earlier_loss - best_loss) > BLENDED * rival)
+                break;
+            earlier_loss = best_loss;
+        }
     }
-    if (first_loss - best_loss >
-        least_gain * (data->binary ? 1 : best_loss / total_weight(data, judged))) {
+    if (first_loss - best_loss > least_gain * dispersion(data, best_loss)) {
         fit->kept = best * folds;
         memcpy(fit->held_out, best_scores, judged * sizeof *best_scores);
     }

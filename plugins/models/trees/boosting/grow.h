@@ -26,9 +26,9 @@ typedef struct {
 } boosted;
 
 /* `fold_scores`, folds x stride, are where each fold starts, and are overwritten. `fit` comes
- * zeroed. */
+ * zeroed. Growth stops early if it has no hope of reaching the held-out loss `rival`. */
 ew_status grow_trees(const ew_host *host, const training *data, const growth_settings *settings,
-                     float *fold_scores, boosted *fit);
+                     float *fold_scores, double rival, boosted *fit);
 void boosted_release(const ew_host *host, const boosted *fit);
 
 /* The kept trees of two fits, averaged over folds, with `weight` on the first fit. */

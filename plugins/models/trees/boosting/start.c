@@ -1,6 +1,6 @@
 /* Ridge regression on the terms of terms.h. Penalties are set by marginal likelihood (MacKay 1992),
  * so a kind of term that explains nothing vanishes. */
-#include "terms.h"
+#include "pairs.h"
 
 #include <cblas.h>
 #include <elsewise/sdk/dense.h>
@@ -24,8 +24,10 @@ typedef struct {
      */
     double *products, *fold_products;
     double *inverse, *coefficients, *freedoms;
-    double *linearised; /* the coefficients at which the products were found */
+    int64_t summed;     /* the terms that there were when the products were found, */
+    double *linearised; /* and their coefficients */
     double rounding; /* products are summed in float: no penalty is under this share of a square */
+    double used;     /* degrees of freedom */
     double noise, variances[KIND_COUNT]; /* the latter are the coefficients' priors */
 } regression;
 
@@ -83,8 +85,8 @@ static void add_products(const regression *fit, row_range rows, double *sums) {
     }
 }
 
-static void find_products(const regression *fit) {
-    const int64_t folds = fold_count(fit->data), size = fit->list.count;
+static void find_products(regression *fit) {
+    const int64_t folds = fold_count(fit->data), size = fit->summed = fit->list.count;
     const int64_t cells = (size + 1) * (size + 1);
     memcpy(fit->linearised, fit->coefficients, size * sizeof(double));
     memset(fit->products, 0, cells * sizeof(double));
@@ -157,7 +159,8 @@ static void update_relevance(const regression *fit) {
 static void update_variances(regression *fit) {
     const int64_t size = fit->list.count, side = size + 1;
     LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', (int)size, fit->inverse, (int)side);
-    double squares[KIND_COUNT] = {0}, freedom[KIND_COUNT] = {0}, used = 0;
+    double squares[KIND_COUNT] = {0}, freedom[KIND_COUNT] = {0};
+    fit->used = 0;
     double unexplained = fit->products[side * side - 1];
     for (int64_t k = 0; k < size; k++) {
         const int32_t kind = fit->list.terms[k].kind;
@@ -168,7 +171,7 @@ static void update_variances(regression *fit) {
         fit->freedoms[k] = own;
         squares[kind] += value * value / fit->list.terms[k].relevance;
         freedom[kind] += own;
-        used += own;
+        fit->used += own;
         unexplained -= value * (fit->products[size * side + k] + penalty * value);
     }
     for (int kind = LINE; kind < KIND_COUNT; kind++)
@@ -177,14 +180,14 @@ static void update_variances(regression *fit) {
     update_relevance(fit);
     if (!fit->data->binary)
         fit->noise =
-            fmax(unexplained / fmax(total_weight(fit->data, fit->list.rows) - used, 1), 1e-4);
+            fmax(unexplained / fmax(total_weight(fit->data, fit->list.rows) - fit->used, 1), 1e-4);
 }
 
 static ew_status iterate(const ew_host *host, regression *fit, int rounds) {
     for (int round = 0; round < rounds; round++) {
         if (round > 0)
             update_variances(fit);
-        if (round == 0 || (fit->data->binary && step_size(fit) > SMALL_STEP))
+        if (fit->summed != fit->list.count || (fit->data->binary && step_size(fit) > SMALL_STEP))
             find_products(fit);
         EW_TRY(solve(host, fit, NULL));
     }
@@ -206,6 +209,20 @@ static void tabulate(const regression *fit, smooth_start *start) {
         start->pairs[2 * start->pair_count + 1] = (int32_t)own->partner->column;
         start->weights[start->pair_count++] = weight;
     }
+}
+
+static ew_status consider_pairs(const ew_host *host, regression *fit, smooth_start *start,
+                                float *residuals) {
+    const training *data = fit->data;
+    ew_bins fitted = *data->bins;
+    fitted.count = fit->list.rows;
+    tabulate(fit, start);
+    start_predict(start, &fitted, residuals);
+    if (data->binary)
+        ew_expit_all(residuals, fitted.count, residuals);
+    for (int64_t i = 0; i < fitted.count; i++)
+        residuals[i] = weight_at(data, i) * (data->outcomes[i] - residuals[i]);
+    return add_pairs(host, data, fit->coefficients, fit->used, residuals, &fit->list);
 }
 
 /* Trees look useless on held-out rows that their start has already fitted, so each fold gets a
@@ -265,7 +282,7 @@ ew_status start_fit(const ew_host *host, const training *data, smooth_start *sta
     fit.coefficients[0] = constant_score(data);
     EW_TRY(iterate(host, &fit, ADDITIVE_ROUNDS));
     update_variances(&fit);
-    EW_TRY(terms_add_pairs(host, data, fit.coefficients, &fit.list));
+    EW_TRY(consider_pairs(host, &fit, start, fold_scores));
     EW_TRY(iterate(host, &fit, FULL_ROUNDS));
     EW_TRY(start_folds(host, &fit, start, fold_scores));
     tabulate(&fit, start);

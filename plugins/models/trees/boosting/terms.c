@@ -2,14 +2,12 @@
 
 #include <cblas.h>
 #include <elsewise/sdk/dense.h>
-#include <elsewise/sdk/statistics.h>
 
 enum {
     FEWEST_CURVES = 3,
     MOST_CURVES = 10,
     USUAL_CURVE_TERMS = 80,    /* columns get more than the fewest curves while this allows */
     MOST_ADDITIVE_TERMS = 400, /* curves are left out if they would pass this */
-    ROWS_FOR_A_PAIR = 10,
 };
 
 static double inner(const double *shares, const float *a, const float *b, int32_t bins) {
@@ -125,32 +123,12 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
     return EW_OK;
 }
 
-ew_status terms_add_pairs(const ew_host *host, const training *data, const double *coefficients,
-                          term_list *list) {
-    ew_ranked *order = EW_NEW(host, ew_ranked, list->count);
-    if (!order)
-        return EW_FAILED;
-    int64_t count = 0;
-    for (int64_t k = 1; k < list->count; k++) {
-        if (list->terms[k].kind != CURVE)
-            order[count++].index = k;
-        order[count - 1].key += coefficients[k] * coefficients[k];
-    }
-    ew_sort_ranked(order, count);
-
-    const int64_t affordable = list->rows / ROWS_FOR_A_PAIR;
-    const int64_t limit = affordable < PAIRS_OF_A_KIND ? affordable : PAIRS_OF_A_KIND;
-    int64_t made[KIND_COUNT] = {0};
-    for (int64_t weaker = 1; weaker < count; weaker++)
-        for (int64_t stronger = 0; stronger < weaker; stronger++) {
-            const term *a = &list->terms[order[stronger].index],
-                       *b = &list->terms[order[weaker].index];
-            const int kind = COVARIATE_PAIR + (a->kind == DUMMY) + (b->kind == DUMMY);
-            if ((kind != FLAG_PAIR || data->bundle) && made[kind]++ < limit)
-                list->terms[list->count++] = (term){kind, a->column, NULL, a, b, .relevance = 1};
-        }
-    host->release(host, order);
-    return EW_OK;
+void look_up(const term *own, const ew_bins *bins, int64_t first, int64_t count, float *values) {
+    const float *by_bin = own->values;
+    const uint8_t *column = ew_bins_column(bins, own->column) + first;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        values[i] = by_bin[column[i]];
 }
 
 EW_VECTORISED static void multiply(const float *a, const float *b, float *restrict product) {
@@ -164,14 +142,10 @@ void term_values(const term_list *list, const ew_bins *bins, int64_t first, int6
         block[i] = 1;
     for (const term *own = list->terms + 1; own < list->terms + list->count; own++) {
         float *values = block + (own - list->terms) * BLOCK;
-        const float *by_bin = own->values;
-        const uint8_t *column = ew_bins_column(bins, own->column) + first;
         if (own->partner)
             multiply(block + (own->line - list->terms) * BLOCK,
                      block + (own->partner - list->terms) * BLOCK, values);
         else
-#pragma GCC unroll 4
-            for (int64_t i = 0; i < count; i++)
-                values[i] = by_bin[column[i]];
+            look_up(own, bins, first, count, values);
     }
 }

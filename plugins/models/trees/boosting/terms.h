@@ -1,13 +1,13 @@
 /* The terms of the smooth start. Each column has a line and, unless it is a flag, three curves of
- * its rank, which no skew or outlier can upset. Products of lines follow, since trees are slow to
- * find an interaction once its main effects are gone. */
+ * its rank, which no skew or outlier can upset. Products of lines follow. */
 #ifndef BOOSTING_TERMS_H
 #define BOOSTING_TERMS_H
 
 #include "start.h"
 
-/* Pairs of two covariates, of a covariate and a dummy, and of two flags of a bundle. */
-enum { PAIRS_OF_A_KIND = 105, MOST_PAIRS = 3 * PAIRS_OF_A_KIND };
+/* Pairs are of two covariates, of a covariate and a dummy, or of two flags of a bundle. A few more,
+ * of any kind, may be taken on their own evidence. */
+enum { PAIRS_OF_A_KIND = 105, CLEAR_PAIRS = 30, MOST_PAIRS = 3 * PAIRS_OF_A_KIND + CLEAR_PAIRS };
 
 /* Kinds from LINE on have their penalties learned. The others are all but free. */
 enum { INTERCEPT, DUMMY, LINE, CURVE, COVARIATE_PAIR, MIXED_PAIR, FLAG_PAIR, KIND_COUNT };
@@ -30,9 +30,8 @@ typedef struct {
 ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
                     const smooth_start *start, term_list *list);
 
-/* Pairs the columns whose coefficients are largest so far. */
-ew_status terms_add_pairs(const ew_host *host, const training *data, const double *coefficients,
-                          term_list *list);
+/* The values of a line or a curve, for `count` rows from `first`. */
+void look_up(const term *own, const ew_bins *bins, int64_t first, int64_t count, float *values);
 
 enum { BLOCK = 256 };
 
