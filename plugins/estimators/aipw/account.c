@@ -15,6 +15,10 @@ static const source crump_2009 = {
     "Crump et al. 2009",
     "Crump, R. K., Hotz, V. J., Imbens, G. W. and Mitnik, O. A. (2009). Dealing with limited "
     "overlap in estimation of average treatment effects. Biometrika 96(1), 187-199."};
+static const source imbens_2004 = {
+    "Imbens 2004",
+    "Imbens, G. W. (2004). Nonparametric estimation of average treatment effects under exogeneity: "
+    "a review. Review of Economics and Statistics 86(1), 4-29."};
 static const source newcombe_1998 = {
     "Newcombe 1998",
     "Newcombe, R. G. (1998). Interval estimation for the difference between independent "
@@ -84,6 +88,9 @@ ew_status account_for_aipw(writer *out, scope whole, const trimming *cut, ew_tex
             "are missing at random.",
             (long)(people->rows.count - people->observed_count));
     account_for_weights(out, whole.by);
+    if (people->conditional)
+        tell_method(out, "Inference is conditional on the covariates of the sample (%s).",
+                    cite(out, &imbens_2004));
     tell_jackknife(out, &people->sample);
     tell_method(
         out, "The %g%% confidence intervals %s, and the two-sided p-values invert them.",

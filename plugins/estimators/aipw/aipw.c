@@ -12,8 +12,10 @@
 
 #include <math.h>
 
+enum { POPULATION, SAMPLE };
+
 typedef struct {
-    int32_t target;
+    int32_t target, inference;
     ew_texts by;
     double trim;
     ew_keyed_texts sets;
@@ -22,6 +24,9 @@ typedef struct {
 static const ew_option options[] = {
     {"target", EW_CHOICE(settings, target), .fallback = "all", .choices = TARGET_NAMES,
      .help = "Whom to average over; overlap is those who could have had any arm"},
+    {"inference", EW_CHOICE(settings, inference), .fallback = "population",
+     .choices = "population|sample",
+     .help = "Whether intervals are for people like the study's, or for these very rows"},
     {"by", EW_TEXTS(settings, by), .help = "Covariates whose subgroups each get an effect"},
     {"trim", EW_REAL(settings, trim), .fallback = "0", .low = 0, .high = 0.49,
      .help = "Leaves out the rows whose propensity for any arm is below this"},
@@ -100,6 +105,11 @@ static ew_status state_method(writer *out, const weighting *by, bool trimmed) {
                             (ew_finding){.topic = EW_TOPIC_ANSWER,
                                          .headline = words(out, "This is the effect on %s,", whom),
                                          .text = "which may differ from that on all rows."}));
+    if (people->conditional)
+        EW_TRY(give_finding(
+            out, (ew_finding){.topic = EW_TOPIC_ANSWER,
+                              .headline = "The interval is for the study's own rows.",
+                              .text = "The effect on other people like them is less certain."}));
     const char *text = words(
         out, "This is the doubly robust (AIPW) estimate over %s. It adjusts for the covariates%s.",
         trimmed ? words(out, "%s that were kept", whom) : whom,
@@ -125,6 +135,7 @@ static ew_status estimate(const ew_host *host, const void *given, const ew_quest
     EW_TRY(gather_population(host, question, &people));
     if (people.helpers.fold_count == 0)
         return EW_OK;
+    people.conditional = chosen->inference == SAMPLE;
     trimming cut;
     EW_TRY(trim_population(&out, chosen->trim, &people, &cut));
     weighting adjusted, plain;

@@ -101,8 +101,9 @@ ew_status estimate_mean(const ew_host *host, scope within, int64_t arm, arm_mean
     }
     const ew_estimated_mean residual = ew_mean_with_shifts(&sample, scores, more_shifts);
 
+    /* Which rows came to be in the study is no part of the doubt about those very rows. */
     for (int64_t c = 0; c < sample.cluster_limit; c++)
-        mean->shifts[c] += more_shifts[c];
+        mean->shifts[c] = more_shifts[c] + (by->people->conditional ? 0 : mean->shifts[c]);
     mean->variance = ew_variance_of_shifts(&sample, mean->shifts);
     host->release(host, scores);
     mean->value = expected.value + residual.value;

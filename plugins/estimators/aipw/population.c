@@ -1,5 +1,6 @@
 #include "population.h"
 
+#include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
 #include <string.h>
@@ -51,9 +52,7 @@ ew_status fit_missing(const ew_host *host, const ew_question *question, uint32_t
     const ew_helper_request request = {sizeof request, helpers, .rows = &people->rows};
     const ew_helpers *fitted;
     EW_TRY(question->cross_fit(host, question, &request, &fitted));
-    const double clip = people->helpers.clip;
     people->helpers = *fitted;
-    people->helpers.clip = clip;
     return fit_response(host, question, people);
 }
 
@@ -107,7 +106,10 @@ static ew_status add_unobserved(const ew_host *host, const ew_question *question
     EW_TRY(join_unobserved(host, question, &all));
     people->rows = *all.rows;
     EW_TRY(fit_missing(host, question, all.propensity ? EW_HELPER_OUTCOME : 0, people));
-    people->helpers.propensity = all.propensity ? all.propensity : people->helpers.propensity;
+    if (all.propensity) {
+        people->helpers.propensity = all.propensity;
+        people->helpers.clip = 0;
+    }
     return EW_OK;
 }
 
@@ -118,15 +120,21 @@ static void copy_row_numbers(const ew_split *split, int64_t first, double *numbe
 
 ew_status gather_population(const ew_host *host, const ew_question *question, population *people) {
     const ew_data *data = question->data;
-    const ew_helpers *usual;
-    EW_TRY(question->cross_fit(host, question, NULL, &usual));
-    *people =
-        (population){ew_rows_slice(question->rows, 0, question->rows->count), question->rows->count,
-                     .helpers = *usual, .known = data->train->propensity};
-    if (usual->fold_count == 0)
-        return EW_OK;
+    *people = (population){ew_rows_slice(question->rows, 0, question->rows->count),
+                           question->rows->count, .known = data->train->propensity};
+    /* Rows without an outcome cannot make up for an arm that is too small to cross-fit. */
+    int64_t arm, units = 0;
     if (data->unobserved)
+        EW_TRY(ew_smallest_arm(host, question->rows, &arm, &units));
+    if (units >= 2) {
         EW_TRY(add_unobserved(host, question, people));
+    } else {
+        const ew_helpers *usual;
+        EW_TRY(question->cross_fit(host, question, NULL, &usual));
+        people->helpers = *usual;
+    }
+    if (people->helpers.fold_count == 0)
+        return EW_OK;
     people->row_numbers = EW_NEW(host, double, people->rows.count);
     if (!people->row_numbers)
         return EW_FAILED;

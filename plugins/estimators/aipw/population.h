@@ -15,6 +15,7 @@ typedef struct {
 
     ew_helpers helpers; /* nothing else is set if it has no folds */
     bool known;         /* whether the propensities were given */
+    bool conditional;   /* whether averages are of these rows, and not of others like them */
 
     /* Rows x arms: the chance of having an outcome. NULL if all have one. */
     const double *response;

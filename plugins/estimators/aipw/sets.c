@@ -57,6 +57,7 @@ static ew_status weigh_for_set(const ew_host *host, const ew_question *question,
                    : EW_FAILED);
     EW_TRY(gather_population(host, narrower, people));
     EW_TRY(keep_untrimmed(host, cut, people));
+    people->conditional = whole.by->people->conditional;
     if (people->known) {
         people->helpers.propensity = whole.by->people->helpers.propensity;
         people->helpers.clip = 0;

@@ -6,6 +6,7 @@
  * effect. So a penalised regression goes first, and trees are added only while they help on
  * held-out rows. With nothing to learn, both parts shrink to a constant. */
 #include "grow.h"
+#include "mixes.h"
 #include "start.h"
 
 #include <elsewise/model.h>
@@ -31,31 +32,34 @@ static const ew_option options[] = {
      .help = "Rounds without a gain on held-out rows before boosting stops"},
 };
 
-/* Columns are the features, then the treatment's dummies. */
+/* Columns are the features, their mixes, and then the treatment's dummies. */
 typedef struct {
     const ew_schema *schema;
     ew_scaling *scaling;
+    mix_list mixes;
     ew_cuts cuts;
     smooth_start start;
     tree_list trees;
     double noise;
 } boosting;
 
-static ew_status new_boosting(const ew_host *host, const ew_schema *schema, boosting **model) {
-    *model = EW_NEW(host, boosting, 1);
-    if (!*model)
-        return EW_FAILED;
-    (*model)->schema = schema;
-    const int64_t width = schema->feature_count + ew_dummy_count(schema);
-    return ew_cuts_new(host, width, EW_MAX_CUTS, &(*model)->cuts);
+static int64_t first_dummy(const boosting *model) {
+    return model->schema->feature_count + model->mixes.count;
 }
 
-/* Fills `order` with the shuffled rows, and cuts it into folds. Arms are not stratified. */
-static ew_status divide_rows(const ew_host *host, const ew_rows *rows, uint64_t seed,
-                             int64_t *order, training *data) {
+static ew_status new_cuts(const ew_host *host, boosting *model) {
+    return ew_cuts_new(host, first_dummy(model) + ew_dummy_count(model->schema), EW_MAX_CUTS,
+                       &model->cuts);
+}
+
+/* Arms are not stratified. */
+static ew_status shuffle(const ew_host *host, const ew_rows *rows, uint64_t seed, int64_t *order) {
     ew_rows unstratified = ew_rows_slice(rows, 0, rows->count);
     unstratified.treatments = NULL;
-    EW_TRY(ew_rows_stratify(host, &unstratified, seed, order));
+    return ew_rows_stratify(host, &unstratified, seed, order);
+}
+
+static void cut_into_folds(const ew_rows *rows, const int64_t *order, training *data) {
     const int64_t count = rows->count, folds = fold_count(data);
     const int64_t judged = folds > 1 ? count : least(ew_padded(count / 8), WINDOW);
     for (int64_t fold = 1; fold <= folds; fold++) {
@@ -63,7 +67,6 @@ static ew_status divide_rows(const ew_host *host, const ew_rows *rows, uint64_t 
         const int64_t place = judged * fold / folds, cut = ew_rows_cut(rows, order, place);
         data->fold_starts[fold] = (folds > 1 ? cut : ew_padded(cut)) < count ? cut : place;
     }
-    return EW_OK;
 }
 
 /* Bins the rows and scales their outcomes, in the given order. */
@@ -73,11 +76,17 @@ static ew_status prepare(const ew_host *host, const boosting *model, const ew_ro
     const ew_cuts *cuts = &model->cuts;
     const int64_t features = schema->feature_count;
     EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_GROUPS, 0, features, rows->covariates));
+    float *mixed = mixes_of(host, &model->mixes, rows);
+    EW_TRY(mixed ? ew_bins_learn(host, bins, cuts, EW_SPACING_GROUPS, features, model->mixes.count,
+                                 mixed)
+                 : EW_FAILED);
+    host->release(host, mixed);
     for (int64_t d = 0; d < ew_dummy_count(schema); d++) {
         float *dummy = outcomes;
         ew_dummy_column(schema, rows->treatments, ew_treatment_width(schema), d, rows->count,
                         dummy);
-        EW_TRY(ew_bins_learn(host, bins, cuts, EW_SPACING_GROUPS, features + d, 1, dummy));
+        EW_TRY(
+            ew_bins_learn(host, bins, cuts, EW_SPACING_GROUPS, first_dummy(model) + d, 1, dummy));
     }
 
     uint8_t *unshuffled = EW_NEW(host, uint8_t, rows->count);
@@ -159,24 +168,30 @@ static ew_status learn(const ew_host *host, const training *data, const growth_s
 
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
                      void **state) {
-    boosting *model;
+    boosting *model = EW_NEW(host, boosting, 1);
+    int64_t *order = EW_NEW(host, int64_t, rows->count);
+    if (!model || !order)
+        return EW_FAILED;
+    model->schema = rows->schema;
     ew_bins bins;
-    EW_TRY(new_boosting(host, rows->schema, &model));
+    EW_TRY(shuffle(host, rows, seed, order));
+    EW_TRY(mixes_fit(host, rows, order, &model->mixes));
+    EW_TRY(new_cuts(host, model));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     EW_TRY(ew_bins_new(host, model->cuts.width, rows->count, &bins));
     float *outcomes = EW_NEW(host, float, (1 + FOLDS) * bins.stride + EW_DENSE_SLACK);
-    int64_t *order = outcomes ? EW_NEW(host, int64_t, rows->count) : NULL;
-    if (!order)
+    if (!outcomes)
         return EW_FAILED;
     float *scores = outcomes + bins.stride;
     training data = {.cuts = &model->cuts,
                      .bins = &bins,
-                     .first_dummy = rows->schema->feature_count,
+                     .first_mix = rows->schema->feature_count,
+                     .first_dummy = first_dummy(model),
                      .outcomes = outcomes,
                      .binary = rows->schema->outcome_kind == EW_OUTCOME_BINARY,
                      .bundle = rows->schema->treatment_kind == EW_TREATMENT_BUNDLE,
                      .clustered = rows->clusters != NULL};
-    EW_TRY(divide_rows(host, rows, seed, order, &data));
+    cut_into_folds(rows, order, &data);
     EW_TRY(prepare(host, model, rows, order, &bins, outcomes));
     if (rows->weights)
         EW_TRY(order_weights(host, rows, order, &data));
@@ -211,9 +226,11 @@ static ew_status predict(const ew_host *host, const void *state, const ew_query 
     EW_TRY(ew_bins_new(host, model->cuts.width, query->rows->count, &bins));
     float *scores = EW_NEW(host, float, bins.stride);
     uint8_t *leaves = EW_NEW(host, uint8_t, bins.stride);
-    if (!scores || !leaves)
+    const float *mixed = mixes_of(host, &model->mixes, query->rows);
+    if (!scores || !leaves || !mixed)
         return EW_FAILED;
     ew_bins_fill(&bins, &model->cuts, 0, features, query->rows->covariates);
+    ew_bins_fill(&bins, &model->cuts, features, model->mixes.count, mixed);
     for (int64_t asked = 0; asked < query->asked; asked++) {
         ew_bins_ask(&bins, &model->cuts, query, asked);
         start_predict(&model->start, &bins, scores);
@@ -260,6 +277,7 @@ static ew_status save(const ew_host *host, const void *state, const ew_archive *
     (void)host;
     const boosting *model = state;
     EW_TRY(ew_scaling_save(model->scaling, archive));
+    EW_TRY(mixes_save(&model->mixes, archive));
     EW_TRY(ew_cuts_save(&model->cuts, archive, "cuts"));
     return transfer(model, archive, 0);
 }
@@ -280,8 +298,12 @@ static int is_sound(const boosting *model) {
 static ew_status load(const ew_host *host, const void *settings, const ew_schema *schema,
                       const ew_archive *archive, void **state) {
     (void)settings;
-    boosting *model;
-    EW_TRY(new_boosting(host, schema, &model));
+    boosting *model = EW_NEW(host, boosting, 1);
+    if (!model)
+        return EW_FAILED;
+    model->schema = schema;
+    EW_TRY(mixes_load(host, schema, archive, &model->mixes));
+    EW_TRY(new_cuts(host, model));
     EW_TRY(ew_scaling_load(host, schema, archive, &model->scaling));
     EW_TRY(ew_cuts_load(host, archive, "cuts", &model->cuts));
 

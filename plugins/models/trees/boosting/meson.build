@@ -1,3 +1,3 @@
 plugin_sources += {'boosting': files(
-  'boosting.c', 'grow.c', 'pairs.c', 'start.c', 'terms.c', 'tree.c',
+  'boosting.c', 'grow.c', 'mixes.c', 'pairs.c', 'pursuit.c', 'start.c', 'terms.c', 'tree.c',
 )}

@@ -93,7 +93,8 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
     int64_t curved = 0;
     for (int64_t j = 0; j < width; j++)
         curved += data->cuts->counts[j] > 1;
-    const int64_t each = curves_for_each(width, curved), curve_count = curved * each;
+    const int64_t each = curves_for_each(width, curved),
+                  curve_count = curved * each + (data->first_dummy - data->first_mix) * MOST_CURVES;
     *list = (term_list){.rows = rows, .capacity = 1 + width + curve_count};
     list->capacity += possible_pairs < MOST_PAIRS ? possible_pairs : MOST_PAIRS;
     list->terms = EW_NEW(host, term, list->capacity);
@@ -113,9 +114,9 @@ ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
         float *line = start->lines + j * BINS;
         draw_line(data->cuts->points + j * data->cuts->limit, shares, bins, line);
         add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line);
-        if (curve_count == 0 || bins == 2)
+        if (bins == 2)
             continue;
-        const int64_t count = bins < each ? bins : each;
+        const int64_t count = least(bins, j < data->first_mix ? each : MOST_CURVES);
         draw_curves(shares, bins, line, count, curves);
         for (int64_t k = 0; k < count; k++, curves += BINS)
             add_term(list, CURVE, j, curves);

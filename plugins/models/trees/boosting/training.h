@@ -15,7 +15,7 @@ enum {
 typedef struct {
     const ew_cuts *cuts;
     const ew_bins *bins;
-    int64_t first_dummy;
+    int64_t first_mix, first_dummy;
     const float *outcomes; /* standardised, or 0 and 1 */
     const float *weights;  /* they add up to the effective number of rows; NULL if all are 1 */
     const int32_t *arms;   /* NULL unless they are many */

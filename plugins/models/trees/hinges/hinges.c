@@ -71,8 +71,10 @@ typedef struct {
     hinges *model;
     int64_t count;
     float *rows; /* count x width */
-    double *outcomes, *roots;
-    int index; /* the one being fitted */
+    double *outcomes;
+    float *roots;  /* of the weights */
+    float *values; /* terms x padded rows */
+    int index;     /* the one being fitted */
 } training;
 
 /* The outcome on the features and the dummies, or the first dummy on the features. */
@@ -91,7 +93,7 @@ static double index_row(void *context, int64_t i, double *design, double *target
 static double term_row(void *context, int64_t i, double *design, double *target) {
     const training *from = context;
     for (int64_t k = 0; k < from->model->count; k++)
-        design[k] = term_value(&from->model->terms[k], from->rows + i * from->model->width);
+        design[k] = from->values[k * ew_padded(from->count) + i];
     *target = from->outcomes[i];
     return from->roots[i] * from->roots[i];
 }
@@ -128,8 +130,8 @@ static ew_status learn_indices(const ew_host *host, training *from) {
     return EW_OK;
 }
 
-static ew_status choose_terms(const ew_host *host, const training *from,
-                              const search_settings *settings, uint64_t seed) {
+static ew_status choose_terms(const ew_host *host, training *from, const search_settings *settings,
+                              uint64_t seed) {
     hinges *model = from->model;
     ew_cuts cuts;
     ew_bins bins;
@@ -152,9 +154,14 @@ static ew_status choose_terms(const ew_host *host, const training *from,
             (term){1, {{(int32_t)(model->features + model->count - 1), STEP_UP, 0.5F}}};
     const column_table data = {bins.stride, columns, &cuts, &bins, from->outcomes, from->roots};
     EW_TRY(search_terms(host, &data, settings, seed, model->terms, &model->count));
+    from->values = EW_NEW(host, float, (model->count * bins.stride));
+    for (int64_t cell = 0; from->values && cell < model->count * bins.stride; cell++)
+        from->values[cell] = 1;
+    for (int64_t k = 0; from->values && k < model->count; k++)
+        multiply_by_term(&data, &model->terms[k], from->values + k * bins.stride);
     host->release(host, columns);
     host->release(host, bins.columns);
-    return EW_OK;
+    return from->values ? EW_OK : EW_FAILED;
 }
 
 static ew_status fit(const ew_host *host, const void *settings, const ew_rows *rows, uint64_t seed,
@@ -163,10 +170,10 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     EW_TRY(new_hinges(host, rows->schema, &model));
     EW_TRY(ew_scaling_fit(host, rows, &model->scaling));
     training from = {model, rows->count, EW_NEW(host, float, (rows->count * model->width)),
-                     .outcomes = EW_NEW(host, double, 2 * ew_padded(rows->count))};
-    if (!from.rows || !from.outcomes)
+                     .outcomes = EW_NEW(host, double, ew_padded(rows->count)),
+                     .roots = EW_NEW(host, float, ew_padded(rows->count))};
+    if (!from.rows || !from.outcomes || !from.roots)
         return EW_FAILED;
-    from.roots = from.outcomes + ew_padded(rows->count);
     const double scale = ew_weight_scale(rows->weights, rows->count);
     for (int64_t i = 0; i < rows->count; i++) {
         const ew_rows one = ew_rows_slice(rows, i, 1);
@@ -174,7 +181,7 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
         ew_scale_covariates(model->scaling, one.covariates, 1, row);
         ew_dummy_code(rows->schema, one.treatments, row + model->features);
         from.outcomes[i] = ew_scale_outcome(model->scaling, one.outcomes[0]);
-        from.roots[i] = one.weights ? sqrt(scale * one.weights[0]) : 1;
+        from.roots[i] = one.weights ? (float)sqrt(scale * one.weights[0]) : 1;
     }
     EW_TRY(learn_indices(host, &from));
     EW_TRY(choose_terms(host, &from, settings, seed));
@@ -190,6 +197,8 @@ static ew_status fit(const ew_host *host, const void *settings, const ew_rows *r
     model->noise = fitted.noise;
     host->release(host, from.rows);
     host->release(host, from.outcomes);
+    host->release(host, from.roots);
+    host->release(host, from.values);
     *state = model;
     return EW_OK;
 }

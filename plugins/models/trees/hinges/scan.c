@@ -10,26 +10,29 @@ typedef struct {
 } sums;
 
 /* The kind is a constant once this is inlined. */
-static inline __attribute__((always_inline)) void multiply_by(const int32_t kind, float knot,
-                                                              const float *x, int64_t count,
-                                                              double *restrict values) {
+static inline __attribute__((always_inline)) void
+multiply_by(const int32_t kind, float knot, const float *x, int64_t count, float *restrict values) {
     for (; count > 0; count -= EW_ROW_GROUP, x += EW_ROW_GROUP, values += EW_ROW_GROUP)
         for (int i = 0; i < EW_ROW_GROUP; i++)
             values[i] *= factor_value(kind, knot, x[i]);
 }
 
 EW_VECTORISED static void multiply(factor part, const float *x, int64_t count,
-                                   double *restrict values) {
+                                   float *restrict values) {
 #pragma GCC unroll 5
     for (int32_t kind = 0; kind < KIND_COUNT; kind++)
         if (part.kind == kind)
             multiply_by(kind, part.knot, x, count, values);
 }
 
-void term_values(const column_table *data, const term *own, double *values) {
-    memcpy(values, data->roots, data->count * sizeof *values);
+void multiply_by_term(const column_table *data, const term *own, float *values) {
     for (const factor *part = own->factors; part < own->factors + own->count; part++)
         multiply(*part, data->columns + part->column * data->count, data->count, values);
+}
+
+void term_values(const column_table *data, const term *own, float *values) {
+    memcpy(values, data->roots, data->count * sizeof *values);
+    multiply_by_term(data, own, values);
 }
 
 ew_status support_new(const ew_host *host, int64_t rows, support *made) {
@@ -39,7 +42,7 @@ ew_status support_new(const ew_host *host, int64_t rows, support *made) {
     return made->set.rows && made->values ? EW_OK : EW_FAILED;
 }
 
-void find_support(const double *parent, const double *residuals, int64_t rows, support *found) {
+void find_support(const float *parent, const float *residuals, int64_t rows, support *found) {
     int32_t *kept = found->set.rows;
     for (int32_t i = 0; i < rows; i++) {
         *kept = i;
@@ -48,8 +51,8 @@ void find_support(const double *parent, const double *residuals, int64_t rows, s
     found->set.count = kept - found->set.rows;
     ew_moments total = {0}, *values = found->values;
     for (const int32_t *row = found->set.rows; row < kept; row++) {
-        const float own = (float)parent[*row];
-        total += values[*row] = (ew_moments){own * (float)residuals[*row], own * own, 1};
+        const float own = parent[*row];
+        total += values[*row] = (ew_moments){own * residuals[*row], own * own, 1};
     }
     found->total = total;
 }

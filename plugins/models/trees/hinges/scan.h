@@ -17,7 +17,7 @@ typedef struct {
 ew_status support_new(const ew_host *host, int64_t rows, support *made);
 
 /* Both arrays are multiplied by the roots of the weights. */
-void find_support(const double *parent, const double *residuals, int64_t rows, support *found);
+void find_support(const float *parent, const float *residuals, int64_t rows, support *found);
 
 typedef struct {
     factor factor;

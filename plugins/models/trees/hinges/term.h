@@ -41,10 +41,12 @@ typedef struct {
     const ew_cuts *cuts;
     const ew_bins *bins;
     const double *outcomes;
-    const double *roots; /* of the rows' weights */
+    const float *roots; /* of the rows' weights */
 } column_table;
 
+void multiply_by_term(const column_table *data, const term *own, float *values);
+
 /* The term in each row, times the root of the row's weight. */
-void term_values(const column_table *data, const term *own, double *values);
+void term_values(const column_table *data, const term *own, float *values);
 
 #endif

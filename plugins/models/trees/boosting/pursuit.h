@@ -1,0 +1,28 @@
+/* Projection pursuit (Friedman and Stuetzle 1981). */
+#ifndef BOOSTING_PURSUIT_H
+#define BOOSTING_PURSUIT_H
+
+#include <elsewise/sdk/memory.h>
+
+enum { MOST_MIXES = 3, MOST_MIXED = 16 };
+
+/* Standard scores stop here, and so do a spline's knots. */
+enum { REACH = 3 };
+
+static inline double within_reach(double score) {
+    return score < -REACH ? -REACH : score > REACH ? REACH : score;
+}
+
+typedef struct {
+    int64_t count, width;
+    const double *scores; /* count x width */
+    const double *weights;
+    double *residuals; /* of a linear fit; they are overwritten */
+} pursuit_data;
+
+/* Finds the mixes of two or more columns that the residuals follow. `line` has the linear fit's
+ * slopes. */
+ew_status pursue(const ew_host *host, const pursuit_data *data, const double *line,
+                 float mixes[MOST_MIXES][MOST_MIXED], int64_t *count);
+
+#endif
