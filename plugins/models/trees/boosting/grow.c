@@ -7,9 +7,10 @@
 #include <string.h>
 
 /* Among more than WIDE features, only one round in REVIEW_ROUNDS searches them all. The rounds that
- * follow it search those that did best. Each fold has its own list, so none sees its held-out rows.
+ * follow it search the third that did best, or the LONGEST_LIST. Each fold has its own list, so
+ * none sees its held-out rows.
  */
-enum { WIDE = 256, SHORTLIST = 64, REVIEW_ROUNDS = 8 };
+enum { WIDE = 48, LONGEST_LIST = 64, REVIEW_ROUNDS = 8 };
 
 /* Trees are kept only if they lower the held-out deviance by more than luck would. */
 static const double least_gain = 4, least_step = 0.25;
@@ -54,13 +55,14 @@ static int64_t column_count(const training *data) {
 /* The treatment's dummies are always on it. */
 static ew_status make_shortlist(const ew_host *host, const grower *work, ew_coarse *shortlist) {
     const training *data = work->planter.data;
-    const int64_t count = column_count(data), kept = SHORTLIST + count - data->first_dummy;
+    const int64_t count = column_count(data), features = data->first_dummy;
+    const int64_t kept = least(features / 3, LONGEST_LIST) + count - features;
     ew_ranked *order = EW_NEW(host, ew_ranked, count);
     int32_t *columns = EW_NEW(host, int32_t, kept);
     if (!order || !columns)
         return EW_FAILED;
     for (int64_t j = 0; j < count; j++)
-        order[j] = (ew_ranked){j < data->first_dummy ? work->column_gains[j] : INFINITY, j};
+        order[j] = (ew_ranked){j < features ? work->column_gains[j] : INFINITY, j};
     ew_sort_ranked(order, count);
     for (int64_t k = 0; k < kept; k++)
         columns[k] = (int32_t)order[k].index;

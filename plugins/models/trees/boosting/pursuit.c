@@ -14,7 +14,7 @@ enum { MOST_RIDGES = 5, BASES = 10, STEPS = 5 };
 static const double ONE_COLUMN = 0.9;
 
 /* In units of deviance: what a guess must explain, and what each column of a mix must. */
-static const double LEAST_GAIN = 25, COLUMN_COST = 8;
+static const double LEAST_GAIN = 45, COLUMN_COST = 8;
 
 typedef struct {
     double mix[MOST_MIXED], heights[BASES], squares;

@@ -283,6 +283,7 @@ ew_status start_fit(const ew_host *host, const training *data, smooth_start *sta
     EW_TRY(iterate(host, &fit, ADDITIVE_ROUNDS));
     update_variances(&fit);
     EW_TRY(consider_pairs(host, &fit, start, fold_scores));
+    add_mixes(data, start, &fit.list);
     EW_TRY(iterate(host, &fit, FULL_ROUNDS));
     EW_TRY(start_folds(host, &fit, start, fold_scores));
     tabulate(&fit, start);

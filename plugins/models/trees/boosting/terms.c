@@ -87,41 +87,50 @@ static int64_t curves_for_each(int64_t width, int64_t curved) {
     return room < FEWEST_CURVES ? FEWEST_CURVES : room > MOST_CURVES ? MOST_CURVES : room;
 }
 
+static void add_column(const training *data, const smooth_start *start, int64_t j, int64_t curves,
+                       term_list *list) {
+    const int32_t bins = data->cuts->counts[j] + 1;
+    if (bins == 1)
+        return;
+    double shares[BINS] = {0};
+    const double share = 1.0 / list->rows;
+    for (int64_t i = 0; i < list->rows; i++)
+        shares[ew_bins_column(data->bins, j)[i]] += share;
+    float *line = start->lines + j * BINS;
+    draw_line(data->cuts->points + j * data->cuts->limit, shares, bins, line);
+    add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line);
+    if (bins == 2)
+        return;
+    const int64_t count = least(bins, curves);
+    draw_curves(shares, bins, line, count, list->curves + list->curve_count * BINS);
+    for (int64_t k = 0; k < count; k++)
+        add_term(list, CURVE, j, list->curves + list->curve_count++ * BINS);
+}
+
 ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
                     const smooth_start *start, term_list *list) {
     const int64_t width = start->width, possible_pairs = width * (width - 1) / 2;
     int64_t curved = 0;
-    for (int64_t j = 0; j < width; j++)
+    for (int64_t j = 0; j < least(width, data->first_mix); j++)
         curved += data->cuts->counts[j] > 1;
-    const int64_t each = curves_for_each(width, curved),
-                  curve_count = curved * each + (data->first_dummy - data->first_mix) * MOST_CURVES;
-    *list = (term_list){.rows = rows, .capacity = 1 + width + curve_count};
-    list->capacity += possible_pairs < MOST_PAIRS ? possible_pairs : MOST_PAIRS;
+    const int64_t each = curves_for_each(width, curved);
+    const int64_t curves = curved * each + (data->first_dummy - data->first_mix) * MOST_CURVES;
+    *list = (term_list){.rows = rows,
+                        .capacity = 1 + width + curves + least(possible_pairs, MOST_PAIRS)};
     list->terms = EW_NEW(host, term, list->capacity);
-    float *curves = list->curves = EW_NEW(host, float, curve_count *BINS);
-    if (!list->terms || !curves)
+    list->curves = EW_NEW(host, float, (curves * BINS));
+    if (!list->terms || !list->curves)
         return EW_FAILED;
-
     add_term(list, INTERCEPT, 0, NULL);
-    for (int64_t j = 0; j < width; j++) {
-        const int32_t bins = data->cuts->counts[j] + 1;
-        if (bins == 1)
-            continue;
-        double shares[BINS] = {0};
-        const double share = 1.0 / rows;
-        for (int64_t i = 0; i < rows; i++)
-            shares[ew_bins_column(data->bins, j)[i]] += share;
-        float *line = start->lines + j * BINS;
-        draw_line(data->cuts->points + j * data->cuts->limit, shares, bins, line);
-        add_term(list, j < data->first_dummy ? LINE : DUMMY, j, line);
-        if (bins == 2)
-            continue;
-        const int64_t count = least(bins, j < data->first_mix ? each : MOST_CURVES);
-        draw_curves(shares, bins, line, count, curves);
-        for (int64_t k = 0; k < count; k++, curves += BINS)
-            add_term(list, CURVE, j, curves);
-    }
+    for (int64_t j = 0; j < width; j++)
+        if (j < data->first_mix || j >= data->first_dummy)
+            add_column(data, start, j, each, list);
     return EW_OK;
+}
+
+void add_mixes(const training *data, const smooth_start *start, term_list *list) {
+    for (int64_t j = data->first_mix; j < least(data->first_dummy, start->width); j++)
+        add_column(data, start, j, MOST_CURVES, list);
 }
 
 void look_up(const term *own, const ew_bins *bins, int64_t first, int64_t count, float *values) {

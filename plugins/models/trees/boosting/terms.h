@@ -21,14 +21,18 @@ typedef struct term {
 } term;
 
 typedef struct {
-    int64_t rows, count, capacity;
+    int64_t rows, count, capacity, curve_count;
     term *terms;
     float *curves;
 } term_list;
 
-/* Makes all terms but the pairs from the first `rows` rows, and fills `start->lines`. */
+/* Makes the features' and the dummies' terms from the first `rows` rows, and fills `start->lines`.
+ */
 ew_status terms_new(const ew_host *host, const training *data, int64_t rows,
                     const smooth_start *start, term_list *list);
+
+/* They come after the pairs, which they would otherwise hide. */
+void add_mixes(const training *data, const smooth_start *start, term_list *list);
 
 /* The values of a line or a curve, for `count` rows from `first`. */
 void look_up(const term *own, const ew_bins *bins, int64_t first, int64_t count, float *values);
