@@ -8,6 +8,9 @@
 
 enum { FEWEST_ROWS = 150, MOST_ROWS = 4096, MOST_DUMMIES = 8 };
 
+/* The deviance that a mix must explain. Uneven noise overstates that of a continuous outcome. */
+static const double BINARY_GAIN = 20, CONTINUOUS_GAIN = 45;
+
 typedef struct {
     ew_rows rows;
     int64_t dummies;
@@ -100,7 +103,10 @@ static ew_status pursue_residuals(const ew_host *host, sample *from, mix_list *m
         /* A mix could be turned to single out a few outliers. */
         from->outcomes[i] = line.noise * within_reach(from->outcomes[i] / line.noise);
     }
-    const pursuit_data data = {count, from->width, from->scores, from->weights, from->outcomes};
+    const bool binary = from->rows.schema->outcome_kind == EW_OUTCOME_BINARY;
+    const pursuit_data data = {count,          from->width,
+                               from->scores,   from->weights,
+                               from->outcomes, binary ? BINARY_GAIN : CONTINUOUS_GAIN};
     EW_TRY(pursue(host, &data, line.coefficients, mixes->slopes, &mixes->count));
     host->release(host, line.coefficients);
     host->release(host, line.factor);

@@ -13,8 +13,8 @@ enum { MOST_RIDGES = 5, BASES = 10, STEPS = 5 };
 /* A mix with this share of its squared length in one column is a curve in that column. */
 static const double ONE_COLUMN = 0.9;
 
-/* In units of deviance: what a guess must explain, and what each column of a mix must. */
-static const double LEAST_GAIN = 45, COLUMN_COST = 8;
+/* The deviance that each column of a mix must explain. */
+static const double COLUMN_COST = 8;
 
 typedef struct {
     double mix[MOST_MIXED], heights[BASES], squares;
@@ -200,10 +200,10 @@ ew_status pursue(const ew_host *host, const pursuit_data *data, const double *li
     for (int k = 0; k < MOST_RIDGES && *count < MOST_MIXES; k++) {
         ridge best = {.squares = squares};
         EW_TRY(guess_ridge(host, &work, line, &best));
-        if (!(work.rows * log(squares / best.squares) > LEAST_GAIN + (double)work.width))
+        if (!(work.rows * log(squares / best.squares) > data->least_gain + (double)work.width))
             break;
         EW_TRY(turn(host, &work, &best));
-        if (!(work.rows * log(squares / best.squares) > LEAST_GAIN))
+        if (!(work.rows * log(squares / best.squares) > data->least_gain))
             break;
         subtract(&work, &best);
         squares = best.squares;

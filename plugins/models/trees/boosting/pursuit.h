@@ -18,6 +18,7 @@ typedef struct {
     const double *scores; /* count x width */
     const double *weights;
     double *residuals; /* of a linear fit; they are overwritten */
+    double least_gain; /* the deviance that a ridge must explain */
 } pursuit_data;
 
 /* Finds the mixes of two or more columns that the residuals follow. `line` has the linear fit's

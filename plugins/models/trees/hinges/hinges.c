@@ -152,7 +152,14 @@ static ew_status choose_terms(const ew_host *host, training *from, const search_
     for (model->count = 1; model->count <= model->dummies; model->count++)
         model->terms[model->count] =
             (term){1, {{(int32_t)(model->features + model->count - 1), STEP_UP, 0.5F}}};
-    const column_table data = {bins.stride, columns, &cuts, &bins, from->outcomes, from->roots};
+    const column_table data = {bins.stride,
+                               columns,
+                               &cuts,
+                               &bins,
+                               from->outcomes,
+                               from->roots,
+                               model->features + model->dummies + OUTCOME_INDEX,
+                               (double)model->features};
     EW_TRY(search_terms(host, &data, settings, seed, model->terms, &model->count));
     from->values = EW_NEW(host, float, (model->count * bins.stride));
     for (int64_t cell = 0; from->values && cell < model->count * bins.stride; cell++)

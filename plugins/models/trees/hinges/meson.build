@@ -1,1 +1,1 @@
-plugin_sources += {'hinges': files('scan.c', 'search.c', 'squares.c', 'hinges.c')}
+plugin_sources += {'hinges': files('chosen.c', 'scan.c', 'search.c', 'squares.c', 'hinges.c')}

@@ -4,8 +4,6 @@
 
 #include "term.h"
 
-enum { MOST_CHOSEN = 80 };
-
 typedef struct {
     double penalty;
     int64_t rounds;

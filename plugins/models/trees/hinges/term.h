@@ -4,7 +4,7 @@
 
 #include "../bins.h"
 
-enum { MOST_FACTORS = 4 };
+enum { MOST_FACTORS = 4, MOST_CHOSEN = 80 };
 
 /* Each kind with a knot has its mirror image after it. */
 enum { LINE, STEP_UP, STEP_DOWN, HINGE_UP, HINGE_DOWN, KIND_COUNT };
@@ -18,6 +18,17 @@ typedef struct {
     int32_t count; /* 0 for the intercept */
     factor factors[MOST_FACTORS];
 } term;
+
+static inline term times(term parent, factor last) {
+    parent.factors[parent.count++] = last;
+    return parent;
+}
+
+static inline term without(term own, int32_t place) {
+    own.factors[place] = own.factors[--own.count];
+    own.factors[own.count] = (factor){0};
+    return own;
+}
 
 static inline float factor_value(int32_t kind, float knot, float x) {
     switch (kind) {
@@ -42,6 +53,10 @@ typedef struct {
     const ew_bins *bins;
     const double *outcomes;
     const float *roots; /* of the rows' weights */
+
+    /* This column was itself fitted to the outcomes, so a factor of it costs so much more. */
+    int64_t fitted_column;
+    double fitted_cost;
 } column_table;
 
 void multiply_by_term(const column_table *data, const term *own, float *values);
