@@ -51,6 +51,19 @@ Test(targets, each_has_its_own_effect_and_scores) {
     }
 }
 
+/* The noise gives a variance of E[1 / e + 1 / (1 - e)] / n, and who came to be in the study adds
+ * that of the effects, over n. */
+Test(targets, an_interval_for_the_sample_leaves_out_the_spread_of_effects) {
+    const char *results = run_kinds("inference: sample");
+    const ew_estimate own = estimate_in(results, "1", "all", "effect");
+    const ew_estimate wider = estimate_in(run_kinds(""), "1", "all", "effect");
+    cr_assert_eq(own.value, wider.value);
+    cr_assert_float_eq(own.standard_error, sqrt(6.62 / 3000), 0.006);
+    cr_assert_float_eq(3000 * (pow(wider.standard_error, 2) - pow(own.standard_error, 2)), 6.22,
+                       0.7);
+    assert_contains(report_of(results), "The interval is for the study");
+}
+
 Test(targets, the_evidence_counts_clipped_rows_and_shows_balance) {
     const char *results = run_kinds("clip: 0.2");
     int clipped = 0;

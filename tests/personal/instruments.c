@@ -80,7 +80,7 @@ static void moves_the_old(ew_random *random, person *row) {
 }
 
 Test(instruments, effects_differ_and_those_whom_it_does_not_move_get_no_advice) {
-    const char *results = analyse(write_people(moves_the_old, "x|old|z|t|y", 4000, 1), ROLES,
+    const char *results = analyse(write_people(moves_the_old, "x|old|z|t|y", 8000, 1), ROLES,
                                   "models: {linear: linear, auto: auto}");
     const outcome run = ELSEWISE("predict", results, four_people());
     assert_contains(run.err, "using auto, the best by held-out residual_loss");

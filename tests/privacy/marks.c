@@ -29,7 +29,8 @@ void plant_marks(void) {
     FILE *file = fopen(scratch("people.csv"), "w");
     cr_assert_not_null(file);
     fputs("a,b,c,d,y,t\n", file);
-    ew_random random = ew_random_from(1);
+    static uint64_t planted;
+    ew_random random = ew_random_from(++planted);
     for (int i = 0; i < PEOPLE; i++) {
         double z[MARKED_COLUMNS];
         for (int j = 0; j < MARKED_COLUMNS; j++)

@@ -7,7 +7,8 @@
 
 enum { PEOPLE = 400, MARKED_COLUMNS = 5 };
 
-/* Writes people.csv, with the covariates a, b and c, a dose d, an outcome y and an arm t. */
+/* Writes people.csv, with the covariates a, b and c, a dose d, an outcome y and an arm t. Each call
+ * writes other people. */
 void plant_marks(void);
 
 /* How many of the numbers written in a text are someone's, to six digits. */

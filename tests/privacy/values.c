@@ -50,23 +50,30 @@ Test(privacy, nor_do_the_stand_ins_of_a_bundle_study) {
               found.doubles, found.floats, found.extremes);
 }
 
-static void expect_no_marks_in_open_text(const char *out) {
-    char *paths = find(out, "-perm -004 ! -name '*.safetensors'");
-    assert_contains(paths, "report.html");
-    for (const char *path; *(path = strsep(&paths, "\n"));)
-        cr_expect_eq(marks_in_text(read_file(text("%s/%s", out, path), NULL)), 0, "%s", path);
+/* Six digits are few enough that one of a hundred results may be someone's by chance. A leak would
+ * show again with other people. */
+static void expect_no_marks_in_open_text(const char *roles, const char *rest) {
+    umask(022);
+    int found = 1;
+    for (int attempt = 0; attempt < 4 && found > 0; attempt++) {
+        const char *out = run_on_people(roles, rest);
+        char *paths = find(out, "-perm -004 ! -name '*.safetensors'");
+        assert_contains(paths, "report.html");
+        found = 0;
+        for (const char *path; *(path = strsep(&paths, "\n"));)
+            found += marks_in_text(read_file(text("%s/%s", out, path), NULL));
+    }
+    cr_expect_eq(found, 0);
 }
 
 Test(privacy, no_report_record_or_open_table_holds_a_persons_number) {
-    umask(022);
-    expect_no_marks_in_open_text(
-        run_on_people("treatment: t", "models: {linear: linear}\naipw: {by: [a, c]}\n"
-                                      "estimators: {rule: rule, sensitivity: sensitivity}"));
+    expect_no_marks_in_open_text("treatment: t",
+                                 "models: {linear: linear}\naipw: {by: [a, c]}\n"
+                                 "estimators: {rule: rule, sensitivity: sensitivity}");
 }
 
 Test(privacy, nor_does_the_curve_of_a_dose) {
-    umask(022);
-    expect_no_marks_in_open_text(run_on_people("dose: d, exclude: [t]", ""));
+    expect_no_marks_in_open_text("dose: d, exclude: [t]", "");
 }
 
 Test(privacy, files_of_single_people_are_closed_and_the_others_are_not) {

@@ -1,7 +1,9 @@
 #include "trees/kernels.h"
 #include "support.h"
 #include "trees/bart/small_tree.h"
+#include "trees/histogram.h"
 
+#include <elsewise/sdk/dense.h>
 #include <elsewise/sdk/random.h>
 #include <float.h>
 #include <math.h>
@@ -134,4 +136,66 @@ Test(bins, keep_a_flag_that_one_row_in_many_has) {
     values[777] = values[778] = 1;
     const uint8_t *bins = bins_of(values, MANY, EW_SPACING_QUANTILE, 255);
     cr_assert(bins[777] == 1 && bins[779] == 0);
+}
+
+/* With at most 32 bins a column, the coarse histogram loses nothing. */
+Test(kernels, a_histogram_gives_each_column_the_gain_of_its_best_cut) {
+    enum { COLUMNS = 23 };
+    ew_random random = ew_random_from(1);
+    ew_cuts cuts;
+    ew_bins bins;
+    cr_assert_eq(ew_cuts_new(test_host(), COLUMNS, EW_MAX_CUTS, &cuts), EW_OK);
+    cr_assert_eq(ew_bins_new(test_host(), COLUMNS, ROWS, &bins), EW_OK);
+    for (int32_t j = 0; j < COLUMNS; j++) {
+        cuts.counts[j] = j % 2 ? 1 : j + j / 3;
+        for (int i = 0; i < ROWS; i++)
+            ew_bins_column(&bins, j)[i] = (uint8_t)ew_random_below(&random, cuts.counts[j] + 1);
+    }
+    int32_t rows[ROWS / 2];
+    ew_moments values[ROWS], total = {0}, histogram[16 * 32];
+    for (int32_t k = 0; k < ROWS / 2; k++)
+        total += values[rows[k] = 2 * k] =
+            (ew_moments){(float)ew_random_normal(&random), (float)ew_random_uniform(&random), 1};
+    const ew_row_set set = {1, ROWS / 2, rows, values};
+    const ew_leaf_rule rule = {2, 10};
+    ew_coarse coarse;
+    float gains[COLUMNS];
+    cr_assert_eq(ew_coarse_new(test_host(), &bins, &cuts, NULL, COLUMNS, &coarse), EW_OK);
+    cr_assert(coarse.width == COLUMNS - 1 && coarse.size == EW_COUNT(histogram));
+    ew_histogram_fill(&coarse, set, histogram);
+    ew_histogram_gains(&coarse, histogram, total, rule, gains);
+    for (int64_t k = 0; k < coarse.width; k++) {
+        const int32_t column = coarse.columns[k];
+        ew_cut plain = {0}, fine = {0};
+        for (int32_t cut = 0; cut < cuts.counts[column]; cut++) {
+            ew_cut tried = {.cut = cut};
+            for (int64_t i = 0; i < set.count; i++)
+                if (ew_bins_column(&bins, column)[set.first + rows[i]] <= cut)
+                    tried.left += values[rows[i]];
+            ew_consider_cut(rule, tried, total, &plain);
+        }
+        ew_consider_column(&bins, &cuts, column, set, total, rule, &fine);
+        cr_assert_float_eq(gains[k], plain.gain, 1e-4, "column %d", column);
+        cr_assert_eq(fine.cut, plain.cut);
+    }
+}
+
+Test(kernels, a_gram_matrix_has_every_product_of_its_upper_triangle) {
+    enum { DEPTH = 48, SIDE = 331 };
+    static float columns[SIDE * DEPTH + EW_DENSE_SLACK];
+    static double sums[SIDE * SIDE];
+    ew_random random = ew_random_from(1);
+    for (int i = 0; i < SIDE * DEPTH; i++)
+        columns[i] = (float)ew_random_below(&random, 9) - 4;
+    ew_add_gram(columns, DEPTH, SIDE, sums);
+    ew_add_gram(columns, DEPTH, SIDE, sums);
+    int wrong = 0;
+    for (int cell = 0; cell < SIDE * SIDE; cell++) {
+        const int a = cell % SIDE, b = cell / SIDE;
+        double sum = 0;
+        for (int i = 0; a <= b && i < DEPTH; i++)
+            sum += 2 * columns[a * DEPTH + i] * columns[b * DEPTH + i];
+        wrong += sums[cell] != sum;
+    }
+    cr_assert_eq(wrong, 0);
 }

@@ -195,6 +195,46 @@ Test(boosting, trees_find_what_the_start_cannot_among_many_rows) {
     cr_assert_lt(error, 0.5 * error_after("boosting", "{rounds: 0}", design), "%g", error);
 }
 
+static double oblique(const float *x, const int32_t *arm) {
+    return 1.5 * sin(0.9 * (x[0] + x[1] - x[3])) + fabs((double)x[4] - x[5]) + *arm;
+}
+
+/* A sum of curves in single columns, and their products, errs by 0.7. */
+Test(boosting, follows_curves_along_mixes_of_columns) {
+    cr_assert_lt(error_after("boosting", "{}", (world){1000, 7, 2, .mean = oblique, .noise = 1}),
+                 0.33);
+}
+
+static double saddle(const float *x, const int32_t *arm) {
+    double sum = x[38] * x[39] + (double)*arm;
+    for (int j = 3; j < 30; j++)
+        sum += x[j] / 3;
+    return sum;
+}
+
+Test(boosting, finds_a_product_of_columns_that_have_no_effect_alone) {
+    const world design = {3000, 40, 2, .mean = saddle, .noise = 1};
+    cr_assert_lt(error_after("boosting", "{rounds: 0}", design), 0.3);
+}
+
+static double corner(const float *x, const int32_t *arm) {
+    return 3.0 * (x[70] > 0 && x[90] > 0 && x[5] > -0.5) + *arm;
+}
+
+Test(boosting, keeps_the_columns_that_matter_on_its_shortlist) {
+    const world design = {2000, 100, 2, .mean = corner, .noise = 0.5};
+    cr_assert_lt(error_after("boosting", "{}", design), 0.35);
+}
+
+static double either_rule(const float *x, const int32_t *arm) {
+    return 2.5 * ((x[0] > 0.3 && x[1] < 0.5) || (x[3] > 0.5 && x[4] > -0.5)) + *arm;
+}
+
+Test(hinges, find_either_of_two_rules) {
+    const world design = {3000, 6, 2, .mean = either_rule, .noise = 0.5};
+    cr_assert_lt(error_after("hinges", "{}", design), 0.25);
+}
+
 /* Of 40 levels, two in three gain 1 and the others lose it. */
 Test(bart, splits_on_sets_of_levels) {
     enum { LEVELS = 40, ROWS = 1200 };
