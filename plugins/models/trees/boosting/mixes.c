@@ -13,13 +13,12 @@ static const double BINARY_GAIN = 20, CONTINUOUS_GAIN = 45;
 
 typedef struct {
     ew_rows rows;
-    int64_t dummies;
-    double *weights, *outcomes; /* the latter are standardised, and then become residuals */
-    double *scores;             /* rows x mixed features */
-    int64_t width;
+    int64_t dummies, width, stride;
+    float *roots, *outcomes; /* the latter are standardised, and then become residuals */
+    float *scores;           /* mixed features x stride */
 } sample;
 
-static double score_of(const mix_list *mixes, const float *row, int64_t k) {
+static float score_of(const mix_list *mixes, const float *row, int64_t k) {
     return within_reach((row[mixes->features[k]] - mixes->centres[k]) / mixes->scales[k]);
 }
 
@@ -46,9 +45,10 @@ static feature_summary summarise(const sample *from, int64_t feature) {
     if (!graded || !((float)scale > 0) || !isfinite((float)scale))
         return (feature_summary){.strength = -1};
     for (int64_t i = 0; i < count; i++) {
-        const double score = within_reach((values[i * stride] - centre) * (1 / scale));
-        slope += from->weights[i] * from->outcomes[i] * score;
-        curve += from->weights[i] * from->outcomes[i] * score * score;
+        const float score = within_reach((float)((values[i * stride] - centre) * (1 / scale)));
+        const float product = from->roots[i] * from->roots[i] * from->outcomes[i] * score;
+        slope += product;
+        curve += product * score;
     }
     return (feature_summary){centre, scale, slope * slope + curve * curve / 2};
 }
@@ -79,12 +79,12 @@ static double linear_row(void *context, int64_t row, double *design, double *tar
     const ew_schema *schema = from->rows.schema;
     const int32_t *treatment = from->rows.treatments + row * ew_treatment_width(schema);
     for (int64_t k = 0; k < from->width; k++)
-        design[k] = from->scores[row * from->width + k];
+        design[k] = from->scores[k * from->stride + row];
     design[from->width] = 1;
     for (int64_t d = 0; d < from->dummies; d++)
         design[from->width + 1 + d] = ew_dummy_of(schema, treatment, d);
     *target = from->outcomes[row];
-    return from->weights[row];
+    return from->roots[row] * from->roots[row];
 }
 
 /* Takes a linear fit from the outcomes, and pursues what is left. */
@@ -97,17 +97,21 @@ static ew_status pursue_residuals(const ew_host *host, sample *from, mix_list *m
     EW_TRY(ew_regression_fit(
         host, &(ew_regression_problem){count, width, 0, penalties, linear_row, from}, &line));
     for (int64_t i = 0; i < count; i++) {
-        linear_row(from, i, design, &(double){0});
+        double residual;
+        linear_row(from, i, design, &residual);
         for (int64_t k = 0; k < width; k++)
-            from->outcomes[i] -= line.coefficients[k] * design[k];
+            residual -= line.coefficients[k] * design[k];
         /* A mix could be turned to single out a few outliers. */
-        from->outcomes[i] = line.noise * within_reach(from->outcomes[i] / line.noise);
+        from->outcomes[i] = (float)fmax(fmin(residual, REACH * line.noise), -REACH * line.noise);
     }
+    float slopes[MOST_MIXED];
+    for (int64_t k = 0; k < from->width; k++)
+        slopes[k] = (float)line.coefficients[k];
     const bool binary = from->rows.schema->outcome_kind == EW_OUTCOME_BINARY;
-    const pursuit_data data = {count,          from->width,
-                               from->scores,   from->weights,
+    const pursuit_data data = {from->stride,   from->width,
+                               from->scores,   from->roots,
                                from->outcomes, binary ? BINARY_GAIN : CONTINUOUS_GAIN};
-    EW_TRY(pursue(host, &data, line.coefficients, mixes->slopes, &mixes->count));
+    EW_TRY(pursue(host, &data, slopes, mixes->slopes, &mixes->count));
     host->release(host, line.coefficients);
     host->release(host, line.factor);
     return EW_OK;
@@ -119,28 +123,30 @@ ew_status mixes_fit(const ew_host *host, const ew_rows *rows, const int64_t *ord
     const int64_t dummies = ew_dummy_count(rows->schema);
     if (count < FEWEST_ROWS)
         return EW_OK;
+    const int64_t stride = (count + PURSUIT_BLOCK - 1) / PURSUIT_BLOCK * PURSUIT_BLOCK;
     sample from = {.dummies = dummies <= MOST_DUMMIES ? dummies : 0,
-                   .weights = EW_NEW(host, double, (2 + MOST_MIXED) * count)};
-    EW_TRY(from.weights ? ew_rows_select(host, rows, order, count, &from.rows) : EW_FAILED);
-    from.outcomes = from.weights + count;
-    from.scores = from.outcomes + count;
+                   .stride = stride,
+                   .roots = EW_NEW(host, float, (2 + MOST_MIXED) * stride)};
+    EW_TRY(from.roots ? ew_rows_select(host, rows, order, count, &from.rows) : EW_FAILED);
+    from.outcomes = from.roots + stride;
+    from.scores = from.outcomes + stride;
     const ew_sample_mean mean = ew_mean_of(from.rows.outcomes, count);
     const double spread = mean.standard_error * sqrt((double)count);
     const double weight_scale = ew_weight_scale(from.rows.weights, count);
     for (int64_t i = 0; spread > 0 && i < count; i++) {
-        from.weights[i] = weight_scale * ew_weight_of(&from.rows, i);
+        from.roots[i] = (float)sqrt(weight_scale * ew_weight_of(&from.rows, i));
         from.outcomes[i] = (float)((from.rows.outcomes[i] - mean.mean) / spread);
     }
     EW_TRY(choose_features(host, &from, mixes));
     from.width = mixes->width;
     for (int64_t i = 0; i < count; i++)
         for (int64_t k = 0; k < from.width; k++)
-            from.scores[i * from.width + k] =
+            from.scores[k * stride + i] =
                 score_of(mixes, from.rows.covariates + i * rows->schema->feature_count, k);
     if (spread > 0 && from.width > 1)
         EW_TRY(pursue_residuals(host, &from, mixes));
     ew_rows_release(host, &from.rows);
-    host->release(host, from.weights);
+    host->release(host, from.roots);
     return EW_OK;
 }
 
@@ -151,7 +157,7 @@ float *mixes_of(const ew_host *host, const mix_list *mixes, const ew_rows *rows)
             for (int64_t i = 0; mixes->slopes[m][k] != 0 && i < rows->count; i++)
                 values[i * mixes->count + m] +=
                     mixes->slopes[m][k] *
-                    (float)score_of(mixes, rows->covariates + i * rows->schema->feature_count, k);
+                    score_of(mixes, rows->covariates + i * rows->schema->feature_count, k);
     return values;
 }
 

@@ -9,8 +9,8 @@
 
 enum { MOST_ROWS = 1 << 16, MOST_COLUMNS = 1000 };
 
-/* Rounds of fitting and of updating the penalties: without the pairs, and then with them. */
-enum { ADDITIVE_ROUNDS = 4, FULL_ROUNDS = 4 };
+/* Rounds of fitting and of updating the penalties: without the pairs, and then with any. */
+enum { ADDITIVE_ROUNDS = 4, FULL_ROUNDS = 4, ROUNDS_WITHOUT_PAIRS = 2 };
 
 /* A Newton step is good while the log odds stay within about the root of this of its start. */
 static const double SMALL_STEP = 0.02;
@@ -284,7 +284,7 @@ ew_status start_fit(const ew_host *host, const training *data, smooth_start *sta
     update_variances(&fit);
     EW_TRY(consider_pairs(host, &fit, start, fold_scores));
     add_mixes(data, start, &fit.list);
-    EW_TRY(iterate(host, &fit, FULL_ROUNDS));
+    EW_TRY(iterate(host, &fit, fit.list.count > fit.summed ? FULL_ROUNDS : ROUNDS_WITHOUT_PAIRS));
     EW_TRY(start_folds(host, &fit, start, fold_scores));
     tabulate(&fit, start);
     host->release(host, fit.list.terms);
