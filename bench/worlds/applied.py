@@ -1,4 +1,4 @@
-"""The worlds that were written after the design of `auto` was fixed."""
+"""Worlds that imitate studies in medicine, schooling, farming and marketing."""
 
 import numpy as np
 from worlds.world import (
