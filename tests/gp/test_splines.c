@@ -22,7 +22,7 @@ Test(regression, updates_agree_with_a_fresh_solve) {
     ew_random random = ew_random_from(1);
     cr_assert_eq(regression_new(test_host(), ROWS, CAPACITY, &fit), EW_OK);
     fill_normal(&random, ROWS, fit.response);
-    fill_normal(&random, ROWS, fit.columns);
+    fill_normal(&random, ROWS, regression_column(&fit, 0));
     fit.prior_precisions[fit.width++] = 1;
     cr_assert_eq(regression_solve(test_host(), &fit), EW_OK);
     const int64_t replaced[] = {NO_COLUMN, NO_COLUMN, 1, NO_COLUMN, NO_COLUMN, 0};
@@ -57,6 +57,18 @@ Test(splines, finds_a_rule_in_a_binary_outcome) {
     const world spec = {ruled, 1500, 4, 2, 0, 2};
     const scores found = score(fit_model("splines", quick, sample(spec), 1), spec);
     cr_expect_lt(found.error, 0.4 * found.spread);
+}
+
+static double oblique(const float *x, int32_t arm) {
+    return x[3] + arm * 2 * sin(1.2 * x[0] + x[1] - x[2]);
+}
+
+Test(splines, follows_a_curve_along_a_mix_of_columns) {
+    const world spec = {oblique, 1500, 5, 2, 1, 6};
+    double error = 0;
+    for (uint64_t seed = 1; seed <= 4; seed++)
+        error += score(fit_model("splines", "{}", sample(spec), seed), spec).error / 4;
+    cr_expect_lt(error, 0.35, "%g", error);
 }
 
 Test(splines, finds_no_variation_in_a_constant_effect) {

@@ -26,7 +26,7 @@ static const ew_option options[] = {
      .help = "Search for terms of one or two columns"},
     {"index", EW_SWITCH(settings, index), .fallback = "on",
      .help = "Try curves along a learned combination of the columns"},
-    {"steps", EW_INTEGER(settings, steps), .fallback = "40", .low = 0, .high = 10000,
+    {"steps", EW_INTEGER(settings, steps), .fallback = "20", .low = 0, .high = 10000,
      .help = "Most evaluations of the marginal likelihood in fitting the length scales"},
     {"inducing", EW_INTEGER(settings, inducing), .fallback = "400", .low = 1, .high = 4000,
      .help = "Most inducing points of the shared surface, and of the arms' own together"},

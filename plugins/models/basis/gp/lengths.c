@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Standard deviations of the prior, on logarithms. */
-static const double length_spread = 1.5, variance_spread = 3;
+static const double length_spread = 1, variance_spread = 3;
 
 /* The scratch, in parts. */
 typedef struct {

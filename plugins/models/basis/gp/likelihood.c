@@ -144,7 +144,7 @@ static void observe(gp_training *training, int afresh) {
     const gp_model *model = training->model;
     training->evidence = -training->complexity;
     for (int64_t i = 0; i < model->term_count; i++)
-        training->evidence -= GP_TERM_PENALTY * gp_is_optional(&model->terms[i]);
+        training->evidence -= gp_price(&model->terms[i]) * gp_is_optional(&model->terms[i]);
     double *coefficients =
         memcpy(training->root, model->coefficients, model->width * sizeof(double));
     gp_unwhiten(model, 1, coefficients);

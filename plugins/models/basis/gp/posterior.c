@@ -206,7 +206,7 @@ static void find_unneeded(const gp_model *model, int *idle) {
         const gp_term *weakest = NULL;
         for (const gp_term *term = model->terms; term < model->terms + model->term_count; term++)
             if (gp_is_optional(term) && !judged[term - model->terms] &&
-                term->gain < (weakest ? weakest->gain : GP_TERM_PENALTY))
+                term->gain < gp_price(term) && (!weakest || term->gain < weakest->gain))
                 weakest = term;
         if (!weakest)
             return;

@@ -207,7 +207,7 @@ static void choose_candidates(term_search *search, int64_t round) {
             candidate.arm = arm;
             if (is_eligible(search, round, &candidate))
                 score(search, shape, &candidate);
-            if (candidate.gain <= fmax(GP_TERM_PENALTY / 3, best[ADMITTED - 1].gain))
+            if (candidate.gain <= fmax(gp_price(&candidate) / 3, best[ADMITTED - 1].gain))
                 continue;
             int64_t place = ADMITTED - 1;
             for (; place > 0 && best[place - 1].gain < candidate.gain; place--)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* No more points are added once what they miss of a surface is this share of the noise. */
-static const double tolerated_share = 0.004;
+static const double tolerated_share = 0.02;
 
 /* Gives the `which`th surface its length scales, and the listed rows as its points. */
 static void place_points(const gp_lengths *lengths, const double *point, int64_t which,

@@ -8,6 +8,11 @@
 /* What each optional part of the kernel must add to the log marginal likelihood. */
 #define GP_TERM_PENALTY 3.0
 
+/* An arm's own term must add more, since one that is there by chance goes into every effect. */
+static inline double gp_price(const gp_term *term) {
+    return GP_TERM_PENALTY + (term->arm == GP_SHARED ? 0 : 2);
+}
+
 /* A row as a normal observation of the process, of variance noise / weight. Under a link, it is
  * linearised about `fitted`. */
 typedef struct {

@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* The number of shared terms is geometric with this ratio, and so is that of the others. */
-static const double one_more[2] = {0.8, 0.6};
+static const double one_more[2] = {0.8, 0.7};
 
 /* A coefficient's prior standard deviation runs from this, in units of the outcome's or of the
  * link, down to a few standard errors of the mean. */
@@ -26,15 +26,14 @@ enum { MOST_ROWS = 131072 };
 enum { CHEAP_ROWS = 6000 };
 
 /* With rows for both, the burn-in starts on a sample of at least the first, which grows by the
- * second. What follows applies only then. */
+ * second. */
 enum { LEAST_SAMPLE = 2000, GROWTH = 4 };
 
-/* Moves are dear above these rows and terms, and a sweep gives several draws. */
+/* Moves are then dear above these rows and terms, and a sweep gives several draws. */
 enum { DEAR_ROWS = 4000, FEW_TERMS = 20 };
 
-/* The burn-in is a search until near its end, and its moves need not be reversible. It crosses
- * terms at a price for each factor, and drops those that earn less than the last, in log evidence.
- */
+/* The burn-in starts as a search, whose moves need not be reversible. It crosses terms at a price
+ * for each factor, and drops those that earn less than the last, in log evidence. */
 static const double searching_share = 0.75, crossing_share = 0.35, factor_price = 2,
                     least_worth = 1;
 
@@ -96,19 +95,36 @@ static int accepts(chain *run, double log_ratio) {
     return log(ew_random_uniform(&run->random)) < log_ratio;
 }
 
+static int has_long_tail(const spline_model *model, int32_t column) {
+    return column + 1 < model->input_count && model->inputs[column + 1].logged;
+}
+
 /* A few rows would set a bend in a column's long tail, and the bend would set the largest effects.
  * So an effect follows such a column as a plain line, or else through its logarithm. */
 static int bends_in_long_tail(const spline_model *model, const term *of) {
     int bends = 0;
     for (const factor *next = of->factors; next < of->factors + of->degree; next++)
-        bends |= next->input + 1 < model->input_count && model->inputs[next->input + 1].logged &&
-                 (next->shape != SHAPE_LINE || of->degree > 1);
+        bends |= has_long_tail(model, next->input) && (next->shape != SHAPE_LINE || of->degree > 1);
+    for (const partner *next = of->partners; next < of->partners + of->partner_count; next++)
+        bends |= has_long_tail(model, next->input);
     return bends && varies_effects(of);
+}
+
+/* Separate terms can form a line along a mix, and an input is no mix with itself. */
+static int is_needless_mix(const term *of) {
+    int needless = of->partner_count && of->factors[0].shape == SHAPE_LINE;
+    for (const partner *next = of->partners; next < of->partners + of->partner_count; next++) {
+        needless |= next->input == of->factors[0].input;
+        for (const partner *earlier = of->partners; earlier < next; earlier++)
+            needless |= next->input == earlier->input;
+    }
+    return needless;
 }
 
 static void propose(chain *run, const term *proposed, int64_t replaced, double log_ratio) {
     regression *fit = &run->fit;
-    if (log_ratio == -INFINITY || bends_in_long_tail(run->model, proposed))
+    if (log_ratio == -INFINITY || is_needless_mix(proposed) ||
+        bends_in_long_tail(run->model, proposed))
         return;
     decorrelate(&run->observed, evaluate(run, proposed, run->observed.roots, fit->width));
     const candidate judged = regression_judge(fit, run->precisions[proposed->size], replaced);
@@ -142,28 +158,32 @@ static void add_term(chain *run, int effect) {
     propose(run, &proposed, NO_COLUMN, log(one_more[effect]));
 }
 
-static void drop_term(chain *run, int effect) {
+/* One of the shared terms or of the others, or NO_COLUMN if there is none. */
+static int64_t pick_of_kind(chain *run, int effect) {
     const int64_t count = count_terms(run, effect);
     if (count == 0)
-        return;
+        return NO_COLUMN;
     int64_t place = run->fixed - 1;
     for (int64_t skipped = ew_random_below(&run->random, count); skipped >= 0;)
         skipped -= varies_effects(&run->terms[++place]) == effect;
-    if (accepts(run, -log(one_more[effect]) - regression_worth(&run->fit, place)))
+    return place;
+}
+
+static void drop_term(chain *run, int effect) {
+    const int64_t place = pick_of_kind(run, effect);
+    if (place != NO_COLUMN &&
+        accepts(run, -log(one_more[effect]) - regression_worth(&run->fit, place)))
         remove_term(run, place);
 }
 
-static void change_term(chain *run) {
-    if (run->fit.width == run->fixed)
+static void change_term(chain *run, int effect) {
+    const int64_t place = pick_of_kind(run, effect);
+    if (place == NO_COLUMN)
         return;
-    const int64_t place = pick_term(run);
     term proposed = run->terms[place];
-    double log_ratio = alter_term(&run->prior, &run->random, &proposed);
-    const int from = varies_effects(&run->terms[place]), to = varies_effects(&proposed);
-    if (from != to)
-        log_ratio += log(one_more[to] * (count_terms(run, to) + 1) /
-                         (one_more[from] * count_terms(run, from)));
-    propose(run, &proposed, place, log_ratio);
+    const double log_ratio = alter_term(&run->prior, &run->random, &proposed);
+    propose(run, &proposed, place,
+            log_ratio + log(one_more[varies_effects(&proposed)] / one_more[effect]));
 }
 
 /* The intercept keeps the largest size. */
@@ -189,7 +209,7 @@ static void cross_two_terms(chain *run) {
     const term *one = &run->terms[place], *other = &run->terms[pick_term(run)];
     const term child = cross_terms(&run->prior, &run->random, one, other);
     if (run->fit.width < run->fit.capacity && ew_random_bits(&run->random) & 1)
-        propose(run, &child, NO_COLUMN, -factor_price * (1 + child.degree));
+        propose(run, &child, NO_COLUMN, -factor_price * (1 + child.degree + child.partner_count));
     else
         propose(run, &child, place, -factor_price * (child.degree - one->degree));
 }
@@ -200,15 +220,16 @@ static void drop_idle_terms(chain *run) {
             remove_term(run, place);
 }
 
+/* Shared terms and the others get equal attention, since the second are few and matter most. */
 static void jump(chain *run) {
     const double pick = ew_random_uniform(&run->random);
     const int effect = run->prior.arms > 1 && ew_random_bits(&run->random) & 1;
-    if (pick < 0.3)
+    if (pick < 0.15)
         add_term(run, effect);
-    else if (pick < 0.6)
+    else if (pick < 0.3)
         drop_term(run, effect);
     else if (pick < 0.98)
-        change_term(run);
+        change_term(run, effect);
     else
         resize_fixed_term(run);
 }
@@ -262,7 +283,9 @@ static ew_status next_draw(const ew_host *host, const chain_group *group, chain 
         run->due = fmin(run->due, 0) + run->pace;
     }
     const int64_t inputs = run->model->input_count;
-    const double effort = fmax(1, fmin((double)CHEAP_ROWS / run->rows.count, 2)) / run->pace;
+    const double cheapness = fmin((double)CHEAP_ROWS / run->rows.count, 2);
+    const double effort =
+        fmax(1, cheapness * (group->parts > 1 ? 1 : group->plan->effort)) / run->pace;
     const int64_t moves = effort * (60 + 5 * (run->fit.width - run->fixed) + fmin(inputs, 200));
     for (int64_t done = 0; inputs && done < moves && !run->fit.spoilt; done++)
         move(run);
@@ -380,7 +403,7 @@ static ew_status start_chain(const ew_host *host, void *context, int64_t index) 
     int64_t parts = group->parts;
     do {
         EW_TRY(use_rows(host, group, chain_rows(group) / parts, run));
-        EW_TRY(burn_in(host, group, parts > 1, run));
+        EW_TRY(burn_in(host, group, parts > 1 ? 1 : searching_share, run));
     } while ((parts /= GROWTH) > 1);
     memcpy(group->found + index * group->capacity, run->terms + run->fixed,
            (run->fit.width - run->fixed) * sizeof(term));

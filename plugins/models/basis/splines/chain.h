@@ -6,6 +6,7 @@
 
 typedef struct {
     int64_t chains, burn_in, kept, terms;
+    double effort;
 } chain_plan;
 
 /* Runs the chains side by side, and gives the model their draws. */

@@ -99,13 +99,13 @@ ew_status read_inputs(const ew_host *host, const spline_model *model, const ew_r
     EW_TRY(find_propensities(host, model, rows, &propensities));
     table->count = rows->count;
     table->stride = (rows->count + ROW_GROUP - 1) / ROW_GROUP * ROW_GROUP;
-    table->values = EW_NEW(host, float, table->stride * model->input_count);
+    table->values = EW_NEW(host, float, table->stride * model->input_count + LINE_FLOATS);
     if (!table->values)
         return EW_FAILED;
     for (int64_t i = 0; i < model->input_count; i++) {
         const input *of = &model->inputs[i];
         for (int64_t row = 0; row < rows->count; row++)
-            table->values[i * table->stride + row] =
+            input_column(table, i)[row] =
                 (float)transform(of, source_value(rows, propensities, of->source, row));
     }
     host->release(host, propensities);

@@ -10,6 +10,7 @@
 
 enum {
     MOST_FACTORS = 3,
+    MOST_PARTNERS = 5,
     ROW_GROUP = 64, /* columns are padded to a multiple of this, for vector code */
     ARM_LIMIT = 100,
 };
@@ -31,6 +32,12 @@ typedef struct {
     float knot, rate, rank;
 } factor;
 
+/* An input that joins a factor's own, so that the factor runs along a mix of them. */
+typedef struct {
+    int32_t input;
+    float slope;
+} partner;
+
 /* A term's contrast is an arm's number if it belongs to that arm alone, or one of these. */
 enum { EVERY_ARM = -2, AGAINST_CONTROL = -1 };
 
@@ -39,6 +46,9 @@ typedef struct {
     int32_t size; /* picks the prior variance of its coefficient */
     factor factors[MOST_FACTORS];
     float mean, drawn; /* its coefficient, given the other terms of a draw */
+    int32_t negated;   /* the first two of three factors give way to 1 less their product */
+    int32_t partner_count;
+    partner partners[MOST_PARTNERS]; /* of the first factor */
 } term;
 
 /* A column that factors can read: a feature or a propensity, clipped and standardised. */
@@ -64,11 +74,22 @@ typedef struct {
     double noise;
 } spline_model;
 
+/* Vectors load twice as fast from the start of a cache line. This needs LINE_FLOATS spare. */
+enum { LINE_FLOATS = 16 };
+
+static inline float *next_cache_line(float *memory) {
+    return memory + -(uintptr_t)memory / sizeof(float) % LINE_FLOATS;
+}
+
 /* Some rows' inputs, column by column. */
 typedef struct {
     int64_t count, stride;
     float *values;
 } input_table;
+
+static inline float *input_column(const input_table *table, int64_t column) {
+    return next_cache_line(table->values) + column * table->stride;
+}
 
 /* Whole groups of rows. */
 typedef struct {

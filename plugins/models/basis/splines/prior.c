@@ -12,6 +12,7 @@ static const double shape_counts[SHAPE_COUNT] = {
     [SHAPE_BUMP] = 0.3, [SHAPE_SQUARE] = 0.3, [SHAPE_WAVE] = 0.3,
 };
 static const double degree_counts[MOST_FACTORS] = {4, 1.5, 0.5};
+static const double partner_counts[MOST_PARTNERS + 1] = {6, 1.2, 0.6, 0.4, 0.2, 0.2};
 static const double size_counts[SIZE_COUNT] = {0.6, 1, 1, 1, 0.6};
 
 /* Curves are this sharp at least and at most, in inverse standard deviations of their input. */
@@ -20,6 +21,9 @@ static const double least_rate = 0.7, most_rate[SHAPE_COUNT] = {
 
 /* The share of hinges whose knot is at the end of the column, which makes them lines from there. */
 static const double straight_hinges = 0.2;
+
+/* The standard deviation of a partner's slope. */
+static const double slope_spread = 0.8;
 
 enum { SAMPLE_ROWS = 4096 };
 
@@ -31,7 +35,7 @@ static const float *quantiles_of(const ew_host *host, const input_table *table, 
         return NULL;
     for (int64_t column = 0; column < inputs; column++) {
         for (int64_t i = 0; i < count; i++)
-            sorted[i] = table->values[column * table->stride + i];
+            sorted[i] = input_column(table, column)[i];
         ew_sort_numbers(sorted, count);
         ew_microaggregate(sorted, count);
         for (int64_t i = 0; i <= QUANTILES; i++)
@@ -64,10 +68,11 @@ ew_status prior_new(const ew_host *host, const spline_model *model, const float 
                           .input = {.count = model->input_count},
                           .shape = {.count = SHAPE_COUNT},
                           .contrast = {.count = model->schema->treatment_count + 1},
+                          .partners = {.count = MOST_PARTNERS + 1},
                           .degree = {{.count = MOST_FACTORS}, {.count = MOST_FACTORS}},
                           .size = {{.count = SIZE_COUNT}, {.count = SIZE_COUNT}}};
     choice *all[] = {&prior->input,     &prior->shape,   &prior->contrast, &prior->degree[0],
-                     &prior->degree[1], &prior->size[0], &prior->size[1]};
+                     &prior->degree[1], &prior->size[0], &prior->size[1],  &prior->partners};
     for (int64_t i = 0; i < EW_COUNT(all); i++)
         if (!(all[i]->cumulative = EW_NEW(host, double, all[i]->count)))
             return EW_FAILED;
@@ -91,6 +96,7 @@ void prior_learn(const term_prior *prior, const term *terms, int64_t count, ew_r
     count_evenly(prior->contrast, contrast_strength);
     prior->contrast.cumulative[1] /= 2; /* the control seldom has a pattern of its own */
     memcpy(prior->shape.cumulative, shape_counts, sizeof shape_counts);
+    memcpy(prior->partners.cumulative, partner_counts, sizeof partner_counts);
     for (int effect = 0; effect < 2; effect++) {
         memcpy(prior->degree[effect].cumulative, degree_counts, sizeof degree_counts);
         memcpy(prior->size[effect].cumulative, size_counts, sizeof size_counts);
@@ -99,6 +105,9 @@ void prior_learn(const term_prior *prior, const term *terms, int64_t count, ew_r
         const int effect = varies_effects(seen);
         prior->degree[effect].cumulative[seen->degree - 1]++;
         prior->size[effect].cumulative[seen->size]++;
+        prior->partners.cumulative[seen->partner_count]++;
+        for (int32_t i = 0; i < seen->partner_count; i++)
+            prior->input.cumulative[seen->partners[i].input]++;
         if (effect)
             prior->contrast.cumulative[seen->contrast - AGAINST_CONTROL]++;
         for (int32_t i = 0; i < seen->degree; i++) {
@@ -107,7 +116,7 @@ void prior_learn(const term_prior *prior, const term *terms, int64_t count, ew_r
         }
     }
     const choice all[] = {prior->input,     prior->shape,   prior->contrast, prior->degree[0],
-                          prior->degree[1], prior->size[0], prior->size[1]};
+                          prior->degree[1], prior->size[0], prior->size[1],  prior->partners};
     for (int64_t i = 0; i < EW_COUNT(all); i++)
         draw_chances(all[i], random);
 }
@@ -166,12 +175,29 @@ static int32_t draw_contrast(const term_prior *prior, int effect, ew_random *ran
     return effect ? choose(prior->contrast, random) + AGAINST_CONTROL : EVERY_ARM;
 }
 
+static partner draw_partner(const term_prior *prior, ew_random *random) {
+    const int32_t column = choose(prior->input, random);
+    return (partner){column, (float)(slope_spread * ew_random_normal(random))};
+}
+
+static int is_condition(const factor *of) {
+    return of->shape == SHAPE_STEP || of->shape == SHAPE_RAMP;
+}
+
+static int can_be_negated(const term *of) {
+    return of->degree == MOST_FACTORS && is_condition(&of->factors[0]) &&
+           is_condition(&of->factors[1]);
+}
+
 term draw_term(const term_prior *prior, int effect, ew_random *random) {
     term drawn = {.contrast = draw_contrast(prior, effect, random)};
     drawn.degree = 1 + choose(prior->degree[effect], random);
     drawn.size = choose(prior->size[effect], random);
     for (int32_t i = 0; i < drawn.degree; i++)
         drawn.factors[i] = draw_factor(prior, choose(prior->input, random), random);
+    drawn.partner_count = choose(prior->partners, random);
+    for (int32_t i = 0; i < drawn.partner_count; i++)
+        drawn.partners[i] = draw_partner(prior, random);
     return drawn;
 }
 
@@ -207,10 +233,58 @@ static double change_degree(const term_prior *prior, ew_random *random, factor *
     const int grows = (int)(ew_random_bits(random) & 1);
     if (of->degree == (grows ? MOST_FACTORS : 1))
         return -INFINITY;
-    if (grows)
-        of->factors[of->degree++] = draw_factor(prior, choose(prior->input, random), random);
-    else
+    if (grows) {
+        picked = &of->factors[ew_random_below(random, of->degree + 1)];
+        of->factors[of->degree++] = *picked;
+        *picked = draw_factor(prior, choose(prior->input, random), random);
+    } else {
         *picked = of->factors[--of->degree];
+    }
+    if (picked == of->factors && of->partner_count)
+        return -INFINITY;
+    return log_outline(prior, of) - before;
+}
+
+/* A partner comes or goes. Without any, the factors' order is free, and so any may be first. */
+static double change_partners(const term_prior *prior, ew_random *random, factor *picked,
+                              term *of) {
+    const double before = log_chance(prior->partners, of->partner_count);
+    const int grows = (int)(ew_random_bits(random) & 1);
+    if (of->partner_count == (grows ? MOST_PARTNERS : 0))
+        return -INFINITY;
+    if (!of->partner_count && !of->negated) {
+        const factor first = *picked;
+        *picked = of->factors[0];
+        of->factors[0] = first;
+    }
+    if (grows) {
+        of->partners[of->partner_count++] = draw_partner(prior, random);
+    } else {
+        partner *dropped = &of->partners[ew_random_below(random, of->partner_count)];
+        *dropped = of->partners[--of->partner_count];
+    }
+    return log_chance(prior->partners, of->partner_count) - before;
+}
+
+static double nudge_partner(ew_random *random, term *of) {
+    if (!of->partner_count)
+        return -INFINITY;
+    float *slope = &of->partners[ew_random_below(random, of->partner_count)].slope;
+    const double before = *slope, length = 0.5 * pow(0.06, ew_random_uniform(random));
+    *slope += (float)(length * ew_random_normal(random));
+    return (before * before - *slope * *slope) / (2 * slope_spread * slope_spread);
+}
+
+/* Goes between "A and B" and "neither both of them nor C", which but for its sign and a constant is
+ * "A and B, or C". */
+static double negate(const term_prior *prior, ew_random *random, term *of) {
+    if (of->degree != 2 + of->negated)
+        return -INFINITY;
+    const double before = log_outline(prior, of);
+    of->negated = !of->negated;
+    of->degree = 2 + of->negated;
+    if (of->negated)
+        of->factors[2] = draw_factor(prior, choose(prior->input, random), random);
     return log_outline(prior, of) - before;
 }
 
@@ -222,24 +296,35 @@ static double change_contrast(const term_prior *prior, ew_random *random, term *
     return log_outline(prior, of) - before;
 }
 
-double alter_term(const term_prior *prior, ew_random *random, term *altered) {
+static double alter(const term_prior *prior, ew_random *random, term *altered) {
     factor *picked = &altered->factors[ew_random_below(random, altered->degree)];
     const double move = ew_random_uniform(random);
-    if (move < 0.3)
+    if (move < 0.2)
         return nudge_factor(prior, random, 1, picked);
-    if (move < 0.55)
-        return change_degree(prior, random, picked, altered);
+    if (move < 0.34)
+        return nudge_partner(random, altered);
+    if (move < 0.48)
+        return change_partners(prior, random, picked, altered);
     if (move < 0.65)
+        return change_degree(prior, random, picked, altered);
+    if (move < 0.69)
+        return negate(prior, random, altered);
+    if (move < 0.76)
         return change_contrast(prior, random, altered);
-    if (move < 0.78)
+    if (move < 0.85)
         reshape(prior, random, picked);
-    else if (move < 0.86)
+    else if (move < 0.9)
         *picked = draw_factor(prior, picked->input, random);
-    else if (move < 0.93)
+    else if (move < 0.95)
         *picked = draw_factor(prior, choose(prior->input, random), random);
     else
         altered->size = choose(prior->size[varies_effects(altered)], random);
     return 0;
+}
+
+double alter_term(const term_prior *prior, ew_random *random, term *altered) {
+    const double log_ratio = alter(prior, random, altered);
+    return altered->negated && !can_be_negated(altered) ? -INFINITY : log_ratio;
 }
 
 term cross_terms(const term_prior *prior, ew_random *random, const term *one, const term *other) {
@@ -263,5 +348,9 @@ term cross_terms(const term_prior *prior, ew_random *random, const term *one, co
     }
     if (ew_random_uniform(random) < 0.3)
         child.contrast = other->contrast;
+    if (child.factors[0].input != one->factors[0].input)
+        child.partner_count = 0;
+    child.negated |= child.degree > one->degree && ew_random_bits(random) & 1;
+    child.negated &= can_be_negated(&child);
     return child;
 }

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     int64_t arms;
     const float *quantiles; /* inputs x (QUANTILES + 1) */
-    choice input, shape, contrast;
+    choice input, shape, contrast, partners;
     choice degree[2], size[2]; /* of shared terms, and of those that make effects vary */
 } term_prior;
 

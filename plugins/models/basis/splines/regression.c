@@ -10,9 +10,13 @@
 /* Columns overlap, so without noise only this share of a column's squares outweighs rounding. */
 static const double jitter = 1e-8;
 
+/* Single precision will do for a column that is at least this far from being a sum of the others,
+ * as a share of its squares, unless the noise is faint beside such an error in the response. */
+static const double least_novelty = 3e-4, rough_error = 3e-6;
+
 ew_status regression_new(const ew_host *host, int64_t rows, int64_t capacity, regression *made) {
     *made = (regression){.rows = rows, .capacity = capacity};
-    made->columns = EW_NEW(host, float, (capacity + 2) * rows);
+    made->columns = EW_NEW(host, float, (capacity + 2) * rows + LINE_FLOATS);
     made->prior_precisions =
         made->columns ? EW_NEW(host, double, (2 * capacity + 5) * capacity + 2) : NULL;
     made->spans = made->prior_precisions ? EW_NEW(host, row_span, capacity + 2) : NULL;
@@ -55,6 +59,27 @@ __attribute__((always_inline)) static inline double dot(const double *wide, cons
            ((halves[1] + halves[5]) + (halves[3] + halves[7]));
 }
 
+__attribute__((always_inline)) static inline double rough_dot(const float *left, const float *right,
+                                                              int64_t count) {
+    float a[LANES] = {0}, b[LANES] = {0}, c[LANES] = {0}, d[LANES] = {0}, halves[LANES / 2];
+    for (const float *end = left + count; left < end; left += ROW_GROUP, right += ROW_GROUP) {
+        for (int i = 0; i < LANES; i++)
+            a[i] += left[i] * right[i];
+        for (int i = 0; i < LANES; i++)
+            b[i] += left[LANES + i] * right[LANES + i];
+        for (int i = 0; i < LANES; i++)
+            c[i] += left[2 * LANES + i] * right[2 * LANES + i];
+        for (int i = 0; i < LANES; i++)
+            d[i] += left[3 * LANES + i] * right[3 * LANES + i];
+    }
+    for (int i = 0; i < LANES; i++)
+        a[i] = (a[i] + b[i]) + (c[i] + d[i]);
+    for (int i = 0; i < LANES / 2; i++)
+        halves[i] = a[i] + a[LANES / 2 + i];
+    return ((halves[0] + halves[4]) + (halves[2] + halves[6])) +
+           ((halves[1] + halves[5]) + (halves[3] + halves[7]));
+}
+
 /* Fills a column's products with those before it, with itself, and then with the response. */
 VECTORISED static void find_products(const regression *of, int64_t column, double *products) {
     const row_span whole = of->spans[column];
@@ -74,6 +99,24 @@ VECTORISED static void find_products(const regression *of, int64_t column, doubl
             if (first < end)
                 products[i] +=
                     dot(wide + first - start, regression_column(of, other) + first, end - first);
+        }
+    }
+}
+
+/* The same in single precision, which takes half the time or less. */
+VECTORISED static void find_rough_products(const regression *of, int64_t column, double *products) {
+    const row_span whole = of->spans[column];
+    memset(products, 0, (column + 2) * sizeof *products);
+    for (int64_t start = whole.first; start < whole.end; start += 2L * CHUNK) {
+        const int64_t stop = whole.end < start + 2L * CHUNK ? whole.end : start + 2L * CHUNK;
+        for (int64_t i = 0; i < column + 2; i++) {
+            const int64_t other = i <= column ? i : of->capacity + 1;
+            const row_span span = of->spans[other];
+            const int64_t first = span.first > start ? span.first : start,
+                          end = span.end < stop ? span.end : stop;
+            if (first < end)
+                products[i] += rough_dot(regression_column(of, column) + first,
+                                         regression_column(of, other) + first, end - first);
         }
     }
 }
@@ -100,6 +143,7 @@ void regression_combine(const regression *of, const double *coefficients, double
 ew_status regression_solve(const ew_host *host, regression *of) {
     const int64_t width = of->width;
     of->spoilt = 0;
+    of->response_squares = cblas_dsdot(of->rows, of->response, 1, of->response, 1);
     for (int64_t i = 0; i < width; i++) {
         find_products(of, i, of->products);
         cblas_dcopy(i + 1, of->products, 1, of->scratch + i, of->capacity);
@@ -147,9 +191,9 @@ double regression_worth(const regression *of, int64_t column) {
                    of->means[column]);
 }
 
-candidate regression_judge(regression *of, double prior_precision, int64_t replaced) {
+/* From the products. Gives no precision if rounding has spoilt them, or the covariance. */
+static candidate judge(const regression *of, double prior_precision, int64_t replaced) {
     const int64_t width = of->width;
-    find_products(of, width, of->products);
     cblas_dgemv(CblasColMajor, CblasNoTrans, width, width, 1, of->covariance, of->capacity,
                 of->products, 1, 0, of->projection, 1);
     double pull = of->products[width + 1] - cblas_ddot(width, of->products, 1, of->means, 1);
@@ -161,12 +205,25 @@ candidate regression_judge(regression *of, double prior_precision, int64_t repla
     const double unexplained =
         of->products[width] - cblas_ddot(width, of->products, 1, of->projection, 1);
     prior_precision += jitter * of->products[width];
-    of->spoilt |= !(unexplained > -prior_precision / 10);
-    if (of->spoilt)
+    if (!(unexplained > -prior_precision / 10))
         return (candidate){.gain = -INFINITY};
     const double precision = prior_precision + fmax(unexplained, 0);
     return (candidate){prior_precision, precision, pull / precision,
                        gain_of(prior_precision, precision, pull / precision)};
+}
+
+candidate regression_judge(regression *of, double prior_precision, int64_t replaced) {
+    if (of->spoilt)
+        return (candidate){.gain = -INFINITY};
+    find_rough_products(of, of->width, of->products);
+    candidate judged = judge(of, prior_precision, replaced);
+    if (judged.precision > fmax(least_novelty, of->response_squares * rough_error * rough_error) *
+                               of->products[of->width])
+        return judged;
+    find_products(of, of->width, of->products);
+    judged = judge(of, prior_precision, replaced);
+    of->spoilt = judged.precision == 0;
+    return judged;
 }
 
 /* Conditions the posterior on a coefficient being zero. */

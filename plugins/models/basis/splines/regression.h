@@ -19,6 +19,7 @@ typedef struct {
     double *prior_precisions, *means;
     double *covariance; /* capacity x capacity */
     double *products, *projection, *scratch;
+    double response_squares;
     int spoilt; /* by rounding in the updates: no candidate passes until the next solve */
 } regression;
 
@@ -32,7 +33,7 @@ ew_status regression_new(const ew_host *host, int64_t rows, int64_t capacity, re
 void regression_release(const ew_host *host, const regression *of);
 
 static inline float *regression_column(const regression *of, int64_t column) {
-    return of->columns + column * of->rows;
+    return next_cache_line(of->columns) + column * of->rows;
 }
 
 /* Fills `rows` sums of the columns, each times its coefficient. */

@@ -2,8 +2,9 @@
  *
  *     link(expected outcome under arm a) = sum over terms of coefficient x contrast(a) x factors(x)
  *
- * A term multiplies up to three factors, each a line, step, hinge or curve in one column. It is
- * shared by all arms, or has a contrast between them, and only the second kind makes effects vary.
+ * A term multiplies up to three factors, each a line, step, hinge or curve in one column. The first
+ * may follow a mix of columns instead, as in projection pursuit. A term is shared by all arms, or
+ * has a contrast between them, and only the second kind makes effects vary.
  * A Markov chain adds, drops and alters terms, so the draws allow for not knowing which are real.
  */
 #include "chain.h"
@@ -27,6 +28,8 @@ static const ew_option options[] = {
      .help = "Draws of each chain before any is kept; with few rows, each takes a sweep"},
     {"kept", EW_INTEGER(settings, plan.kept), .fallback = "50", .low = 1, .high = 1e4,
      .help = "Posterior draws kept from each chain"},
+    {"effort", EW_REAL(settings, plan.effort), .fallback = "3", .low = 0, .high = 100,
+     .help = "Multiplies the moves in a sweep, where rows are few enough to make them cheap"},
     {"terms", EW_INTEGER(settings, plan.terms), .fallback = "80", .low = 1, .high = 2000,
      .help = "About the most terms in a draw"},
     {"propensity", EW_MODELS(settings, propensity),

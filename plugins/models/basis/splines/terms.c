@@ -67,10 +67,39 @@ INLINE void multiply(factor by, const float *restrict column, float *restrict va
     }
 }
 
+INLINE void add_scaled(float *restrict sums, float coefficient, const float *restrict values) {
+    for (int i = 0; i < ROW_GROUP; i++)
+        sums[i] += coefficient * values[i];
+}
+
+/* Independent inputs would give it their own spread. */
+INLINE const float *mix(const term *of, const float *inputs, int64_t stride,
+                        float *restrict mixed) {
+    float squares = 1;
+    for (int32_t i = 0; i < of->partner_count; i++)
+        squares += of->partners[i].slope * of->partners[i].slope;
+    const float scale = 1 / sqrtf(squares), *own = inputs + of->factors[0].input * stride;
+    for (int i = 0; i < ROW_GROUP; i++)
+        mixed[i] = scale * own[i];
+    for (const partner *next = of->partners; next < of->partners + of->partner_count; next++)
+        add_scaled(mixed, scale * next->slope, inputs + next->input * stride);
+    return mixed;
+}
+
 INLINE void multiply_factors(const term *of, const input_table *table, int64_t first,
                              float *restrict values) {
-    for (const factor *by = of->factors; by < of->factors + of->degree; by++)
-        multiply(*by, table->values + by->input * table->stride + first, values);
+    _Alignas(64) float mixed[ROW_GROUP];
+    const float *inputs = input_column(table, 0) + first;
+    for (int i = 0; i < ROW_GROUP; i++)
+        values[i] = 1;
+    for (int32_t next = 0; next < of->degree; next++) {
+        for (int i = 0; next == 2 && of->negated && i < ROW_GROUP; i++)
+            values[i] = 1 - values[i];
+        multiply(of->factors[next],
+                 next == 0 && of->partner_count ? mix(of, inputs, table->stride, mixed)
+                                                : inputs + of->factors[next].input * table->stride,
+                 values);
+    }
 }
 
 /* With two arms, the treated arm's own terms already set it against the control, so this contrast
@@ -89,20 +118,15 @@ VECTORISED static void evaluate(const term *of, const input_table *table, row_sp
     const float arm = (float)apart, in_arm = contrast_value(of->contrast, apart, arm_count),
                 elsewhere = contrast_value(of->contrast, apart + 1, arm_count);
     for (int64_t first = span.first; first < span.end; first += ROW_GROUP) {
-        for (int i = 0; i < ROW_GROUP; i++)
-            column[first + i] = (arms[first + i] == arm ? in_arm : elsewhere) * scales[first + i];
         multiply_factors(of, table, first, column + first);
+        for (int i = 0; i < ROW_GROUP; i++)
+            column[first + i] *= (arms[first + i] == arm ? in_arm : elsewhere) * scales[first + i];
     }
 }
 
 void evaluate_term(const term *of, const input_table *table, row_span span, const float *arms,
                    int64_t arm_count, const float *scales, float *column) {
     evaluate(of, table, span, arms, arm_count, scales, column);
-}
-
-INLINE void add_scaled(float *restrict sums, float coefficient, const float *restrict values) {
-    for (int i = 0; i < ROW_GROUP; i++)
-        sums[i] += coefficient * values[i];
 }
 
 INLINE void add_term(group_sums *sums, int64_t arms, int32_t contrast, float coefficient,
@@ -119,8 +143,6 @@ VECTORISED static void add_terms(const term *terms, int64_t count, const input_t
                                  group_sums *at_draw) {
     for (const term *next = terms; next < terms + count; next++) {
         _Alignas(64) float values[ROW_GROUP];
-        for (int i = 0; i < ROW_GROUP; i++)
-            values[i] = 1;
         multiply_factors(next, table, first, values);
         add_term(at_mean, arms, next->contrast, next->mean, values);
         if (at_draw)
