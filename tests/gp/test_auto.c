@@ -2,6 +2,7 @@
 
 #include "../../plugins/models/auto/stacking.h"
 
+#include <elsewise/sdk/random.h>
 #include <glob.h>
 #include <jansson.h>
 #include <math.h>
@@ -125,6 +126,48 @@ Test(automatic, skips_a_default_that_cannot_take_so_many_arms_and_reloads_withou
     const outcome predicted = ELSEWISE("predict", results, path);
     cr_assert_eq(predicted.status, 0, "%s", predicted.err);
     cr_assert_lt(metric(results, "auto,*,*,out,none,*,factual_rmse"), 3);
+}
+
+static int is_indicated(const double *x) {
+    return (x[0] > 0.3 && x[1] < 0.5) || x[2] > 1;
+}
+
+/* The error of a saved model's effects, where one rule sets the treatment's chance and its use. */
+static double error_under_a_guideline(void) {
+    enum { ROWS = 2000, COLUMNS = 8 };
+    static int indicated[ROWS];
+    const char *path = write_text("guided.csv", "");
+    FILE *file = fopen(path, "w");
+    fputs("a,b,c,d,e,f,g,h,t,y\n", file);
+    ew_random random = ew_random_from(1);
+    for (int row = 0; row < ROWS; row++) {
+        double x[COLUMNS];
+        for (int i = 0; i < COLUMNS; i++)
+            fprintf(file, "%.4f,", x[i] = ew_random_normal(&random));
+        indicated[row] = is_indicated(x);
+        const int treated = ew_random_uniform(&random) < 0.2 + 0.6 * indicated[row];
+        fprintf(file, "%d,%.4f\n", treated,
+                x[3] + indicated[row] * (0.7 * treated - 0.4) + ew_random_normal(&random));
+    }
+    fclose(file);
+    const char *results =
+        run_pipeline("version: 1\naipw: off\n"
+                     "dataset: {use: csv, with: {path: guided.csv, treatment: t, outcome: y}}\n"
+                     "models: {auto: {use: auto}}\n");
+    const char *line = ELSEWISE("predict", results, path).out;
+    double squares = 0;
+    for (int row = 0; row < ROWS; row++) {
+        line = strchr(line, '\n');
+        for (int skipped = 0; skipped < 4; skipped++)
+            line = strchr(line + 1, ',');
+        squares += pow(strtod(line + 1, NULL) - 0.7 * indicated[row], 2);
+    }
+    return sqrt(squares / ROWS);
+}
+
+/* Without the propensity the error is about 0.3, near the effects' own spread. */
+Test(automatic, learns_from_the_treatment_a_rule_that_the_outcome_hardly_shows) {
+    cr_expect_lt(error_under_a_guideline(), 0.18);
 }
 
 static json_t *recorded_weights(const char *results) {

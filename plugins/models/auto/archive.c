@@ -17,12 +17,14 @@ ew_status save_ensemble(const ew_host *host, const void *state, const ew_archive
     const noise_model *noise = &pool->noise;
     EW_TRY(archive->write(archive, "places", EW_I64, pool->members.count, pool->members.places));
     EW_TRY(archive->write(archive, "weights", EW_F64, pool->members.count, pool->members.weights));
+    EW_TRY(archive->write(archive, "shares", EW_F64, pool->members.count, pool->members.shares));
     EW_TRY(archive->write(archive, "own_spread", EW_F64, 1, &pool->own_spread));
     EW_TRY(archive->write(archive, "variation", EW_F64, 1, &pool->members.variation));
     EW_TRY(save_by_arm(pool, archive, "average_effects", pool->average_effects));
     EW_TRY(save_by_arm(pool, archive, "shifts", pool->shifts));
     EW_TRY(save_by_arm(pool, archive, "shift_errors", pool->shift_errors));
     EW_TRY(archive->write(archive, "never_negative", EW_I64, 1, &pool->never_negative));
+    EW_TRY(save_features(host, &pool->added, archive));
     if (noise->fit) {
         const double line[] = {noise->intercept, noise->slope, noise->least};
         EW_TRY(archive->write(archive, "noise_line", EW_F64, EW_COUNT(line), line));
@@ -77,6 +79,8 @@ static ew_status load_members(const ew_host *host, const settings *chosen, const
     for (int64_t member = 0; member < members->count; member++)
         if (!(members->models[member] = member_at(chosen, schema, members->places[member])))
             return ew_refuse_damaged(host, "auto model");
+    const char *shares = archive->count(archive, "shares") < 0 ? "weights" : "shares";
+    EW_TRY(archive->read(archive, shares, EW_F64, members->count, members->shares));
     return archive->read(archive, "weights", EW_F64, members->count, members->weights);
 }
 
@@ -85,14 +89,17 @@ ew_status load_ensemble(const ew_host *host, const void *chosen, const ew_schema
     ensemble *pool = EW_NEW(host, ensemble, 1);
     if (!pool)
         return EW_FAILED;
-    pool->schema = schema;
+    EW_TRY(load_features(host, find_propensity(chosen), schema, archive, &pool->added));
+    schema = pool->schema = pool->added.schema;
     member_list *members = &pool->members;
     EW_TRY(load_members(host, chosen, schema, archive, members));
     EW_TRY(load_calibration(host, archive, pool));
     EW_TRY(load_noise(host, chosen, archive, pool));
     double total = 0;
     for (int64_t member = 0; member < members->count; member++) {
-        total += members->weights[member] >= 0 ? members->weights[member] : NAN;
+        const double weight = members->weights[member], share = members->shares[member];
+        total +=
+            weight >= 0 && share >= 0 && (weight > 0) == (share > 0) ? (weight + share) / 2 : NAN;
         if (members->weights[member] > 0)
             EW_TRY(ew_models(host)->load(host, members->models[member], schema, archive,
                                          ew_name("member%ld", member).text, &pool->fits[member]));

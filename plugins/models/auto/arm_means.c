@@ -21,6 +21,7 @@ typedef struct {
     double rows, weight;
     double residual, unit; /* weighted sums */
     double seen, implied;  /* the first's variance, by the residuals and by the noise model */
+    double squares;        /* of the residuals, unweighted */
 } arm_sums;
 
 static ew_status add_block(const ew_host *host, const ensemble *pool, const ew_rows *block,
@@ -40,8 +41,8 @@ static ew_status add_block(const ew_host *host, const ensemble *pool, const ew_r
         own->unit += weights[row] * unit;
         /* A few events understate their own variance, so each arm is lent one more. */
         own->seen += weights[row] * weights[row] * (residual * residual + binary / own->rows);
-        /* An arm may not have met its long tail yet. */
-        own->implied += pool->noise.fit ? pow(weights[row] * noise[row], 2) : 0;
+        own->implied += pow(weights[row] * (pool->noise.fit ? noise[row] : 1), 2);
+        own->squares += residual * residual;
     }
     return EW_OK;
 }
@@ -107,6 +108,15 @@ static ew_status allow_for_clusters(const ew_host *host, const ew_rows *rows, ui
     return EW_OK;
 }
 
+/* An arm may not have met its long tail yet. So its noise is also judged by the noise model or,
+ * without one, by all the arms. Gives what `implied` must be multiplied by. */
+static double implied_scale(const ew_rows *rows, const noise_model *noise, const arm_sums *sums) {
+    double variance = 0;
+    for (int64_t arm = 0; noise->is_cut && arm < rows->schema->treatment_count; arm++)
+        variance += sums[arm].squares / rows->count;
+    return noise->fit ? 1 : variance;
+}
+
 ew_status correct_arm_means(const ew_host *host, const ew_rows *rows, uint64_t seed,
                             ensemble *pool) {
     const int64_t arms = rows->schema->treatment_count;
@@ -115,9 +125,11 @@ ew_status correct_arm_means(const ew_host *host, const ew_rows *rows, uint64_t s
     if (!sums)
         return EW_FAILED;
     EW_TRY(sum_residuals(host, rows, pool, sums));
+    const double scale = implied_scale(rows, &pool->noise, sums);
     for (int64_t arm = 0; arm < arms; arm++) {
-        const double excess = fabs(sums[arm].residual) -
-                              tolerated_errors * sqrt(fmax(sums[arm].seen, sums[arm].implied));
+        const double excess =
+            fabs(sums[arm].residual) -
+            tolerated_errors * sqrt(fmax(sums[arm].seen, scale * sums[arm].implied));
         if (excess > 0 && sums[arm].unit > 0)
             shifts[arm] = copysign(excess, sums[arm].residual) / sums[arm].unit;
     }

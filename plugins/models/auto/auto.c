@@ -1,5 +1,5 @@
 /* A model made of other models. Cross-validation on the observed outcomes gives each member a
- * weight, those with any are fitted to all the rows, and each supplies that share of the draws.
+ * weight, those with any are fitted to all the rows, and each supplies a share of the draws.
  * The estimate is their weighted average, and where they disagree the interval is wider. */
 #include "archive.h"
 #include "calibration.h"
@@ -29,14 +29,17 @@ static const ew_option options[] = {
     {"instrument_learner", EW_MODELS(settings, instrument_learner), .fallback = "[ivlearner]",
      .help = "The same in a study with an instrument"},
     {"pilot", EW_MODELS(settings, pilot),
-     .fallback =
-         "[{use: splines, with: {chains: 6, burn_in: 30, kept: 15, terms: 20, propensity: []}}]",
+     .fallback = "[{use: splines, with: {chains: 4, burn_in: 30, kept: 10, effort: 1, terms: 20, "
+                 "propensity: []}}]",
      .help =
          "A quick model that finds uneven or long-tailed noise; [] leaves the rows as they are"},
+    {"propensity", EW_MODELS(settings, propensity),
+     .fallback = "[{use: splines, with: {chains: 4, burn_in: 40, kept: 6, effort: 1, terms: 20}}]",
+     .help = "A model whose propensities become features of the default members; [] for none"},
     {"folds", EW_INTEGER(settings, folds), .fallback = "4", .low = 2, .high = 100,
      .help = "Parts that the rows are cut into for cross-validation"},
     {"held_out", EW_INTEGER(settings, held_out), .fallback = "800", .low = 1, .high = 1e12,
-     .help = "No more folds are run once this many rows have been held out"},
+     .help = "No more folds are run once this many rows are held out, or half for two members"},
 };
 
 static ew_status validate(const ew_host *host, const void *chosen, const ew_schema *schema) {
@@ -60,12 +63,17 @@ static ew_status fit_member(const ew_host *host, void *context, int64_t member) 
                                 ew_seed_part(job->seed, member), &job->pool->fits[member]);
 }
 
-static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows, uint64_t seed,
+static ew_status fit(const ew_host *host, const void *given, const ew_rows *narrow, uint64_t seed,
                      void **state) {
     const settings *chosen = given;
     ensemble *pool = EW_NEW(host, ensemble, 1);
     if (!pool)
         return EW_FAILED;
+    ew_rows wide;
+    const ew_rows *rows = &wide;
+    EW_TRY(
+        fit_features(host, find_propensity(chosen), narrow, ew_seed_part(seed, 3), &pool->added));
+    EW_TRY(add_features(host, &pool->added, narrow, &wide));
     pool->schema = rows->schema;
     member_list *members = &pool->members;
     EW_TRY(list_members(host, chosen, rows->schema, rows, members));
@@ -82,12 +90,27 @@ static ew_status fit(const ew_host *host, const void *given, const ew_rows *rows
     record_weights(host, members);
     if (has_effects(rows->schema))
         host->record(host, "variation in effects", "share kept", members->variation);
+    if (pool->added.fit)
+        host->release(host, wide.covariates);
     *state = pool;
     return EW_OK;
 }
 
+static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
+                         const ew_draws *draws) {
+    const ensemble *pool = state;
+    ew_rows wide;
+    ew_query asked = *query;
+    asked.rows = &wide;
+    EW_TRY(add_features(host, &pool->added, query->rows, &wide));
+    EW_TRY(predict_pooled(host, pool, &asked, draws));
+    if (pool->added.fit)
+        host->release(host, wide.covariates);
+    return EW_OK;
+}
+
 static const ew_model plain = {
-    .fit = fit, .predict = predict_pooled, .save = save_ensemble, .load = load_ensemble};
+    .fit = fit, .predict = predict, .save = save_ensemble, .load = load_ensemble};
 
 /* Members that the user lists may expect the file's own features. */
 static ew_status fit_narrowed(const ew_host *host, const void *given, const ew_rows *rows,

@@ -10,8 +10,8 @@
 /* How much of the members' differences in level still counts. */
 static const double level_share = 0.4;
 
-/* That effects vary, before the held-out rows are seen. */
-static const double prior_odds = 0.5;
+/* That effects vary as the members have found, before the held-out rows are seen. */
+static const double prior_odds = 2;
 
 /* Fills rows x members. */
 static ew_status find_additions(const ew_host *host, const ew_rows *rows,
@@ -51,6 +51,15 @@ static void stack_on_effects(const ew_rows *rows, const held_out_errors *held,
     stack(held, in_use, members);
 }
 
+/* Stacking keeps a worse member for errors in outcomes that cancel the others'. Errors in effects
+ * come more from the noise that all members saw, and cancel less. So the estimate takes the squares
+ * of the weights. The draws keep the weights themselves, as that member may yet be right. */
+static void square_weights(member_list *members) {
+    const double total = weighted_sum(members, members->weights);
+    for (int64_t member = 0; member < members->count; member++)
+        members->weights[member] *= members->weights[member] / total;
+}
+
 /* Flexible members find some variation in effects even where there is none. This is the posterior
  * probability that effects vary as the weighted members say, and are not the same for everyone. */
 static double weigh_variation(const ew_rows *rows, const held_out_errors *held,
@@ -79,6 +88,7 @@ ew_status judge_effects(const ew_host *host, const ew_rows *rows, const held_out
         return EW_FAILED;
     EW_TRY(find_additions(host, rows, held, members->count, additions));
     stack_on_effects(rows, held, additions, in_use, members);
+    square_weights(members);
     /* Where causes multiply, even the plainest effect varies, with the outcome's level. */
     if (!members->multiply)
         members->variation = weigh_variation(rows, held, additions, members);

@@ -43,6 +43,11 @@ const ew_component *find_pilot(const settings *chosen, const ew_schema *schema) 
     return suits && chosen->pilot.count ? chosen->pilot.items[0] : NULL;
 }
 
+/* Members that the user lists may expect the file's own features. */
+const ew_component *find_propensity(const settings *chosen) {
+    return chosen->propensity.count && !chosen->members.count ? chosen->propensity.items[0] : NULL;
+}
+
 /* The list that suits an outcome whose causes may well multiply, or NULL. Such an outcome is
  * positive in the main, and skewed to the right. */
 static const ew_components *joining_list(const settings *chosen, const ew_rows *rows) {
@@ -110,8 +115,9 @@ static ew_status judge_default(const ew_host *host, const ew_component *model,
 ew_status list_members(const ew_host *host, const settings *chosen, const ew_schema *schema,
                        const ew_rows *rows, member_list *members) {
     const ew_host_models *models = ew_models(host);
-    if (chosen->pilot.count > 1)
-        return EW_REFUSE(host, "auto takes one pilot; list no more");
+    if (chosen->pilot.count > 1 || chosen->propensity.count > 1)
+        return EW_REFUSE(host, "auto takes one %s; list no more",
+                         chosen->pilot.count > 1 ? "pilot" : "propensity model");
     if (find_pilot(chosen, schema))
         EW_TRY(models->validate(host, find_pilot(chosen, schema), schema));
     const ew_components *leading = main_list(chosen, schema);
@@ -143,6 +149,8 @@ ew_status list_members(const ew_host *host, const settings *chosen, const ew_sch
         /* Those that join have their own ways with such an outcome. */
         members->robust[members->count] =
             listed == leading && models->abilities(model) & EW_MODEL_WEIGHTS;
+        members->favoured[members->count] =
+            item == 0 && (listed == &chosen->arm_defaults || listed == joining);
         members->places[members->count] = place;
         members->models[members->count++] = model;
     }

@@ -6,7 +6,7 @@
 
 typedef struct {
     ew_components members, arm_defaults, amount_defaults, skewed_defaults, reserve_defaults,
-        bundle_defaults, dose_learner, instrument_learner, pilot;
+        bundle_defaults, dose_learner, instrument_learner, pilot, propensity;
     int64_t folds, held_out;
 } settings;
 
@@ -19,6 +19,9 @@ const ew_component *member_at(const settings *chosen, const ew_schema *schema, i
 
 /* NULL if there is none that takes the schema's outcome and treatment. */
 const ew_component *find_pilot(const settings *chosen, const ew_schema *schema);
+
+/* The model whose propensities become features, or NULL. */
+const ew_component *find_propensity(const settings *chosen);
 
 void record_weights(const ew_host *host, const member_list *members);
 

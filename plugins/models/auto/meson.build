@@ -1,5 +1,5 @@
 plugin_sources += {'auto': files(
-  'archive.c', 'arm_means.c', 'auto.c', 'calibration.c', 'clustering.c',
+  'added.c', 'archive.c', 'arm_means.c', 'auto.c', 'calibration.c', 'clustering.c',
   'effects.c', 'learners.c', 'members.c', 'noise.c',
   'pool.c', 'propensity.c', 'stacking.c', 'validation.c',
 )}

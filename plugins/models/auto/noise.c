@@ -30,9 +30,6 @@ static const double most_kurtosis = 8, cut_deviations = 3.5, most_cut = 0.02;
 /* An outcome is an outlier if it is this many times the central range beyond that range. */
 static const double outlier_ranges = 4;
 
-/* Cutting hides at most this much noise from the members; more is the work of an outlier. */
-static const double most_hidden = 0.6;
-
 typedef struct {
     const ew_host *host;
     const ew_component *pilot;
@@ -159,22 +156,20 @@ static double find_cut(const reweighting *job) {
 }
 
 /* What is cut is given back to all rows, in proportion to their noise. So means stay as they were,
- * if the noise has one shape everywhere. Gives the noise model's `hidden`. */
-static double cut_tails(const reweighting *job) {
+ * if the noise has one shape everywhere. Gives whether any was. */
+static int cut_tails(const reweighting *job) {
     const double cut = find_cut(job);
-    double excess = 0, total = 0, whole = 0, left = 1e-100;
+    double excess = 0, total = 0;
     for (int64_t row = 0; row < job->rows->count; row++) {
         const double scaled = residual_of(job, row) / job->deviations[row];
         const double beyond = scaled - fmax(-cut, fmin(scaled, cut));
         job->outcomes[row] = job->rows->outcomes[row] - beyond * job->deviations[row];
         excess += ew_weight_of(job->rows, row) * beyond;
         total += ew_weight_of(job->rows, row);
-        whole += scaled * scaled;
-        left += (scaled - beyond) * (scaled - beyond);
     }
     for (int64_t row = 0; row < job->rows->count; row++)
         job->outcomes[row] += excess / total * job->deviations[row];
-    return cut < INFINITY ? fmin(sqrt(whole / left) - 1, most_hidden) : 0;
+    return cut < INFINITY;
 }
 
 /* The mean size of a residual, or 0 if they are too small to be read as noise. */
@@ -231,10 +226,10 @@ static ew_status run_rounds(const reweighting *job, int skewed, uint64_t seed, n
             break;
         EW_TRY(learn_noise(job, size, ew_seed_part(seed, 2 * round + 1), noise));
         set_weights(job, size);
-        noise->hidden = cut_tails(job);
+        noise->is_cut = cut_tails(job);
         robust->weights = noise->fit ? job->weights : job->rows->weights;
         robust->outcomes = job->outcomes;
-        if (!noise->fit && noise->hidden == 0 && !from_median)
+        if (!noise->fit && !noise->is_cut && !from_median)
             break;
     }
     return EW_OK;

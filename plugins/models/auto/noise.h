@@ -9,7 +9,7 @@
 typedef struct {
     ew_fit *fit; /* NULL if the noise is about the same everywhere */
     double intercept, slope, least;
-    double hidden; /* by what share the noise exceeds what is left once its tails are cut */
+    int is_cut; /* whether it has long tails; known only during the fit */
 } noise_model;
 
 /* Gives the rows for the members: with outcomes whose long tails are cut, and with weights that are

@@ -11,7 +11,7 @@ static void assign_draws(const member_list *members, int64_t draws, int64_t *own
     for (int64_t draw = 0; draw < draws; draw++) {
         int64_t next = 0;
         for (int64_t member = 0; member < members->count; member++)
-            shortfall[member] += members->weights[member];
+            shortfall[member] += members->shares[member];
         for (int64_t member = 1; member < members->count; member++)
             if (shortfall[member] > shortfall[next])
                 next = member;
@@ -135,9 +135,8 @@ static void shift_draws(const ensemble *pool, int32_t arm, const double *errors,
         ew_move_mean(means, count, target, binary);
 }
 
-ew_status predict_pooled(const ew_host *host, const void *state, const ew_query *query,
+ew_status predict_pooled(const ew_host *host, const ensemble *pool, const ew_query *query,
                          const ew_draws *draws) {
-    const ensemble *pool = state;
     EW_TRY(mix_and_shrink(host, pool, query, draws));
     if (!pool->shifts && !pool->noise.fit)
         return EW_OK;

@@ -2,17 +2,18 @@
  * squares would hand all the weight to one member or another by the luck of the folds. So the
  * weights minimise
  *
- *     squared error / (2 noise) - sum over members of prior_count x log weight */
+ *     squared error / (2 noise) - sum over members of prior count x log weight */
 #include "stacking.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { SWEEPS = 60, BISECTIONS = 40 };
 
-static const double prior_count = 0.7;
+static const double prior_counts[] = {0.7, 2}; /* of a plain member, and of a favoured one */
 
 /* A member of less weight is not worth its fit. */
-static const double least_weight = 0.05;
+static const double least_weight = 0.1;
 
 static const double outclassed_deviations = 2;
 
@@ -45,12 +46,13 @@ static double measure_noise(const held_out_errors *held, const int *active, int6
 
 /* How much weight to move from one member to another, given the squared error's slope and
  * curvature in that direction. */
-static double best_move(double slope, double curvature, double prior, double from, double to) {
+static double best_move(double slope, double curvature, const double *priors, double from,
+                        double to) {
     double low = -to, high = from;
     for (int step = 0; step < BISECTIONS; step++) {
         const double moved = (low + high) / 2;
         const double rise =
-            curvature * moved - slope + prior / (from - moved) - prior / (to + moved);
+            curvature * moved - slope + priors[0] / (from - moved) - priors[1] / (to + moved);
         *(rise > 0 ? &high : &low) = moved;
     }
     return (low + high) / 2;
@@ -75,8 +77,10 @@ static void descend(error_products products, double noise, const int *active,
                     continue;
                 const double slope =
                     weighted_sum(members, products[from]) - weighted_sum(members, products[to]);
+                const double priors[] = {noise * prior_counts[members->favoured[from]],
+                                         noise * prior_counts[members->favoured[to]]};
                 const double moved =
-                    best_move(slope, curvature, prior_count * noise, weights[from], weights[to]);
+                    best_move(slope, curvature, priors, weights[from], weights[to]);
                 weights[from] -= moved;
                 weights[to] += moved;
             }
@@ -100,9 +104,10 @@ void stack(const held_out_errors *held, const int *in_use, member_list *members)
             if (active[i] && (least < 0 || members->weights[i] <= members->weights[least]))
                 least = i;
         if (least < 0 || members->weights[least] >= least_weight)
-            return;
+            break;
         active[least] = 0;
     }
+    memcpy(members->shares, members->weights, sizeof members->shares);
 }
 
 /* Absolute errors are compared, since a few huge squares would hide any difference in their own

@@ -11,6 +11,8 @@ typedef struct {
     int64_t count;
     const ew_component *models[MEMBER_LIMIT];
     double weights[MEMBER_LIMIT]; /* none negative, and they sum to 1 */
+    double shares[MEMBER_LIMIT];  /* of the draws; likewise, and 0 where the weight is */
+    int favoured[MEMBER_LIMIT];   /* whether it is expected to do better than the others */
     double variation;             /* the share that is kept of the variation in effects */
     int64_t places[MEMBER_LIMIT]; /* in the options that list them */
     int robust[MEMBER_LIMIT];     /* whether it is fitted to the robust rows */
@@ -42,7 +44,8 @@ int is_clearly_worse(const held_out_errors *held, const member_list *members, in
 
 /* effects.c */
 
-/* Sets the final weights and the `variation`, and spoils `held`. `rows` are those that it holds. */
+/* Sets the final weights, the shares and the `variation`, and spoils `held`. `rows` are those that
+ * it holds. */
 ew_status judge_effects(const ew_host *host, const ew_rows *rows, const held_out_errors *held,
                         const int *in_use, member_list *members);
 

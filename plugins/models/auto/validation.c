@@ -15,6 +15,9 @@
 /* An arm that fewer clusters have keeps them all for fitting. Without clusters, each row is one. */
 enum { LEAST_ARM_CLUSTERS = 4 };
 
+/* More rows than this hardly change the weights. */
+enum { MOST_ROWS = 65536 };
+
 typedef struct {
     const member_rows *both;
     const ew_rows *rows; /* the robust ones */
@@ -182,6 +185,9 @@ static ew_status run_folds(const ew_host *host, validation *plan, int64_t end,
 static ew_status compare_members(const ew_host *host, validation *plan, int64_t enough,
                                  member_list *members) {
     int64_t still_in_use = 0, end = 1;
+    /* One weight takes fewer rows to learn than several. */
+    enough /=
+        members->count == 2 && has_effects(plan->rows->schema) && !plan->rows->clusters ? 2 : 1;
     while (end < plan->folds && fold_start(plan, end) < enough)
         end++;
     plan->fits_planned = (end + 1) * members->count;
@@ -201,13 +207,13 @@ static ew_status compare_members(const ew_host *host, validation *plan, int64_t 
     return EW_OK;
 }
 
-ew_status cross_validate(const ew_host *host, const member_rows *both, int64_t folds,
-                         int64_t enough, uint64_t seed, member_list *members) {
+static ew_status validate_on(const ew_host *host, const member_rows *both, int64_t folds,
+                             int64_t enough, uint64_t seed, member_list *members) {
     const ew_rows *rows = &both->robust;
     validation plan = {.both = both, .rows = rows, .members = members, .seed = seed};
     for (int64_t member = 0; member < members->count; member++) {
         plan.in_use[member] = 1;
-        members->weights[member] = 1.0 / members->count;
+        members->weights[member] = members->shares[member] = 1.0 / members->count;
     }
     members->variation = 1;
     if (members->count == 1)
@@ -238,5 +244,28 @@ ew_status cross_validate(const ew_host *host, const member_rows *both, int64_t f
             pow(plan.outcome_scale, 2) * plan.held.count / rows->count;
     host->release(host, plan.order);
     host->release(host, plan.held.importance);
+    return EW_OK;
+}
+
+ew_status cross_validate(const ew_host *host, const member_rows *both, int64_t folds,
+                         int64_t enough, uint64_t seed, member_list *members) {
+    const ew_rows *rows = both->given;
+    if (rows->count <= fmax(MOST_ROWS, enough) || rows->clusters || !has_effects(rows->schema))
+        return validate_on(host, both, folds, enough, seed, members);
+    const int64_t arms = rows->schema->treatment_count;
+    int64_t *order = EW_NEW(host, int64_t, rows->count + arms), count = 0;
+    EW_TRY(order ? ew_rows_stratify(host, rows, ew_seed_part(seed, folds), order) : EW_FAILED);
+    int64_t *sizes = order + rows->count;
+    for (int64_t i = 0; i < rows->count; i++) /* a small arm keeps all of its rows */
+        if (sizes[rows->treatments[order[i]]]++ * arms < fmax(MOST_ROWS, enough))
+            order[count++] = order[i];
+    ew_rows given;
+    member_rows sample = {.given = &given};
+    EW_TRY(ew_rows_select(host, rows, order, count, &given));
+    EW_TRY(ew_rows_select(host, &both->robust, order, count, &sample.robust));
+    host->release(host, order);
+    EW_TRY(validate_on(host, &sample, folds, enough, seed, members));
+    ew_rows_release(host, &given);
+    ew_rows_release(host, &sample.robust);
     return EW_OK;
 }
