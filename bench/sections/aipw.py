@@ -92,31 +92,30 @@ def nhanes(bench: Bench, real: Path) -> Row:
     return Row("standard error, NHANES", error, 0.201, "", "R's survey", "", summary(found, -1.548))
 
 
-def acic(bench: Bench, folder: Path, settings: Iterable[int]) -> Iterator[Row]:
+def acic(bench: Bench, folder: Path, settings: Iterable[int], inference: str) -> Iterator[Row]:
     """The effect on the treated, in units of the outcome's standard deviation."""
-    errors, widths, held, seconds = [], [], [], []
+    errors, widths, held, seconds, floors = [], [], [], [], []
+    aipw = {"target": "treated", "inference": inference}
     for setting in settings:
         lines = read_table(min((folder / "data_cf_all" / str(setting)).glob("*.csv")))
         spread = statistics.stdev(float(line[f"y{line['z']}"]) for line in lines)
-        truth = statistics.mean(
-            float(line["mu1"]) - float(line["mu0"]) for line in lines if line["z"] == "1"
-        )
+        gains = [float(line["mu1"]) - float(line["mu0"]) for line in lines if line["z"] == "1"]
+        truth = statistics.mean(gains)
+        floors.append(2 * 1.96 * statistics.stdev(gains) / math.sqrt(len(gains)) / spread)
         dataset = {"use": "acic2016", "with": {"path": folder, "test_fraction": 0}}
-        run, results = bench.pipeline(
-            {"dataset": dataset, "replicates": [setting], "aipw": {"target": "treated"}}
-        )
+        run, results = bench.pipeline({"dataset": dataset, "replicates": [setting], "aipw": aipw})
         [effect] = intervals(results)
         errors.append((effect.estimate - truth) / spread)
         widths.append(effect.width / spread)
         held.append(effect.holds(truth))
         seconds.append(run.cpu_seconds)
     rmse = math.sqrt(statistics.mean(error**2 for error in errors))
-    yield Row("RMSE, ACIC", rmse, None, "sd", "", "0.015", f"bias {statistics.mean(errors):.4f}")
-    yield Row("misses, ACIC", 100 - 100 * statistics.mean(held), None, "%", "", "10%")
-    yield Row("interval length, ACIC", statistics.mean(widths), None, "sd", "", "0.08")
-    yield Row(
-        "CPU time, ACIC", statistics.mean(seconds), None, "s", note=f"most {max(seconds):.1f}"
-    )
+    name = f"ACIC, {inference}"
+    floor = f"the true effects alone give {statistics.mean(floors):.3f}" * (inference != "sample")
+    yield Row(f"RMSE, {name}", rmse, None, "sd", "", "0.015", f"bias {statistics.mean(errors):.4f}")
+    yield Row(f"misses, {name}", 100 - 100 * statistics.mean(held), None, "%", "", "7%")
+    yield Row(f"interval length, {name}", statistics.mean(widths), None, "sd", "", "0.06", floor)
+    yield Row(f"CPU time, {name}", statistics.mean(seconds), None, "s")
 
 
 def against_grf(bench: Bench, folder: Path) -> Row:
@@ -141,5 +140,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield replicate(bench, "hillstrom", next(real.glob("*Hillstrom*.csv")), [0.0766, 0.0452], 3)
     yield against_cps(bench, real)
     yield nhanes(bench, real)
-    yield from acic(bench, bench.data / "acic2016", range(1, ACIC_SETTINGS + 1))
+    for inference in ("population", "sample"):
+        yield from acic(bench, bench.data / "acic2016", range(1, ACIC_SETTINGS + 1), inference)
     yield against_grf(bench, bench.data / "acic2016")

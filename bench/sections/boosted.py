@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import Bench, Row
+from harness import Bench, Row, Skip
 from sections.shapes import analyse, written
 
 SIZES = [2_000, 20_000, 200_000]
@@ -21,7 +21,7 @@ def average_seconds(bench: Bench, path: Path) -> float:
 
 
 def whole_seconds(bench: Bench, path: Path) -> float:
-    return analyse(bench, path).cpu_seconds
+    return analyse(bench, path, cores=1).cpu_seconds
 
 
 def predict_seconds(bench: Bench) -> float:
@@ -30,6 +30,20 @@ def predict_seconds(bench: Bench) -> float:
     _, results = bench.pipeline(study, cores=2)
     rows = written(bench, "million", 1_000_000)
     return bench.run(bench.elsewise, "predict", results, rows).cpu_seconds
+
+
+def two_cores(bench: Bench, path: Path, rows: int) -> Row:
+    two, one = bench.medians(
+        lambda: analyse(bench, path).seconds, lambda: analyse(bench, path, cores=1).seconds
+    )
+    return Row(f"init and run on two cores, {rows:,} x 20", two, one, "s", "one core", "1.7x")
+
+
+def nhefs(bench: Bench, path: Path) -> Row:
+    """With every column, so that two questions are each tried both ways."""
+    roles = ["--treatment=qsmk", "--outcome=wt82_71"]
+    (seconds,) = bench.medians(lambda: analyse(bench, path, *roles, cores=1).cpu_seconds)
+    return Row("init and run, NHEFS", seconds, None, "s", "", "under 4", "CPU")
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -44,4 +58,8 @@ def measure(bench: Bench) -> Iterator[Row]:
         )
         yield Row(f"init and run, {rows:,} x 20", whole, learner, "s", "DR-learner", "1x", "CPU")
         yield Row(f"The average effect, {rows:,} x 20", average, aipw, "s", "AIPW", "4x", "CPU")
+        yield two_cores(bench, path, rows)
     yield Row("predict, a million rows", predict_seconds(bench), None, "s", "", "under 8", "CPU")
+    if not bench.data:
+        raise Skip("set ELSEWISE_DATA for NHEFS")
+    yield nhefs(bench, bench.data / "real/NHEFS.csv")

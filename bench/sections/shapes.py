@@ -10,13 +10,13 @@ from harness import Bench, Finished, Row, Skip
 ROWS = 20_000
 
 
-def analyse(bench: Bench, path: Path) -> Finished:
+def analyse(bench: Bench, path: Path, *roles: str, cores: int = 2) -> Finished:
     with tempfile.TemporaryDirectory(dir=bench.work) as folder:
         pipeline = Path(folder) / "pipeline.yaml"
-        roles = ["--treatment", "t", "--outcome", "y"]
-        init = bench.run(bench.elsewise, "init", path, *roles, cores=2)
+        roles = roles or ("--treatment=t", "--outcome=y")
+        init = bench.run(bench.elsewise, "init", path, *roles, cores=cores)
         pipeline.write_text(init.out)
-        run = bench.run(bench.elsewise, "run", pipeline, "--out", Path(folder) / "out", cores=2)
+        run = bench.run(bench.elsewise, "run", pipeline, "--out", Path(folder) / "out", cores=cores)
     return Finished(
         run.out,
         init.seconds + run.seconds,
