@@ -5,6 +5,7 @@
 #include "../multiplicity.h"
 #include "equality.h"
 
+#include <elsewise/speech.h>
 #include <math.h>
 
 #define SUBGROUPS_SECTION "Subgroups"
@@ -160,14 +161,16 @@ static ew_status plot_groups(writer *out, const comparison *made) {
     const char *arm = arm_words(out, made->arm);
     return give_plot(
         out,
-        (ew_plot){.kind = EW_PLOT_LIST,
-                  .section = SUBGROUPS_SECTION,
-                  .title =
-                      words(out, "%s against %s, by %s", arm, arm_words(out, 0), made->by->column),
-                  .y_label = effect_unit(out->schema) == 1 ? "effect" : "effect, in points",
-                  .caption = "Each interval holds on its own. Those of effect_simultaneous, in "
-                             "estimates.csv, hold for all subgroups at once.",
-                  EW_SERIES(series)});
+        (ew_plot){
+            .kind = EW_PLOT_LIST,
+            .section = SUBGROUPS_SECTION,
+            .title = words(out, "%s against %s, by %s", arm, arm_words(out, 0), made->by->column),
+            .y_label = effect_unit(out->schema) == 1 ? "effect" : "effect, in points",
+            .caption = words(out,
+                             "Each interval holds on its own. Those of effect_simultaneous, in "
+                             "%s, hold for all subgroups at once.",
+                             ew_as_found(out->host, "estimates.csv")),
+            EW_SERIES(series)});
 }
 
 ew_status give_subgroups(writer *out, scope whole, ew_texts columns, bool poor_overlap) {

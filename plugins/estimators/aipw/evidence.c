@@ -2,6 +2,7 @@
 
 #include "../ranked.h"
 
+#include <elsewise/speech.h>
 #include <math.h>
 
 enum { MOST_BALANCE_LINES = 10, PAGE_LINES = 1 << 17 };
@@ -130,8 +131,8 @@ static ew_status plot_balance(writer *out, const balance *table) {
         out,
         "An arm's mean less the control's, in standard deviations; under 0.1 is usually called "
         "balanced. The largest after weighting is %.2f, and the outcome model adjusts for what is "
-        "left. balance.csv has every covariate.",
-        worst);
+        "left. %s has every covariate.",
+        worst, ew_as_found(out->host, "balance.csv"));
     return give_plot(out, (ew_plot){.kind = EW_PLOT_LIST,
                                     .section = OVERLAP_SECTION,
                                     .title = "Balance, before and after weighting",

@@ -3,6 +3,7 @@
 #include "analysis.h"
 
 #include <elsewise/sdk/statistics.h>
+#include <elsewise/speech.h>
 
 enum { BINS_A_SIDE = 20, MOST_BINS = 2 * (BINS_A_SIDE + 1), BANDWIDTHS_SHOWN = 3 };
 enum { MOST_COVARIATES_SHOWN = 15 };
@@ -160,13 +161,15 @@ static ew_status plot_balance(writer *out, const balance *covariates) {
     }
     const ew_series jumps[] = {
         {sizeof *jumps, .count = count, .y = y, .low = low, .high = high, .names = names}};
+    const char *caption = words(
+        out,
+        "The least balanced come first, and %s has them all. By chance, a few intervals miss 0.",
+        ew_as_found(out->host, "cutoff_balance.csv"));
     return give_plot(out, (ew_plot){.kind = EW_PLOT_LIST,
                                     .section = CHECKS_SECTION,
                                     .title = "The covariates' jumps at the cutoff",
                                     .y_label = "standard deviations",
-                                    .caption = "The least balanced come first, and "
-                                               "cutoff_balance.csv has them all. By chance, a few "
-                                               "intervals miss 0.",
+                                    .caption = caption,
                                     EW_SERIES(jumps)});
 }
 
