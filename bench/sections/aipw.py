@@ -18,7 +18,7 @@ def intervals(results: Path, quantity: str = "effect") -> list[Interval]:
     return [
         Interval(*(float(line[key]) for key in ("estimate", "standard_error", "low", "high")))
         for line in read_table(results / "estimates.csv")
-        if line["quantity"] == quantity
+        if line["quantity"] == quantity and line["estimate"]
     ]
 
 
@@ -41,7 +41,10 @@ def simulate(bench: Bench, world: World, target: str, seeds: Iterable[int]) -> R
     spread = statistics.stdev(each.estimate for each in effects)
     error = statistics.mean(each.error for each in effects)
     note = f"bias {bias:.3f}, s.d. {spread:.3f}, s.e. {error:.3f}"
-    ours, other = missed(effects, world.effect), missed(plain, world.effect)
+    withheld = len(plain) - len(effects)
+    note += f"; {withheld} withheld, and counted as misses" * (withheld > 0)
+    ours = 100 - 100 * sum(each.holds(world.effect) for each in effects) / len(plain)
+    other = missed(plain, world.effect)
     return Row(f"misses, {world.name}", ours, other, "%", "difference in means", target, note)
 
 
