@@ -27,7 +27,7 @@ def missed(found: Iterable[Interval], value: float) -> float:
 
 
 def simulate(bench: Bench, world: World, target: str, seeds: Iterable[int]) -> Row:
-    effects, plain = [], []
+    effects, withheld, plain = [], [], []
     for seed in seeds:
         lines = list(world.lines(random.Random(f"{world.name} {seed}")))
         names = ["t", "y", *(f"x{j}" for j in range(len(lines[0]) - 2))]
@@ -35,16 +35,16 @@ def simulate(bench: Bench, world: World, target: str, seeds: Iterable[int]) -> R
         options = {"path": write_table(bench.work / "study.csv", table), **world.dataset}
         results = analyse(bench, {"treatment": "t", "outcome": "y", **options})
         effects += intervals(results)
+        withheld += intervals(results, "withheld_effect")
         plain += intervals(results, "difference_in_means")
         shutil.rmtree(results)
+    effects += withheld
     bias = statistics.mean(each.estimate for each in effects) - world.effect
     spread = statistics.stdev(each.estimate for each in effects)
     error = statistics.mean(each.error for each in effects)
     note = f"bias {bias:.3f}, s.d. {spread:.3f}, s.e. {error:.3f}"
-    withheld = len(plain) - len(effects)
-    note += f"; {withheld} withheld, and counted as misses" * (withheld > 0)
-    ours = 100 - 100 * sum(each.holds(world.effect) for each in effects) / len(plain)
-    other = missed(plain, world.effect)
+    note += f"; {len(withheld)} were withheld, and count as they stand" * bool(withheld)
+    ours, other = missed(effects, world.effect), missed(plain, world.effect)
     return Row(f"misses, {world.name}", ours, other, "%", "difference in means", target, note)
 
 

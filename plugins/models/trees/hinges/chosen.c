@@ -25,7 +25,7 @@ double cost_of(const chosen_terms *chosen, const term *own, int64_t apart) {
     for (const factor *part = own->factors; part < own->factors + own->count; part++) {
         cost += chosen->factor_cost;
         cost += has_knot(chosen, *part) && !is_shared(chosen, *part, apart) ? KNOT_COST : 0;
-        cost += part->column == chosen->data->fitted_column ? chosen->data->fitted_cost : 0;
+        cost += part->column == chosen->data->first_index ? chosen->data->fitted_cost : 0;
     }
     return chosen->penalty * cost;
 }

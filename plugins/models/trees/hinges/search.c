@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const column_table *data;
     chosen_terms chosen;
+    int64_t open; /* the columns that new factors may be of, from the first */
     float *parent_values, *partial_residuals;
     support parent;
     ew_coarse coarse;
@@ -60,7 +61,7 @@ static int64_t list_parents(search *work) {
     for (int64_t k = 0, first = ew_random_below(&work->random, cuts->width), added = 0;
          k < cuts->width && added < MOST_PARENTS / 2; k++) {
         const int32_t column = (int32_t)((first + k) % cuts->width);
-        if (cuts->counts[column] > 1)
+        if (cuts->counts[column] > 1 && column < work->open)
             add_parent(work, (term){1, {{column, LINE, 0}}}, &count), added++;
     }
     for (int64_t k = 2; count > MOST_PARENTS && k < MOST_PARENTS; k++) {
@@ -112,7 +113,7 @@ static int64_t list_prospects(search *work, int64_t parents) {
         for (int64_t k = 0; k < work->coarse.width; k++) {
             const double gain = in_deviance(&work->chosen, work->gains[k]);
             const double knot = k < work->coarse.graded ? work->chosen.penalty * KNOT_COST : 0;
-            if (gain > TERM_COST)
+            if (gain > TERM_COST && work->coarse.columns[k] < work->open)
                 work->prospects[count++] =
                     (ew_ranked){2 * gain - owed - knot, p * width + work->coarse.columns[k]};
         }
@@ -207,11 +208,15 @@ ew_status search_terms(const ew_host *host, const column_table *data,
     search work = {data, .random = ew_random_from(seed)};
     EW_TRY(chosen_new(host, data, settings->penalty, terms, *count, &work.chosen));
     EW_TRY(allocate(host, &work));
+    /* An index would draw the first terms from the single columns that it only resembles. */
+    int64_t plain_rounds = settings->rounds * 2 / 5;
     for (int64_t round = 0; round < settings->rounds && data->cuts->width > 0; round++) {
         const double before = work.chosen.criterion;
+        work.open = round < plain_rounds ? data->first_index : data->cuts->width;
         add_terms(&work, FEWEST_ADDED + round);
-        if (!(work.chosen.criterion < before))
+        if (!(work.chosen.criterion < before) && round >= plain_rounds)
             break;
+        plain_rounds = work.chosen.criterion < before ? plain_rounds : 0;
         for (int64_t slot = work.chosen.fixed; slot < work.chosen.fit.count; slot++)
             for (int32_t place = terms[slot].count - 1; place >= 0; place--)
                 if (place < terms[slot].count)

@@ -54,8 +54,8 @@ typedef struct {
     const double *outcomes;
     const float *roots; /* of the rows' weights */
 
-    /* This column was itself fitted to the outcomes, so a factor of it costs so much more. */
-    int64_t fitted_column;
+    /* The indices come last. The first was fitted to the outcomes, so it costs so much more. */
+    int64_t first_index;
     double fitted_cost;
 } column_table;
 
