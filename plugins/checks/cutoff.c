@@ -5,9 +5,10 @@
 
 #include <stdio.h>
 
-enum { FEWEST_ON_A_SIDE = 25, FEWEST_VALUES_ON_A_SIDE = 4 };
+enum { FEWEST_ON_A_SIDE = 25, FEWEST_VALUES_ON_A_SIDE = 4, VALUES_PAST_CHANCE = 16 };
 
-static const double LEAST_JUMP = 0.25, JUMP_Z = 5, DISAGREEMENT_Z = 3, LIKELIHOOD_SLACK = 6;
+static const double LEAST_JUMP = 0.25, SHARP_JUMP = 0.97, JUMP_Z = 5, DISAGREEMENT_Z = 3,
+                    LIKELIHOOD_SLACK = 6;
 
 /* The rows from `first` to before `end`, in the score's order. Those from `cut` are above. */
 typedef struct {
@@ -49,6 +50,22 @@ typedef struct {
     double size, standard_error;
 } jump;
 
+/* Rows of one score may be a cluster, and err together. Gives what that adds to the variance of a
+ * line's height at `edge`, where the scores have this mean and sum of squares about it. */
+static double shared_variance(const entry *from, const entry *end, const double *residuals,
+                              double edge, double mean, double squares) {
+    double shared = 0, sum = 0;
+    for (const entry *one = from; one < end; one++) {
+        const double pull = residuals[one->index] * (1.0 / (double)(end - from) +
+                                                     (edge - mean) * (one->key - mean) / squares);
+        sum = one > from && one->key == one[-1].key ? sum : 0;
+        shared += 2 * sum * pull;
+        sum += pull;
+    }
+    const double values = (double)count_values(from, end);
+    return fmax(shared, 0) * values / (values - 2);
+}
+
 /* Fits a line on each side, and leaves its residuals. */
 static jump jump_in(window near, const double *values, double *residuals) {
     const double cutoff = (near.sorted[near.cut - 1].key + near.sorted[near.cut].key) / 2;
@@ -67,8 +84,9 @@ static jump jump_in(window near, const double *values, double *residuals) {
             squares += pow(residuals[one->index], 2) / (count - 2);
         }
         found.size += (side ? 1 : -1) * (y - xy / xx * x);
-        found.standard_error =
-            hypot(found.standard_error, sqrt(squares * (1 / count + x * x / xx)));
+        const double variance = squares * (1 / count + x * x / xx) +
+                                shared_variance(from, end, residuals, cutoff, cutoff + x, xx);
+        found.standard_error = hypot(found.standard_error, sqrt(variance));
     }
     return found;
 }
@@ -134,6 +152,25 @@ static double roundest_cutoff(window near, const double *treatments) {
     return high;
 }
 
+/* Where each score has one arm, the scores may be a few clusters that fall in line by chance. A
+ * rule then shows only if all rows obey it. */
+static bool may_be_chance(const sample *rows, window near) {
+    const entry *from = near.sorted + near.first, *end = near.sorted + near.end;
+    double squares = 0, tied = 0;
+    for (const entry *one = from; one < end; one++) {
+        tied = one > from && one->key == one[-1].key ? tied + 1 : 0;
+        if (tied > 0 && rows->treatments[one->index] != rows->treatments[one[-1].index])
+            return false;
+        squares += 2 * tied + 1;
+    }
+    const entry *first = near.sorted, *cut = first + near.cut;
+    while (isinf(first->key))
+        first++;
+    return pow((double)(end - from), 2) < VALUES_PAST_CHANCE * squares &&
+           fabs(share_treated(first, cut, rows->treatments) -
+                share_treated(cut, near.sorted + rows->count, rows->treatments)) < SHARP_JUMP;
+}
+
 static ew_status check_score(const ew_host *host, const ew_inspection *inspection,
                              const sample *rows, const ew_sheet_column *score, double *values,
                              entry *sorted) {
@@ -145,8 +182,9 @@ static ew_status check_score(const ew_host *host, const ew_inspection *inspectio
         count_values(sorted + near.cut, sorted + near.end) < FEWEST_VALUES_ON_A_SIDE)
         return EW_OK;
     const jump take_up = jump_in(near, rows->treatments, values);
-    bool matters = fabs(take_up.size) > 0.97;
-    if (fabs(take_up.size) < fmax(LEAST_JUMP, JUMP_Z * take_up.standard_error))
+    bool matters = fabs(take_up.size) > SHARP_JUMP;
+    if (fabs(take_up.size) < fmax(LEAST_JUMP, JUMP_Z * take_up.standard_error) ||
+        may_be_chance(rows, near))
         return EW_OK;
     if (!matters)
         EW_TRY(estimates_disagree(host, rows, score, near, &matters));

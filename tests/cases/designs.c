@@ -56,6 +56,33 @@ Test(designs, a_jump_in_take_up_is_a_cutoff) {
     expect_flags("score,age,t,y", 4000, fuzzy_cutoff, "--running score --cutoff 50");
 }
 
+static const char *by_grade(person *who) {
+    const int grade = 1 + one_of(who, 10), t = grade > 5;
+    return text("%d,%.3f,%d,%.3f", grade, who->a, t, grade / 3.0 + t + who->a + noise(who));
+}
+
+Test(designs, so_is_a_sharp_rule_on_a_few_scores) {
+    expect_flags("score,a,t,y", 1000, by_grade, "--running score --cutoff");
+}
+
+static const char *villages_by_lot(person *who) {
+    static int drawn;
+    drawn += who->row == 0;
+    const int village = 100 * drawn + (int)(20 * pow(between(who, 0, 1), 2)), t = village % 2;
+    const double wealth = trait_of(village, START);
+    return text("v%d,%.3f,%d,%.3f", village, wealth, t,
+                wealth + trait_of(village, LEVEL) + noise(who));
+}
+
+Test(designs, but_not_a_few_clusters_whose_arms_fall_in_line_by_chance) {
+    for (int seed = 0; seed < 12; seed++) {
+        const char *path = write_study("village,wealth,t,y", 1000, seed, villages_by_lot);
+        const char *proposal =
+            succeed(ELSEWISE("init", path, "--treatment=t", "--outcome=y", "--cluster=village"));
+        cr_assert_null(strstr(proposal, "--running"), "%s", proposal);
+    }
+}
+
 static const char *followed(const person *who, int t, double mean_life, double last_day) {
     const double life = -mean_life * log(between(who, 0, 1)), end = between(who, 200, last_day);
     return text("%.0f,%d,%.0f,%d", 65 + 10 * who->a, t, ceil(fmin(life, end)), life <= end);
