@@ -7,8 +7,8 @@
 
 enum { FEWEST_ON_A_SIDE = 25, FEWEST_VALUES_ON_A_SIDE = 4, VALUES_PAST_CHANCE = 16 };
 
-static const double LEAST_JUMP = 0.25, SHARP_JUMP = 0.97, JUMP_Z = 5, DISAGREEMENT_Z = 3,
-                    LIKELIHOOD_SLACK = 6;
+static const double LEAST_JUMP = 0.25, OBEYED_JUMP = 0.9, SHARP_JUMP = 0.97, JUMP_Z = 5,
+                    DISAGREEMENT_Z = 3, LIKELIHOOD_SLACK = 6;
 
 /* The rows from `first` to before `end`, in the score's order. Those from `cut` are above. */
 typedef struct {
@@ -152,23 +152,25 @@ static double roundest_cutoff(window near, const double *treatments) {
     return high;
 }
 
-/* Where each score has one arm, the scores may be a few clusters that fall in line by chance. A
- * rule then shows only if all rows obey it. */
+/* Where most scores have one arm, they may be a few clusters that fall in line by chance. A rule
+ * then shows only if nearly all rows obey it. */
 static bool may_be_chance(const sample *rows, window near) {
     const entry *from = near.sorted + near.first, *end = near.sorted + near.end;
-    double squares = 0, tied = 0;
-    for (const entry *one = from; one < end; one++) {
-        tied = one > from && one->key == one[-1].key ? tied + 1 : 0;
-        if (tied > 0 && rows->treatments[one->index] != rows->treatments[one[-1].index])
-            return false;
-        squares += 2 * tied + 1;
+    double squares = 0, mixed = 0;
+    for (const entry *one = from, *next = from; one < end; one = next) {
+        bool differs = false;
+        for (; next < end && next->key == one->key; next++)
+            differs |= rows->treatments[next->index] != rows->treatments[one->index];
+        squares += pow((double)(next - one), 2);
+        mixed += differs;
     }
     const entry *first = near.sorted, *cut = first + near.cut;
     while (isinf(first->key))
         first++;
-    return pow((double)(end - from), 2) < VALUES_PAST_CHANCE * squares &&
+    return 4 * mixed < (double)count_values(from, end) &&
+           pow((double)(end - from), 2) < VALUES_PAST_CHANCE * squares &&
            fabs(share_treated(first, cut, rows->treatments) -
-                share_treated(cut, near.sorted + rows->count, rows->treatments)) < SHARP_JUMP;
+                share_treated(cut, near.sorted + rows->count, rows->treatments)) < OBEYED_JUMP;
 }
 
 static ew_status check_score(const ew_host *host, const ew_inspection *inspection,

@@ -57,18 +57,16 @@ Test(designs, a_jump_in_take_up_is_a_cutoff) {
 }
 
 static const char *by_grade(person *who) {
-    const int grade = 1 + one_of(who, 10), t = grade > 5;
+    const int grade = 1 + one_of(who, 24), t = grade > 12;
     return text("%d,%.3f,%d,%.3f", grade, who->a, t, grade / 3.0 + t + who->a + noise(who));
 }
 
 Test(designs, so_is_a_sharp_rule_on_a_few_scores) {
-    expect_flags("score,a,t,y", 1000, by_grade, "--running score --cutoff");
+    expect_flags("score,a,t,y", 1000, by_grade, "--running score --cutoff 13");
 }
 
 static const char *villages_by_lot(person *who) {
-    static int drawn;
-    drawn += who->row == 0;
-    const int village = 100 * drawn + (int)(20 * pow(between(who, 0, 1), 2)), t = village % 2;
+    const int village = (int)(20 * pow(between(who, 0, 1), 2)), t = village % 2;
     const double wealth = trait_of(village, START);
     return text("v%d,%.3f,%d,%.3f", village, wealth, t,
                 wealth + trait_of(village, LEVEL) + noise(who));
