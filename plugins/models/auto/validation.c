@@ -186,8 +186,8 @@ static ew_status compare_members(const ew_host *host, validation *plan, int64_t 
                                  member_list *members) {
     int64_t still_in_use = 0, end = 1;
     /* One weight takes fewer rows to learn than several. */
-    enough /=
-        members->count == 2 && has_effects(plan->rows->schema) && !plan->rows->clusters ? 2 : 1;
+    if (members->count == 2 && has_effects(plan->rows->schema) && !plan->rows->clusters)
+        enough /= 2;
     while (end < plan->folds && fold_start(plan, end) < enough)
         end++;
     plan->fits_planned = (end + 1) * members->count;
