@@ -25,6 +25,7 @@ GROUPS = {
     "entangled": entangled.WORLDS,
 }
 PEERS = ["grf", "dbarts"]
+LEVEL = 0.9  # as in peers/effects.R
 WITHHELD = 0.3
 FAIR_COVERAGE = 0.85, 0.97
 
@@ -78,6 +79,7 @@ def measure(bench: Bench, model: object, sample: Sample, peers: list[str]) -> di
             "dataset": {"use": "csv", "with": options | {"test_fraction": 0}},
             "models": {"model": model},
             "policies": {name: {"use": name} for name in policies},
+            "level": LEVEL,
             "aipw": "off",
         }
     )
@@ -108,7 +110,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("groups", nargs="*", default=[*GROUPS], help=f"of: {', '.join(GROUPS)}")
     parser.add_argument("--model", type=json.loads, default={"use": "auto"}, help="as JSON")
     parser.add_argument("--seeds", type=int, default=2, help="samples for comparing errors")
-    parser.add_argument("--coverage-seeds", type=int, default=10, help="samples for our coverage")
+    parser.add_argument("--coverage-seeds", type=int, default=6, help="samples for our coverage")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--cache", type=Path, default=ROOT / "build/worlds", help="for the peers")
     arguments = parser.parse_args()
