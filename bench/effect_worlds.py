@@ -185,7 +185,7 @@ def survey(draw: random.Random) -> Iterator[Line]:
         yield [treated, outcome, 1 if keen else 3, *x]
 
 
-# These were written afterwards, and changed nothing.
+# These were written afterwards. Only the first has since been looked at in a choice.
 LATER_WORLDS = [
     confounded(triage),
     confounded(many_weak, rows=600, causes=20),

@@ -146,10 +146,11 @@ static void bisect(const float *points, int64_t count, const float *values, int6
 #pragma GCC unroll 8
     for (int i = 0; i < SEARCHES; i++)
         own[i] = values[i * step];
-    for (; count > 1; count -= count / 2)
+    for (; count > 1; count -= count / 2) {
 #pragma GCC unroll 8
         for (int i = 0; i < SEARCHES; i++)
             low[i] += -(int64_t)(points[low[i] + count / 2 - 1] < own[i]) & count / 2;
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < SEARCHES; i++)
         bins[i] = (uint8_t)(low[i] + (count & (points[low[i]] < own[i])));

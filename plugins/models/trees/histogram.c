@@ -140,10 +140,10 @@ void ew_histogram_gains(const ew_coarse *coarse, const ew_moments *histogram, ew
     for (; k < coarse->width; histogram += CELLS) {
         ew_moments sums[2 * LANES] = {0};
         flag_sums(histogram, sums);
-        const floats scores[] = {split_scores(rule, sums, total),
-                                 split_scores(rule, sums + LANES, total)};
+        const floats low = split_scores(rule, sums, total),
+                     high = split_scores(rule, sums + LANES, total);
         for (int flag = 0; flag < CODE_BITS && k < coarse->width; flag++)
-            gains[k++] = scores[flag / LANES][flag % LANES];
+            gains[k++] = flag < LANES ? low[flag] : high[flag - LANES];
     }
     const float unsplit = ew_leaf_score(rule, total);
     for (k = 0; k < coarse->width; k++)

@@ -12,9 +12,9 @@ typedef struct {
 } tree;
 
 typedef struct {
-    int32_t leaf;
-    ew_row_set set;
     ew_moments total, *histogram;
+    ew_row_set set;
+    int32_t leaf;
 } node;
 
 static int64_t arm_count(const training *data) {
@@ -62,7 +62,7 @@ static node find_gradients(const planter *work, const tree_request *request) {
             total += work->values[i] =
                 (ew_moments){weight * (data->outcomes[row] - mean), weight * curvature, 1};
         }
-    return (node){0, {window.first, count, work->rows, work->values}, total, work->histograms};
+    return (node){total, work->histograms, {window.first, count, work->rows, work->values}, 0};
 }
 
 /* One histogram serves all the arms' dummies. */
@@ -127,8 +127,8 @@ static void grow_node(tree *grown, node own, int64_t levels) { // NOLINT(misc-no
                                   (own.total[EW_CURVATURE] + work->rule.ridge);
         return;
     }
-    node sides[] = {{own.leaf, own.set, cut.left, own.histogram},
-                    {++grown->count, own.set, own.total - cut.left, own.histogram}};
+    node sides[] = {{cut.left, own.histogram, own.set, own.leaf},
+                    {own.total - cut.left, own.histogram, own.set, ++grown->count}};
     grown->splits[grown->count - 1] = (ew_tree_split){cut.column, cut.cut, own.leaf, grown->count};
     sides[0].set.count = (int64_t)cut.left[EW_ROWS];
     sides[1].set.count -= sides[0].set.count;

@@ -1,7 +1,6 @@
 #include "chosen.h"
 
 #include <math.h>
-#include <string.h>
 
 static const double LEAST_GAIN = 0.01;
 
@@ -105,6 +104,10 @@ double in_deviance(const chosen_terms *chosen, double gain) {
     return gain * chosen->rows / unexplained(chosen, chosen->fit.squares);
 }
 
+static bool is_same_factor(factor a, factor b) {
+    return a.column == b.column && a.kind == b.kind && a.knot == b.knot;
+}
+
 /* The order of the factors does not matter. */
 static bool is_same(const term *a, const term *b) {
     if (a->count != b->count)
@@ -113,7 +116,7 @@ static bool is_same(const term *a, const term *b) {
     for (const factor *part = a->factors; part < a->factors + a->count; part++) {
         int32_t place = 0;
         while (place < b->count &&
-               (matched >> place & 1 || memcmp(part, &b->factors[place], sizeof *part) != 0))
+               (matched >> place & 1 || !is_same_factor(*part, b->factors[place])))
             place++;
         if (place == b->count)
             return false;
