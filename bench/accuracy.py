@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import ROOT, Bench
-from worlds import applied, design, entangled, later
+from worlds import applied, design, entangled, held_out, later
 from worlds.world import NEW_ROWS, Array, World
 
 GROUPS = {
@@ -23,6 +23,7 @@ GROUPS = {
     "later": later.WORLDS,
     "applied": applied.WORLDS,
     "entangled": entangled.WORLDS,
+    "held_out": held_out.WORLDS,
 }
 PEERS = ["grf", "dbarts"]
 LEVEL = 0.9  # as in peers/effects.R

@@ -45,15 +45,31 @@ static void average_effects(const char *model, const ew_rows *rows, double avera
     }
 }
 
+/* The treatment's coefficient with an intercept for each place, and the true slope of x. */
+static double within_places(const ew_rows *rows) {
+    double shares[LEVELS] = {0}, products = 0, squares = 0;
+    for (int row = 0; row < ROWS; row++)
+        shares[row % LEVELS] += rows->treatments[row] * (double)LEVELS / ROWS;
+    for (int64_t row = 0; row < ROWS; row++) {
+        const double gap = rows->treatments[row] - shares[row % LEVELS];
+        products +=
+            gap * (rows->outcomes[row] - rows->covariates[row * rows->schema->feature_count]);
+        squares += gap * gap;
+    }
+    return products / squares;
+}
+
 /* Without the places, the effect would seem to be 4. */
 Test(many_levels, still_remove_their_confounding) {
     const ew_rows *rows = places(0);
+    const double best = within_places(rows);
+    cr_assert_float_eq(best, 1, 0.15);
     const char *const models[] = {"auto", "boosting"};
     for (int64_t i = 0; i < EW_COUNT(models); i++) {
         double averages[2];
         average_effects(models[i], rows, averages);
-        cr_expect_float_eq(averages[0], 1, 0.1, "%s: %g", models[i], averages[0]);
-        cr_expect_float_eq(averages[1], 1, 0.1, "%s: %g", models[i], averages[1]);
+        cr_expect_float_eq(averages[0], best, 0.05, "%s: %g for %g", models[i], averages[0], best);
+        cr_expect_float_eq(averages[1], best, 0.05, "%s: %g for %g", models[i], averages[1], best);
     }
 }
 

@@ -1,9 +1,8 @@
 /* The algebra on any processor. */
 #include "algebra.h"
 
-#include "../vectorised.h"
-
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -60,8 +59,8 @@ exponentiate_lanes(double *restrict values, const double *restrict own_shifts, d
     }
 }
 
-VECTORISED static void exponentiate(double *values, int64_t count, const double *own_shifts,
-                                    double shift) {
+EW_VECTORISED static void exponentiate(double *values, int64_t count, const double *own_shifts,
+                                       double shift) {
     const int64_t whole = count / LANES * LANES;
     for (int64_t first = 0; first < whole; first += LANES)
         exponentiate_lanes(values + first, own_shifts + first, shift);

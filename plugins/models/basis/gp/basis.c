@@ -1,8 +1,8 @@
 /* The basis functions of each kind of term. */
-#include "../vectorised.h"
 #include "model.h"
 
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,8 +38,8 @@ void gp_block_read(const gp_model *model, const ew_rows *rows, const int64_t *in
     }
 }
 
-VECTORISED static void scale_rows(const double *from, const double *restrict scales, int64_t width,
-                                  double *to) {
+EW_VECTORISED static void scale_rows(const double *from, const double *restrict scales,
+                                     int64_t width, double *to) {
     enum { LANES = 8 };
     for (int64_t i = 0; i < width; i++)
         for (int first = 0; first < GP_BLOCK; first += LANES, from += LANES, to += LANES) {
@@ -86,8 +86,8 @@ void gp_lay_out(gp_model *model) {
 
 /* In one dimension, the RBF kernel is the sum over k of f_k(a) f_k(b), where
  * f_k(a) = exp(-a^2 / 2) a^k / sqrt(k!). Within a few lengths of 0, a few k suffice. */
-VECTORISED static void rbf_series(const double *restrict places, int64_t width,
-                                  double *restrict basis) {
+EW_VECTORISED static void rbf_series(const double *restrict places, int64_t width,
+                                     double *restrict basis) {
     double values[GP_BLOCK] = {0}, half_squares[GP_BLOCK];
     for (int row = 0; row < GP_BLOCK; row++)
         half_squares[row] = places[row] * places[row] / 2;
@@ -106,7 +106,8 @@ static double within(double reach, double place) {
 }
 
 /* The length scale is a third of the column's range. Past that range the term soon goes flat. */
-VECTORISED static void smooth_basis(const gp_column *column, const double *values, double *basis) {
+EW_VECTORISED static void smooth_basis(const gp_column *column, const double *values,
+                                       double *basis) {
     const double low = column->knots[0], high = column->knots[column->knot_count - 1];
     double places[GP_BLOCK];
     for (int row = 0; row < GP_BLOCK; row++)
@@ -133,8 +134,8 @@ void gp_project(const gp_model *model, const gp_block *block, double *places) {
 }
 
 /* A curve's basis functions at a block's places on the index, and their slopes. */
-VECTORISED static void curve_series(const gp_index *index, const double *restrict places,
-                                    double *restrict basis, double *restrict slopes) {
+EW_VECTORISED static void curve_series(const gp_index *index, const double *restrict places,
+                                       double *restrict basis, double *restrict slopes) {
     double reached[GP_BLOCK], beyond[GP_BLOCK], values[1 + GP_INDEX_WIDTH][GP_BLOCK];
     const double inverse_length = 1 / index->length;
     for (int row = 0; row < GP_BLOCK; row++) {
@@ -179,8 +180,8 @@ static void tilt_basis(const gp_model *model, gp_block *block, double *basis) {
                 rises[row] * index->spread[i] * block->inputs[i * GP_BLOCK + row];
 }
 
-VECTORISED static void linear_basis(const double *restrict inputs, int64_t width,
-                                    double *restrict basis) {
+EW_VECTORISED static void linear_basis(const double *restrict inputs, int64_t width,
+                                       double *restrict basis) {
     const double scale = 1 / sqrt(width);
     for (int64_t i = 0; i < width; i++)
         for (int row = 0; row < GP_BLOCK; row++)

@@ -1,7 +1,7 @@
 /* What the process knows of each column: its scale, its quantiles and a random walk over them. */
-#include "../vectorised.h"
 #include "model.h"
 
+#include <elsewise/sdk/dense.h>
 #include <elsewise/sdk/statistics.h>
 #include <lapacke.h>
 #include <math.h>
@@ -156,8 +156,8 @@ ew_status gp_describe_columns(const ew_host *host, const ew_rows *rows, int64_t 
     return EW_OK;
 }
 
-VECTORISED static void count_knots_below(const gp_column *column, const double *restrict values,
-                                         int64_t *restrict bins) {
+EW_VECTORISED static void count_knots_below(const gp_column *column, const double *restrict values,
+                                            int64_t *restrict bins) {
     for (int row = 0; row < GP_BLOCK; row++)
         bins[row] = 0;
     for (int64_t knot = 1; knot < column->knot_count - 1; knot++) {

@@ -1,8 +1,7 @@
 #include "draws.h"
 
-#include "../vectorised.h"
-
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 #include <elsewise/sdk/random.h>
 #include <math.h>
 #include <stdatomic.h>
@@ -27,7 +26,7 @@ void gp_forget_draws(void *state) {
 }
 
 /* Turns a block's phases into their sines, to within 1e-9, from the series of the half angle. */
-VECTORISED static void find_waves(double *restrict cosines, double *restrict sines) {
+EW_VECTORISED static void find_waves(double *restrict cosines, double *restrict sines) {
     static const double rounder = 0x1.8p52;
     for (int i = 0; i < GP_BLOCK * FREQUENCIES; i++) {
         const double turns = sines[i] * (0.5 / M_PI);

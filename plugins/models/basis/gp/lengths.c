@@ -5,8 +5,7 @@
  * rule carries that through B = k(x, points) L^-T to the kernel, and on to the length scales. */
 #include "lengths.h"
 
-#include "../vectorised.h"
-
+#include <elsewise/sdk/dense.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,8 +35,8 @@ static workspace workspace_of(const gp_lengths *lengths) {
 }
 
 /* Multiplies the slopes by the kernel, adds them to `sums`, and gives their total. */
-VECTORISED static double weigh_slopes(double *restrict slopes, const double *restrict kernel,
-                                      int64_t count, double *restrict sums) {
+EW_VECTORISED static double weigh_slopes(double *restrict slopes, const double *restrict kernel,
+                                         int64_t count, double *restrict sums) {
     enum { LANES = 8 };
     double totals[LANES] = {0}, total = 0;
     int64_t first = 0;

@@ -1,9 +1,9 @@
 /* The search for terms of one or two columns. Each round scores every candidate against the
  * residuals, admits the best, and lets the marginal likelihood of the whole model keep or drop
  * them. A candidate may be shared or belong to one arm: only the second kind makes effects vary. */
-#include "../vectorised.h"
 #include "training.h"
 
+#include <elsewise/sdk/dense.h>
 #include <math.h>
 #include <string.h>
 
@@ -125,9 +125,9 @@ static void sum_products(const term_search *search) {
 
 /* With M = I + variance x gram, fills pull' M^-1 pull and det M for each variance. The pull is the
  * gram's last row, and is eliminated with it. */
-VECTORISED static void eliminate(double gram[GP_BINS][GP_BINS + 1], int64_t width,
-                                 const double *restrict variances, double *restrict squares,
-                                 double *restrict determinants) {
+EW_VECTORISED static void eliminate(double gram[GP_BINS][GP_BINS + 1], int64_t width,
+                                    const double *restrict variances, double *restrict squares,
+                                    double *restrict determinants) {
     double lower[GP_BINS][GP_BINS + 1][TRIED], inverses[GP_BINS][TRIED];
     for (int64_t j = 0; j < width; j++) {
         for (int64_t i = j; i <= width; i++) {

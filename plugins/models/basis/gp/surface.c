@@ -1,10 +1,10 @@
 /* The RBF kernel over all columns, by Nystrom's method. With L L' the kernel among the inducing
  * points, the basis functions are k(x, points) L^-T. They give the kernel exactly at those points.
  */
-#include "../vectorised.h"
 #include "model.h"
 
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 
 static const double jitter = 1e-6;
 
@@ -56,9 +56,9 @@ ew_status gp_surface_factor(const ew_host *host, int64_t columns, const gp_surfa
     return EW_OK;
 }
 
-VECTORISED static void stretch(const double *restrict inputs,
-                               const double *restrict inverse_lengths, int64_t columns,
-                               double *restrict stretched) {
+EW_VECTORISED static void stretch(const double *restrict inputs,
+                                  const double *restrict inverse_lengths, int64_t columns,
+                                  double *restrict stretched) {
     for (int64_t i = 0; i < columns; i++)
         for (int row = 0; row < GP_BLOCK; row++)
             stretched[i * GP_BLOCK + row] = inputs[i * GP_BLOCK + row] * inverse_lengths[i];

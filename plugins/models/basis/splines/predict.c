@@ -1,8 +1,8 @@
 /* The estimate averages every kept draw at its coefficients' mean. The draws asked for are spread
  * evenly over the kept ones, and moved together to that estimate. */
-#include "../vectorised.h"
 #include "model.h"
 
+#include <elsewise/sdk/dense.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
 #include <string.h>
@@ -23,8 +23,8 @@ static double outcome_of(const prediction *job, const group_sums *sums, int64_t 
     return inverse_link(job->model, (double)sums->shared[row] + sums->own[arm][row]);
 }
 
-VECTORISED static void add_to_totals(const group_sums *sums, int64_t arms,
-                                     double totals[restrict][ROW_GROUP]) {
+EW_VECTORISED static void add_to_totals(const group_sums *sums, int64_t arms,
+                                        double totals[restrict][ROW_GROUP]) {
     for (int64_t arm = 0; arm < arms; arm++)
         for (int row = 0; row < ROW_GROUP; row++)
             totals[arm][row] += (double)sums->shared[row] + sums->own[arm][row];

@@ -1,8 +1,7 @@
 #include "regression.h"
 
-#include "../vectorised.h"
-
 #include <cblas.h>
+#include <elsewise/sdk/dense.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -81,7 +80,7 @@ __attribute__((always_inline)) static inline double rough_dot(const float *left,
 }
 
 /* Fills a column's products with those before it, with itself, and then with the response. */
-VECTORISED static void find_products(const regression *of, int64_t column, double *products) {
+EW_VECTORISED static void find_products(const regression *of, int64_t column, double *products) {
     const row_span whole = of->spans[column];
     _Alignas(64) double wide[CHUNK];
     memset(products, 0, (column + 2) * sizeof *products);
@@ -104,7 +103,8 @@ VECTORISED static void find_products(const regression *of, int64_t column, doubl
 }
 
 /* The same in single precision, which takes half the time or less. */
-VECTORISED static void find_rough_products(const regression *of, int64_t column, double *products) {
+EW_VECTORISED static void find_rough_products(const regression *of, int64_t column,
+                                              double *products) {
     const row_span whole = of->spans[column];
     memset(products, 0, (column + 2) * sizeof *products);
     for (int64_t start = whole.first; start < whole.end; start += 2L * CHUNK) {
@@ -127,8 +127,8 @@ static void copy_column(const regression *of, int64_t from, int64_t to) {
            (span.end - span.first) * sizeof(float));
 }
 
-VECTORISED static void add_column(const float *restrict column, row_span span, double coefficient,
-                                  double *restrict sums) {
+EW_VECTORISED static void add_column(const float *restrict column, row_span span,
+                                     double coefficient, double *restrict sums) {
     for (int64_t first = span.first; first < span.end; first += ROW_GROUP)
         for (int i = 0; i < ROW_GROUP; i++)
             sums[first + i] += coefficient * column[first + i];

@@ -1,7 +1,7 @@
 /* The shapes that a factor can take. Each is a few branchless operations, so rows go in vectors. */
-#include "../vectorised.h"
 #include "model.h"
 
+#include <elsewise/sdk/dense.h>
 #include <math.h>
 #include <string.h>
 
@@ -111,9 +111,9 @@ static float contrast_value(int32_t contrast, int64_t arm, int64_t arms) {
 }
 
 /* Every contrast sets at most one arm apart. */
-VECTORISED static void evaluate(const term *of, const input_table *table, row_span span,
-                                const float *restrict arms, int64_t arm_count,
-                                const float *restrict scales, float *restrict column) {
+EW_VECTORISED static void evaluate(const term *of, const input_table *table, row_span span,
+                                   const float *restrict arms, int64_t arm_count,
+                                   const float *restrict scales, float *restrict column) {
     const int64_t apart = of->contrast > 0 ? of->contrast : 0;
     const float arm = (float)apart, in_arm = contrast_value(of->contrast, apart, arm_count),
                 elsewhere = contrast_value(of->contrast, apart + 1, arm_count);
@@ -138,9 +138,9 @@ INLINE void add_term(group_sums *sums, int64_t arms, int32_t contrast, float coe
             add_scaled(sums->own[arm], coefficient * contrast_value(contrast, arm, arms), values);
 }
 
-VECTORISED static void add_terms(const term *terms, int64_t count, const input_table *table,
-                                 int64_t first, int64_t arms, group_sums *at_mean,
-                                 group_sums *at_draw) {
+EW_VECTORISED static void add_terms(const term *terms, int64_t count, const input_table *table,
+                                    int64_t first, int64_t arms, group_sums *at_mean,
+                                    group_sums *at_draw) {
     for (const term *next = terms; next < terms + count; next++) {
         _Alignas(64) float values[ROW_GROUP];
         multiply_factors(next, table, first, values);
