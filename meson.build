@@ -1,5 +1,5 @@
 project('elsewise', 'c',
-  version: '1.1.0',
+  version: '1.2.0',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=false',
                     'b_lundef=true', 'b_asneeded=true', 'libdir=lib'],

@@ -39,11 +39,10 @@ def two_cores(bench: Bench, path: Path, rows: int) -> Row:
     return Row(f"init and run on two cores, {rows:,} x 20", two, one, "s", "one core", "1.7x")
 
 
-def nhefs(bench: Bench, path: Path) -> Row:
-    """With every column, so that two questions are each tried both ways."""
-    roles = ["--treatment=qsmk", "--outcome=wt82_71"]
+def nhefs(bench: Bench, path: Path, task: str, *flags: str) -> Row:
+    roles = ["--treatment=qsmk", "--outcome=wt82_71", *flags]
     (seconds,) = bench.medians(lambda: analyse(bench, path, *roles, cores=1).cpu_seconds)
-    return Row("init and run, NHEFS", seconds, None, "s", "", "under 4", "CPU")
+    return Row(f"init and run, NHEFS {task}", seconds, None, "s", "", "under 4", "CPU")
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -62,4 +61,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield Row("predict, a million rows", predict_seconds(bench), None, "s", "", "under 8", "CPU")
     if not bench.data:
         raise Skip("set ELSEWISE_DATA for NHEFS")
-    yield nhefs(bench, bench.data / "real/NHEFS.csv")
+    path = bench.data / "real/NHEFS.csv"
+    yield nhefs(bench, path, "with two open questions")
+    yield nhefs(bench, path, "with those answered", "--exclude=wt82", "--exclude=smkintensity82_71")

@@ -1,4 +1,4 @@
-/* The promises of docs/formats.md, against what was added after release 1.1. */
+/* The promises of docs/formats.md, against what release 1.2 added. */
 #include "support/samples.h"
 
 static const char *const studies[] = {"asked", "derived", "survival"};
