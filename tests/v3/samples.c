@@ -23,8 +23,8 @@ Test(version_3, an_explanation_and_a_rule_are_what_they_were) {
 }
 
 Test(version_3, a_mix_of_columns_predicts_what_it_did) {
-    expect_same_lines(succeed(ELSEWISE("predict", sample("mixes/study"), sample("mixes/rows.csv"))),
-                      sample("mixes/answers.txt"));
+    const char *const ask[] = {sample("mixes/ask"), build_path("elsewise"), NULL};
+    expect_same_lines(succeed(run_program(ask)), sample("mixes/answers.txt"));
 }
 
 Test(version_3, results_rebuild_their_tables) {
