@@ -6,6 +6,6 @@ models:
   boosted: {use: boosting, with: {rounds: 3}}
   pooled:
     use: auto
-    with: {members: [{use: splines, with: {chains: 2, kept: 5}}, linear]}
+    with: {arm_defaults: [{use: splines, with: {chains: 2, kept: 5}}, linear]}
 propensity: linear
 keep: {predictions: off}
