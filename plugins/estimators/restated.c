@@ -2,6 +2,7 @@
 
 #include "instrument.h"
 
+#include <elsewise/sdk/builder.h>
 #include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/rows.h>
 #include <elsewise/sdk/statistics.h>
@@ -188,24 +189,15 @@ ew_status question_about(const ew_host *host, const ew_question *question, ew_sp
 
 ew_status add_features(const ew_host *host, int64_t added, ew_rows *rows, float **values) {
     const int64_t known = rows->schema->feature_count, width = known + added;
-    ew_schema *schema = EW_NEW(host, ew_schema, 1);
-    ew_feature *features = EW_NEW(host, ew_feature, width);
-    if (!schema || !features || !(*values = EW_NEW(host, float, (rows->count * width))))
+    ew_feature *features;
+    EW_TRY(ew_schema_widen(host, rows->schema, added, &rows->schema, &features));
+    if (!(*values = EW_NEW(host, float, (rows->count * width))))
         return EW_FAILED;
-    for (int64_t j = 0; j < width; j++) {
-        features[j] = j < known ? *ew_feature_at(rows->schema, j)
-                                : (ew_feature){.column = ew_format(host, "(added %ld)", (long)j)};
-        if (!features[j].column)
+    for (int64_t k = 0; k < added; k++)
+        if (!(features[k].column = ew_format(host, "(added %ld)", (long)(known + k))))
             return EW_FAILED;
-    }
     for (int64_t i = 0; i < rows->count; i++)
         memcpy(*values + i * width, rows->covariates + i * known, known * sizeof **values);
-    *schema = *rows->schema;
-    schema->features = features;
-    schema->feature_stride = sizeof *features;
-    schema->feature_count = width;
-    schema->image_height = schema->image_width = schema->image_channels = 0;
-    rows->schema = schema;
     rows->covariates = *values;
     return EW_OK;
 }

@@ -34,6 +34,25 @@ ew_status ew_schema_new(const ew_host *host, int64_t feature_count, uint32_t tre
     return EW_OK;
 }
 
+ew_status ew_schema_widen(const ew_host *host, const ew_schema *given, int64_t count,
+                          const ew_schema **wider, ew_feature **features) {
+    const int64_t known = given->feature_count;
+    ew_schema *schema = EW_NEW(host, ew_schema, 1);
+    ew_feature *all = EW_NEW(host, ew_feature, known + count);
+    if (!schema || !all)
+        return EW_FAILED;
+    for (int64_t j = 0; j < known; j++)
+        all[j] = *ew_feature_at(given, j);
+    *schema = *given;
+    schema->features = all;
+    schema->feature_stride = sizeof *all;
+    schema->feature_count = known + count;
+    schema->image_height = schema->image_width = schema->image_channels = 0;
+    *wider = schema;
+    *features = all + known;
+    return EW_OK;
+}
+
 ew_status ew_split_new(const ew_host *host, const ew_schema *schema, int64_t count, int with_truth,
                        ew_split_builder *builder) {
     const int bundle = schema->treatment_kind == EW_TREATMENT_BUNDLE;

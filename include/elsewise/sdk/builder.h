@@ -13,6 +13,11 @@ extern "C" {
 ew_status ew_schema_new(const ew_host *host, int64_t feature_count, uint32_t treatment_kind,
                         int64_t treatment_count, ew_schema **schema, ew_feature **features);
 
+/* A copy of `given` with so many more features, which are numbers, and with no image. The caller
+ * names them, through `features`. */
+ew_status ew_schema_widen(const ew_host *host, const ew_schema *given, int64_t count,
+                          const ew_schema **wider, ew_feature **features);
+
 /* A split whose arrays are there to be filled in. It never grows: set whatever else a split or its
  * rows may hold, such as weights, through `split` and `rows`. */
 typedef struct {

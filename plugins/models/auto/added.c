@@ -5,6 +5,7 @@
 
 #include "propensity.h"
 
+#include <elsewise/sdk/builder.h>
 #include <elsewise/sdk/memory.h>
 #include <elsewise/sdk/rows.h>
 #include <math.h>
@@ -31,21 +32,10 @@ static int suits(const ew_rows *rows) {
 
 /* There is one more feature for each arm but the control. */
 static ew_status widen_schema(const ew_host *host, const ew_schema *given, added_features *added) {
-    const int64_t count = given->feature_count + given->treatment_count - 1;
-    ew_schema *schema = EW_NEW(host, ew_schema, 1);
-    ew_feature *features = schema ? EW_NEW(host, ew_feature, count) : NULL;
-    if (!features)
-        return EW_FAILED;
-    for (int64_t i = 0; i < given->feature_count; i++)
-        memcpy(&features[i], ew_feature_at(given, i),
-               (size_t)fmin(given->feature_stride, sizeof *features));
-    for (int64_t i = given->feature_count; i < count; i++)
-        features[i].column = "(propensity)";
-    *schema = *given;
-    schema->features = features;
-    schema->feature_stride = sizeof *features;
-    schema->feature_count = count;
-    added->schema = schema;
+    ew_feature *features;
+    EW_TRY(ew_schema_widen(host, given, given->treatment_count - 1, &added->schema, &features));
+    for (int64_t k = 0; k < given->treatment_count - 1; k++)
+        features[k].column = "(propensity)";
     return EW_OK;
 }
 

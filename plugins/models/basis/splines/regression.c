@@ -79,15 +79,21 @@ __attribute__((always_inline)) static inline double rough_dot(const float *left,
            ((halves[1] + halves[5]) + (halves[3] + halves[7]));
 }
 
-/* Fills a column's products with those before it, with itself, and then with the response. */
-EW_VECTORISED static void find_products(const regression *of, int64_t column, double *products) {
+typedef enum { EXACT, ROUGH } summing;
+
+/* Fills a column's products with those before it, with itself, and then with the response. Rough
+ * ones are summed in single precision, which takes half the time or less. */
+EW_VECTORISED static void find_products(const regression *of, int64_t column, summing wanted,
+                                        double *products) {
     const row_span whole = of->spans[column];
+    const int rough = wanted == ROUGH;
+    const int64_t chunk = rough ? 2L * CHUNK : CHUNK;
     _Alignas(64) double wide[CHUNK];
     memset(products, 0, (column + 2) * sizeof *products);
-    for (int64_t start = whole.first; start < whole.end; start += CHUNK) {
-        const int64_t stop = whole.end < start + CHUNK ? whole.end : start + CHUNK;
+    for (int64_t start = whole.first; start < whole.end; start += chunk) {
+        const int64_t stop = whole.end < start + chunk ? whole.end : start + chunk;
         const float *own = regression_column(of, column) + start;
-        for (int64_t first = 0; first < stop - start; first += ROW_GROUP)
+        for (int64_t first = 0; !rough && first < stop - start; first += ROW_GROUP)
             for (int i = 0; i < ROW_GROUP; i++)
                 wide[first + i] = own[first + i];
         for (int64_t i = 0; i < column + 2; i++) {
@@ -95,28 +101,10 @@ EW_VECTORISED static void find_products(const regression *of, int64_t column, do
             const row_span span = of->spans[other];
             const int64_t first = span.first > start ? span.first : start,
                           end = span.end < stop ? span.end : stop;
+            const float *theirs = regression_column(of, other) + first;
             if (first < end)
-                products[i] +=
-                    dot(wide + first - start, regression_column(of, other) + first, end - first);
-        }
-    }
-}
-
-/* The same in single precision, which takes half the time or less. */
-EW_VECTORISED static void find_rough_products(const regression *of, int64_t column,
-                                              double *products) {
-    const row_span whole = of->spans[column];
-    memset(products, 0, (column + 2) * sizeof *products);
-    for (int64_t start = whole.first; start < whole.end; start += 2L * CHUNK) {
-        const int64_t stop = whole.end < start + 2L * CHUNK ? whole.end : start + 2L * CHUNK;
-        for (int64_t i = 0; i < column + 2; i++) {
-            const int64_t other = i <= column ? i : of->capacity + 1;
-            const row_span span = of->spans[other];
-            const int64_t first = span.first > start ? span.first : start,
-                          end = span.end < stop ? span.end : stop;
-            if (first < end)
-                products[i] += rough_dot(regression_column(of, column) + first,
-                                         regression_column(of, other) + first, end - first);
+                products[i] += rough ? rough_dot(own + first - start, theirs, end - first)
+                                     : dot(wide + first - start, theirs, end - first);
         }
     }
 }
@@ -145,7 +133,7 @@ ew_status regression_solve(const ew_host *host, regression *of) {
     of->spoilt = 0;
     of->response_squares = cblas_dsdot(of->rows, of->response, 1, of->response, 1);
     for (int64_t i = 0; i < width; i++) {
-        find_products(of, i, of->products);
+        find_products(of, i, EXACT, of->products);
         cblas_dcopy(i + 1, of->products, 1, of->scratch + i, of->capacity);
         of->means[i] = of->products[i + 1];
         double *diagonal = of->scratch + i * (of->capacity + 1);
@@ -215,12 +203,12 @@ static candidate judge(const regression *of, double prior_precision, int64_t rep
 candidate regression_judge(regression *of, double prior_precision, int64_t replaced) {
     if (of->spoilt)
         return (candidate){.gain = -INFINITY};
-    find_rough_products(of, of->width, of->products);
+    find_products(of, of->width, ROUGH, of->products);
     candidate judged = judge(of, prior_precision, replaced);
     if (judged.precision > fmax(least_novelty, of->response_squares * rough_error * rough_error) *
                                of->products[of->width])
         return judged;
-    find_products(of, of->width, of->products);
+    find_products(of, of->width, EXACT, of->products);
     judged = judge(of, prior_precision, replaced);
     of->spoilt = judged.precision == 0;
     return judged;

@@ -1,5 +1,6 @@
 #include "regress.h"
 
+#include <elsewise/sdk/builder.h>
 #include <elsewise/sdk/fits.h>
 #include <elsewise/sdk/folds.h>
 #include <elsewise/sdk/rows.h>
@@ -45,19 +46,12 @@ ew_status weigh_rows(const ew_host *host, const double *factors, ew_rows *plain)
 
 const ew_schema *wider_schema(const ew_host *host, const ew_schema *plain, const char *const *names,
                               int64_t count) {
-    ew_schema *wider = plain ? EW_NEW(host, ew_schema, 1) : NULL;
-    ew_feature *features = wider ? EW_NEW(host, ew_feature, plain->feature_count + count) : NULL;
-    if (!features)
+    const ew_schema *wider;
+    ew_feature *features;
+    if (!plain || ew_schema_widen(host, plain, count, &wider, &features) != EW_OK)
         return NULL;
-    for (int64_t j = 0; j < plain->feature_count; j++)
-        features[j] = *ew_feature_at(plain, j);
     for (int64_t k = 0; k < count; k++)
-        features[plain->feature_count + k].column = names ? names[k] : "(instrument)";
-    *wider = *plain;
-    wider->features = features;
-    wider->feature_stride = sizeof *features;
-    wider->feature_count += count;
-    wider->image_height = wider->image_width = wider->image_channels = 0;
+        features[k].column = names ? names[k] : "(instrument)";
     return wider;
 }
 

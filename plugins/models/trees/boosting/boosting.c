@@ -217,6 +217,12 @@ static void add_trees(const tree_list *trees, const ew_bins *bins, uint8_t *leav
     }
 }
 
+/* Log odds stop here, so that a probability is never quite 0 or 1. */
+static float probability_of(float log_odds) {
+    const float limit = 14;
+    return 1 / (1 + expf(log_odds < -limit ? limit : log_odds > limit ? -limit : -log_odds));
+}
+
 static ew_status predict(const ew_host *host, const void *state, const ew_query *query,
                          const ew_draws *draws) {
     const boosting *model = state;

@@ -56,10 +56,4 @@ static inline row_range held_out_by(const training *data, int64_t fold) {
     return (row_range){data->fold_starts[fold], data->fold_starts[fold + 1]};
 }
 
-/* Log odds stop here, so that a probability is never quite 0 or 1. */
-static inline float probability_of(float log_odds) {
-    const float limit = 14;
-    return 1 / (1 + expf(log_odds < -limit ? limit : log_odds > limit ? -limit : -log_odds));
-}
-
 #endif

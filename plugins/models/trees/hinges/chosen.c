@@ -8,22 +8,25 @@ static bool has_knot(const chosen_terms *chosen, factor part) {
     return part.kind != LINE && chosen->data->cuts->counts[part.column] > 1;
 }
 
-/* Whether a chosen term other than that in `apart` has the same knot. */
-static bool is_shared(const chosen_terms *chosen, factor part, int64_t apart) {
-    for (int64_t slot = chosen->fixed; slot < chosen->fit.count; slot++)
+float nearest_knot(const chosen_terms *chosen, factor part, int64_t apart) {
+    float nearest = INFINITY;
+    for (int64_t slot = chosen->fixed; has_knot(chosen, part) && slot < chosen->fit.count; slot++)
         for (int32_t place = 0; slot != apart && place < chosen->terms[slot].count; place++) {
             const factor other = chosen->terms[slot].factors[place];
-            if (other.knot == part.knot && other.column == part.column && other.kind != LINE)
-                return true;
+            if (other.column == part.column && other.kind != LINE &&
+                fabsf(other.knot - part.knot) < fabsf(nearest - part.knot))
+                nearest = other.knot;
         }
-    return false;
+    return nearest;
 }
 
 double cost_of(const chosen_terms *chosen, const term *own, int64_t apart) {
     double cost = TERM_COST;
     for (const factor *part = own->factors; part < own->factors + own->count; part++) {
         cost += chosen->factor_cost;
-        cost += has_knot(chosen, *part) && !is_shared(chosen, *part, apart) ? KNOT_COST : 0;
+        cost += has_knot(chosen, *part) && nearest_knot(chosen, *part, apart) != part->knot
+                    ? KNOT_COST
+                    : 0;
         cost += part->column == chosen->data->first_index ? chosen->data->fitted_cost : 0;
     }
     return chosen->penalty * cost;
@@ -130,19 +133,6 @@ int64_t find_term(const term *terms, int64_t count, const term *wanted) {
         if (is_same(&terms[k], wanted))
             return k;
     return -1;
-}
-
-factor with_shared_knot(const chosen_terms *chosen, factor own, int64_t apart) {
-    factor nearest = own;
-    float least = INFINITY;
-    for (int64_t slot = chosen->fixed; has_knot(chosen, own) && slot < chosen->fit.count; slot++)
-        for (int32_t place = 0; slot != apart && place < chosen->terms[slot].count; place++) {
-            const factor other = chosen->terms[slot].factors[place];
-            if (other.column == own.column && other.kind != LINE &&
-                fabsf(other.knot - own.knot) < least)
-                least = fabsf(other.knot - own.knot), nearest.knot = other.knot;
-        }
-    return nearest;
 }
 
 /* Beside its parent, a step fits as well as its mirror image. The one that leaves the parent less

@@ -32,8 +32,9 @@ double cost_of(const chosen_terms *chosen, const term *own, int64_t apart);
 /* Of a gain in the sum of squares. */
 double in_deviance(const chosen_terms *chosen, double gain);
 
-/* The factor with the nearest knot that another term has in its column; unchanged if none has. */
-factor with_shared_knot(const chosen_terms *chosen, factor own, int64_t apart);
+/* Of those that the chosen terms, without that in `apart`, have in the factor's column. It is
+ * infinite if they have none, or if the factor has no knot to choose. */
+float nearest_knot(const chosen_terms *chosen, factor part, int64_t apart);
 
 /* Takes the best of `count` terms, if it lowers the criterion. It joins the others if `may_join`
  * and that helps, and otherwise replaces the one in `slot`, unless that is -1. */

@@ -8,6 +8,7 @@
 #include <cblas.h>
 #include <elsewise/sdk/random.h>
 #include <elsewise/sdk/statistics.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -178,9 +179,9 @@ static void revise_factor(search *work, int64_t slot, int32_t place) {
     for (int k = 0; k < PROPOSAL_COUNT; k++)
         if (best[k].gain > 0)
             count += with_mirror_image(times(parent, best[k].factor), options + count);
-    const factor shared = with_shared_knot(&work->chosen, old, slot);
-    if (shared.knot != old.knot)
-        options[count++] = times(parent, shared);
+    const float shared = nearest_knot(&work->chosen, old, slot);
+    if (isfinite(shared) && shared != old.knot)
+        options[count++] = times(parent, (factor){old.column, old.kind, shared});
     take_best(&work->chosen, options, count, false, slot);
 }
 
